@@ -1,0 +1,46 @@
+//! Small things that every other folder uses: ids, errors, ticks and two lookup tables.
+
+pub(crate) mod error;
+pub(crate) mod handle;
+pub(crate) mod hash;
+pub(crate) mod ids;
+pub(crate) mod sync;
+pub(crate) mod table_index;
+pub(crate) mod tick;
+pub(crate) mod type_map;
+pub(crate) mod word;
+
+use alloc::vec::Vec;
+
+/// The heap bytes that a vector holds, used or not.
+pub(crate) fn vec_bytes<T>(vec: &Vec<T>) -> usize {
+    vec.capacity() * size_of::<T>()
+}
+
+/// Calls `$each!` with the type names and field numbers of every tuple of 0 to 16 elements.
+macro_rules! for_tuples {
+    ($each:ident) => {
+        $crate::base::for_tuples!(@ $each []
+            T0 0 T1 1 T2 2 T3 3 T4 4 T5 5 T6 6 T7 7 T8 8 T9 9 T10 10 T11 11 T12 12 T13 13 T14 14 T15 15);
+    };
+    (@ $each:ident [$($done:tt)*]) => {
+        $each!($($done)*);
+    };
+    (@ $each:ident [$($done:tt)*] $name:ident $field:tt $($rest:tt)*) => {
+        $each!($($done)*);
+        $crate::base::for_tuples!(@ $each [$($done)* $name $field] $($rest)*);
+    };
+}
+pub(crate) use for_tuples;
+
+/// Implements `Debug` as the type's name alone, so that a struct which holds one can derive it.
+macro_rules! opaque_debug {
+    ([$($generics:tt)*] $name:ident $($arguments:tt)*) => {
+        impl<$($generics)*> core::fmt::Debug for $name $($arguments)* {
+            fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+                f.debug_struct(stringify!($name)).finish_non_exhaustive()
+            }
+        }
+    };
+}
+pub(crate) use opaque_debug;

@@ -1,0 +1,108 @@
+//! The clock of change detection.
+//!
+//! Ticks have 64 bits, so they never wrap: at a tick a nanosecond the clock lasts 584 years.
+
+use super::sync::{AtomicU64, Ordering::Relaxed};
+
+/// A moment in a world's history. Every write happens after the default one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(transparent)]
+pub struct Tick(pub(crate) u64);
+
+/// What a reader has seen: everything up to `until`, and what it wrote itself at `own`.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Seen {
+    pub(crate) until: Tick,
+    pub(crate) own: Tick,
+}
+
+impl Seen {
+    #[inline]
+    pub(crate) fn until(until: Tick) -> Seen {
+        Seen { until, own: Tick(0) }
+    }
+
+    /// Whether a write at `tick` is news to this reader.
+    #[inline(always)]
+    pub(crate) fn is_new(self, tick: Tick) -> bool {
+        (tick > self.until) & (tick != self.own)
+    }
+}
+
+/// One run of a reader and writer: what it had seen before, and the tick that its writes carry.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Run {
+    pub(crate) seen: Seen,
+    pub(crate) now: Tick,
+}
+
+/// Consecutive ticks for runs that are at work together. Each counts what the others write as later than itself.
+#[derive(Clone, Copy, Debug)]
+pub struct Lease {
+    before: Tick,
+    given: Tick,
+    last: Tick,
+}
+
+impl Lease {
+    /// Advances `clock` past `runs` ticks, and leases them.
+    #[inline]
+    pub(crate) fn new(clock: &mut Tick, runs: u64) -> Lease {
+        let before = *clock;
+        clock.0 += runs;
+        Lease { before, given: before, last: *clock }
+    }
+
+    /// Starts the next run, for a handle that has `seen` so much, and brings `seen` up to date.
+    #[inline]
+    pub(crate) fn start(&mut self, seen: &mut Seen) -> Run {
+        debug_assert!(self.given < self.last, "more runs than were leased");
+        let first = self.given == self.before;
+        self.given.0 += 1;
+        let now = self.given;
+        let next = if first { Seen::until(now) } else { Seen { until: self.before, own: now } };
+        Run { seen: core::mem::replace(seen, next), now }
+    }
+}
+
+/// A tick that is at least as late as every tick that it stands for.
+///
+/// It only moves forward, since views on two threads may share one. No ordering is needed: a reader of the rows
+/// behind it is already ordered after their writer by whatever handed the borrow over.
+#[derive(Debug)]
+pub struct Summary(AtomicU64);
+
+impl Summary {
+    #[inline]
+    pub(crate) fn new(tick: Tick) -> Summary {
+        Summary(AtomicU64::new(tick.0))
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(&self) -> Tick {
+        Tick(self.0.load(Relaxed))
+    }
+
+    #[inline(always)]
+    pub(crate) fn raise(&self, tick: Tick) {
+        if self.get() < tick {
+            core::hint::cold_path();
+            self.0.fetch_max(tick.0, Relaxed);
+        }
+    }
+
+    /// `raise` without the locked instruction.
+    #[inline(always)]
+    pub(crate) fn raise_mut(&mut self, tick: Tick) {
+        self.0.store(self.get().max(tick).0, Relaxed);
+    }
+}
+
+impl Default for Summary {
+    fn default() -> Summary {
+        Summary::new(Tick(0))
+    }
+}
+
+#[cfg(all(test, transecs_loom))]
+mod model;

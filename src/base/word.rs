@@ -1,0 +1,44 @@
+//! Rows taken a machine word at a time: bit `i` of word `w` stands for row `w * WORD + i`.
+
+/// One bit for each of `WORD` consecutive rows.
+pub(crate) type Word = usize;
+
+/// The rows in a word of presence bits, and in a block of ticks.
+pub(crate) const WORD: usize = Word::BITS as usize;
+
+/// The bit of `row` within its word.
+#[inline(always)]
+pub(crate) fn bit(row: usize) -> Word {
+    1 << (row % WORD)
+}
+
+/// The bits of the rows `start..end` that lie in the word of `start`, which must be below `end`.
+#[inline(always)]
+pub(crate) fn span(start: usize, end: usize) -> Word {
+    let past = end - start / WORD * WORD;
+    (Word::MAX << (start % WORD)) & if past >= WORD { Word::MAX } else { bit(past) - 1 }
+}
+
+/// Clears the lowest set bit of `bits`, and returns its position.
+#[inline(always)]
+pub(crate) fn pop(bits: &mut Word) -> usize {
+    let position = bits.trailing_zeros() as usize;
+    *bits &= bits.wrapping_sub(1);
+    position
+}
+
+/// The first row in `start..end` whose bit is set, or else `end`.
+///
+/// `select` is given a word's number and the rows of it that are in range, and returns those of them that are set.
+#[inline(always)]
+pub(crate) fn find(mut start: usize, end: usize, mut select: impl FnMut(usize, Word) -> Word) -> usize {
+    while start < end {
+        let word = start / WORD;
+        let bits = select(word, span(start, end));
+        if bits != 0 {
+            return word * WORD + bits.trailing_zeros() as usize;
+        }
+        start = (word + 1) * WORD;
+    }
+    end
+}

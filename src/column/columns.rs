@@ -1,0 +1,167 @@
+//! All the columns of one element type: a dense array of pointers, and the memory behind them.
+//!
+//! A column's length and capacity are its table's, so they are passed in and not stored. The capacity says where the
+//! memory is from: nowhere if it is 0 or the element has no size, the slab up to `SMALL_ROWS`, and the global
+//! allocator beyond. Values are never dropped here, and the owner sets each capacity to 0 before it drops this.
+
+#![allow(unsafe_code)]
+
+use super::slab::{SMALL_ROWS, Slab, allocate, array};
+use crate::base::ids::{ColumnId, Row};
+use crate::base::vec_bytes;
+use alloc::alloc::{dealloc, handle_alloc_error, realloc};
+use alloc::{boxed::Box, vec::Vec};
+use core::{alloc::Layout, ptr::NonNull};
+
+/// The rows of a column that are in use, and those that it has room for.
+#[derive(Clone, Copy)]
+pub(crate) struct Shape {
+    pub(crate) len: usize,
+    pub(crate) capacity: usize,
+}
+
+pub(crate) struct Columns {
+    heads: Vec<NonNull<u8>>,
+    element: Layout,
+    slab: Option<Box<Slab>>,
+}
+
+// SAFETY: the pointers are to memory that this owns, and only `Send + Sync` types are stored in it.
+unsafe impl Send for Columns {}
+// SAFETY: as above. A write through a shared `Columns` is an unsafe operation whose caller rules out races.
+unsafe impl Sync for Columns {}
+
+impl Columns {
+    pub(crate) fn new(element: Layout) -> Columns {
+        Columns { heads: Vec::new(), element, slab: None }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.heads.len()
+    }
+
+    /// Adds a column of capacity 0.
+    pub(crate) fn push(&mut self) {
+        self.heads.push(self.element.dangling_ptr());
+    }
+
+    /// The first cell of every column.
+    #[inline(always)]
+    pub(crate) fn heads(&self) -> &[NonNull<u8>] {
+        &self.heads
+    }
+
+    /// # Safety
+    /// The column exists.
+    #[inline(always)]
+    pub(crate) unsafe fn head(&self, column: ColumnId) -> NonNull<u8> {
+        debug_assert!(column.index() < self.heads.len());
+        // SAFETY: the caller says so.
+        unsafe { *self.heads.get_unchecked(column.index()) }
+    }
+
+    /// # Safety
+    /// The column exists, `row` is within its capacity, and `T` is the element type.
+    #[inline(always)]
+    pub(crate) unsafe fn cell<T>(&self, column: ColumnId, row: Row) -> NonNull<T> {
+        debug_assert_eq!(Layout::new::<T>(), self.element);
+        // SAFETY: the caller keeps the offset inside the column.
+        unsafe { self.head(column).cast::<T>().add(row.index()) }
+    }
+
+    /// # Safety
+    /// The column exists, and `row` is within its capacity.
+    #[inline(always)]
+    pub(crate) unsafe fn erased_cell(&self, column: ColumnId, row: Row) -> NonNull<u8> {
+        // SAFETY: the caller keeps the offset inside the column.
+        unsafe { self.head(column).add(row.index() * self.element.size()) }
+    }
+
+    /// Gives a column a new capacity, and keeps the bytes of its rows.
+    ///
+    /// # Safety
+    /// `old` is the column's shape, and `capacity` is at least its length.
+    pub(crate) unsafe fn resize(&mut self, column: ColumnId, old: Shape, capacity: usize) {
+        debug_assert!(old.len <= old.capacity && old.len <= capacity);
+        if self.element.size() == 0 {
+            return;
+        }
+        let from = self.heads[column.index()];
+        self.heads[column.index()] = if old.capacity > SMALL_ROWS && capacity > SMALL_ROWS {
+            let layout = array(self.element, capacity);
+            // SAFETY: a large column is an allocation of its capacity's layout, and `array` has checked the new size.
+            let to = unsafe { realloc(from.as_ptr(), array(self.element, old.capacity), layout.size()) };
+            NonNull::new(to).unwrap_or_else(|| handle_alloc_error(layout))
+        } else {
+            let to = self.obtain(capacity);
+            // SAFETY: the two blocks are distinct, and each holds `old.len` rows. The old one came from where its
+            // capacity says, and the head that named it is replaced.
+            unsafe {
+                to.copy_from_nonoverlapping(from, old.len * self.element.size());
+                match &mut self.slab {
+                    _ if old.capacity > SMALL_ROWS => dealloc(from.as_ptr(), array(self.element, old.capacity)),
+                    Some(slab) if old.capacity > 0 => slab.give_back(from, old.capacity),
+                    _ => {}
+                }
+            }
+            to
+        };
+    }
+
+    fn obtain(&mut self, capacity: usize) -> NonNull<u8> {
+        if capacity == 0 {
+            self.element.dangling_ptr()
+        } else if capacity <= SMALL_ROWS {
+            self.slab().take(capacity)
+        } else {
+            allocate(array(self.element, capacity))
+        }
+    }
+
+    fn slab(&mut self) -> &mut Slab {
+        self.slab.get_or_insert_with(|| Box::new(Slab::new(self.element)))
+    }
+
+    /// Shrinks every column to its length, and lays the small ones end to end in one chunk, in order.
+    ///
+    /// # Safety
+    /// `shapes` gives the shape of each column.
+    pub(crate) unsafe fn repack(&mut self, shapes: impl Iterator<Item = Shape> + Clone) {
+        self.heads.shrink_to_fit();
+        if self.element.size() == 0 {
+            return;
+        }
+        let old_slab = self.slab.take();
+        let small_rows = shapes.clone().map(|shape| shape.len).filter(|&len| len <= SMALL_ROWS).sum();
+        if small_rows > 0 {
+            self.slab().make_room(small_rows);
+        }
+        for (index, shape) in shapes.enumerate() {
+            if shape.capacity > SMALL_ROWS {
+                // SAFETY: the caller gives the shape. The old block is large, so the new slab is not given it.
+                unsafe { self.resize(ColumnId::new(index), shape, shape.len) };
+            } else {
+                let to = self.obtain(shape.len);
+                // SAFETY: the old slab is still alive, and both blocks hold `shape.len` rows.
+                unsafe { to.copy_from_nonoverlapping(self.heads[index], shape.len * self.element.size()) };
+                self.heads[index] = to;
+            }
+        }
+        drop(old_slab);
+    }
+
+    /// Forgets the columns whose flag is false, which have capacity 0. The rest close ranks.
+    pub(crate) fn retain(&mut self, keep: impl Iterator<Item = bool>) {
+        retain_flagged(&mut self.heads, keep);
+    }
+
+    pub(crate) fn bytes(&self, shapes: impl Iterator<Item = Shape>) -> usize {
+        let large: usize = shapes.map(|shape| shape.capacity).filter(|&capacity| capacity > SMALL_ROWS).sum();
+        large * self.element.size() + vec_bytes(&self.heads) + self.slab.as_ref().map_or(0, |slab| slab.bytes())
+    }
+}
+
+/// Keeps the items whose flag is true.
+pub(crate) fn retain_flagged<T>(items: &mut Vec<T>, mut keep: impl Iterator<Item = bool>) {
+    items.retain(|_| keep.next().expect("one flag for each item"));
+}

@@ -1,0 +1,95 @@
+//! The allocator behind one component's small columns, which keeps them next to each other.
+//!
+//! Blocks are cut from chunks in the order in which they are asked for. Sizes count elements, so every block is
+//! aligned like its chunk. A freed block waits on the list of the largest size class that it can hold.
+
+#![allow(unsafe_code)]
+
+use crate::base::vec_bytes;
+use alloc::alloc::{alloc, dealloc, handle_alloc_error};
+use alloc::vec::Vec;
+use core::{alloc::Layout, ptr::NonNull};
+
+/// The least capacity that a table grows to.
+pub(crate) const MIN_ROWS: usize = 4;
+/// The greatest capacity that comes from a slab. `transecs_no_slab` gives every column an allocation of its own, so
+/// that a sanitizer sees overruns.
+pub(crate) const SMALL_ROWS: usize = if cfg!(transecs_no_slab) { 0 } else { 128 };
+/// The size classes are the powers of two up to 128.
+const CLASSES: usize = 8;
+/// Chunks double in size up to this.
+const CHUNK_BYTES: usize = 64 << 10;
+
+pub(crate) struct Slab {
+    element: Layout,
+    chunks: Vec<(NonNull<u8>, Layout)>,
+    /// The unused end of the newest chunk, and how many elements it holds.
+    next: NonNull<u8>,
+    left: usize,
+    free: [Vec<NonNull<u8>>; CLASSES],
+}
+
+impl Slab {
+    pub(crate) fn new(element: Layout) -> Slab {
+        assert!(element.size() != 0);
+        Slab { element, chunks: Vec::new(), next: NonNull::dangling(), left: 0, free: Default::default() }
+    }
+
+    /// Makes sure that the next blocks, of `rows` elements in all, are adjacent in one chunk, unless they are reused.
+    pub(crate) fn make_room(&mut self, rows: usize) {
+        if rows > self.left {
+            let layout = array(self.element, rows);
+            self.next = allocate(layout);
+            self.left = rows;
+            self.chunks.push((self.next, layout));
+        }
+    }
+
+    /// A block of `rows` elements, at least 1 and at most `SMALL_ROWS`.
+    pub(crate) fn take(&mut self, rows: usize) -> NonNull<u8> {
+        if let Some(block) = self.free[rows.next_power_of_two().ilog2() as usize].pop() {
+            return block;
+        }
+        if rows > self.left {
+            let previous = self.chunks.last().map_or(0, |(_, layout)| layout.size());
+            self.make_room(rows.max(previous.saturating_mul(2).min(CHUNK_BYTES) / self.element.size()));
+        }
+        let block = self.next;
+        // SAFETY: the chunk has `left` elements from `next` on, and `rows` is no more than that.
+        self.next = unsafe { block.add(rows * self.element.size()) };
+        self.left -= rows;
+        block
+    }
+
+    /// # Safety
+    /// `block` came from `take(rows)` on this slab, and is not used again.
+    pub(crate) unsafe fn give_back(&mut self, block: NonNull<u8>, rows: usize) {
+        self.free[rows.ilog2() as usize].push(block);
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        let chunks: usize = self.chunks.iter().map(|(_, layout)| layout.size()).sum();
+        size_of::<Slab>() + chunks + vec_bytes(&self.chunks) + self.free.iter().map(vec_bytes).sum::<usize>()
+    }
+}
+
+impl Drop for Slab {
+    fn drop(&mut self) {
+        for &(chunk, layout) in &self.chunks {
+            // SAFETY: `make_room` allocated each chunk with the layout beside it.
+            unsafe { dealloc(chunk.as_ptr(), layout) };
+        }
+    }
+}
+
+/// The layout of `rows` elements.
+pub(super) fn array(element: Layout, rows: usize) -> Layout {
+    let layout = element.size().checked_mul(rows).and_then(|size| Layout::from_size_align(size, element.align()).ok());
+    layout.expect("a column is too large for the address space")
+}
+
+pub(super) fn allocate(layout: Layout) -> NonNull<u8> {
+    assert!(layout.size() != 0);
+    // SAFETY: the size is not zero.
+    NonNull::new(unsafe { alloc(layout) }).unwrap_or_else(|| handle_alloc_error(layout))
+}

@@ -1,0 +1,106 @@
+//! The ticks of one kind, added or changed, of one tracked component.
+//!
+//! A row's tick is initialised exactly where the row holds a value. Each block of `WORD` rows, each column and the
+//! whole component has a summary that is no earlier than any tick below it.
+
+#![allow(unsafe_code)]
+
+use super::columns::{Columns, Shape, retain_flagged};
+use crate::base::ids::{ColumnId, Row};
+use crate::base::tick::{Summary, Tick};
+use crate::base::vec_bytes;
+use crate::base::word::WORD;
+use alloc::{boxed::Box, vec::Vec};
+use core::{alloc::Layout, slice};
+
+pub(crate) struct Ticks {
+    pub(crate) rows: Columns,
+    pub(crate) columns: Vec<Summaries>,
+    pub(crate) all: Summary,
+}
+
+#[derive(Default)]
+pub(crate) struct Summaries {
+    pub(crate) column: Summary,
+    /// Empty if the column is one block, which then shares the column's summary.
+    blocks: Box<[Summary]>,
+}
+
+impl Summaries {
+    #[inline(always)]
+    pub(crate) fn blocks(&self) -> &[Summary] {
+        if self.blocks.is_empty() { slice::from_ref(&self.column) } else { &self.blocks }
+    }
+
+    fn resize(&mut self, capacity: usize) {
+        let count = if capacity > WORD { capacity.div_ceil(WORD) } else { 0 };
+        let old = |block| self.blocks().get(block).map(Summary::get).unwrap_or_default();
+        self.blocks = (0..count).map(old).map(Summary::new).collect();
+    }
+}
+
+impl Ticks {
+    pub(crate) fn new() -> Ticks {
+        Ticks { rows: Columns::new(Layout::new::<Tick>()), columns: Vec::new(), all: Summary::default() }
+    }
+
+    pub(crate) fn push(&mut self) {
+        self.rows.push();
+        self.columns.push(Summaries::default());
+    }
+
+    /// Raises every summary above a row.
+    #[inline(always)]
+    pub(crate) fn raise(&mut self, column: ColumnId, row: Row, tick: Tick) {
+        self.all.raise_mut(tick);
+        let summaries = &mut self.columns[column.index()];
+        summaries.column.raise_mut(tick);
+        if let Some(block) = summaries.blocks.get_mut(row.index() / WORD) {
+            block.raise_mut(tick);
+        }
+    }
+
+    /// # Safety
+    /// The column exists, and `row` is within its capacity.
+    #[inline(always)]
+    pub(crate) unsafe fn set(&mut self, column: ColumnId, row: Row, tick: Tick) {
+        // SAFETY: the caller names a cell, and `self` is borrowed mutably.
+        unsafe { self.rows.cell::<Tick>(column, row).write(tick) };
+        self.raise(column, row, tick);
+    }
+
+    /// # Safety
+    /// The row holds a value, and nobody is writing its tick.
+    #[inline(always)]
+    pub(crate) unsafe fn get(&self, column: ColumnId, row: Row) -> Tick {
+        // SAFETY: a row that holds a value has an initialised tick.
+        unsafe { self.rows.cell::<Tick>(column, row).read() }
+    }
+
+    /// # Safety
+    /// As for `Columns::resize`.
+    pub(crate) unsafe fn resize(&mut self, column: ColumnId, old: Shape, capacity: usize) {
+        // SAFETY: passed on from the caller.
+        unsafe { self.rows.resize(column, old, capacity) };
+        self.columns[column.index()].resize(capacity);
+    }
+
+    /// # Safety
+    /// As for `Columns::repack`.
+    pub(crate) unsafe fn repack(&mut self, shapes: impl Iterator<Item = Shape> + Clone) {
+        // SAFETY: passed on from the caller.
+        unsafe { self.rows.repack(shapes.clone()) };
+        self.columns.iter_mut().zip(shapes).for_each(|(summaries, shape)| summaries.resize(shape.len));
+        self.columns.shrink_to_fit();
+    }
+
+    pub(crate) fn retain(&mut self, keep: impl Iterator<Item = bool> + Clone) {
+        self.rows.retain(keep.clone());
+        retain_flagged(&mut self.columns, keep);
+    }
+
+    pub(crate) fn bytes(&self, shapes: impl Iterator<Item = Shape>) -> usize {
+        let blocks: usize = self.columns.iter().map(|summaries| size_of_val(&*summaries.blocks)).sum();
+        size_of::<Ticks>() + self.rows.bytes(shapes) + vec_bytes(&self.columns) + blocks
+    }
+}

@@ -1,0 +1,179 @@
+//! A queue of closures of any types, in one bump arena.
+//!
+//! Each record is a header and a closure. A record that is on the list owns its closure, and is taken off the list
+//! before that is run, dropped or moved, so a panic drops nothing twice. The arena is reset only when the list is empty.
+
+#![allow(unsafe_code)]
+
+use crate::{base::error::Error, world::World};
+use alloc::boxed::Box;
+use bumpalo::Bump;
+use core::{alloc::Layout, mem, ptr::NonNull};
+
+/// An arena of up to so many bytes is always kept.
+const SMALL: usize = 64 << 10;
+/// A larger one is replaced when so many rounds in a row have each used less than `1 / SLACK` of it.
+const QUIET_ROUNDS: u32 = 8;
+const SLACK: usize = 8;
+
+/// What came of a command. It fits in two registers.
+pub(super) enum Outcome {
+    Done,
+    Skipped,
+    Failed(Box<Error>),
+}
+
+struct Header {
+    next: Option<NonNull<Header>>,
+    kind: &'static Kind,
+}
+
+#[repr(C)]
+struct Record<F> {
+    header: Header,
+    command: F,
+}
+
+/// What is known of a record's type. Both functions take a record of that type, and use up its closure.
+struct Kind {
+    run: unsafe fn(NonNull<Header>, &mut World) -> Outcome,
+    drop: unsafe fn(NonNull<Header>),
+    layout: Layout,
+}
+
+impl<F: FnOnce(&mut World) -> Outcome> Record<F> {
+    const KIND: &'static Kind = &Kind {
+        // SAFETY: the caller gives up a `Record<F>`.
+        run: |record, world| unsafe { (&raw const (*record.cast::<Self>().as_ptr()).command).read() }(world),
+        // SAFETY: as above.
+        drop: |record| unsafe { record.cast::<Self>().drop_in_place() },
+        layout: Layout::new::<Self>(),
+    };
+}
+
+#[derive(Default)]
+pub(super) struct Arena {
+    bump: Bump,
+    head: Option<NonNull<Header>>,
+    /// The last record. Once the list is emptied this is stale, until `recycle`, and nothing is pushed in between.
+    tail: Option<NonNull<Header>>,
+    len: usize,
+    /// How many rounds in a row have left the arena nearly unused, and the most bytes that one of them used.
+    quiet: (u32, usize),
+}
+
+// SAFETY: the pointers lead into the arena's own chunks, and `push` takes only closures that are `Send`.
+unsafe impl Send for Arena {}
+// SAFETY: `&Arena` gives nothing but `len`.
+unsafe impl Sync for Arena {}
+
+impl Arena {
+    #[inline]
+    pub(super) fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline(always)]
+    pub(super) fn push<F: FnOnce(&mut World) -> Outcome + Send + 'static>(&mut self, command: F) {
+        let record = self.bump.alloc_layout(Layout::new::<Record<F>>()).cast::<Record<F>>();
+        // SAFETY: the memory is new, from this arena, and has the record's layout, which starts with the header.
+        unsafe {
+            record.write(Record { header: Header { next: None, kind: Record::<F>::KIND }, command });
+            self.link(record.cast());
+        }
+    }
+
+    /// # Safety
+    /// `record` is a whole record in this arena, on no list, and has no `next`.
+    #[inline(always)]
+    unsafe fn link(&mut self, record: NonNull<Header>) {
+        match self.tail.replace(record) {
+            // SAFETY: the tail is on the list, so its memory is still the arena's.
+            Some(tail) => unsafe { (*tail.as_ptr()).next = Some(record) },
+            None => self.head = Some(record),
+        }
+        self.len += 1;
+    }
+
+    /// Takes the first record off the list. The caller owns its closure, which stays in place until `recycle`.
+    #[inline(always)]
+    fn pop(&mut self) -> Option<(NonNull<Header>, &'static Kind)> {
+        let record = self.head?;
+        // SAFETY: the head is on the list, so its memory is still the arena's.
+        let Header { next, kind } = unsafe { record.read() };
+        self.head = next;
+        self.len -= 1;
+        Some((record, kind))
+    }
+
+    /// Runs every command in order. If one panics, drops the rest.
+    #[inline]
+    pub(super) fn run(&mut self, world: &mut World, mut each: impl FnMut(Outcome)) {
+        let rest = Clearing(self);
+        while let Some((record, kind)) = rest.0.pop() {
+            // SAFETY: `pop` has given up the record, and `kind` is its own.
+            each(unsafe { (kind.run)(record, world) });
+        }
+    }
+
+    /// Moves all of `other`'s commands to the end. Both keep their memory.
+    pub(super) fn append(&mut self, other: &mut Arena) {
+        let other = Clearing(other);
+        while let Some((record, kind)) = other.0.pop() {
+            let copy = self.bump.alloc_layout(kind.layout);
+            // SAFETY: `pop` has given up the record, and the new memory has its layout.
+            unsafe {
+                copy.copy_from_nonoverlapping(record.cast(), kind.layout.size());
+                (*copy.cast::<Header>().as_ptr()).next = None;
+                self.link(copy.cast());
+            }
+        }
+    }
+
+    /// Drops every command, even if dropping one panics.
+    pub(super) fn clear(&mut self) {
+        self.drop_commands();
+        self.recycle();
+    }
+
+    #[inline]
+    fn drop_commands(&mut self) {
+        while let Some((record, kind)) = self.pop() {
+            let rest = Clearing(self);
+            // SAFETY: `pop` has given up the record, and `kind` is its own.
+            unsafe { (kind.drop)(record) };
+            mem::forget(rest);
+        }
+    }
+
+    /// Ends a round, and leaves one chunk that would hold the same round again.
+    fn recycle(&mut self) {
+        debug_assert!(self.head.is_none() && self.len == 0);
+        let size = self.bump.allocated_bytes();
+        let used = size - self.bump.chunk_capacity();
+        self.tail = None;
+        self.bump.reset();
+        let is_quiet = size > SMALL && used < size / SLACK;
+        self.quiet = if is_quiet { (self.quiet.0 + 1, self.quiet.1.max(used)) } else { (0, 0) };
+        if self.bump.chunk_capacity() < used {
+            self.bump = Bump::with_capacity(size);
+        } else if self.quiet.0 == QUIET_ROUNDS {
+            self.bump = Bump::with_capacity(2 * mem::take(&mut self.quiet).1);
+        }
+    }
+}
+
+impl Drop for Arena {
+    fn drop(&mut self) {
+        self.drop_commands();
+    }
+}
+
+/// Clears an arena, on return or on unwind.
+struct Clearing<'a>(&'a mut Arena);
+
+impl Drop for Clearing<'_> {
+    fn drop(&mut self) {
+        self.0.clear();
+    }
+}

@@ -1,0 +1,312 @@
+//! `Commands`: what can be queued, and how each result counts.
+//!
+//! A command is a closure that calls the world's own method, so it means what that call means. One that can fail
+//! carries the place where it was queued.
+
+use super::arena::{Arena, Outcome};
+use crate::base::error::{Error, ErrorKind, Result, error};
+use crate::base::handle::Entity;
+use crate::component::{bundle::Bundle, traits::Component, traits::Relation};
+use crate::links::id::{Form, Id};
+use crate::world::World;
+use core::{fmt, panic::Location};
+
+/// Changes that are queued now, while the world is borrowed, and applied later in the same order.
+///
+/// Each method queues the [`World`] method of its name. A buffer keeps its memory, so once it has held a frame's
+/// commands, queueing as many again allocates nothing. Dropping it drops what it holds.
+///
+/// ```
+/// # use transecs::prelude::*;
+/// #[derive(Component)]
+/// struct Health(u32);
+///
+/// let mut world = World::new();
+/// world.spawn_batch([Health(0), Health(5)]);
+///
+/// let mut commands = Commands::new();
+/// for (e, health) in world.iter::<(Entity, &Health)>() {
+///     if health.0 == 0 {
+///         commands.despawn(e);
+///         commands.insert(e, Health(1));
+///     }
+/// }
+/// let applied = commands.apply(&mut world)?;
+/// assert_eq!((world.len(), applied.skipped()), (1, 1));
+/// # Ok::<(), transecs::Error>(())
+/// ```
+#[derive(Default)]
+pub struct Commands {
+    arena: Arena,
+    /// The world whose [`Spawner`](crate::Spawner) filled it, or 0, which is no world's id. It means nothing while the
+    /// buffer is empty.
+    claim: u64,
+}
+
+/// What [`Commands::apply`] did.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Applied {
+    skipped: usize,
+}
+
+impl Applied {
+    /// How many commands did nothing because an entity that they name was dead.
+    pub fn skipped(&self) -> usize {
+        self.skipped
+    }
+}
+
+impl Commands {
+    /// An empty buffer, tied to no world. It allocates nothing yet.
+    pub fn new() -> Commands {
+        Commands::default()
+    }
+
+    /// How many commands are queued.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.arena.len()
+    }
+
+    /// Whether no command is queued.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Queues [`World::spawn`]. To know the entity at once, use a [`Spawner`](crate::Spawner).
+    #[inline]
+    pub fn spawn(&mut self, bundle: impl Bundle) {
+        self.push_sure(move |world| _ = world.spawn(bundle));
+    }
+
+    /// Queues [`World::despawn`].
+    #[inline]
+    #[track_caller]
+    pub fn despawn(&mut self, entity: Entity) {
+        self.push_fallible(move |world| world.despawn(entity));
+    }
+
+    /// Queues [`World::insert`].
+    #[inline]
+    #[track_caller]
+    pub fn insert(&mut self, entity: Entity, bundle: impl Bundle) {
+        self.push_fallible(move |world| world.insert(entity, bundle));
+    }
+
+    /// Queues [`World::remove`].
+    #[inline]
+    #[track_caller]
+    pub fn remove<B: Bundle>(&mut self, entity: Entity) {
+        self.push_fallible(move |world| world.remove::<B>(entity));
+    }
+
+    /// Queues [`World::relate`].
+    #[inline]
+    #[track_caller]
+    pub fn relate<R: Relation>(&mut self, source: Entity, value: R, target: Entity) {
+        self.push_fallible(move |world| {
+            expect_alive(world, &[source, target])?;
+            world.relate(source, value, target)
+        });
+    }
+
+    /// Queues [`World::unrelate`].
+    #[inline]
+    #[track_caller]
+    pub fn unrelate<R: Relation>(&mut self, source: Entity, target: Entity) {
+        self.push_fallible(move |world| {
+            expect_alive(world, &[source, target])?;
+            world.unrelate::<R>(source, target)
+        });
+    }
+
+    /// Queues [`World::unrelate_all`].
+    #[inline]
+    #[track_caller]
+    pub fn unrelate_all<R: Relation>(&mut self, source: Entity) {
+        self.push_fallible(move |world| world.unrelate_all::<R>(source));
+    }
+
+    /// Queues [`World::clear_entity`].
+    #[inline]
+    #[track_caller]
+    pub fn clear_entity(&mut self, entity: Entity) {
+        self.push_fallible(move |world| world.clear_entity(entity));
+    }
+
+    /// Queues [`World::add_id`].
+    #[inline]
+    #[track_caller]
+    pub fn add_id(&mut self, entity: Entity, id: impl Into<Id>) {
+        let id = id.into();
+        self.push_fallible(move |world| {
+            expect_alive(world, &named(entity, id))?;
+            world.add_id(entity, id)
+        });
+    }
+
+    /// Queues [`World::remove_id`].
+    #[inline]
+    #[track_caller]
+    pub fn remove_id(&mut self, entity: Entity, id: impl Into<Id>) {
+        let id = id.into();
+        self.push_fallible(move |world| {
+            expect_alive(world, &named(entity, id))?;
+            world.remove_id(entity, id)
+        });
+    }
+
+    /// Queues [`World::trigger`]. The event is dropped afterwards.
+    #[inline]
+    #[track_caller]
+    pub fn trigger<E: Send + 'static>(&mut self, entity: Entity, event: E) {
+        self.push_fallible(move |world| world.trigger(entity, event).map(drop));
+    }
+
+    /// Queues [`World::send`].
+    #[inline]
+    pub fn send<M: Send + Sync + 'static>(&mut self, message: M) {
+        self.push_sure(move |world| world.send(message));
+    }
+
+    /// Queues [`World::insert_resource`].
+    #[inline]
+    pub fn insert_resource<T: Component>(&mut self, value: T) {
+        self.push_sure(move |world| world.insert_resource(value));
+    }
+
+    /// Queues a closure. It may do anything but replace the world with another.
+    #[inline]
+    pub fn queue(&mut self, command: impl FnOnce(&mut World) + Send + 'static) {
+        self.push_sure(move |world| call(world, command));
+    }
+
+    /// Queues a closure that can fail. Any error of it, even for a dead entity, is a failure of `apply`.
+    #[inline]
+    #[track_caller]
+    pub fn try_queue(&mut self, command: impl FnOnce(&mut World) -> Result<()> + Send + 'static) {
+        let place = Location::caller();
+        self.arena
+            .push(move |world| call(world, command).map_or_else(|error| failed(error, place), |()| Outcome::Done));
+    }
+
+    /// Moves all of `other`'s commands to the end of this buffer. If they belong to a world, so does this buffer then.
+    ///
+    /// # Panics
+    /// If the two were filled through the [`Spawner`](crate::Spawner)s of different worlds. Neither is changed.
+    #[track_caller]
+    pub fn append(&mut self, other: &mut Commands) {
+        if let Some(world) = other.owner() {
+            self.claim_for(world);
+        }
+        other.claim = 0;
+        self.arena.append(&mut other.arena);
+    }
+
+    /// Drops every command without applying it.
+    pub fn clear(&mut self) {
+        self.claim = 0;
+        self.arena.clear();
+    }
+
+    /// Attempts every command in order, and leaves the buffer empty. If one panics, the rest are dropped.
+    ///
+    /// A command that names a dead entity is skipped and counted, which is no error.
+    ///
+    /// # Errors
+    /// The first other failure, with the place where that command was queued. Or, with nothing applied and nothing
+    /// dropped, that the buffer was filled through another world's [`Spawner`](crate::Spawner).
+    pub fn apply(&mut self, world: &mut World) -> Result<Applied> {
+        self.expect_world(world)?;
+        self.claim = 0;
+        world.flush();
+        let (mut skipped, mut failure) = (0, None);
+        self.arena.run(world, |outcome| match outcome {
+            Outcome::Done => {}
+            Outcome::Skipped => skipped += 1,
+            Outcome::Failed(error) => _ = failure.get_or_insert(error),
+        });
+        failure.map_or(Ok(Applied { skipped }), |error| Err(*error))
+    }
+
+    /// Fails if the buffer belongs to another world.
+    #[inline]
+    pub(crate) fn expect_world(&self, world: &World) -> Result<()> {
+        if self.owner().is_some_and(|owner| owner != world.id()) {
+            return Err(error!(ForeignWorld, "{FOREIGN}"));
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn owner(&self) -> Option<u64> {
+        (self.claim != 0 && !self.is_empty()).then_some(self.claim)
+    }
+
+    /// Makes the buffer the world's. Panics if it is another's.
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn claim_for(&mut self, world: u64) {
+        if self.claim != world {
+            core::hint::cold_path();
+            assert!(self.owner().is_none(), "{FOREIGN}");
+            self.claim = world;
+        }
+    }
+
+    #[inline(always)]
+    fn push_sure(&mut self, command: impl FnOnce(&mut World) + Send + 'static) {
+        self.arena.push(move |world| {
+            command(world);
+            Outcome::Done
+        });
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn push_fallible(&mut self, command: impl FnOnce(&mut World) -> Result<()> + Send + 'static) {
+        let place = Location::caller();
+        self.arena.push(move |world| command(world).map_or_else(|error| refused(error, place), |()| Outcome::Done));
+    }
+}
+
+const FOREIGN: &str = "these commands were queued through another world's `Spawner`, and name its entities; \
+                       apply them to that world first, or `clear` them";
+
+/// Runs a user's closure, and brings to life what it reserved, as the next command may name that.
+#[inline]
+fn call<R>(world: &mut World, command: impl FnOnce(&mut World) -> R) -> R {
+    let result = world.call_back(command);
+    world.flush();
+    result
+}
+
+/// Unlike the errors of links and ids, this one allocates nothing.
+#[inline]
+fn expect_alive(world: &World, entities: &[Entity]) -> Result<()> {
+    entities.iter().try_for_each(|&entity| world.expect_alive(entity))
+}
+
+fn named(entity: Entity, id: Id) -> [Entity; 3] {
+    match id.0 {
+        Form::Plain(only) | Form::AnyTarget(only) => [entity, only, only],
+        Form::Pair(relation, target) => [entity, relation, target],
+    }
+}
+
+#[cold]
+fn refused(error: Error, place: &Location<'_>) -> Outcome {
+    if error.kind() == ErrorKind::DeadEntity { Outcome::Skipped } else { failed(error, place) }
+}
+
+#[cold]
+fn failed(error: Error, place: &Location<'_>) -> Outcome {
+    Outcome::Failed(error.within(format_args!("the command queued at {place} failed")).into())
+}
+
+impl fmt::Debug for Commands {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Commands").field("len", &self.len()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,8 @@
+//! Commands: changes that are queued now and applied later.
+
+mod arena;
+mod buffer;
+mod spawner;
+
+pub use buffer::{Applied, Commands};
+pub use spawner::Spawner;

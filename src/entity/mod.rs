@@ -1,0 +1,221 @@
+//! Which entities are alive, and where their rows are.
+//!
+//! A slot's generation is odd while it has an owner and even while it is free, so liveness is one comparison, on the
+//! slot that also gives the table and the row. A slot whose generations are used up has generation 0, and is on no
+//! free list.
+
+use crate::base::handle::Entity;
+use crate::base::ids::{Row, TableId};
+use crate::base::sync::{AtomicU64, Ordering::Relaxed};
+use crate::base::vec_bytes;
+use alloc::vec::Vec;
+
+/// Where an entity's values are.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Location {
+    pub(crate) table: TableId,
+    pub(crate) row: Row,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Slot {
+    pub(crate) generation: u32,
+    /// Meaningless while the slot is free.
+    pub(crate) at: Location,
+}
+
+pub(crate) struct Entities {
+    pub(crate) slots: Vec<Slot>,
+    /// Free slots. The last is used first.
+    pub(crate) free: Vec<u32>,
+    pub(crate) alive: usize,
+    /// How many of the next ids `reserve` has given out.
+    reserved: AtomicU64,
+    /// The entities that stand for Rust types, which never die. Their indexes start at `Entity::FIRST_TYPE`.
+    pub(crate) types: Vec<Location>,
+}
+
+impl Entities {
+    pub(crate) fn new() -> Entities {
+        Entities { slots: Vec::new(), free: Vec::new(), alive: 0, reserved: AtomicU64::new(0), types: Vec::new() }
+    }
+
+    /// Where a living entity is, unless it stands for a type.
+    #[inline(always)]
+    pub(crate) fn locate_ordinary(&self, entity: Entity) -> Option<Location> {
+        let slot = self.slots.get(entity.index() as usize)?;
+        (slot.generation == entity.generation()).then_some(slot.at)
+    }
+
+    /// Where any living entity is.
+    #[inline(always)]
+    pub(crate) fn locate(&self, entity: Entity) -> Option<Location> {
+        match self.slots.get(entity.index() as usize) {
+            Some(slot) => (slot.generation == entity.generation()).then_some(slot.at),
+            None => {
+                core::hint::cold_path();
+                let position = entity.index().wrapping_sub(Entity::FIRST_TYPE) as usize;
+                self.types.get(position).copied().filter(|_| entity.generation() == 1)
+            }
+        }
+    }
+
+    /// Records that a living entity has moved.
+    #[inline(always)]
+    pub(crate) fn place(&mut self, entity: Entity, at: Location) {
+        match self.slots.get_mut(entity.index() as usize) {
+            Some(slot) => slot.at = at,
+            None => self.types[(entity.index() - Entity::FIRST_TYPE) as usize] = at,
+        }
+    }
+
+    /// Gives out the next id, which is the first reserved one if there are any.
+    #[inline(always)]
+    pub(crate) fn allocate(&mut self, at: Location) -> Entity {
+        let entity = if let Some(index) = self.free.pop() {
+            let slot = &mut self.slots[index as usize];
+            *slot = Slot { generation: slot.generation + 1, at };
+            Entity::new(index, slot.generation)
+        } else {
+            let entity = fresh(self.slots.len() as u64);
+            self.slots.push(Slot { generation: 1, at });
+            entity
+        };
+        self.alive += 1;
+        entity
+    }
+
+    /// `allocate`, `count` times, which is no more than are available. Both closures are given how many came before.
+    #[inline(always)]
+    pub(crate) fn allocate_many(
+        &mut self,
+        count: usize,
+        at: impl Fn(usize) -> Location,
+        mut each: impl FnMut(usize, Entity),
+    ) {
+        assert!(count <= self.available());
+        let reused = count.min(self.free.len());
+        (0..reused).for_each(|offset| each(offset, self.allocate(at(offset))));
+        let first = self.slots.len();
+        self.slots.extend((reused..count).map(|offset| Slot { generation: 1, at: at(offset) }));
+        (reused..count).for_each(|offset| each(offset, Entity::new((first + offset - reused) as u32, 1)));
+        self.alive += count - reused;
+    }
+
+    /// How many more entities there can be.
+    pub(crate) fn available(&self) -> usize {
+        self.free.len() + (Entity::FIRST_TYPE as usize - self.slots.len())
+    }
+
+    pub(crate) fn allocate_type(&mut self, at: Location) -> Entity {
+        self.types.push(at);
+        type_entity(self.types.len() - 1)
+    }
+
+    /// Frees the slot of a living, ordinary entity.
+    #[inline(always)]
+    pub(crate) fn release(&mut self, entity: Entity) {
+        debug_assert!(!self.has_reserved(), "the free list may not change under reserved ids");
+        let generation = entity.generation().wrapping_add(1);
+        self.slots[entity.index() as usize].generation = generation;
+        if generation != 0 {
+            self.free.push(entity.index());
+        }
+        self.alive -= 1;
+    }
+
+    /// Makes room for `additional` more entities.
+    pub(crate) fn make_room(&mut self, additional: usize) {
+        self.slots.reserve(additional.saturating_sub(self.free.len()));
+    }
+
+    /// The id that `allocate` will give out after those reserved so far.
+    ///
+    /// The counter is all that threads share, and what it counts into is frozen while they do, so it needs no ordering.
+    #[inline]
+    pub(crate) fn reserve(&self) -> Entity {
+        self.upcoming(self.reserved.fetch_add(1, Relaxed))
+    }
+
+    /// The id that `allocate` will give out after `skipped` others.
+    #[inline]
+    pub(crate) fn upcoming(&self, skipped: u64) -> Entity {
+        match skipped.checked_sub(self.free.len() as u64) {
+            Some(past) => fresh(self.slots.len() as u64 + past),
+            None => {
+                let index = self.free[self.free.len() - 1 - skipped as usize];
+                Entity::new(index, self.slots[index as usize].generation + 1)
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_reserved(&self) -> bool {
+        self.reserved.load(Relaxed) != 0
+    }
+
+    /// How many ids are reserved. Calls that were refused at the limit do not count.
+    pub(crate) fn reserved(&self) -> usize {
+        self.reserved.load(Relaxed).min(self.available() as u64) as usize
+    }
+
+    /// Forgets the reservations. The caller allocates that many ids.
+    pub(crate) fn take_reserved(&mut self) -> usize {
+        let count = self.reserved();
+        self.reserved.store(0, Relaxed);
+        count
+    }
+
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.slots.shrink_to_fit();
+        self.free.shrink_to_fit();
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        vec_bytes(&self.slots) + vec_bytes(&self.free) + vec_bytes(&self.types)
+    }
+}
+
+/// The entity that stands for the type that was registered after `position` others.
+pub(crate) fn type_entity(position: usize) -> Entity {
+    Entity::new(Entity::FIRST_TYPE + position as u32, 1)
+}
+
+#[inline(always)]
+fn fresh(index: u64) -> Entity {
+    assert!(index < u64::from(Entity::FIRST_TYPE), "a world holds at most 2^31 entities");
+    Entity::new(index as u32, 1)
+}
+
+#[cfg(all(test, not(transecs_loom)))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_slot_is_retired_after_its_last_generation() {
+        let mut entities = Entities::new();
+        let first = entities.allocate(Location::default());
+        entities.release(first);
+        entities.slots[0].generation = u32::MAX - 3;
+        let mut dead = alloc::vec![first];
+        for expected_index in [0, 0, 1, 1] {
+            let entity = entities.allocate(Location::default());
+            assert_eq!(entity.index(), expected_index);
+            assert!(dead.iter().all(|&old| old != entity && entities.locate(old).is_none()));
+            entities.release(entity);
+            dead.push(entity);
+        }
+    }
+
+    #[test]
+    #[should_panic(expected = "at most 2^31 entities")]
+    fn reserving_past_the_limit_is_refused() {
+        let entities = Entities::new();
+        entities.reserved.store(u64::from(Entity::FIRST_TYPE) - 1, Relaxed);
+        assert_eq!(entities.reserve().index(), Entity::FIRST_TYPE - 1);
+        entities.reserve();
+    }
+}
+
+#[cfg(all(test, transecs_loom))]
+mod model;

@@ -1,0 +1,136 @@
+//! What the operations that are waiting on hooks are about to do.
+//!
+//! All marks are on stacks, so that an operation undoes its own, on return or on unwind, by going back to a checkpoint.
+
+use super::registry::{HookId, Subject};
+use crate::base::{handle::Entity, hash::Map};
+use alloc::vec::Vec;
+use bitvec::vec::BitVec;
+
+/// So many marks are found by scanning. Later ones are in `index`.
+const SCANNED: usize = 16;
+
+/// A value or a link that is being removed.
+struct Mark {
+    /// `None` once the link has gone.
+    subject: Option<Subject>,
+    /// The last hook that has been told. Hooks are told in order, so none is told twice.
+    told: HookId,
+}
+
+#[derive(Default)]
+pub(crate) struct InProgress {
+    /// How many hooks and observers are running.
+    pub(crate) depth: u32,
+    /// Rises whenever a hook begins a change. While it stands still, what an operation has found is still so.
+    pub(crate) changes: u64,
+    marks: Vec<Mark>,
+    index: Map<Subject, usize>,
+    /// The entities that are being despawned, and a bit at the index of each.
+    dying: Vec<Entity>,
+    is_dying: BitVec,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Checkpoint {
+    marks: usize,
+    dying: usize,
+}
+
+impl InProgress {
+    #[inline]
+    pub(crate) fn checkpoint(&self) -> Checkpoint {
+        Checkpoint { marks: self.marks.len(), dying: self.dying.len() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn rewind(&mut self, to: Checkpoint) {
+        if self.marks.len() > SCANNED || self.dying.len() > to.dying {
+            self.unindex(to);
+        }
+        self.marks.truncate(to.marks);
+    }
+
+    fn unindex(&mut self, to: Checkpoint) {
+        if self.marks.len() > SCANNED.max(to.marks) {
+            for subject in self.marks[SCANNED.max(to.marks)..].iter().filter_map(|mark| mark.subject) {
+                self.index.remove(&subject);
+            }
+        }
+        while self.dying.len() > to.dying
+            && let Some(entity) = self.dying.pop()
+        {
+            self.is_dying.set(entity.index() as usize, false);
+        }
+    }
+
+    /// Gives back the memory of large operations, if none is under way.
+    pub(crate) fn shrink_to_fit(&mut self) {
+        if self.depth == 0 {
+            *self = InProgress::default();
+        }
+    }
+
+    /// For a living, ordinary entity.
+    pub(crate) fn begin_despawn(&mut self, entity: Entity) {
+        let index = entity.index() as usize;
+        if self.is_dying.len() <= index {
+            self.is_dying.resize(index + 1, false);
+        }
+        self.is_dying.set(index, true);
+        self.dying.push(entity);
+    }
+
+    /// For a living entity.
+    #[inline]
+    pub(crate) fn is_dying(&self, entity: Entity) -> bool {
+        !self.dying.is_empty() && self.is_dying.get(entity.index() as usize).is_some_and(|dying| *dying)
+    }
+
+    #[inline(always)]
+    fn position(&self, subject: Subject) -> Option<usize> {
+        let scanned = self.marks.iter().take(SCANNED).position(|mark| mark.subject == Some(subject));
+        scanned.or_else(|| if self.marks.len() > SCANNED { self.index.get(&subject).copied() } else { None })
+    }
+
+    /// Marks a subject as being removed, if it is not yet, and returns the last hook that has been told.
+    #[inline]
+    pub(crate) fn mark(&mut self, subject: Subject) -> HookId {
+        if let Some(position) = self.position(subject) {
+            return self.marks[position].told;
+        }
+        if self.marks.len() >= SCANNED {
+            self.index.insert(subject, self.marks.len());
+        }
+        self.marks.push(Mark { subject: Some(subject), told: HookId::NONE });
+        HookId::NONE
+    }
+
+    #[inline]
+    pub(crate) fn is_marked(&self, subject: Subject) -> bool {
+        self.position(subject).is_some()
+    }
+
+    /// Whether an operation that began before the checkpoint is removing the subject.
+    #[inline]
+    pub(crate) fn is_marked_before(&self, subject: Subject, checkpoint: Checkpoint) -> bool {
+        checkpoint.marks > 0 && self.position(subject).is_some_and(|position| position < checkpoint.marks)
+    }
+
+    /// Says whether a hook should run: its subject is still marked, and it has not been told. Then it has.
+    #[inline]
+    pub(crate) fn tell(&mut self, subject: Subject, hook: HookId) -> bool {
+        let Some(position) = self.position(subject) else { return false };
+        let told = &mut self.marks[position].told;
+        core::mem::replace(told, hook.max(*told)) < hook
+    }
+
+    /// For a link that has gone, so that a new one between the same entities is not taken for it.
+    #[inline]
+    pub(crate) fn unmark(&mut self, subject: Subject) {
+        if let Some(position) = self.position(subject) {
+            self.marks[position].subject = None;
+            self.index.remove(&subject);
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! An entity component system in which each component owns its columns.
+//!
+//! Entities with the same components share a table. Elsewhere a table owns its columns; here that is transposed, and each
+//! component keeps its columns of all tables together. So a query over thousands of small tables reads a few dense
+//! streams of memory.
+//!
+//! The goals, in order:
+//!
+//! 1. **Sound.** Safe code cannot reach undefined behaviour, even by panicking or by changing the world from a hook.
+//! 2. **Fast**, however fragmented the world is. Change detection, presence bits and hooks are paid for by the
+//!    components that ask for them.
+//! 3. **Small enough to read.** There is one storage, and one kind of id.
+//!
+//! ```
+//! use transecs::prelude::*;
+//!
+//! #[derive(Component)]
+//! struct Position(f32);
+//! #[derive(Component)]
+//! struct Velocity(f32);
+//!
+//! let mut world = World::new();
+//! let ship = world.spawn((Position(0.0), Velocity(2.0)));
+//!
+//! let mut movers = Query::<(&mut Position, &Velocity)>::new();
+//! for (position, velocity) in movers.iter_mut(&mut world) {
+//!     position.0 += velocity.0;
+//! }
+//! assert_eq!(world.get::<Position>(ship)?.0, 2.0);
+//! # Ok::<(), transecs::Error>(())
+//! ```
+//!
+//! # Where to look
+//!
+//! | To | See |
+//! |---|---|
+//! | store data | [`World`], [`Entity`], [`trait@Component`], [`trait@Bundle`], [`World::insert_resource`] |
+//! | find it | [`Query`], [`View`], [`trait@QueryData`], [`QueryFilter`], [`World::split`] |
+//! | link entities | [`trait@Relation`], [`ChildOf`], [`View::cascade`] |
+//! | react | [`Changed`], [`World::on_add`], [`World::observe`], [`World::subscribe`] |
+//! | run a frame | [`Schedule`], [`SystemParam`], [`Commands`] |
+//! | make components at run time | [`Id`], [`World::define`] |
+//! | roll back | [`World::snapshot`] |
+//! | debug | [`World::layout`], [`World::inspect`] |
+//!
+//! What depends on a world's state fails with an [`Error`]. What is wrong in the types alone, such as a query that
+//! aliases itself, panics at first use. The manual, in the `docs` folder of the source, says what each thing costs.
+//!
+//! # Features
+//!
+//! | Feature | Default | Adds |
+//! |---|---|---|
+//! | `std` | yes | Choosing AVX2 loops at run time. Without it the crate needs only `alloc`. |
+//! | `derive` | yes | The derives `Component`, `Bundle`, `Relation` and `QueryData`. |
+//! | `parallel` | yes | `View::par_iter`, and threads for the [`Schedule`], through rayon. It turns `std` on. |
+//! | `serde` | no | `World::save` and `World::load`, in any serde format. |
+//! | `tracing` | no | A span for each system. |
+
+#![no_std]
+#![deny(unsafe_code)]
+
+extern crate alloc;
+#[cfg(feature = "std")]
+extern crate std;
+
+// The folders, each of which imports only from those above it.
+mod base;
+
+mod entity;
+
+mod component;
+
+mod column;
+
+mod store;
+
+mod links;
+
+mod query;
+
+mod message;
+
+mod hook;
+
+mod world;
+
+mod command;
+
+mod system;
+
+mod persist;
+
+mod inspect;
+
+pub mod prelude;
+
+#[cfg(doctest)]
+mod doctests;
+
+pub use base::error::{Error, ErrorKind, Result};
+pub use base::handle::Entity;
+pub use command::*;
+pub use component::bundle::Bundle;
+pub use component::cloning::Cloning;
+pub use component::descriptor::Requirements;
+pub use component::mode::{Mode, Mutable, ReadOnly, ReadOnlyTracked, ReadWrite, ReadWriteTracked, Tracked, Write};
+pub use component::tracked::{Mut, Ref};
+pub use component::traits::{ChildOf, Component, Disabled, Relation};
+pub use hook::{observers::On, registry::HookId};
+pub use inspect::{Inspection, Layout};
+pub use links::id::{Each, Id};
+pub use links::payload::{Links, LinksMut};
+pub use links::ring::Linked;
+pub use links::walk::{Ancestors, Descendants};
+pub use message::*;
+pub use persist::*;
+pub use query::chunks::{Chunk, ChunkData, ChunkMut, Chunks, ChunksMut};
+pub use query::data::{Has, QueryData, ReadOnlyQueryData};
+pub use query::filters::{Added, Changed, Or, QueryFilter, With, Without};
+pub use query::iter::{Iter, IterMut, WorldIter, WorldIterMut};
+#[cfg(feature = "parallel")]
+pub use query::par::*;
+pub use query::related::{FirstTarget, Sources, Targets, TargetsMut};
+pub use query::{handle::Query, view::View};
+pub use store::holders::{KeyIter, KeyIterMut};
+pub use system::*;
+#[cfg(feature = "derive")]
+pub use transecs_derive::{Bundle, Component, QueryData, Relation};
+pub use world::{World, keys::Key, spawn::Spawned, upkeep::Stats};
+
+/// What the derives expand to. Not part of the API.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::component::bundle::Sink;
+    pub use crate::component::cloning::{Probe, ProbeFallback};
+    pub use crate::component::descriptor::Descriptor;
+    pub use crate::query::data::{RawItem, RawRead};
+}

@@ -1,0 +1,118 @@
+//! Ids chosen at run time: an entity, a pair, or a wildcard; and what each means in a world.
+
+use super::Contents;
+use super::ring::Linked;
+use crate::base::handle::Entity;
+use crate::base::ids::{ComponentId, RelationId};
+use crate::store::holders::Holders;
+use crate::store::record::{Role, Side};
+use core::{fmt, iter::FusedIterator};
+
+/// Something that an entity can have: a component or tag, a link to one target, or a link to any.
+/// See [`World::add_id`](crate::World::add_id) and [`Query::with_id`](crate::Query::with_id).
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Id(pub(crate) Form);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Form {
+    Plain(Entity),
+    Pair(Entity, Entity),
+    AnyTarget(Entity),
+}
+
+impl Id {
+    /// A link of `relation` to `target`. The relation is any entity, or [`World::relation`](crate::World::relation).
+    pub const fn pair(relation: Entity, target: Entity) -> Id {
+        Id(Form::Pair(relation, target))
+    }
+
+    /// At least one link of `relation`.
+    pub const fn any_target(relation: Entity) -> Id {
+        Id(Form::AnyTarget(relation))
+    }
+}
+
+impl From<Entity> for Id {
+    fn from(entity: Entity) -> Id {
+        Id(Form::Plain(entity))
+    }
+}
+
+impl fmt::Debug for Id {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            Form::Plain(entity) => write!(f, "{entity}"),
+            Form::Pair(relation, target) => write!(f, "({relation}, {target})"),
+            Form::AnyTarget(relation) => write!(f, "({relation}, *)"),
+        }
+    }
+}
+
+/// What an `Id` means until the world next changes.
+#[derive(Clone, Copy)]
+pub(crate) struct Resolved {
+    /// What every holder has; `UNKNOWN` if there can be none.
+    pub(crate) component: ComponentId,
+    /// The link that a holder must have besides.
+    pub(crate) link: Option<(RelationId, Entity)>,
+}
+
+impl Contents {
+    pub(crate) fn resolve(&self, id: Id) -> Resolved {
+        let links = |entity, target: Option<Entity>| {
+            let &relation = self.relations.by_entity.get(&entity)?;
+            Some(Resolved {
+                component: self.relations[relation].column(Side::Out),
+                link: target.map(|t| (relation, t)),
+            })
+        };
+        let resolved = match id.0 {
+            Form::Plain(entity) => (self.store.registry.by_entity.get(&entity))
+                .filter(|&&component| !matches!(self.store.registry[component].role, Role::Links(..)))
+                .map(|&component| Resolved { component, link: None }),
+            Form::Pair(relation, target) => links(relation, Some(target)),
+            Form::AnyTarget(relation) => links(relation, None),
+        };
+        resolved.unwrap_or(Resolved { component: ComponentId::UNKNOWN, link: None })
+    }
+
+    pub(crate) fn has(&self, entity: Entity, id: Resolved) -> bool {
+        match id.link {
+            Some((relation, target)) => self.find_link(relation, entity, target).is_some(),
+            None => self.store.has(entity, id.component),
+        }
+    }
+
+    pub(crate) fn each(&self, id: Resolved) -> Each<'_> {
+        Each(match id.link {
+            Some((relation, target)) => Who::Sources(Linked(self.ring(relation, Side::In, target))),
+            None => Who::Holders(self.store.holders(id.component)),
+        })
+    }
+}
+
+/// The entities that have an id. See [`World::each`](crate::World::each).
+#[derive(Clone)]
+pub struct Each<'w>(Who<'w>);
+
+#[derive(Clone)]
+enum Who<'w> {
+    Holders(Holders<'w>),
+    Sources(Linked<'w>),
+}
+
+impl Iterator for Each<'_> {
+    type Item = Entity;
+
+    #[inline]
+    fn next(&mut self) -> Option<Entity> {
+        match &mut self.0 {
+            Who::Holders(holders) => holders.next().map(|(entity, ..)| entity),
+            Who::Sources(sources) => sources.find(|source| !source.is_type()),
+        }
+    }
+}
+
+impl FusedIterator for Each<'_> {}
+
+crate::base::opaque_debug!([] Each<'_>);

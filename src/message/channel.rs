@@ -1,0 +1,125 @@
+//! The queue of one type of message.
+//!
+//! Messages are numbered as they are sent, and the queue holds those from `first` on. A cursor that is behind `first`
+//! stands at `first`. Counts are brought up to date before any message is dropped, so a `Drop` may panic.
+
+use super::cursor::{Bell, Cursor};
+use super::queue::Queue;
+use alloc::{sync::Arc, vec::Vec};
+
+const DEFAULT_LIMIT: usize = 1 << 20;
+
+pub(crate) struct Channel<M> {
+    queue: Queue<M>,
+    first: u64,
+    limit: usize,
+    /// While the queue's end is below this, a send is only a push. It is 0 when that has to be worked out again.
+    gate: usize,
+    cursors: Vec<Arc<Cursor>>,
+    bell: Arc<Bell>,
+    /// How many messages, just before `first`, were lost while there was no subscription to tell.
+    unheard: u64,
+}
+
+impl<M> Channel<M> {
+    pub(super) fn new() -> Channel<M> {
+        let (queue, cursors) = (Queue::new(), Vec::new());
+        Channel { queue, first: 0, limit: DEFAULT_LIMIT, gate: 0, cursors, bell: Arc::default(), unheard: 0 }
+    }
+
+    /// Readies the channel for sends: the first will drop what has been read by now.
+    #[inline(always)]
+    pub(crate) fn for_sending(&mut self) -> &mut Self {
+        if self.bell.is_ringing() {
+            core::hint::cold_path();
+            self.gate = 0;
+        }
+        self
+    }
+
+    #[inline(always)]
+    pub(crate) fn send(&mut self, message: M) {
+        if self.queue.end() < self.gate || self.make_room() {
+            self.queue.push(message);
+        }
+    }
+
+    /// Makes room for one message. If the limit is 0, counts it as lost and returns false.
+    #[cold]
+    #[inline(never)]
+    fn make_room(&mut self) -> bool {
+        self.release();
+        self.lose((self.queue.len() + 1).saturating_sub(self.limit));
+        self.gate = self.queue.end().saturating_add(self.limit - self.queue.len());
+        self.limit > 0
+    }
+
+    pub(crate) fn set_limit(&mut self, limit: usize) {
+        self.release();
+        (self.limit, self.gate) = (limit, 0);
+        self.lose(self.queue.len().saturating_sub(limit));
+    }
+
+    pub(super) fn open(&mut self) -> Arc<Cursor> {
+        self.release();
+        let cursor = Arc::new(Cursor::new(self.first, self.unheard, self.bell.clone()));
+        self.cursors.push(cursor.clone());
+        cursor
+    }
+
+    /// Forgets closed cursors, and drops the messages that every open one has passed.
+    fn release(&mut self) {
+        if !self.bell.is_ringing() {
+            return;
+        }
+        self.bell.answer();
+        let (mut slowest, mut last_closed) = (None::<u64>, (0, self.first));
+        self.cursors.retain(|cursor| {
+            let (closed, position) = (cursor.closed_at(), cursor.position());
+            match closed {
+                Some(when) => last_closed = last_closed.max((when, position)),
+                None => slowest = Some(slowest.map_or(position, |slowest| slowest.min(position))),
+            }
+            closed.is_none()
+        });
+        // What the last subscription left unread waits for the next.
+        let read = slowest.unwrap_or(last_closed.1).saturating_sub(self.first);
+        if read > 0 {
+            self.unheard = 0;
+            self.advance(read as usize);
+        }
+    }
+
+    /// Gives up the oldest `count` messages, and tells those who have not read them.
+    fn lose(&mut self, count: usize) {
+        if count > 0 {
+            self.cursors.iter().for_each(|cursor| cursor.miss(self.first, self.first + count as u64));
+            self.unheard = if self.cursors.is_empty() { self.unheard + count as u64 } else { 0 };
+            self.advance(count);
+        }
+    }
+
+    pub(super) fn discard_unread(&mut self) {
+        self.unheard = 0;
+        self.advance(self.queue.len());
+    }
+
+    fn advance(&mut self, count: usize) {
+        self.first += count as u64;
+        self.gate = 0;
+        self.queue.drop_oldest(count);
+    }
+
+    /// Whether this channel opened the cursor.
+    #[inline]
+    pub(super) fn opened(&self, cursor: &Cursor) -> bool {
+        Arc::ptr_eq(&self.bell, &cursor.bell)
+    }
+
+    /// The number of the first message that one of this channel's cursors has yet to read, and those messages.
+    #[inline]
+    pub(super) fn unread(&self, cursor: &Cursor) -> (u64, &[M]) {
+        let position = cursor.position().max(self.first);
+        (position, &self.queue.as_slice()[(position - self.first) as usize..])
+    }
+}

@@ -1,0 +1,12 @@
+//! Messages: a queue for each type, read through subscriptions.
+
+mod channel;
+mod channels;
+mod cursor;
+#[cfg(all(test, transecs_loom))]
+mod model;
+mod queue;
+mod subscription;
+
+pub use subscription::{MessageReader, MessageWriter, Subscription, Unread};
+pub(crate) use {channel::Channel, channels::Channels, channels::HasChannels};

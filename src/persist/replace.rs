@@ -1,0 +1,44 @@
+//! What `restore` and `load` share: the check before they replace a world's contents, and the tidying afterwards.
+
+use crate::base::error::{Result, error};
+use crate::world::World;
+use alloc::vec::Vec;
+
+impl World {
+    /// Fails inside a hook or an observer, where an operation is waiting to carry on. `call` is the method's name.
+    pub(crate) fn expect_replaceable(&self, call: &str) -> Result<()> {
+        if self.in_progress.depth > 0 {
+            return Err(error!(InProgress, "`{call}` cannot run inside a hook or an observer; call it afterwards"));
+        }
+        Ok(())
+    }
+
+    /// Brings the rest of the world into line with new contents, in which reserved entities come to life.
+    ///
+    /// The world is valid before this drops a message or an observer, so call it before dropping the old values.
+    pub(crate) fn contents_replaced(&mut self) {
+        self.flush();
+        self.restores += 1;
+        let gone: Vec<_> = self.observers.entities().filter(|&entity| !self.contains(entity)).collect();
+        let observers: Vec<_> = gone.into_iter().map(|entity| self.observers.remove_entity(entity)).collect();
+
+        let registry = &mut self.contents.store.registry;
+        registry.noted.fill(false);
+        for position in 0..registry.records.len() {
+            if let Some(entity) = registry.records[position].entity {
+                registry.note(entity);
+            }
+        }
+        self.observers.entities().for_each(|entity| registry.note(entity));
+
+        self.channels.discard_unread();
+        drop(observers);
+    }
+
+    /// How many times [`restore`](World::restore) or `load` has replaced the contents.
+    ///
+    /// Neither fires a hook, so a cache outside the world compares this with the count that it was built at.
+    pub fn restores(&self) -> u64 {
+        self.restores
+    }
+}

@@ -1,0 +1,230 @@
+//! Makes new contents from what was read, and checks that they are a world.
+//!
+//! Nothing here touches the world in use, so an error or a panic only drops what was built. The work is linear in the
+//! input, since every column has spent input on every row of its table.
+
+use super::codec::{Buffer, Kind, PutValue};
+use super::format::{Name, Section, damaged};
+use super::read::{Column, Saved, Table};
+use super::registry::{Reading, Registry};
+use super::relink::LinkColumn;
+use crate::base::error::Result;
+use crate::base::ids::ComponentId;
+use crate::base::{handle::Entity, hash::Set};
+use crate::links::Contents;
+use crate::store::record::{Role, Side};
+use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::{boxed::Box, vec, vec::Vec};
+
+pub(super) struct Builder<'r> {
+    registry: &'r Registry,
+    pub(super) contents: Contents,
+    /// By slot: the generation of the entity that lives there, or else `UNCLAIMED` or `VACANT`.
+    generations: Vec<u32>,
+    /// The entities of types that have had their row.
+    placed_types: Set<Entity>,
+}
+
+/// No entity has an even generation.
+const UNCLAIMED: u32 = 0;
+const VACANT: u32 = 2;
+
+/// A column whose values go straight into rows.
+struct ValueColumn {
+    component: ComponentId,
+    lens: Vec<u32>,
+    values: Box<dyn Buffer>,
+    put: PutValue,
+}
+
+/// `contents` are empty.
+pub(super) fn build(registry: &Registry, saved: Saved, contents: Contents) -> Result<Contents> {
+    let mut builder = Builder { registry, contents, generations: Vec::new(), placed_types: Set::default() };
+    builder.claim_slots(&saved)?;
+    saved.keys.iter().try_for_each(|(name, entity)| builder.define_key(name, *entity))?;
+    let tables: Result<Vec<_>> = saved.tables.into_iter().map(|table| builder.add_table(table)).collect();
+    builder.relink(tables?)?;
+    builder.meet_new_requirements(&saved.requires)?;
+    Ok(builder.contents)
+}
+
+impl Builder<'_> {
+    /// Checks that the living, free and retired slots are all different, and leave no gap.
+    fn claim_slots(&mut self, saved: &Saved) -> Result<()> {
+        let living = saved.tables.iter().flat_map(|table| &table.entities).filter_map(|name| match name {
+            Name::Entity(entity) => Some((entity.index(), entity.generation())),
+            Name::Type(_) => None,
+        });
+        let vacant = saved.free.iter().map(|entity| entity.index()).chain(saved.retired.iter().copied());
+        let slots = living.chain(vacant.map(|index| (index, VACANT)));
+        let count = slots.clone().count().min(Entity::FIRST_TYPE as usize);
+        self.generations = vec![UNCLAIMED; count];
+        for (index, generation) in slots {
+            match self.generations.get_mut(index as usize) {
+                Some(slot @ &mut UNCLAIMED) => *slot = generation,
+                Some(&mut first) => {
+                    return Err(match [first, generation].into_iter().find(|&generation| generation != VACANT) {
+                        Some(generation) => damaged!("duplicate id: the slot of {index}v{generation} is listed twice"),
+                        None => damaged!("duplicate id: the unused slot {index} is listed twice"),
+                    });
+                }
+                None => return Err(damaged!("it has an id with index {index}, but lists only {count} ids")),
+            }
+        }
+        if let Some(entity) = saved.free.iter().find(|entity| entity.generation() == 1) {
+            return Err(damaged!("the id {entity} is listed as free, but its slot has never been used"));
+        }
+        self.contents.store.lay_out_slots(count, &saved.free);
+        Ok(())
+    }
+
+    /// The entity with this name, or `None` if it stands for a type that is left out. `role` is what the save uses it
+    /// as, for the error if it is dead.
+    pub(super) fn resolve(&mut self, name: &Name, role: core::fmt::Arguments<'_>) -> Result<Option<Entity>> {
+        match name {
+            Name::Entity(entity) if self.generations.get(entity.index() as usize) == Some(&entity.generation()) => {
+                Ok(Some(*entity))
+            }
+            Name::Entity(entity) => Err(damaged!("the dead entity {entity} is {role}")),
+            Name::Type(name) => {
+                let Reading { codec, kept } = self.registry.type_named(name)?;
+                Ok(kept.then(|| codec.entity(&mut self.contents)))
+            }
+        }
+    }
+
+    fn define_key(&mut self, name: &str, entity: Entity) -> Result<()> {
+        let reading = self.registry.key_named(name)?;
+        self.resolve(&Name::Entity(entity), format_args!("the key `{name}`"))?;
+        let records = &mut self.contents.store.registry;
+        if records.by_name.contains_key(name) || records.by_entity.contains_key(&entity) {
+            return Err(damaged!("the key `{name}`, or its entity {entity}, is listed twice"));
+        }
+        if let (true, Kind::Value { descriptor, .. }) = (reading.kept, reading.codec.kind) {
+            records.add_for(entity, descriptor, Role::Key { name: name.into(), origin: None });
+        }
+        Ok(())
+    }
+
+    /// The component of a column that is kept, and that is read with a codec of this kind.
+    fn component_of(&mut self, column: &Column, kind: Kind) -> Result<ComponentId> {
+        let name = &column.name;
+        if let (Section::Keys, Name::Type(name)) = (column.section, name) {
+            let records = &self.contents.store.registry;
+            let entities = records.by_name.get(&**name).ok_or_else(|| damaged!("the key `{name}` has no entity"))?;
+            return Ok(records.by_entity[&entities[0]]);
+        }
+        let entity = self.resolve(name, format_args!("a tag or a relation"))?.expect("the column is kept");
+        let Kind::Value { descriptor, .. } = kind else {
+            let relation = self.contents.relation_for(entity);
+            let side = if column.section == Section::Targets { Side::Out } else { Side::In };
+            return Ok(self.contents.relations[relation].column(side));
+        };
+        let records = &mut self.contents.store.registry;
+        match records.by_entity.get(&entity) {
+            Some(&component) if matches!(records[component].role, Role::Key { .. }) => {
+                Err(damaged!("entity {entity} is both a tag and the key `{}`", records[component]))
+            }
+            Some(&component) => Ok(component),
+            None => Ok(records.add_for(entity, descriptor, Role::Tag)),
+        }
+    }
+
+    /// The entities of a table's rows, or `None` if it is that of a type that is left out.
+    fn rows_of(&mut self, names: &[Name]) -> Result<Option<Vec<Entity>>> {
+        let mut rows = Vec::with_capacity(names.len());
+        for name in names {
+            if matches!(name, Name::Type(_)) && names.len() > 1 {
+                return Err(damaged!("`{name}` is not an entity's id, or is a type that shares its table"));
+            }
+            let Some(entity) = self.resolve(name, format_args!("in a table"))? else { return Ok(None) };
+            if entity.is_type() && !self.placed_types.insert(entity) {
+                return Err(damaged!("duplicate id: the entity of `{name}` is listed twice"));
+            }
+            rows.push(entity);
+        }
+        Ok(Some(rows))
+    }
+
+    /// Adds a table's rows with their values, and returns them with the links that they are yet to get.
+    fn add_table(&mut self, table: Table) -> Result<(Vec<Entity>, Vec<LinkColumn>)> {
+        let Some(rows) = self.rows_of(&table.entities)? else { return Ok(Default::default()) };
+        let (mut signature, mut values, mut links) = (BTreeSet::new(), Vec::new(), Vec::new());
+        for column in table.columns {
+            let (name, cells) = (&column.name, column.lens.len());
+            if cells != rows.len() {
+                return Err(damaged!("a column of `{name}` has {cells} cells for {} entities", rows.len()));
+            }
+            let Reading { codec, kept: true } = self.registry.column_named(column.section, name)? else { continue };
+            let component = self.component_of(&column, codec.kind)?;
+            if !signature.insert(component) {
+                return Err(damaged!("a table has two columns of `{name}`"));
+            }
+            match (codec.kind, &self.contents.store.registry[component].role) {
+                (Kind::Link { put, .. }, &Role::Links(relation, _)) => links.push(LinkColumn { relation, put, column }),
+                (Kind::Value { put, .. }, _) => {
+                    values.push(ValueColumn { component, lens: column.lens, values: column.values, put });
+                }
+                _ => unreachable!("`component_of` gives a relation's column for a relation's codec"),
+            }
+        }
+        if rows.first().is_some_and(|entity| entity.is_type()) {
+            signature.insert(ComponentId::TYPE_MARK);
+        }
+        values.sort_unstable_by_key(|column| column.component);
+        self.add_rows(&rows, &Vec::from_iter(signature), &mut values);
+        Ok((rows, links))
+    }
+
+    /// A row without a value of an ordinary component, which was maybe when it was saved, goes to a table without it.
+    fn add_rows(&mut self, rows: &[Entity], signature: &[ComponentId], columns: &mut [ValueColumn]) {
+        let store = &mut self.contents.store;
+        let home = store.table_for(signature);
+        store.make_room(home, rows.len());
+        let mut lacking = Vec::new();
+        for (row, &entity) in rows.iter().enumerate() {
+            let vacant = columns.iter().filter(|column| column.lens[row] == 0).map(|column| column.component);
+            lacking.clear();
+            lacking.extend(vacant.filter(|&component| !store.registry[component].descriptor.maybe));
+            let mut table = home;
+            if !lacking.is_empty() {
+                let kept = signature.iter().copied().filter(|component| lacking.binary_search(component).is_err());
+                table = store.table_for(&Vec::from_iter(kept));
+            }
+            let mut new = store.new_row(table);
+            for column in columns.iter_mut().filter(|column| column.lens[row] == 1) {
+                (column.put)(&mut *column.values, &mut new, column.component);
+            }
+            new.finish(entity);
+        }
+    }
+
+    /// Gives the holders of each component the defaults of what it requires now, unless the save has accounted for that.
+    fn meet_new_requirements(&mut self, saved: &[(Box<str>, Vec<Box<str>>)]) -> Result<()> {
+        let (registry, store) = (self.registry, &mut self.contents.store);
+        let mut accounted = BTreeMap::new();
+        for (name, required) in saved {
+            required.iter().chain([name]).try_for_each(|name| registry.type_named(name).map(drop))?;
+            if accounted.insert(name, required).is_some() {
+                return Err(damaged!("the requirements of `{name}` are listed twice"));
+            }
+        }
+        for (name, codec) in registry.types.iter().filter(|(_, codec)| !registry.skips(codec.stored)) {
+            let component = store.registry.id_of(codec.stored);
+            let mut requirements = store.registry[component].descriptor.requirements();
+            requirements.retain(|(descriptor, _)| {
+                let is_new = |new: &str| accounted.get(name).is_none_or(|old| old.iter().all(|old| **old != *new));
+                registry.skips(descriptor.value_type) || registry.name_of(descriptor.value_type).is_some_and(is_new)
+            });
+            if requirements.is_empty() {
+                continue;
+            }
+            let rows = store.registry[component].tables.iter().flat_map(|&table| store.tables.rows(table));
+            let holders: Vec<_> = rows.copied().filter(|&entity| store.has(entity, component)).collect();
+            for entity in holders {
+                requirements.iter().for_each(|&required| store.add_required(entity, required));
+            }
+        }
+        Ok(())
+    }
+}

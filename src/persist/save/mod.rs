@@ -1,0 +1,88 @@
+//! Saves a world in any serde format, and loads it again. `docs/saves.md` defines the format.
+//!
+//! A save names types only by their names in a `Registry`, and holds nothing that depends on the order in which a world
+//! met them. A load has three steps: `read` parses the input into buffers, `build` checks those while it makes new
+//! contents beside the old, and only then are the two swapped.
+
+mod build;
+mod codec;
+mod format;
+mod plan;
+mod read;
+mod registry;
+mod relink;
+mod write;
+
+pub use {registry::Registry, write::Save};
+
+use crate::base::error::Result;
+use crate::base::ids::ComponentId;
+use crate::world::World;
+use alloc::vec::Vec;
+use serde::Deserializer;
+
+impl World {
+    /// The world's entities, components, links and resources, to hand to any serde format.
+    ///
+    /// The same world always gives the same bytes. Ids that were reserved before this call are saved as empty entities.
+    /// Serializing fails if the world stores a type that the registry neither names nor skips; see [`Save::check`].
+    ///
+    /// ```
+    /// use serde::{Deserialize, Serialize};
+    /// use transecs::{Registry, prelude::*};
+    ///
+    /// #[derive(Component, Serialize, Deserialize)]
+    /// struct Health(u32);
+    ///
+    /// let registry = Registry::new().component::<Health>("health");
+    /// let mut world = World::new();
+    /// let hero = world.spawn(Health(10));
+    /// let json = serde_json::to_string(&world.save(&registry))?;
+    ///
+    /// let mut later = World::new();
+    /// later.load(&registry, &mut serde_json::Deserializer::from_str(&json))?;
+    /// assert_eq!(later.get::<Health>(hero)?.0, 10);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn save<'a>(&'a self, registry: &'a Registry) -> Save<'a> {
+        Save::new(&self.contents, registry)
+    }
+
+    /// Replaces the world's contents with a save's, or changes nothing.
+    ///
+    /// Afterwards the same calls give the same ids and the same order as on the world that was saved. No hook fires,
+    /// and every tracked component counts as added and changed. Hooks, queries, subscriptions and transient resources
+    /// stay. Unread messages go, as do the observers of entities that are not in the save.
+    ///
+    /// It is an error if the save is damaged or of a newer format, if it has a name that the registry does not know, or
+    /// if a hook is running. Whether anything follows the save in the input is for the caller to ask the deserializer,
+    /// by which time the world has been replaced.
+    pub fn load<'de>(&mut self, registry: &Registry, deserializer: impl Deserializer<'de>) -> Result<()> {
+        self.expect_replaceable("load")?;
+        self.commit(registry, read::read(registry, deserializer)?)
+    }
+
+    fn commit(&mut self, registry: &Registry, saved: read::Saved) -> Result<()> {
+        let mut new = build::build(registry, saved, self.contents.emptied())?;
+        let store = &mut self.contents.store;
+        let records = store.registry.records.iter().enumerate().filter(|(_, record)| record.transient);
+        let transient = records.filter_map(|(index, record)| Some((record.entity?, ComponentId::new(index))));
+        let transient: Vec<_> = transient.collect();
+        // The save may be from when these were ordinary resources.
+        for &(entity, component) in &transient {
+            let bundle = new.store.solo(component);
+            new.store.remove(entity, bundle);
+        }
+
+        // From here on nothing fails, and no user code runs until the world is whole again.
+        for (entity, component) in transient {
+            if store.has(entity, component) {
+                new.store.adopt_resource(store, component);
+            }
+        }
+        let old = core::mem::replace(&mut self.contents, new);
+        self.contents_replaced();
+        drop(old);
+        Ok(())
+    }
+}

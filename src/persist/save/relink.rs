@@ -1,0 +1,95 @@
+//! Makes the links of a save, once every entity has its row, and checks them against their relations' rules.
+//!
+//! A save lists each link at both ends, since each end has an order of its own. Both ends have their column already, so
+//! no row moves.
+
+use super::build::Builder;
+use super::codec::PutLink;
+use super::format::{Name, Section, damaged};
+use super::read::Column;
+use crate::base::error::Result;
+use crate::base::{handle::Entity, hash::Set, ids::RelationId};
+use crate::store::record::Side;
+use alloc::vec::Vec;
+
+pub(super) struct LinkColumn {
+    pub(super) relation: RelationId,
+    pub(super) put: PutLink,
+    pub(super) column: Column,
+}
+
+/// Each row's entity, with the ends in its cell.
+fn cells<'c>(rows: &[Entity], lens: &[u32], mut ends: &'c [Name]) -> impl Iterator<Item = (Entity, &'c [Name])> {
+    rows.iter().zip(lens).map_while(move |(&entity, &len)| Some((entity, ends.split_off(..len as usize)?)))
+}
+
+impl Builder<'_> {
+    pub(super) fn relink(&mut self, mut tables: Vec<(Vec<Entity>, Vec<LinkColumn>)>) -> Result<()> {
+        for (rows, columns) in &mut tables {
+            for links in columns.iter_mut().filter(|links| links.column.section == Section::Targets) {
+                self.link_targets(rows, links)?;
+            }
+        }
+        let mut checked = Set::default();
+        for (rows, columns) in &tables {
+            for links in columns.iter().filter(|links| links.column.section == Section::Sources) {
+                self.order_sources(rows, links)?;
+                let (relation, name) = (links.relation, &links.column.name);
+                if self.contents.relations[relation].acyclic
+                    && checked.insert(relation)
+                    && self.contents.has_loop(relation)
+                {
+                    return Err(damaged!("the `{name}` links form a cycle, but that relation allows no loop"));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn link_targets(&mut self, rows: &[Entity], links: &mut LinkColumn) -> Result<()> {
+        let (relation, Column { name, lens, ends, values, .. }) = (links.relation, &mut links.column);
+        let record = &self.contents.relations[relation];
+        let (exclusive, sources) = (record.exclusive, record.column(Side::In));
+        for (source, targets) in cells(rows, lens, ends) {
+            if exclusive && targets.len() > 1 {
+                let count = targets.len();
+                return Err(damaged!("entity {source} has {count} `{name}` targets, but that relation is exclusive"));
+            }
+            for end in targets {
+                let Some(target) = self.resolve(end, format_args!("a `{name}` target of {source}"))? else {
+                    values.drop_first();
+                    continue;
+                };
+                let store = &self.contents.store;
+                if store.entities.locate(target).and_then(|at| store.registry[sources].column(at.table)).is_none() {
+                    return Err(damaged!("{end} is a `{name}` target of {source}, but does not list it as a source"));
+                }
+                if !(links.put)(&mut **values, &mut self.contents, relation, source, target) {
+                    return Err(damaged!("the `{name}` link from {source} to {end} is listed twice"));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Moves each listed source to the end in turn, which leaves exactly the list if that has each source once.
+    fn order_sources(&mut self, rows: &[Entity], links: &LinkColumn) -> Result<()> {
+        let (relation, Column { name, lens, ends, .. }) = (links.relation, &links.column);
+        let mut listed = Vec::new();
+        for (target, sources) in cells(rows, lens, ends) {
+            listed.clear();
+            for end in sources {
+                let Some(source) = self.resolve(end, format_args!("a `{name}` source of {target}"))? else { continue };
+                let link = self.contents.find_link(relation, source, target).ok_or_else(|| {
+                    damaged!("{end} is a `{name}` source of {target}, but does not list it as a target")
+                })?;
+                self.contents.reorder(relation, link, target, usize::MAX);
+                listed.push((link, source));
+            }
+            if !self.contents.ring(relation, Side::In, target).eq(listed.iter().copied()) {
+                return Err(damaged!("entity {target} does not list each of its `{name}` sources exactly once"));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,398 @@
+//! Terms made of terms: all of (tuples), any of, not, and optional.
+//!
+//! Each method passes its caller's guarantees on to the parts, with the lookup advanced past the parts before.
+
+#![allow(unsafe_code)]
+
+use super::access::{Need, Term};
+use super::leaf::{Keyed, Leaf, how};
+use super::terms::{ChunkFetch, Fetch, Lookup, ReadOnlyFetch, Terms};
+use crate::base::tick::{Run, Seen, Tick};
+use crate::base::word::{WORD, Word, bit};
+use crate::links::Contents;
+use core::marker::PhantomData;
+
+/// Matches what one of a tuple's terms matches.
+pub struct AnyOf<T>(PhantomData<T>);
+
+/// Gives the lookup for a part, and advances past it.
+#[inline(always)]
+unsafe fn step<Q: Terms, L: Lookup>(at: &mut L) -> L {
+    // SAFETY: the caller's lookup has ids for this part.
+    core::mem::replace(at, unsafe { at.skip(Q::WIDTH) })
+}
+
+/// Nests a call of `lend` for each part, and calls the body in the innermost.
+macro_rules! lend_each {
+    ($cursor:ident, $rows:ident, $body:ident;) => {
+        $body($cursor)
+    };
+    ($cursor:ident, $rows:ident, $body:ident; $T:ident $i:tt $($rest:tt)*) => {
+        $T::lend($cursor.$i, $rows, #[inline(always)] move |part| {
+            $cursor.$i = part;
+            lend_each!($cursor, $rows, $body; $($rest)*)
+        })
+    };
+}
+
+macro_rules! tuple_terms {
+    ($($T:ident $i:tt)*) => {
+        #[allow(unused_variables, unused_mut, unused_unsafe, clippy::unused_unit, clippy::let_and_return)]
+        const _: () = {
+            // SAFETY: every method visits the parts in order, and each part keeps the contract.
+            unsafe impl<$($T: Terms),*> Terms for ($($T,)*) {
+                const WIDTH: usize = 0 $(+ $T::WIDTH)*;
+                const DENSE: bool = true $(&& $T::DENSE)*;
+                const ENTITIES: bool = false $(|| $T::ENTITIES)*;
+
+                type Base = ($($T::Base,)*);
+                type Cursor = ($($T::Cursor,)*);
+
+                #[inline(always)]
+                fn describe(required: bool, each: &mut (impl FnMut(Term) + ?Sized)) {
+                    $($T::describe(required, each);)*
+                }
+
+                #[inline(always)]
+                unsafe fn base(contents: &Contents, mut at: impl Lookup) -> Self::Base {
+                    // SAFETY: passed on.
+                    unsafe { ($($T::base(contents, step::<$T, _>(&mut at)),)*) }
+                }
+
+                #[inline(always)]
+                unsafe fn enter(base: &Self::Base, mut at: impl Lookup) -> Option<Self::Cursor> {
+                    // SAFETY: passed on.
+                    unsafe { Some(($($T::enter(&base.$i, step::<$T, _>(&mut at))?,)*)) }
+                }
+
+                #[inline(always)]
+                unsafe fn present(cursor: &Self::Cursor, word: usize, seen: Seen) -> Word {
+                    // SAFETY: passed on.
+                    unsafe { Word::MAX $(& $T::present(&cursor.$i, word, seen))* }
+                }
+
+                #[inline(always)]
+                unsafe fn refine(cursor: &Self::Cursor, word: usize, rows: Word, seen: Seen) -> Word {
+                    // SAFETY: passed on. Rows that are present for the tuple are present for each part.
+                    unsafe {
+                        $(let rows = $T::refine(&cursor.$i, word, rows, seen);)*
+                        rows
+                    }
+                }
+
+                #[inline(always)]
+                unsafe fn all_quiet(base: &Self::Base, seen: Seen) -> bool {
+                    // SAFETY: passed on.
+                    unsafe { false $(|| $T::all_quiet(&base.$i, seen))* }
+                }
+
+                #[inline(always)]
+                unsafe fn table_quiet(cursor: &Self::Cursor, seen: Seen) -> bool {
+                    // SAFETY: passed on.
+                    unsafe { false $(|| $T::table_quiet(&cursor.$i, seen))* }
+                }
+            }
+
+            // SAFETY: as above. No arm is declared as required.
+            unsafe impl<$($T: Terms),*> Terms for AnyOf<($($T,)*)> {
+                const WIDTH: usize = <($($T,)*)>::WIDTH;
+                const DENSE: bool = <($($T,)*)>::DENSE;
+
+                type Base = ($($T::Base,)*);
+                type Cursor = ($(Option<$T::Cursor>,)*);
+
+                #[inline(always)]
+                fn describe(_: bool, each: &mut (impl FnMut(Term) + ?Sized)) {
+                    <($($T,)*)>::describe(false, each);
+                }
+
+                #[inline(always)]
+                unsafe fn base(contents: &Contents, at: impl Lookup) -> Self::Base {
+                    // SAFETY: passed on.
+                    unsafe { <($($T,)*)>::base(contents, at) }
+                }
+
+                #[inline(always)]
+                unsafe fn enter(base: &Self::Base, mut at: impl Lookup) -> Option<Self::Cursor> {
+                    // SAFETY: passed on.
+                    let cursor = unsafe { ($($T::enter(&base.$i, step::<$T, _>(&mut at).unsure()),)*) };
+                    (false $(|| cursor.$i.is_some())*).then_some(cursor)
+                }
+
+                #[inline(always)]
+                unsafe fn present(cursor: &Self::Cursor, word: usize, seen: Seen) -> Word {
+                    // SAFETY: passed on.
+                    unsafe { 0 $(| cursor.$i.as_ref().map_or(0, |arm| $T::present(arm, word, seen)))* }
+                }
+
+                #[inline(always)]
+                unsafe fn refine(cursor: &Self::Cursor, word: usize, rows: Word, seen: Seen) -> Word {
+                    // SAFETY: passed on. `select` narrows the rows to those that are present for the arm.
+                    unsafe { 0 $(| cursor.$i.as_ref().map_or(0, |arm| $T::select(arm, word, rows, seen)))* }
+                }
+
+                #[inline(always)]
+                unsafe fn all_quiet(base: &Self::Base, seen: Seen) -> bool {
+                    // SAFETY: passed on.
+                    unsafe { true $(&& $T::all_quiet(&base.$i, seen))* }
+                }
+
+                #[inline(always)]
+                unsafe fn table_quiet(cursor: &Self::Cursor, seen: Seen) -> bool {
+                    // SAFETY: passed on.
+                    unsafe { true $(&& cursor.$i.as_ref().is_none_or(|arm| $T::table_quiet(arm, seen)))* }
+                }
+            }
+
+            // SAFETY: a row that matches the tuple matches each part, and each part keeps the contract.
+            unsafe impl<$($T: Fetch),*> Fetch for ($($T,)*) {
+                const MARKS: bool = false $(|| $T::MARKS)*;
+
+                type Item<'w> = ($($T::Item<'w>,)*);
+                type Read<'w> = ($($T::Read<'w>,)*);
+
+                #[inline(always)]
+                unsafe fn touch(cursor: &Self::Cursor, now: Tick) {
+                    // SAFETY: passed on.
+                    unsafe { $($T::touch(&cursor.$i, now);)* }
+                }
+
+                #[inline(always)]
+                unsafe fn is_raised(cursor: &Self::Cursor, word: usize, now: Tick) -> bool {
+                    // SAFETY: passed on.
+                    unsafe { true $(&& $T::is_raised(&cursor.$i, word, now))* }
+                }
+
+                #[inline(always)]
+                unsafe fn lend<R>(mut cursor: Self::Cursor, rows: (usize, usize), body: impl FnOnce(Self::Cursor) -> R) -> R {
+                    // SAFETY: passed on.
+                    unsafe { lend_each!(cursor, rows, body; $($T $i)*) }
+                }
+
+                #[inline(always)]
+                unsafe fn item<'w>(cursor: &Self::Cursor, row: usize, run: Run) -> Self::Item<'w> {
+                    // SAFETY: passed on. Who may write the whole has checked that the parts do not alias.
+                    unsafe { ($($T::item(&cursor.$i, row, run),)*) }
+                }
+
+                #[inline(always)]
+                unsafe fn read<'w>(cursor: &Self::Cursor, row: usize, run: Run) -> Self::Read<'w> {
+                    // SAFETY: passed on.
+                    unsafe { ($($T::read(&cursor.$i, row, run),)*) }
+                }
+            }
+
+            // SAFETY: no part writes.
+            unsafe impl<$($T: ReadOnlyFetch),*> ReadOnlyFetch for ($($T,)*) {}
+
+            // SAFETY: as for `Fetch`.
+            unsafe impl<$($T: ChunkFetch),*> ChunkFetch for ($($T,)*) {
+                const UNIFORM: bool = true $(&& $T::UNIFORM)*;
+
+                type Chunk<'w> = ($($T::Chunk<'w>,)*);
+                type ReadChunk<'w> = ($($T::ReadChunk<'w>,)*);
+
+                #[inline(always)]
+                unsafe fn alike(cursor: &Self::Cursor, word: usize, row: usize) -> Word {
+                    // SAFETY: passed on.
+                    unsafe { Word::MAX $(& $T::alike(&cursor.$i, word, row))* }
+                }
+
+                #[inline(always)]
+                unsafe fn chunk<'w>(cursor: &Self::Cursor, start: usize, len: usize, run: Run) -> Self::Chunk<'w> {
+                    // SAFETY: as for `item`.
+                    unsafe { ($($T::chunk(&cursor.$i, start, len, run),)*) }
+                }
+
+                #[inline(always)]
+                unsafe fn read_chunk<'w>(cursor: &Self::Cursor, start: usize, len: usize) -> Self::ReadChunk<'w> {
+                    // SAFETY: passed on.
+                    unsafe { ($($T::read_chunk(&cursor.$i, start, len),)*) }
+                }
+            }
+        };
+    };
+}
+crate::base::for_tuples!(tuple_terms);
+
+type Holds<K> = Leaf<K, { how::HOLDS }>;
+
+/// Matches the rows that do not hold `K`.
+pub struct Lacks<K>(PhantomData<K>);
+
+// SAFETY: one leaf, which reads only presence bits.
+unsafe impl<K: Keyed> Terms for Lacks<K> {
+    const WIDTH: usize = 1;
+    const DENSE: bool = !K::MAYBE;
+
+    type Base = <Holds<K> as Terms>::Base;
+    type Cursor = Option<<Holds<K> as Terms>::Cursor>;
+
+    #[inline(always)]
+    fn describe(required: bool, each: &mut (impl FnMut(Term) + ?Sized)) {
+        let need = if required { Need::Absent } else { Need::Either };
+        Holds::<K>::describe(required, &mut |term| each(Term { need, ..term }));
+    }
+
+    #[inline(always)]
+    unsafe fn base(contents: &Contents, at: impl Lookup) -> Self::Base {
+        // SAFETY: passed on.
+        unsafe { Holds::<K>::base(contents, at) }
+    }
+
+    #[inline(always)]
+    unsafe fn enter(base: &Self::Base, at: impl Lookup) -> Option<Self::Cursor> {
+        // SAFETY: passed on.
+        let column = unsafe { Holds::<K>::enter(base, at.unsure()) };
+        (K::MAYBE || column.is_none()).then_some(column)
+    }
+
+    #[inline(always)]
+    unsafe fn present(cursor: &Self::Cursor, word: usize, seen: Seen) -> Word {
+        if K::MAYBE {
+            // SAFETY: passed on.
+            !cursor.as_ref().map_or(0, |column| unsafe { Holds::<K>::present(column, word, seen) })
+        } else {
+            Word::MAX
+        }
+    }
+}
+
+/// Matches every row, and gives `Q`'s item where `Q` matches; or with `FLAG`, only whether it does.
+pub struct Optional<Q, const FLAG: bool = false>(PhantomData<Q>);
+
+impl<Q: Terms, const FLAG: bool> Optional<Q, FLAG> {
+    /// The inner cursor, if `Q` matches the row.
+    #[inline(always)]
+    unsafe fn at(cursor: &Option<Q::Cursor>, row: usize) -> Option<&Q::Cursor> {
+        // SAFETY: the caller names a row that exists.
+        cursor
+            .as_ref()
+            .filter(|inner| Q::DENSE || unsafe { Q::present(inner, row / WORD, Seen::default()) } & bit(row) != 0)
+    }
+
+    /// The rows of a word where `Q` matches if it matches `row`, and otherwise those where it does not.
+    #[inline(always)]
+    unsafe fn agreeing(cursor: &Option<Q::Cursor>, word: usize, row: usize) -> Word {
+        // SAFETY: the caller names a word and a row that exist.
+        unsafe {
+            let present = cursor.as_ref().map_or(0, |inner| Q::present(inner, word, Seen::default()));
+            if Self::at(cursor, row).is_some() { present } else { !present }
+        }
+    }
+}
+
+// SAFETY: it declares what `Q` does, with nothing required.
+unsafe impl<Q: Terms, const FLAG: bool> Terms for Optional<Q, FLAG> {
+    const WIDTH: usize = Q::WIDTH;
+    const DENSE: bool = true;
+    const ENTITIES: bool = Q::ENTITIES;
+
+    type Base = Q::Base;
+    type Cursor = Option<Q::Cursor>;
+
+    #[inline(always)]
+    fn describe(_: bool, each: &mut (impl FnMut(Term) + ?Sized)) {
+        Q::describe(false, each);
+    }
+
+    #[inline(always)]
+    unsafe fn base(contents: &Contents, at: impl Lookup) -> Self::Base {
+        // SAFETY: passed on.
+        unsafe { Q::base(contents, at) }
+    }
+
+    #[inline(always)]
+    unsafe fn enter(base: &Self::Base, at: impl Lookup) -> Option<Self::Cursor> {
+        // SAFETY: passed on.
+        Some(unsafe { Q::enter(base, at.unsure()) })
+    }
+}
+
+// SAFETY: `Q` is asked only for rows that it matches.
+unsafe impl<Q: Fetch> Fetch for Optional<Q> {
+    type Item<'w> = Option<Q::Item<'w>>;
+    type Read<'w> = Option<Q::Read<'w>>;
+
+    #[inline(always)]
+    unsafe fn touch(cursor: &Self::Cursor, now: Tick) {
+        if let Some(inner) = cursor {
+            // SAFETY: passed on.
+            unsafe { Q::touch(inner, now) };
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn item<'w>(cursor: &Self::Cursor, row: usize, run: Run) -> Self::Item<'w> {
+        // SAFETY: passed on.
+        unsafe { Some(Q::item(Self::at(cursor, row)?, row, run)) }
+    }
+
+    #[inline(always)]
+    unsafe fn read<'w>(cursor: &Self::Cursor, row: usize, run: Run) -> Self::Read<'w> {
+        // SAFETY: passed on.
+        unsafe { Some(Q::read(Self::at(cursor, row)?, row, run)) }
+    }
+}
+
+// SAFETY: `Q` does not write.
+unsafe impl<Q: ReadOnlyFetch> ReadOnlyFetch for Optional<Q> {}
+
+// SAFETY: rows are alike only if `Q` matches all of them or none.
+unsafe impl<Q: ChunkFetch> ChunkFetch for Optional<Q> {
+    const UNIFORM: bool = Q::DENSE && Q::UNIFORM;
+
+    type Chunk<'w> = Option<Q::Chunk<'w>>;
+    type ReadChunk<'w> = Option<Q::ReadChunk<'w>>;
+
+    #[inline(always)]
+    unsafe fn alike(cursor: &Self::Cursor, word: usize, row: usize) -> Word {
+        // SAFETY: passed on.
+        unsafe {
+            Self::agreeing(cursor, word, row) & Self::at(cursor, row).map_or(Word::MAX, |q| Q::alike(q, word, row))
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn chunk<'w>(cursor: &Self::Cursor, start: usize, len: usize, run: Run) -> Self::Chunk<'w> {
+        // SAFETY: passed on.
+        unsafe { Some(Q::chunk(Self::at(cursor, start)?, start, len, run)) }
+    }
+
+    #[inline(always)]
+    unsafe fn read_chunk<'w>(cursor: &Self::Cursor, start: usize, len: usize) -> Self::ReadChunk<'w> {
+        // SAFETY: passed on.
+        unsafe { Some(Q::read_chunk(Self::at(cursor, start)?, start, len)) }
+    }
+}
+
+/// Whether a row holds `K`.
+pub type Flag<K> = Optional<Holds<K>, true>;
+
+super::leaf::read_only!([K: Keyed] Flag<K>: bool, |cursor, row, _| Self::at(cursor, row).is_some());
+
+// SAFETY: it reads only presence bits.
+unsafe impl<K: Keyed> ChunkFetch for Flag<K> {
+    const UNIFORM: bool = !K::MAYBE;
+
+    type Chunk<'w> = bool;
+    type ReadChunk<'w> = bool;
+
+    #[inline(always)]
+    unsafe fn alike(cursor: &Self::Cursor, word: usize, row: usize) -> Word {
+        // SAFETY: passed on.
+        unsafe { Self::agreeing(cursor, word, row) }
+    }
+
+    #[inline(always)]
+    unsafe fn chunk<'w>(cursor: &Self::Cursor, start: usize, _: usize, _: Run) -> Self::Chunk<'w> {
+        // SAFETY: passed on.
+        unsafe { Self::at(cursor, start).is_some() }
+    }
+
+    #[inline(always)]
+    unsafe fn read_chunk<'w>(cursor: &Self::Cursor, start: usize, _: usize) -> Self::ReadChunk<'w> {
+        // SAFETY: passed on.
+        unsafe { Self::at(cursor, start).is_some() }
+    }
+}

@@ -1,0 +1,148 @@
+//! What a query yields. Each public term names the `Fetch` that does its work.
+
+use super::combinators::{Flag, Optional};
+use super::leaf::{EntityList, Keyed, Leaf, how};
+use super::terms::{Fetch, ReadOnlyFetch};
+use crate::base::handle::Entity;
+use crate::component::mode::{Mutable, Tracked, Write};
+use crate::component::{tracked::Ref, traits::Component};
+use core::marker::PhantomData;
+
+/// What a query asks of each entity, and gives for it.
+///
+/// | Term | Matches | Yields |
+/// |---|---|---|
+/// | [`Entity`] | all | the entity |
+/// | `&T` | those with `T` | `&T` |
+/// | `&mut T` | those with `T` | `&mut T`, or [`Mut<T>`](crate::Mut) if `T` is tracked |
+/// | [`Ref<T>`] | those with a tracked `T` | the value, and whether it is new |
+/// | `Option<D>` | all | `D`'s item where `D` matches |
+/// | [`Has<T>`] | all | `bool` |
+/// | [`FirstTarget`](crate::FirstTarget), [`Targets`](crate::Targets), [`TargetsMut`](crate::TargetsMut), [`Sources`](crate::Sources) | those with such a link | the other ends |
+/// | a tuple of up to 16 | what every part matches | a tuple |
+///
+/// A derived struct is a tuple with names. `Drawn` below yields `DrawnItem`, or `DrawnRead` where it is only read.
+///
+/// ```
+/// # use transecs::prelude::*;
+/// # #[derive(Component)] struct Position(f32);
+/// #[derive(QueryData)]
+/// struct Drawn<'a> {
+///     entity: Entity,
+///     at: &'a mut Position,
+/// }
+///
+/// let mut world = World::new();
+/// let e = world.spawn(Position(1.0));
+/// for drawn in world.iter_mut::<Drawn>() {
+///     assert_eq!(drawn.entity, e);
+///     drawn.at.0 += 1.0;
+/// }
+/// ```
+///
+/// Only the derive may implement this: its hidden items are not part of the API.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not something that a query can yield",
+    label = "not query data",
+    note = "ask for a component as `&T` or `&mut T`; filters such as `With<T>` go in the second type parameter"
+)]
+pub trait QueryData {
+    /// What a row yields where it may be written.
+    type Item<'w>;
+    /// What it yields where it may only be read.
+    type Read<'w>;
+
+    #[doc(hidden)]
+    type Fetch: Fetch;
+    #[doc(hidden)]
+    fn item<'w>(raw: RawItem<'w, Self>) -> Self::Item<'w>;
+    #[doc(hidden)]
+    fn read<'w>(raw: RawRead<'w, Self>) -> Self::Read<'w>;
+}
+
+#[doc(hidden)]
+pub type RawItem<'w, D> = <<D as QueryData>::Fetch as Fetch>::Item<'w>;
+#[doc(hidden)]
+pub type RawRead<'w, D> = <<D as QueryData>::Fetch as Fetch>::Read<'w>;
+
+/// Query data that writes nothing, so that its `Item` and its `Read` are the same type.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not read-only query data",
+    label = "writes, or is not query data",
+    note = "to write, use the method whose name ends in `_mut`; ask for a component as `&T`, not `T`"
+)]
+pub trait ReadOnlyQueryData: for<'w> QueryData<Read<'w> = <Self as QueryData>::Item<'w>, Fetch: ReadOnlyFetch> {}
+
+#[diagnostic::do_not_recommend]
+impl<D> ReadOnlyQueryData for D where D: for<'w> QueryData<Read<'w> = <D as QueryData>::Item<'w>, Fetch: ReadOnlyFetch> {}
+
+/// A query term that matches every entity, and yields whether it has `T`.
+pub struct Has<T>(PhantomData<fn() -> T>);
+
+/// Implements `QueryData` for terms that yield just what their `Fetch` does.
+macro_rules! leaf_data {
+    ($([$($generics:tt)*] $term:ty = $fetch:ty: $item:ty, $read:ty;)*) => {$(
+        impl<$($generics)*> QueryData for $term {
+            type Item<'w> = $item;
+            type Read<'w> = $read;
+            type Fetch = $fetch;
+
+            #[inline(always)]
+            fn item<'w>(raw: RawItem<'w, Self>) -> Self::Item<'w> {
+                raw
+            }
+
+            #[inline(always)]
+            fn read<'w>(raw: RawRead<'w, Self>) -> Self::Read<'w> {
+                raw
+            }
+        }
+    )*};
+}
+pub(super) use leaf_data;
+
+leaf_data! {
+    [] Entity = EntityList: Entity, Entity;
+    [T: Component] &T = Leaf<T, { how::READS }>: &'w T, &'w T;
+    [T: Mutable] &mut T = Leaf<T, { how::WRITES }>: Write<'w, T>, &'w T;
+    [T: Tracked] Ref<'_, T> = Leaf<T, { how::WATCHES }>: Ref<'w, T>, Ref<'w, T>;
+    [T: Keyed] Has<T> = Flag<T>: bool, bool;
+}
+
+impl<D: QueryData> QueryData for Option<D> {
+    type Item<'w> = Option<D::Item<'w>>;
+    type Read<'w> = Option<D::Read<'w>>;
+    type Fetch = Optional<D::Fetch>;
+
+    #[inline(always)]
+    fn item<'w>(raw: RawItem<'w, Self>) -> Self::Item<'w> {
+        raw.map(D::item)
+    }
+
+    #[inline(always)]
+    fn read<'w>(raw: RawRead<'w, Self>) -> Self::Read<'w> {
+        raw.map(D::read)
+    }
+}
+
+macro_rules! tuple_data {
+    ($($T:ident $i:tt)*) => {
+        #[allow(unused_variables, clippy::unused_unit)]
+        impl<$($T: QueryData),*> QueryData for ($($T,)*) {
+            type Item<'w> = ($($T::Item<'w>,)*);
+            type Read<'w> = ($($T::Read<'w>,)*);
+            type Fetch = ($($T::Fetch,)*);
+
+            #[inline(always)]
+            fn item<'w>(raw: RawItem<'w, Self>) -> Self::Item<'w> {
+                ($($T::item(raw.$i),)*)
+            }
+
+            #[inline(always)]
+            fn read<'w>(raw: RawRead<'w, Self>) -> Self::Read<'w> {
+                ($($T::read(raw.$i),)*)
+            }
+        }
+    };
+}
+crate::base::for_tuples!(tuple_data);

@@ -1,0 +1,224 @@
+//! The `Query` handle, and the ways in which a borrow of a world's contents turns it into a view.
+//!
+//! The methods that take a `World` are in `world/query.rs`.
+
+#![allow(unsafe_code)]
+
+use super::access::{Access, assert_unaliased, describe};
+use super::cache::{Cache, Outline};
+use super::cascade::Scratch;
+use super::data::{QueryData, ReadOnlyQueryData};
+use super::filters::QueryFilter;
+use super::iter::{Invariant, Iter, IterMut};
+use super::view::{View, Whole};
+use crate::base::error::Result;
+use crate::base::handle::Entity;
+use crate::base::tick::{Lease, Run, Seen};
+use crate::links::{Contents, id::Id};
+use core::{any::type_name, fmt, marker::PhantomData};
+
+/// A cached query: keep one for as long as the loop that uses it.
+///
+/// `D` is [what it yields](QueryData), and `F` [what else it asks](QueryFilter). It borrows nothing, so it can be a
+/// field of a struct, written with `'static` references. It binds to the world that it is used on, and starts afresh on
+/// another. Each use looks only at the tables made since the last.
+///
+/// ```
+/// # use transecs::prelude::*;
+/// # #[derive(Component)] struct Position(f32);
+/// # #[derive(Component)] struct Velocity(f32);
+/// # #[derive(Component)] struct Frozen;
+/// let mut world = World::new();
+/// let e = world.spawn((Position(0.0), Velocity(2.0)));
+/// world.spawn((Position(0.0), Velocity(2.0), Frozen));
+///
+/// let mut movers = Query::<(&mut Position, &Velocity), Without<Frozen>>::new();
+/// for _frame in 0..3 {
+///     movers.iter_mut(&mut world).for_each(|(position, velocity)| position.0 += velocity.0);
+/// }
+/// assert_eq!(world.get::<Position>(e)?.0, 6.0);
+/// # Ok::<(), transecs::Error>(())
+/// ```
+///
+/// It skips entities that have [`Disabled`](crate::Disabled), unless it names it. A query that writes a component and
+/// also reads or writes it in another term panics when it is first used.
+pub struct Query<D: QueryData, F: QueryFilter = ()> {
+    cache: Cache,
+    scratch: Scratch,
+    access: Option<Access>,
+    marker: Invariant<D, F>,
+}
+
+impl<D: QueryData, F: QueryFilter> Query<D, F> {
+    /// A query that is not yet bound to a world.
+    pub fn new() -> Self {
+        Query { cache: Cache::default(), scratch: Scratch::default(), access: None, marker: PhantomData }
+    }
+
+    /// Narrows the query to entities that have an id. A pair costs only what links to its target.
+    #[must_use]
+    pub fn with_id(self, id: impl Into<Id>) -> Self {
+        self.narrowed(id.into(), true)
+    }
+
+    /// Narrows the query to entities that lack an id.
+    #[must_use]
+    pub fn without_id(self, id: impl Into<Id>) -> Self {
+        self.narrowed(id.into(), false)
+    }
+
+    fn narrowed(mut self, id: Id, with: bool) -> Self {
+        self.cache.ids.push(id, with);
+        self.cache.invalidate();
+        self.access = None;
+        self
+    }
+
+    /// What the query reads and writes. Panics if it aliases itself.
+    #[inline]
+    pub(crate) fn access(&mut self) -> &Access {
+        self.access.get_or_insert_with(|| {
+            assert_unaliased::<D::Fetch, D>();
+            Access::of_query(describe::<Whole<D, F>>, !self.cache.ids.is_empty())
+        })
+    }
+
+    /// What `access` last returned, or nothing if it has not been called.
+    #[inline]
+    pub(crate) fn known_access(&self) -> &[Access] {
+        self.access.as_slice()
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn bind(&mut self, contents: &Contents) {
+        if !self.cache.is_current(&contents.store) {
+            core::hint::cold_path();
+            assert_unaliased::<D::Fetch, D>();
+            self.cache.catch_up(contents, &const { Outline::of::<Whole<D, F>>() });
+        }
+    }
+
+    /// Starts a run, with the next tick of a lease on these contents.
+    ///
+    /// # Safety
+    /// For `'a`, nothing whose access conflicts with this query's is at work on the contents.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) unsafe fn view_leased<'a>(&'a mut self, contents: &'a Contents, lease: &mut Lease) -> View<'a, D, F> {
+        self.bind(contents);
+        self.cache.prepare(contents);
+        let run = lease.start(&mut self.cache.seen);
+        // SAFETY: the cache is current and prepared, and the caller rules out the others.
+        unsafe { View::new(contents, &self.cache, &mut self.scratch, run) }
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn view_exclusive<'a>(&'a mut self, contents: &'a mut Contents) -> View<'a, D, F> {
+        let mut lease = Lease::new(&mut contents.store.clock, 1);
+        // SAFETY: the contents are borrowed mutably.
+        unsafe { self.view_leased(contents, &mut lease) }
+    }
+
+    /// Starts a run that only reads. It needs no tick of its own, since every later write will take a new one.
+    ///
+    /// # Safety
+    /// The view is not used to write.
+    #[inline(always)]
+    #[track_caller]
+    unsafe fn view_reading<'a>(&'a mut self, contents: &'a Contents) -> View<'a, D, F> {
+        self.bind(contents);
+        self.cache.prepare(contents);
+        let now = contents.store.clock;
+        let run = Run { seen: core::mem::replace(&mut self.cache.seen, Seen::until(now)), now };
+        // SAFETY: the cache is current and prepared, and nobody writes while the contents are borrowed like this.
+        unsafe { View::new(contents, &self.cache, &mut self.scratch, run) }
+    }
+
+    /// A view that is not a run: it leaves what has been seen alone, and writes with the clock's present tick.
+    ///
+    /// # Safety
+    /// The view is not walked. It writes only if the caller has the contents to itself, and has advanced the clock.
+    #[inline(always)]
+    #[track_caller]
+    unsafe fn peek<'a>(&'a mut self, contents: &'a Contents) -> View<'a, D, F> {
+        self.bind(contents);
+        let run = Run { seen: self.cache.seen, now: contents.store.clock };
+        // SAFETY: the cache is current, and the caller vouches for the rest.
+        unsafe { View::new(contents, &self.cache, &mut self.scratch, run) }
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn view_shared<'a>(&'a mut self, contents: &'a Contents) -> View<'a, D, F>
+    where
+        D: ReadOnlyQueryData,
+    {
+        // SAFETY: this query cannot write.
+        unsafe { self.view_reading(contents) }
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn iter_shared<'w, 'q>(&'q mut self, contents: &'w Contents) -> Iter<'w, 'q, D, F> {
+        // SAFETY: the items only read, and borrow the contents; the iterator borrows the cache.
+        unsafe { Iter::new(self.view_reading(contents).walk()) }
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn iter_exclusive<'w, 'q>(&'q mut self, contents: &'w mut Contents) -> IterMut<'w, 'q, D, F> {
+        // SAFETY: the items borrow the contents mutably; the iterator borrows the cache.
+        unsafe { IterMut::new(self.view_exclusive(contents).walk()) }
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn get_shared<'w>(&mut self, contents: &'w Contents, entity: Entity) -> Result<D::Read<'w>> {
+        // SAFETY: the item only reads, and borrows the contents.
+        unsafe {
+            let view = self.peek(contents);
+            Ok(view.read(view.locate(entity)?))
+        }
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn get_exclusive<'w>(&mut self, contents: &'w mut Contents, entity: Entity) -> Result<D::Item<'w>> {
+        contents.store.clock.0 += 1;
+        // SAFETY: the clock has advanced, and the item borrows the contents mutably.
+        unsafe {
+            let view = self.peek(contents);
+            Ok(view.item(view.locate(entity)?))
+        }
+    }
+
+    #[track_caller]
+    pub(crate) fn single_shared<'w>(&mut self, contents: &'w Contents) -> Result<D::Read<'w>> {
+        // SAFETY: the item only reads, and borrows the contents.
+        unsafe {
+            let view = self.view_reading(contents);
+            Ok(view.read(view.only()?))
+        }
+    }
+
+    #[track_caller]
+    pub(crate) fn single_exclusive<'w>(&mut self, contents: &'w mut Contents) -> Result<D::Item<'w>> {
+        let view = self.view_exclusive(contents);
+        // SAFETY: the item borrows the contents mutably.
+        Ok(unsafe { view.item(view.only()?) })
+    }
+}
+
+impl<D: QueryData, F: QueryFilter> Default for Query<D, F> {
+    fn default() -> Self {
+        Query::new()
+    }
+}
+
+impl<D: QueryData, F: QueryFilter> fmt::Debug for Query<D, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Query<{}, {}>", type_name::<D>(), type_name::<F>())
+    }
+}

@@ -1,0 +1,402 @@
+//! The leaves of a query: terms that name one component, and the entity list.
+
+#![allow(unsafe_code)]
+
+use super::access::{Need, Term, Usage};
+use super::terms::{ChunkFetch, Fetch, Lookup, ReadOnlyFetch, Terms};
+use crate::base::handle::Entity;
+use crate::base::tick::{Run, Seen, Summary, Tick};
+use crate::base::word::{WORD, Word, pop};
+use crate::column::ticks::Ticks;
+use crate::component::mode::{Mutable, Tracked, Write, WriteMode, is_tracked};
+use crate::component::tracked::{Ref, Stamp};
+use crate::component::traits::Component;
+use crate::links::Contents;
+use crate::store::record::Record;
+use core::any::{TypeId, type_name};
+use core::{marker::PhantomData, ptr, ptr::NonNull, slice};
+
+/// A type that names a record: a component, or one side of a relation.
+///
+/// # Safety
+/// The constants are true of the record that is registered under `KEY`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a component",
+    label = "not a component",
+    note = "add `#[derive(Component)]` to it; for a relation `R`, name `Targets<R>` or `Sources<R>`"
+)]
+pub unsafe trait Keyed: 'static {
+    const KEY: TypeId;
+    const MAYBE: bool;
+    const TRACKED: bool = false;
+
+    /// What items need besides their column.
+    type Extra: Copy;
+
+    /// # Safety
+    /// `record` is the one under `KEY`, or has no columns.
+    unsafe fn extra(contents: &Contents, record: &Record) -> Self::Extra;
+}
+
+// SAFETY: a component's record is made by `Descriptor::of`, from the same constants.
+#[diagnostic::do_not_recommend]
+unsafe impl<T: Component> Keyed for T {
+    const KEY: TypeId = TypeId::of::<T>();
+    const MAYBE: bool = T::MAYBE;
+    const TRACKED: bool = is_tracked::<T>();
+
+    type Extra = ();
+
+    #[inline(always)]
+    unsafe fn extra(_: &Contents, _: &Record) {}
+}
+
+/// What a leaf does with its component.
+pub(crate) mod how {
+    /// Only asks whether it is there.
+    pub const HOLDS: u8 = 0;
+    pub const READS: u8 = 1;
+    pub const WRITES: u8 = 2;
+    /// Reads the value and its ticks.
+    pub const WATCHES: u8 = 3;
+    pub const ADDED: u8 = 4;
+    pub const CHANGED: u8 = 5;
+    /// Reads a list of links, which no view can change.
+    pub const FOLLOWS: u8 = 6;
+}
+
+/// Matches the rows that hold `K`.
+pub struct Leaf<K, const HOW: u8>(PhantomData<K>);
+
+#[derive(Clone, Copy)]
+pub struct LeafBase<X> {
+    record: *const Record,
+    heads: *const NonNull<u8>,
+    extra: X,
+}
+
+/// The pointers that a leaf has no use for are null.
+#[derive(Clone, Copy)]
+pub struct LeafCursor<X> {
+    values: NonNull<u8>,
+    bits: *const Word,
+    added: *const Tick,
+    changed: *mut Tick,
+    /// The summaries of the added ticks for `ADDED`, and otherwise of the changed ones.
+    blocks: *const Summary,
+    column: *const Summary,
+    all: *const Summary,
+    /// Whether writes can leave their block alone.
+    raised: bool,
+    pub(super) extra: X,
+}
+
+impl<X> LeafCursor<X> {
+    /// # Safety
+    /// `V` is the column's type, and the row exists.
+    #[inline(always)]
+    pub(super) unsafe fn cell<V>(&self, row: usize) -> NonNull<V> {
+        // SAFETY: the caller keeps the offset inside the column.
+        unsafe { self.values.cast::<V>().add(row) }
+    }
+}
+
+impl<K: Keyed, const HOW: u8> Leaf<K, HOW> {
+    const FILTERS: bool = HOW == how::ADDED || HOW == how::CHANGED;
+    const TICKS: bool = K::TRACKED && (Self::FILTERS || HOW == how::WRITES || HOW == how::WATCHES);
+
+    #[inline(always)]
+    fn summarised(record: &Record) -> Option<&Ticks> {
+        record.ticks.as_deref().map(|ticks| if HOW == how::ADDED { &ticks.added } else { &ticks.changed })
+    }
+}
+
+// SAFETY: one leaf, which declares a read for whatever looks at values or ticks.
+unsafe impl<K: Keyed, const HOW: u8> Terms for Leaf<K, HOW> {
+    const WIDTH: usize = 1;
+    const DENSE: bool = !K::MAYBE && !Self::FILTERS;
+
+    type Base = LeafBase<K::Extra>;
+    type Cursor = LeafCursor<K::Extra>;
+
+    #[inline(always)]
+    fn describe(required: bool, each: &mut (impl FnMut(Term) + ?Sized)) {
+        let usage = match HOW {
+            how::HOLDS | how::FOLLOWS => Usage::Nothing,
+            how::WRITES => Usage::Writes,
+            _ => Usage::Reads,
+        };
+        let need = if required { Need::Present } else { Need::Either };
+        each(Term { key: K::KEY, name: type_name::<K>(), need, usage, plain: !K::MAYBE && !Self::TICKS });
+    }
+
+    #[inline(always)]
+    unsafe fn base(contents: &Contents, at: impl Lookup) -> Self::Base {
+        // SAFETY: the lookup gives the record under `K::KEY`, or the one without columns.
+        unsafe {
+            let record = at.record(&contents.store.registry, K::KEY);
+            LeafBase { record, heads: record.values.heads().as_ptr(), extra: K::extra(contents, record) }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn enter(base: &Self::Base, at: impl Lookup) -> Option<Self::Cursor> {
+        // SAFETY: the lookup gives one of the record's columns. So the record is `K`'s, and has bits and ticks for that
+        // column as `K` says.
+        unsafe {
+            let record = &*base.record;
+            let column = at.column(record)?;
+            debug_assert!(column.index() < record.values.len());
+            let mut cursor = LeafCursor {
+                values: *base.heads.add(column.index()),
+                bits: if K::MAYBE { record.bits(column).as_ptr() } else { ptr::null() },
+                added: ptr::null(),
+                changed: ptr::null_mut(),
+                blocks: ptr::null(),
+                column: ptr::null(),
+                all: ptr::null(),
+                raised: false,
+                extra: base.extra,
+            };
+            if Self::TICKS {
+                let tracking = record.ticks.as_deref().unwrap_unchecked();
+                cursor.added = tracking.added.rows.head(column).cast().as_ptr();
+                cursor.changed = tracking.changed.rows.head(column).cast().as_ptr();
+                let ticks = Self::summarised(record).unwrap_unchecked();
+                let summaries = ticks.columns.get_unchecked(column.index());
+                (cursor.blocks, cursor.column, cursor.all) =
+                    (summaries.blocks().as_ptr(), &summaries.column, &ticks.all);
+            }
+            Some(cursor)
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn present(cursor: &Self::Cursor, word: usize, seen: Seen) -> Word {
+        // SAFETY: a filter's component is tracked, so it has a block for each word, as a maybe one has bits.
+        unsafe {
+            match Self::FILTERS && (*cursor.blocks.add(word)).get() <= seen.until {
+                true => 0,
+                false if K::MAYBE => *cursor.bits.add(word),
+                false => Word::MAX,
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn refine(cursor: &Self::Cursor, word: usize, rows: Word, seen: Seen) -> Word {
+        let ticks = if HOW == how::ADDED { cursor.added } else { cursor.changed };
+        // SAFETY: a filter's component is tracked, and the rows hold values, so they have ticks.
+        if Self::FILTERS { unsafe { news(ticks.add(word * WORD), rows, seen) } } else { rows }
+    }
+
+    #[inline(always)]
+    unsafe fn all_quiet(base: &Self::Base, seen: Seen) -> bool {
+        // SAFETY: the store is still borrowed.
+        Self::FILTERS && Self::summarised(unsafe { &*base.record }).is_none_or(|ticks| ticks.all.get() <= seen.until)
+    }
+
+    #[inline(always)]
+    unsafe fn table_quiet(cursor: &Self::Cursor, seen: Seen) -> bool {
+        // SAFETY: a filter's component is tracked, so `enter` has found its summaries.
+        Self::FILTERS && unsafe { (*cursor.column).get() <= seen.until }
+    }
+}
+
+/// Those of `rows` whose tick is new.
+///
+/// # Safety
+/// `ticks` is the first of a block, and can be read at each of `rows`.
+#[inline(always)]
+unsafe fn news(ticks: *const Tick, mut rows: Word, seen: Seen) -> Word {
+    // SAFETY: only positions in `rows` are read.
+    let is_new = |position: usize| Word::from(seen.is_new(unsafe { *ticks.add(position) })) << position;
+    if rows == Word::MAX {
+        return (0..WORD).fold(0, |new, position| new | is_new(position));
+    }
+    let mut new = 0;
+    while rows != 0 {
+        new |= is_new(pop(&mut rows));
+    }
+    new
+}
+
+/// Implements `Fetch` for a term whose item is the same however the world is borrowed.
+macro_rules! read_only {
+    ([$($generics:tt)*] $term:ty: $item:ty, |$cursor:ident, $row:ident, $run:pat_param| $make:expr) => {
+        // SAFETY: the item only reads, in its own row.
+        unsafe impl<$($generics)*> Fetch for $term {
+            type Item<'w> = $item;
+            type Read<'w> = $item;
+
+            #[inline(always)]
+            unsafe fn item<'w>(cursor: &Self::Cursor, row: usize, run: Run) -> Self::Item<'w> {
+                // SAFETY: who may write may read.
+                unsafe { Self::read(cursor, row, run) }
+            }
+
+            #[inline(always)]
+            unsafe fn read<'w>($cursor: &Self::Cursor, $row: usize, $run: Run) -> Self::Read<'w> {
+                // SAFETY: the row matches, so it holds a value of the column's type, and the caller may read it.
+                unsafe { $make }
+            }
+        }
+
+        // SAFETY: as above.
+        unsafe impl<$($generics)*> ReadOnlyFetch for $term {}
+    };
+    ([$($generics:tt)*] $term:ty: slices of $element:ty) => {
+        // SAFETY: the slice is made of the rows' items.
+        unsafe impl<$($generics)*> ChunkFetch for $term {
+            type Chunk<'w> = &'w [$element];
+            type ReadChunk<'w> = &'w [$element];
+
+            #[inline(always)]
+            unsafe fn chunk<'w>(cursor: &Self::Cursor, start: usize, len: usize, _: Run) -> Self::Chunk<'w> {
+                // SAFETY: who may write may read.
+                unsafe { Self::read_chunk(cursor, start, len) }
+            }
+
+            #[inline(always)]
+            unsafe fn read_chunk<'w>(cursor: &Self::Cursor, start: usize, len: usize) -> Self::ReadChunk<'w> {
+                // SAFETY: the rows all match, so each holds a value, and the caller may read them.
+                unsafe { slice::from_raw_parts(cursor.cell(start).as_ptr(), len) }
+            }
+        }
+    };
+}
+pub(super) use read_only;
+
+read_only!([T: Component] Leaf<T, { how::READS }>: &'w T, |cursor, row, _| cursor.cell(row).as_ref());
+read_only!([T: Component] Leaf<T, { how::READS }>: slices of T);
+read_only!([T: Tracked] Leaf<T, { how::WATCHES }>: Ref<'w, T>, |cursor, row, Run { seen, .. }| {
+    Ref::new(cursor.cell(row).as_ref(), seen.is_new(*cursor.added.add(row)), seen.is_new(*cursor.changed.add(row)))
+});
+
+// SAFETY: an item is its row's value and ticks. The block's summary that it shares is atomic.
+unsafe impl<T: Mutable> Fetch for Leaf<T, { how::WRITES }> {
+    const MARKS: bool = Self::TICKS;
+
+    type Item<'w> = Write<'w, T>;
+    type Read<'w> = &'w T;
+
+    #[inline(always)]
+    unsafe fn touch(cursor: &Self::Cursor, now: Tick) {
+        if Self::TICKS {
+            // SAFETY: the component is tracked, so `enter` has found its summaries.
+            unsafe { [&*cursor.column, &*cursor.all] }.iter().for_each(|summary| summary.raise(now));
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn is_raised(cursor: &Self::Cursor, word: usize, now: Tick) -> bool {
+        // SAFETY: a tracked component has a block for each word.
+        !Self::TICKS || unsafe { (*cursor.blocks.add(word)).get() >= now }
+    }
+
+    #[inline(always)]
+    unsafe fn lend<R>(cursor: Self::Cursor, (start, end): (usize, usize), body: impl FnOnce(Self::Cursor) -> R) -> R {
+        // SAFETY: each of the rows holds a `T`, and a tick if it is tracked, which the caller may write. The new pointers
+        // are moved back within their columns, and are used only for those rows.
+        unsafe {
+            let values = slice::from_raw_parts_mut(cursor.cell::<T>(start).as_ptr(), end - start);
+            let ticks =
+                if Self::TICKS { slice::from_raw_parts_mut(cursor.changed.add(start), end - start) } else { &mut [] };
+            T::Mode::unaliased(
+                values,
+                ticks,
+                #[inline(always)]
+                move |values, ticks| {
+                    let changed = if Self::TICKS { ticks.as_ptr().sub(start) } else { ptr::null_mut() };
+                    body(LeafCursor { values: values.sub(start).cast(), changed, raised: true, ..cursor })
+                },
+            )
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn item<'w>(cursor: &Self::Cursor, row: usize, run: Run) -> Self::Item<'w> {
+        // SAFETY: the row holds a `T`, which the caller may write. Only a tracked mode asks for the stamp, and then the
+        // row has ticks and a block.
+        unsafe {
+            T::Mode::write(cursor.cell(row).as_mut(), || Stamp {
+                added: &*cursor.added.add(row),
+                changed: &mut *cursor.changed.add(row),
+                block: (!cursor.raised).then(|| &*cursor.blocks.add(row / WORD)),
+                run,
+            })
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn read<'w>(cursor: &Self::Cursor, row: usize, _: Run) -> Self::Read<'w> {
+        // SAFETY: the row holds a `T`, which the caller may read.
+        unsafe { cursor.cell(row).as_ref() }
+    }
+}
+
+// SAFETY: as for `Fetch`.
+unsafe impl<T: Mutable> ChunkFetch for Leaf<T, { how::WRITES }> {
+    type Chunk<'w> = &'w mut [T];
+    type ReadChunk<'w> = &'w [T];
+
+    #[inline(always)]
+    unsafe fn chunk<'w>(cursor: &Self::Cursor, start: usize, len: usize, run: Run) -> Self::Chunk<'w> {
+        // SAFETY: each of the rows holds a `T`, and ticks if it is tracked, all of which the caller may write.
+        unsafe {
+            if Self::TICKS {
+                slice::from_raw_parts_mut(cursor.changed.add(start), len).fill(run.now);
+                (start / WORD..(start + len).div_ceil(WORD))
+                    .for_each(|block| (*cursor.blocks.add(block)).raise(run.now));
+            }
+            slice::from_raw_parts_mut(cursor.cell(start).as_ptr(), len)
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn read_chunk<'w>(cursor: &Self::Cursor, start: usize, len: usize) -> Self::ReadChunk<'w> {
+        // SAFETY: the two leaves have the same cursor, and the caller may read.
+        unsafe { Leaf::<T, { how::READS }>::read_chunk(cursor, start, len) }
+    }
+}
+
+/// Matches every row, and gives its entity.
+pub struct EntityList;
+
+#[derive(Clone, Copy)]
+pub struct EntityCursor(NonNull<Entity>);
+
+impl EntityCursor {
+    #[inline(always)]
+    pub(super) unsafe fn cell(&self, row: usize) -> NonNull<Entity> {
+        // SAFETY: the caller names a row that exists.
+        unsafe { self.0.add(row) }
+    }
+}
+
+// SAFETY: it uses no id, and no view can change the lists that it reads.
+unsafe impl Terms for EntityList {
+    const WIDTH: usize = 0;
+    const DENSE: bool = true;
+    const ENTITIES: bool = true;
+
+    type Base = *const NonNull<u8>;
+    type Cursor = EntityCursor;
+
+    #[inline(always)]
+    fn describe(_: bool, _: &mut (impl FnMut(Term) + ?Sized)) {}
+
+    #[inline(always)]
+    unsafe fn base(contents: &Contents, _: impl Lookup) -> Self::Base {
+        contents.store.tables.entities.heads().as_ptr()
+    }
+
+    #[inline(always)]
+    unsafe fn enter(base: &Self::Base, at: impl Lookup) -> Option<EntityCursor> {
+        // SAFETY: every table has a list, at its own id.
+        Some(EntityCursor(unsafe { *base.add(at.table().index()) }.cast()))
+    }
+}
+
+read_only!([] EntityList: Entity, |cursor, row, _| cursor.cell(row).read());
+read_only!([] EntityList: slices of Entity);

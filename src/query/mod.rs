@@ -1,0 +1,25 @@
+//! Queries. This folder sees a world's `Contents`, never the `World`.
+//!
+//! A query's type becomes a tree of `Terms`. Its `Cache` lists the matching tables, with one column id for each leaf. A
+//! `View` resolves each leaf's record once, and a `Walk` turns that list into runs of rows for the inner loop.
+
+pub(crate) mod access;
+pub(crate) mod cache;
+mod cascade;
+pub(crate) mod chunks;
+pub(crate) mod combinators;
+pub(crate) mod data;
+pub(crate) mod filters;
+pub(crate) mod handle;
+mod isa;
+pub(crate) mod iter;
+pub(crate) mod leaf;
+#[cfg(feature = "parallel")]
+pub(crate) mod par;
+mod picks;
+pub(crate) mod pieces;
+pub(crate) mod related;
+pub(crate) mod terms;
+mod uncached;
+pub(crate) mod view;
+pub(crate) mod walk;

@@ -1,0 +1,249 @@
+//! The protocol between a query's terms and the code that walks tables for it.
+//!
+//! Work is hoisted as far as it goes: a `Base` is made once for a view, a `Cursor` once for a table, a mask once for a
+//! word of rows, and only an item once for a row. Bases and cursors are raw pointers into a store, good while it is
+//! borrowed. All the methods are inlined, so a pointer that a query does not use is never loaded.
+
+#![allow(unsafe_code)]
+
+use super::access::Term;
+use crate::base::ids::{ColumnId, ComponentId, DenseId, NO_ID, TableId};
+use crate::base::tick::{Run, Seen, Tick};
+use crate::base::word::{WORD, Word, bit};
+use crate::links::Contents;
+use crate::store::{record::Record, registry::Registry};
+use core::any::TypeId;
+
+/// Tells each leaf its record and its column.
+pub trait Lookup: Copy {
+    /// The lookup for a part that a matching table may lack.
+    type Unsure: Lookup;
+
+    fn unsure(self) -> Self::Unsure;
+
+    fn table(self) -> TableId;
+
+    /// # Safety
+    /// For `Cached`, this and the other two have as many ids left as they use, from this store and epoch.
+    unsafe fn record(self, registry: &Registry, key: TypeId) -> &Record;
+
+    /// # Safety
+    /// See `record`.
+    unsafe fn column(self, record: &Record) -> Option<ColumnId>;
+
+    /// # Safety
+    /// See `record`.
+    unsafe fn skip(self, leaves: usize) -> Self;
+}
+
+/// Reads the ids that a cache keeps: component ids to make a base, and a table's column ids to make a cursor.
+///
+/// With `MATCHED`, the table is known to match, so a required column is there without a test.
+#[derive(Clone, Copy)]
+pub(crate) struct Cached<const MATCHED: bool = false>(pub(crate) TableId, pub(crate) *const u32);
+
+impl<const MATCHED: bool> Lookup for Cached<MATCHED> {
+    type Unsure = Cached;
+
+    #[inline(always)]
+    fn unsure(self) -> Cached {
+        Cached(self.0, self.1)
+    }
+
+    #[inline(always)]
+    fn table(self) -> TableId {
+        self.0
+    }
+
+    #[inline(always)]
+    unsafe fn record(self, registry: &Registry, _: TypeId) -> &Record {
+        // SAFETY: the next id is a component's, from this epoch.
+        unsafe { registry.get(ComponentId::from_raw(*self.1)) }
+    }
+
+    #[inline(always)]
+    unsafe fn column(self, _: &Record) -> Option<ColumnId> {
+        // SAFETY: there is a next id.
+        let raw = unsafe { *self.1 };
+        debug_assert!(!MATCHED || raw != NO_ID);
+        (MATCHED || raw != NO_ID).then(|| ColumnId::from_raw(raw))
+    }
+
+    #[inline(always)]
+    unsafe fn skip(self, leaves: usize) -> Self {
+        // SAFETY: there are that many ids.
+        Cached(self.0, unsafe { self.1.add(leaves) })
+    }
+}
+
+/// Asks the type map and each record's index.
+#[derive(Clone, Copy)]
+pub(crate) struct Direct(pub(crate) TableId);
+
+impl Lookup for Direct {
+    type Unsure = Direct;
+
+    #[inline(always)]
+    fn unsure(self) -> Direct {
+        self
+    }
+
+    #[inline(always)]
+    fn table(self) -> TableId {
+        self.0
+    }
+
+    #[inline(always)]
+    unsafe fn record(self, registry: &Registry, key: TypeId) -> &Record {
+        registry.of(key)
+    }
+
+    #[inline(always)]
+    unsafe fn column(self, record: &Record) -> Option<ColumnId> {
+        record.column(self.0)
+    }
+
+    #[inline(always)]
+    unsafe fn skip(self, _: usize) -> Direct {
+        self
+    }
+}
+
+/// Decides which rows match.
+///
+/// Every method needs its base or cursor to come from a store that is still borrowed, and a `word` to hold a row of the
+/// cursor's table.
+///
+/// # Safety
+/// `describe` visits `WIDTH` leaves, in the order in which `base` and `enter` use ids, and declares all that is read
+/// and written.
+#[allow(clippy::missing_safety_doc, reason = "the contract above is that of every method")]
+pub unsafe trait Terms {
+    const WIDTH: usize;
+    /// Whether every row of a matching table matches.
+    const DENSE: bool;
+    /// Whether the table's list of entities is read.
+    const ENTITIES: bool = false;
+
+    type Base: Copy;
+    type Cursor: Copy;
+
+    /// `required` is false within an `Option` or an `Or`.
+    fn describe(required: bool, each: &mut (impl FnMut(Term) + ?Sized));
+
+    unsafe fn base(contents: &Contents, at: impl Lookup) -> Self::Base;
+
+    /// `None` if no row of the table can ever match.
+    unsafe fn enter(base: &Self::Base, at: impl Lookup) -> Option<Self::Cursor>;
+
+    /// The rows that presence bits and block summaries allow. Bits past the table's end mean nothing.
+    #[inline(always)]
+    unsafe fn present(_: &Self::Cursor, _word: usize, _: Seen) -> Word {
+        Word::MAX
+    }
+
+    /// Those of `rows` that ticks allow. `rows` have passed `present` for the whole query, and no other row's tick is
+    /// read: it may be uninitialised, or belong to a view on another thread.
+    #[inline(always)]
+    unsafe fn refine(_: &Self::Cursor, _word: usize, rows: Word, _: Seen) -> Word {
+        rows
+    }
+
+    /// True if the summaries show that no row in the world matches.
+    #[inline(always)]
+    unsafe fn all_quiet(_: &Self::Base, _: Seen) -> bool {
+        false
+    }
+
+    /// True if they show it for this table.
+    #[inline(always)]
+    unsafe fn table_quiet(_: &Self::Cursor, _: Seen) -> bool {
+        false
+    }
+
+    /// Those of `rows`, which exist, that match.
+    #[inline(always)]
+    unsafe fn select(cursor: &Self::Cursor, word: usize, rows: Word, seen: Seen) -> Word {
+        // SAFETY: passed on from the caller, and `refine` is given only rows that are present.
+        unsafe { Self::refine(cursor, word, rows & Self::present(cursor, word, seen), seen) }
+    }
+
+    /// Whether a row that exists matches.
+    #[inline(always)]
+    unsafe fn accepts(cursor: &Self::Cursor, row: usize, seen: Seen) -> bool {
+        // SAFETY: passed on from the caller.
+        Self::DENSE || unsafe { Self::select(cursor, row / WORD, bit(row), seen) != 0 }
+    }
+}
+
+/// Makes the items of rows that match.
+///
+/// For `'w`, the caller of `read` may read what `describe` declares, in that row. The caller of `item` may also write
+/// what it declares written, and has called `touch` on the cursor with the run's tick.
+///
+/// # Safety
+/// An item reaches nothing but its own row, and `read` writes nothing. `refine` keeps every row.
+#[allow(clippy::missing_safety_doc, reason = "the contract above is that of every method")]
+pub unsafe trait Fetch: Terms {
+    /// Whether `lend` needs `is_raised`.
+    const MARKS: bool = false;
+
+    type Item<'w>;
+    type Read<'w>;
+
+    /// Raises the summaries of the columns and components that items can write.
+    #[inline(always)]
+    unsafe fn touch(_: &Self::Cursor, _now: Tick) {}
+
+    /// Whether `touch` and writes have raised the summary of a block, for all that items can write.
+    #[inline(always)]
+    unsafe fn is_raised(_: &Self::Cursor, _word: usize, _now: Tick) -> bool {
+        true
+    }
+
+    /// Calls `body` with a cursor for `rows` alone, which all match, and which the caller may write. The compiler is told
+    /// that nothing else reaches them, and that their blocks need no raising, which the caller has checked.
+    #[inline(always)]
+    unsafe fn lend<R>(cursor: Self::Cursor, _rows: (usize, usize), body: impl FnOnce(Self::Cursor) -> R) -> R {
+        body(cursor)
+    }
+
+    unsafe fn item<'w>(cursor: &Self::Cursor, row: usize, run: Run) -> Self::Item<'w>;
+
+    unsafe fn read<'w>(cursor: &Self::Cursor, row: usize, run: Run) -> Self::Read<'w>;
+}
+
+/// # Safety
+/// Nothing is declared written.
+#[diagnostic::on_unimplemented(
+    message = "this query writes, so it needs `&mut World`",
+    note = "use the method whose name ends in `_mut`"
+)]
+pub unsafe trait ReadOnlyFetch: Fetch {}
+
+/// Makes slices of consecutive rows that match, and are alike. The contract is that of `Fetch`, for each of the rows.
+///
+/// # Safety
+/// As for `Fetch`.
+#[allow(clippy::missing_safety_doc, reason = "the contract above is that of every method")]
+#[diagnostic::on_unimplemented(
+    message = "this query has a term that cannot be given as a slice",
+    note = "chunks take `Entity`, `&T`, `&mut T`, `Option` and `Has`; use `iter` for the others"
+)]
+pub unsafe trait ChunkFetch: Fetch {
+    /// Whether all the matching rows of a table are alike.
+    const UNIFORM: bool = true;
+
+    type Chunk<'w>;
+    type ReadChunk<'w>;
+
+    /// The rows of a word that have the same optional parts as `row`.
+    #[inline(always)]
+    unsafe fn alike(_: &Self::Cursor, _word: usize, _row: usize) -> Word {
+        Word::MAX
+    }
+
+    unsafe fn chunk<'w>(cursor: &Self::Cursor, start: usize, len: usize, run: Run) -> Self::Chunk<'w>;
+
+    unsafe fn read_chunk<'w>(cursor: &Self::Cursor, start: usize, len: usize) -> Self::ReadChunk<'w>;
+}

@@ -1,0 +1,103 @@
+//! Queries without a handle, which look their components up each time; and why a lookup missed.
+
+#![allow(unsafe_code)]
+
+use super::access::{DISABLED, Describe, Need, assert_unaliased, describe};
+use super::data::QueryData;
+use super::iter::{WorldIter, WorldIterMut};
+use super::pieces::Candidates;
+use super::terms::{Direct, Fetch, Terms};
+use super::view::Found;
+use super::walk::Walk;
+use crate::base::error::{Error, Result};
+use crate::base::handle::Entity;
+use crate::base::ids::{ComponentId, TableId};
+use crate::base::tick::{Lease, Run, Seen};
+use crate::links::Contents;
+use core::any::type_name;
+
+impl Contents {
+    #[inline(always)]
+    fn find<D: QueryData>(&self, entity: Entity) -> Result<Found<D>> {
+        // SAFETY: the location is a living entity's, and the store stays borrowed.
+        unsafe {
+            let base = D::Fetch::base(self, Direct(TableId::EMPTY));
+            if let Some(at) = self.store.entities.locate(entity)
+                && let Some(cursor) = D::Fetch::enter(&base, Direct(at.table))
+                && D::Fetch::accepts(&cursor, at.row.index(), Seen::default())
+            {
+                return Ok((cursor, at.row.index()));
+            }
+        }
+        Err(explain(self, entity, describe::<D::Fetch>, type_name::<D>()))
+    }
+
+    /// A run that may write, to which everything is new.
+    #[inline(always)]
+    #[track_caller]
+    fn write_once<D: QueryData>(&mut self) -> Run {
+        assert_unaliased::<D::Fetch, D>();
+        Lease::new(&mut self.store.clock, 1).start(&mut Seen::default())
+    }
+
+    #[inline(always)]
+    pub(crate) fn fetch<D: QueryData>(&self, entity: Entity) -> Result<D::Read<'_>> {
+        let (cursor, row) = self.find::<D>(entity)?;
+        // SAFETY: the row matches, and the item borrows the store.
+        Ok(D::read(unsafe { D::Fetch::read(&cursor, row, Run::default()) }))
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn fetch_mut<D: QueryData>(&mut self, entity: Entity) -> Result<D::Item<'_>> {
+        let run = self.write_once::<D>();
+        let (cursor, row) = self.find::<D>(entity)?;
+        // SAFETY: the row matches, `D` does not alias itself, and the item borrows the store mutably.
+        unsafe {
+            D::Fetch::touch(&cursor, run.now);
+            Ok(D::item(D::Fetch::item(&cursor, row, run)))
+        }
+    }
+
+    #[inline(always)]
+    fn scan<D: Fetch, const WRITE: bool>(&self, run: Run) -> Walk<D, (), Candidates<'_>, WRITE> {
+        // SAFETY: both are made for `D` from this store, which the candidates borrow, and no ticks are filtered on.
+        unsafe { Walk::new(Candidates::of::<D>(&self.store), (D::base(self, Direct(TableId::EMPTY)), ()), run) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn iter<D: QueryData>(&self) -> WorldIter<'_, D> {
+        // SAFETY: the items borrow the store.
+        unsafe { WorldIter::new(self.scan(Run::default())) }
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn iter_mut<D: QueryData>(&mut self) -> WorldIterMut<'_, D> {
+        let run = self.write_once::<D>();
+        // SAFETY: `D` does not alias itself, and the items borrow the store mutably.
+        unsafe { WorldIterMut::new(self.scan(run)) }
+    }
+}
+
+/// Why an entity does not match a query.
+#[cold]
+#[inline(never)]
+pub(super) fn explain(contents: &Contents, entity: Entity, describe: Describe, query: &'static str) -> Error {
+    let store = &contents.store;
+    if store.entities.locate(entity).is_none() {
+        return Error::dead_for(entity, query);
+    }
+    let (mut missing, mut names_disabled) = (None, false);
+    describe(&mut |term| {
+        names_disabled |= term.key == DISABLED;
+        if term.need == Need::Present && !store.has(entity, store.registry.id_of(term.key)) {
+            missing.get_or_insert(term.name);
+        }
+    });
+    match missing {
+        Some(name) => Error::missing(entity, name),
+        None if !names_disabled && store.has(entity, ComponentId::DISABLED) => Error::disabled(entity),
+        None => Error::filtered(entity, query),
+    }
+}

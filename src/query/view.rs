@@ -1,0 +1,278 @@
+//! A query bound to a borrowed world.
+//!
+//! A view holds the right to read and write what its terms declare, in the rows that it matches. That is decided once,
+//! when it is made, so nothing here checks a borrow: `&self` reads, and `&mut self` writes.
+
+#![allow(unsafe_code)]
+
+use super::access::describe;
+use super::cache::Cache;
+use super::cascade::Scratch;
+use super::data::QueryData;
+use super::filters::QueryFilter;
+use super::iter::{Invariant, Iter, IterMut};
+use super::pieces::{Listed, enter_entry};
+use super::terms::{Fetch, Terms};
+use super::uncached::explain;
+use super::walk::Walk;
+use crate::base::error::{Error, Result};
+use crate::base::ids::{NO_ID, SlotId, TableId};
+use crate::base::{handle::Entity, tick::Run};
+use crate::entity::Slot;
+use crate::links::Contents;
+use core::{any::type_name, fmt, marker::PhantomData};
+
+/// All the terms of a query.
+pub(crate) type Whole<D, F> = (<D as QueryData>::Fetch, <F as QueryFilter>::Terms);
+
+/// A matching row.
+pub(super) type Found<D> = (<<D as QueryData>::Fetch as Terms>::Cursor, usize);
+
+/// A [`Query`](crate::Query) at work on a world: it iterates, and looks entities up, with nothing left to check.
+///
+/// One comes from [`Query::view`](crate::Query::view), [`Query::view_mut`](crate::Query::view_mut),
+/// [`World::split`](crate::World::split), or as a system's parameter. Making it is one run of the query.
+///
+/// ```
+/// # use transecs::prelude::*;
+/// # #[derive(Component)] struct Health(u32);
+/// let mut world = World::new();
+/// let [a, b] = [5, 9].map(|health| world.spawn(Health(health)));
+///
+/// let mut query = Query::<&mut Health>::new();
+/// let mut view = query.view_mut(&mut world);
+/// let [giver, taker] = view.get_disjoint_mut([a, b])?;
+/// (giver.0, taker.0) = (0, giver.0 + taker.0);
+/// assert_eq!(view.get(b)?.0, 14);
+/// # Ok::<(), transecs::Error>(())
+/// ```
+pub struct View<'a, D: QueryData, F: QueryFilter = ()> {
+    pub(super) contents: &'a Contents,
+    pub(super) cache: &'a Cache,
+    pub(super) scratch: &'a mut Scratch,
+    pub(super) base: <Whole<D, F> as Terms>::Base,
+    pub(super) run: Run,
+    /// What a lookup reads, one load away. `flat` is empty if ids must be checked for each entity.
+    entities: &'a [Slot],
+    flat: &'a [u32],
+    slots: &'a [u32],
+    marker: Invariant<D, F>,
+}
+
+// SAFETY: the base stands for a borrow of a store, whose values are all `Send + Sync`.
+unsafe impl<D: QueryData, F: QueryFilter> Send for View<'_, D, F> {}
+// SAFETY: as above, and a shared view only reads.
+unsafe impl<D: QueryData, F: QueryFilter> Sync for View<'_, D, F> {}
+
+impl<'a, D: QueryData, F: QueryFilter> View<'a, D, F> {
+    /// # Safety
+    /// The cache is this query's and current, and prepared if the view is walked. For `'a` nothing else writes what the
+    /// query uses in the rows that it matches; nor reads what it writes there, if the view is used to write.
+    #[inline(always)]
+    pub(super) unsafe fn new(contents: &'a Contents, cache: &'a Cache, scratch: &'a mut Scratch, run: Run) -> Self {
+        debug_assert!(cache.is_current(&contents.store));
+        View {
+            contents,
+            cache,
+            scratch,
+            // SAFETY: a current cache has this query's component ids.
+            base: unsafe { Whole::<D, F>::base(contents, cache.components()) },
+            run,
+            entities: &contents.store.entities.slots,
+            flat: cache.slot_of.flat().get(..cache.trusted).unwrap_or_default(),
+            slots: &cache.slots,
+            marker: PhantomData,
+        }
+    }
+
+    /// # Safety
+    /// The walk is used only while the view's borrows last, and its rights are not used for anything else that writes.
+    #[inline(always)]
+    pub(super) unsafe fn walk<const WRITE: bool>(&self) -> Walk<D::Fetch, F::Terms, Listed, WRITE> {
+        // SAFETY: the cache is current and prepared.
+        unsafe { Walk::new(Listed::new(self.cache.entries(), &self.contents.store.tables), self.base, self.run) }
+    }
+
+    /// The entity's row, if it matches.
+    #[inline(always)]
+    pub(super) fn find(&self, entity: Entity) -> Option<Found<D>> {
+        let at = self.entities.get(entity.index() as usize).filter(|slot| slot.generation == entity.generation())?.at;
+        let slot = match self.flat.get(at.table.index()) {
+            Some(&slot) => slot as usize,
+            None => find_slowly(self.contents, self.cache, entity, at.table),
+        };
+        if slot == NO_ID as usize {
+            return None;
+        }
+        // SAFETY: the slot is where the table's entry begins, in a current cache, and the row is a living entity's.
+        unsafe {
+            let cursor = enter_entry::<Whole<D, F>>(&self.base, at.table, self.slots.as_ptr().add(slot));
+            Whole::<D, F>::accepts(&cursor, at.row.index(), self.run.seen).then_some((cursor.0, at.row.index()))
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn locate(&self, entity: Entity) -> Result<Found<D>> {
+        match self.find(entity) {
+            Some(found) => Ok(found),
+            None => Err(explain(self.contents, entity, describe::<Whole<D, F>>, type_name::<(D, F)>())),
+        }
+    }
+
+    /// # Safety
+    /// The row is this view's, and its right to read it lasts for `'w`.
+    #[inline(always)]
+    pub(super) unsafe fn read<'w>(&self, (cursor, row): Found<D>) -> D::Read<'w> {
+        // SAFETY: passed on from the caller.
+        D::read(unsafe { D::Fetch::read(&cursor, row, self.run) })
+    }
+
+    /// # Safety
+    /// The row is this view's, and its right to write it is given up for `'w`.
+    #[inline(always)]
+    pub(super) unsafe fn item<'w>(&self, (cursor, row): Found<D>) -> D::Item<'w> {
+        // SAFETY: passed on from the caller.
+        unsafe {
+            D::Fetch::touch(&cursor, self.run.now);
+            D::item(D::Fetch::item(&cursor, row, self.run))
+        }
+    }
+
+    pub(super) fn only(&self) -> Result<Found<D>> {
+        // SAFETY: the walk ends here.
+        let mut walk = unsafe { self.walk::<false>() };
+        match (walk.next(), walk.next()) {
+            (Some(found), None) => Ok(found),
+            (first, _) => Err(Error::not_single(first.is_some(), type_name::<(D, F)>())),
+        }
+    }
+
+    /// Reads every matching row. `for_each`, `fold` and `sum` on it are usually faster than a `for` loop.
+    #[inline(always)]
+    pub fn iter(&self) -> Iter<'_, '_, D, F> {
+        // SAFETY: the iterator and its items borrow the view.
+        unsafe { Iter::new(self.walk()) }
+    }
+
+    /// [`iter`](Self::iter), with items that can write.
+    #[inline(always)]
+    pub fn iter_mut(&mut self) -> IterMut<'_, '_, D, F> {
+        // SAFETY: the iterator and its items borrow the view mutably.
+        unsafe { IterMut::new(self.walk()) }
+    }
+
+    /// Reads one entity's row. It pays one index, however many terms the query has.
+    #[inline(always)]
+    pub fn get(&self, entity: Entity) -> Result<D::Read<'_>> {
+        // SAFETY: the item borrows the view.
+        Ok(unsafe { self.read(self.locate(entity)?) })
+    }
+
+    /// [`get`](Self::get), with an item that can write.
+    #[inline(always)]
+    pub fn get_mut(&mut self, entity: Entity) -> Result<D::Item<'_>> {
+        // SAFETY: the item borrows the view mutably.
+        Ok(unsafe { self.item(self.locate(entity)?) })
+    }
+
+    /// The items of several entities at once. It is an error if one does not match, or is named twice.
+    pub fn get_disjoint_mut<const N: usize>(&mut self, entities: [Entity; N]) -> Result<[D::Item<'_>; N]> {
+        let mut rows = [None; N];
+        for (position, &entity) in entities.iter().enumerate() {
+            rows[position] = Some(self.locate(entity)?);
+            if entities[..position].contains(&entity) {
+                return Err(Error::repeated(entity));
+            }
+        }
+        // SAFETY: different entities have different rows, and the items borrow the view mutably.
+        Ok(rows.map(|found| unsafe { self.item(found.expect("every position has been filled")) }))
+    }
+
+    /// Reads the one matching row. It is an error if there are none, or several.
+    pub fn single(&self) -> Result<D::Read<'_>> {
+        // SAFETY: the item borrows the view.
+        Ok(unsafe { self.read(self.only()?) })
+    }
+
+    /// [`single`](Self::single), with an item that can write.
+    pub fn single_mut(&mut self) -> Result<D::Item<'_>> {
+        // SAFETY: the item borrows the view mutably.
+        Ok(unsafe { self.item(self.only()?) })
+    }
+
+    /// Whether the entity is alive and matches.
+    #[inline(always)]
+    pub fn contains(&self, entity: Entity) -> bool {
+        self.find(entity).is_some()
+    }
+
+    /// How many rows match. It costs a step for each table, or for each word of rows if some may not match.
+    pub fn count(&self) -> usize {
+        self.iter().count()
+    }
+
+    /// Whether no row matches.
+    pub fn is_empty(&self) -> bool {
+        self.iter().next().is_none()
+    }
+
+    /// Calls `each` once for every unordered pair of matching rows, with the earlier row first.
+    pub fn for_each_pair_mut(&mut self, mut each: impl FnMut(D::Item<'_>, D::Item<'_>)) {
+        // SAFETY: a walk gives each row once, and its clone gives only later ones, so the two rows differ. No item
+        // outlives its call, so none is alive while a walk reads ticks.
+        unsafe {
+            let mut firsts = self.walk::<false>();
+            while let Some(first) = firsts.next() {
+                let mut seconds = firsts.clone();
+                while let Some(second) = seconds.next() {
+                    each(self.item(first), self.item(second));
+                }
+            }
+        }
+    }
+}
+
+/// The raw slot of an entity's table, for tables past the flat index and for queries with ids to check.
+#[cold]
+#[inline(never)]
+fn find_slowly(contents: &Contents, cache: &Cache, entity: Entity, table: TableId) -> usize {
+    let slot = cache.slot_of.get(table).filter(|_| !cache.ids.per_row || cache.ids.passes(contents, entity));
+    slot.map_or(NO_ID as usize, SlotId::index)
+}
+
+impl<'a, D: QueryData, F: QueryFilter> IntoIterator for View<'a, D, F> {
+    type Item = D::Item<'a>;
+    type IntoIter = IterMut<'a, 'a, D, F>;
+
+    #[inline(always)]
+    fn into_iter(self) -> Self::IntoIter {
+        // SAFETY: the view gives up its rights, which last for `'a`.
+        unsafe { IterMut::new(self.walk()) }
+    }
+}
+
+impl<'v, D: QueryData, F: QueryFilter> IntoIterator for &'v View<'_, D, F> {
+    type Item = D::Read<'v>;
+    type IntoIter = Iter<'v, 'v, D, F>;
+
+    #[inline(always)]
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
+impl<'v, D: QueryData, F: QueryFilter> IntoIterator for &'v mut View<'_, D, F> {
+    type Item = D::Item<'v>;
+    type IntoIter = IterMut<'v, 'v, D, F>;
+
+    #[inline(always)]
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter_mut()
+    }
+}
+
+impl<D: QueryData, F: QueryFilter> fmt::Debug for View<'_, D, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "View<{}, {}>", type_name::<D>(), type_name::<F>())
+    }
+}

@@ -1,0 +1,104 @@
+//! Spawns many entities of one bundle: values go into the table's spare rows, and ids are given out afterwards.
+
+#![allow(unsafe_code)]
+
+use super::Store;
+use super::insert::{Bundled, Writer};
+use super::tables::entity_column;
+use crate::base::ids::{Row, TableId};
+use crate::component::bundle::{Bundle, Sink};
+use crate::component::{mode::is_tracked, traits::Component};
+use crate::entity::Location;
+use core::{mem, ptr::NonNull};
+
+/// The columns of so many of a bundle's components are looked up once for a whole stretch of rows.
+const HOISTED: usize = 16;
+
+/// A `Writer` that goes straight to the cells that have no bit or tick to set.
+struct Filler<'s> {
+    writer: Writer<'s>,
+    heads: &'s [NonNull<u8>; HOISTED],
+    position: usize,
+    row: usize,
+}
+
+impl Sink for Filler<'_> {
+    #[inline(always)]
+    unsafe fn put<T: Component>(&mut self, value: T) -> Option<T> {
+        let head = self.heads.get(self.position).filter(|_| !T::MAYBE && !is_tracked::<T>());
+        self.position += 1;
+        // SAFETY: `T` is the bundle's next type, so the head is its column's, in which the row is vacant.
+        unsafe {
+            let Some(head) = head else { return self.writer.put(value) };
+            head.cast::<T>().add(self.row).write(value);
+            self.writer.components.next().unwrap_unchecked();
+        }
+        None
+    }
+}
+
+/// Rows past a table's end that have all their values. They become entities when this is dropped, even on unwind.
+struct Filled<'s> {
+    store: &'s mut Store,
+    table: TableId,
+    end: usize,
+}
+
+impl Drop for Filled<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.store.adopt(self.table, self.end);
+    }
+}
+
+impl Store {
+    /// Makes entities of the rows up to `end`, which have all their values.
+    pub(super) fn adopt(&mut self, table: TableId, end: usize) {
+        let shape = self.tables.shape(table);
+        assert!(end <= shape.capacity);
+        let list = self.tables.entities.heads()[entity_column(table).index()];
+        let location = |offset| Location { table, row: Row::new(shape.len + offset) };
+        self.entities.allocate_many(end - shape.len, location, |offset, entity| {
+            // SAFETY: the row is within the capacity.
+            unsafe { list.cast().add(shape.len + offset).write(entity) }
+        });
+        self.tables.lens[table.index()] = end as u32;
+    }
+}
+
+impl<B: Bundle> Bundled<'_, B> {
+    /// Spawns each bundle, after making room for `expected` of them. They are then the last rows of `home`.
+    #[inline(always)]
+    pub(crate) fn spawn_all(&mut self, mut bundles: impl Iterator<Item = B>, expected: usize) {
+        let table = self.home();
+        self.store.entities.make_room(expected);
+        self.store.make_room(table, expected);
+        let plain = self.store.edges.bundles[self.id().index()].required.is_empty();
+        while (!plain || self.fill(table, &mut bundles))
+            && let Some(bundle) = bundles.next()
+        {
+            self.spawn(bundle);
+        }
+    }
+
+    /// Spawns until the table, which has just the columns of `B`, is full. Returns false if the bundles end first.
+    #[inline(always)]
+    fn fill(&mut self, table: TableId, bundles: &mut impl Iterator<Item = B>) -> bool {
+        let (id, shape) = (self.id(), self.store.tables.shape(table));
+        let mut heads = [NonNull::dangling(); HOISTED];
+        for (head, &component) in heads.iter_mut().zip(&self.store.edges.bundles[id.index()].components) {
+            let record = &self.store.registry[component];
+            *head = record.values.heads()[record.column(table).expect("it is the bundle's table").index()];
+        }
+        let room = shape.capacity.min(shape.len + self.store.entities.available());
+        let mut filled = Filled { store: self.store, table, end: shape.len };
+        while filled.end < room {
+            let Some(bundle) = bundles.next() else { return false };
+            let writer = filled.store.writer(id, Location { table, row: Row::new(filled.end) }, None);
+            // SAFETY: the row is vacant and within the capacity, so nothing is displaced.
+            mem::forget(unsafe { bundle.put(&mut Filler { writer, heads: &heads, position: 0, row: filled.end }) });
+            filled.end += 1;
+        }
+        true
+    }
+}

@@ -1,0 +1,87 @@
+//! What a store knows of each bundle: its components, and those that they require.
+//!
+//! No bundle names a component twice, and all the bundles of one component alone share an id.
+
+use super::Store;
+use super::registry::Registry;
+use crate::base::ids::{BundleId, ComponentId, EdgeId};
+use crate::base::table_index::TableIndex;
+use crate::component::bundle::Bundle;
+use crate::component::descriptor::{Descriptor, MakeFn, Requirements};
+use alloc::{boxed::Box, vec::Vec};
+use core::any::{TypeId, type_name};
+
+#[derive(Default)]
+pub(crate) struct BundleInfo {
+    /// In the order in which the bundle puts its values.
+    pub(crate) components: Box<[ComponentId]>,
+    /// What those require, transitively, and the bundle does not bring.
+    pub(crate) required: Box<[(ComponentId, MakeFn)]>,
+    /// Whether any of either has hooks.
+    pub(crate) hooked: bool,
+    /// Its edges, by the table that they start from.
+    pub(super) inserts: TableIndex<EdgeId>,
+    pub(super) removals: TableIndex<EdgeId>,
+}
+
+impl BundleInfo {
+    /// All that an entity has after the bundle is inserted.
+    pub(crate) fn all(&self) -> impl Iterator<Item = ComponentId> + Clone {
+        self.components.iter().copied().chain(self.required.iter().map(|&(component, _)| component))
+    }
+
+    pub(super) fn has_hooks(&self, registry: &Registry) -> bool {
+        self.all().any(|component| registry[component].hooked)
+    }
+}
+
+impl Store {
+    /// Finds or registers the bundle `B`. Panics if it names a type twice.
+    #[inline(always)]
+    pub(crate) fn bundle_id<B: Bundle>(&mut self) -> BundleId {
+        let known = self.edges.by_type.get(TypeId::of::<B>());
+        known.unwrap_or_else(|| self.register_bundle(TypeId::of::<B>(), type_name::<B>(), B::describe))
+    }
+
+    #[cold]
+    fn register_bundle(&mut self, key: TypeId, name: &str, describe: fn(&mut dyn FnMut(Descriptor))) -> BundleId {
+        let mut components = Vec::new();
+        describe(&mut |descriptor| {
+            let component = self.register_type(descriptor);
+            assert!(!components.contains(&component), "the bundle `{name}` names `{}` twice", descriptor.name);
+            components.push(component);
+        });
+        let bundle = match *components {
+            [component] => self.solo(component),
+            _ => self.add_bundle(components.into()),
+        };
+        self.edges.by_type.insert(key, Some(bundle));
+        bundle
+    }
+
+    /// The bundle of one component.
+    #[inline]
+    pub(crate) fn solo(&mut self, component: ComponentId) -> BundleId {
+        self.registry[component].solo.unwrap_or_else(|| {
+            let bundle = self.add_bundle([component].into());
+            *self.registry[component].solo.insert(bundle)
+        })
+    }
+
+    #[cold]
+    fn add_bundle(&mut self, components: Box<[ComponentId]>) -> BundleId {
+        let mut requirements = Requirements(Vec::new());
+        components.iter().for_each(|&component| (self.registry[component].descriptor.requires)(&mut requirements));
+        let required = requirements.0.into_iter().map(|(descriptor, make)| (self.register_type(descriptor), make));
+        let required = required.filter(|(component, _)| !components.contains(component)).collect();
+
+        let mut info = BundleInfo { components, required, ..BundleInfo::default() };
+        info.hooked = info.has_hooks(&self.registry);
+        let bundle = self.edges.free.pop().unwrap_or_else(|| {
+            self.edges.bundles.push(BundleInfo::default());
+            BundleId::new(self.edges.bundles.len() - 1)
+        });
+        self.edges.bundles[bundle.index()] = info;
+        bundle
+    }
+}

@@ -1,0 +1,98 @@
+//! Walks the ordinary entities that hold one component, chosen at run time.
+
+#![allow(unsafe_code)]
+
+use super::Store;
+use super::record::Record;
+use super::tables::{Flags, Tables};
+use crate::base::handle::Entity;
+use crate::base::ids::{ColumnId, ComponentId, Row};
+use crate::base::word::find;
+use core::{any::TypeId, iter::FusedIterator, marker::PhantomData};
+
+#[derive(Clone)]
+pub(crate) struct Holders<'w> {
+    record: &'w Record,
+    tables: &'w Tables,
+    /// The column after the one being walked.
+    next_column: usize,
+    entities: &'w [Entity],
+    row: usize,
+}
+
+impl Iterator for Holders<'_> {
+    type Item = (Entity, ColumnId, Row);
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            if self.row < self.entities.len() {
+                let column = ColumnId::new(self.next_column - 1);
+                let row = self.record.presence.get(column.index()).map_or(self.row, |presence| {
+                    find(self.row, self.entities.len(), |word, rows| rows & presence.words()[word])
+                });
+                self.row = row + 1;
+                if let Some(&entity) = self.entities.get(row) {
+                    return Some((entity, column, Row::new(row)));
+                }
+            }
+            let table = *self.record.tables.get(self.next_column)?;
+            self.entities = if self.tables.flags(table).any(Flags::TYPES) { &[] } else { self.tables.rows(table) };
+            (self.next_column, self.row) = (self.next_column + 1, 0);
+        }
+    }
+}
+
+/// The entities that have a run-time component, with their values. See [`World::iter_key`](crate::World::iter_key).
+pub struct KeyIter<'w, V>(Holders<'w>, PhantomData<&'w V>);
+
+/// [`KeyIter`], with values that can be written.
+pub struct KeyIterMut<'w, V>(Holders<'w>, PhantomData<&'w mut V>);
+
+impl<'w, V> Iterator for KeyIter<'w, V> {
+    type Item = (Entity, &'w V);
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        let (entity, column, row) = self.0.next()?;
+        // SAFETY: the cell holds a value, `typed_holders` has checked its type, and the store is borrowed for `'w`.
+        Some((entity, unsafe { self.0.record.values.cell(column, row).as_ref() }))
+    }
+}
+
+impl<'w, V> Iterator for KeyIterMut<'w, V> {
+    type Item = (Entity, &'w mut V);
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        let (entity, column, row) = self.0.next()?;
+        // SAFETY: as for `KeyIter`, but the store is borrowed mutably, and no cell comes twice.
+        Some((entity, unsafe { self.0.record.values.cell(column, row).as_mut() }))
+    }
+}
+
+impl<V> FusedIterator for KeyIter<'_, V> {}
+impl<V> FusedIterator for KeyIterMut<'_, V> {}
+
+impl Store {
+    pub(crate) fn holders(&self, component: ComponentId) -> Holders<'_> {
+        Holders { record: &self.registry[component], tables: &self.tables, next_column: 0, entities: &[], row: 0 }
+    }
+
+    fn typed_holders<V: 'static>(&self, component: ComponentId) -> Holders<'_> {
+        let record = &self.registry[component];
+        assert!(record.tables.is_empty() || record.descriptor.value_type == TypeId::of::<V>());
+        self.holders(component)
+    }
+
+    pub(crate) fn values<V: 'static>(&self, component: ComponentId) -> KeyIter<'_, V> {
+        KeyIter(self.typed_holders::<V>(component), PhantomData)
+    }
+
+    pub(crate) fn values_mut<V: 'static>(&mut self, component: ComponentId) -> KeyIterMut<'_, V> {
+        KeyIterMut(self.typed_holders::<V>(component), PhantomData)
+    }
+}
+
+crate::base::opaque_debug!([V] KeyIter<'_, V>);
+crate::base::opaque_debug!([V] KeyIterMut<'_, V>);

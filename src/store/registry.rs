@@ -1,0 +1,212 @@
+//! Finds a component's record, from a Rust type or from the entity that stands for it.
+//!
+//! The record of a Rust type is kept for ever. That of a run-time id is freed, and used again, once no living table has
+//! it. Only `compact` shortens the array, by free records, and it starts a new epoch: so an id that is in use, or was
+//! given out in this epoch, is in bounds.
+
+#![allow(unsafe_code)]
+
+use super::Store;
+use super::record::{Record, Role};
+use super::tables::{Flags, Tables};
+use crate::base::ids::{ComponentId, TableId};
+use crate::base::{handle::Entity, hash::Map, type_map::TypeMap, vec_bytes};
+use crate::component::descriptor::Descriptor;
+use crate::component::traits::Component;
+use crate::entity::Entities;
+use alloc::{sync::Arc, vec, vec::Vec};
+use bitvec::vec::BitVec;
+use core::any::TypeId;
+use core::ops::{Index, IndexMut};
+
+/// A record's id, and its offset in bytes in the array, which spares every typed call a multiplication.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Address(ComponentId, usize);
+
+pub struct Registry {
+    pub(crate) records: Vec<Record>,
+    pub(super) by_type: TypeMap<Address>,
+    pub(crate) by_entity: Map<Entity, ComponentId>,
+    /// The entities of the run-time components that have each name.
+    pub(crate) by_name: Map<Arc<str>, Vec<Entity>>,
+    pub(crate) free: Vec<ComponentId>,
+    /// By entity index: whether something outside the entity's row must be cleaned up when it is despawned.
+    pub(crate) noted: BitVec,
+}
+
+impl Registry {
+    pub(super) fn new() -> Registry {
+        Registry {
+            records: vec![Record::hidden(), Record::hidden()],
+            by_type: TypeMap::default(),
+            by_entity: Map::default(),
+            by_name: Map::default(),
+            free: Vec::new(),
+            noted: BitVec::new(),
+        }
+    }
+
+    /// The component that is registered under `key`, or else `UNKNOWN`.
+    #[inline(always)]
+    pub(crate) fn id_of(&self, key: TypeId) -> ComponentId {
+        self.by_type.get(key).0
+    }
+
+    /// The record that is registered under `key`, or else one without columns.
+    #[inline(always)]
+    pub(crate) fn of(&self, key: TypeId) -> &Record {
+        // SAFETY: the map holds only the offsets of Rust types' records, which stay, and its default is the first record's.
+        unsafe { &*self.records.as_ptr().byte_add(self.by_type.get(key).1) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn of_mut(&mut self, key: TypeId) -> &mut Record {
+        // SAFETY: as in `of`.
+        unsafe { &mut *self.records.as_mut_ptr().byte_add(self.by_type.get(key).1) }
+    }
+
+    /// # Safety
+    /// `component` is in use in this registry, or was in this epoch.
+    #[inline(always)]
+    pub(crate) unsafe fn get(&self, component: ComponentId) -> &Record {
+        debug_assert!(component.index() < self.records.len());
+        // SAFETY: such an id is in bounds.
+        unsafe { self.records.get_unchecked(component.index()) }
+    }
+
+    /// # Safety
+    /// `component` is in use in this registry, or was in this epoch.
+    #[inline(always)]
+    pub(crate) unsafe fn get_mut(&mut self, component: ComponentId) -> &mut Record {
+        debug_assert!(component.index() < self.records.len());
+        // SAFETY: such an id is in bounds.
+        unsafe { self.records.get_unchecked_mut(component.index()) }
+    }
+
+    /// Adds a record that no type or entity finds.
+    pub(crate) fn add(&mut self, record: Record) -> ComponentId {
+        if let Some(component) = self.free.pop() {
+            self[component] = record;
+            return component;
+        }
+        let component = ComponentId::new(self.records.len());
+        self.records.push(record);
+        component
+    }
+
+    /// Makes a living entity that stands for no component stand for a tag or a run-time component.
+    pub(crate) fn add_for(&mut self, entity: Entity, descriptor: Descriptor, role: Role) -> ComponentId {
+        if let Role::Key { name, .. } = &role {
+            self.by_name.entry(name.clone()).or_default().push(entity);
+        }
+        let component = self.add(Record::new(descriptor, role, Some(entity)));
+        self.by_entity.insert(entity, component);
+        self.note(entity);
+        component
+    }
+
+    /// Frees the record of a run-time id. Only dead tables may have it.
+    pub(super) fn release(&mut self, component: ComponentId) {
+        let record = core::mem::replace(&mut self[component], Record::hidden());
+        if let (Role::Tag | Role::Key { .. }, Some(entity)) = (&record.role, record.entity) {
+            self.by_entity.remove(&entity);
+        }
+        if let Role::Key { name, .. } = &record.role
+            && let Some(entities) = self.by_name.get_mut(name)
+        {
+            entities.retain(|&entity| Some(entity) != record.entity);
+            if entities.is_empty() {
+                self.by_name.remove(name);
+            }
+        }
+        self.free.push(component);
+    }
+
+    /// Sends the despawn of `entity` down the slow path.
+    pub(crate) fn note(&mut self, entity: Entity) {
+        if !entity.is_type() {
+            let index = entity.index() as usize;
+            self.noted.resize(self.noted.len().max(index + 1), false);
+            self.noted.set(index, true);
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_noted(&self, entity: Entity) -> bool {
+        self.noted.get(entity.index() as usize).is_some_and(|noted| *noted)
+    }
+
+    pub(super) fn bytes(&self, tables: &Tables) -> usize {
+        let maps = self.by_type.bytes() + self.by_entity.allocation_size() + self.by_name.allocation_size();
+        let columns: usize = self.records.iter().map(|record| record.bytes(tables)).sum();
+        maps + columns + vec_bytes(&self.records) + vec_bytes(&self.free) + self.noted.capacity() / 8
+    }
+}
+
+impl Index<ComponentId> for Registry {
+    type Output = Record;
+
+    #[inline(always)]
+    fn index(&self, component: ComponentId) -> &Record {
+        &self.records[component.index()]
+    }
+}
+
+impl IndexMut<ComponentId> for Registry {
+    #[inline(always)]
+    fn index_mut(&mut self, component: ComponentId) -> &mut Record {
+        &mut self.records[component.index()]
+    }
+}
+
+impl Store {
+    #[inline]
+    pub(crate) fn register<T: Component>(&mut self) -> ComponentId {
+        match self.registry.id_of(TypeId::of::<T>()) {
+            ComponentId::UNKNOWN => self.register_type(Descriptor::of::<T>()),
+            known => known,
+        }
+    }
+
+    /// `register`, for a descriptor that came from `Descriptor::of`.
+    #[cold]
+    pub(crate) fn register_type(&mut self, descriptor: Descriptor) -> ComponentId {
+        self.register_under(descriptor.value_type, descriptor, Role::Type)
+    }
+
+    /// Finds or adds the record of `key`, and the entity that stands for it. If `key` is a `Component`, the descriptor
+    /// is that type's.
+    pub(crate) fn register_under(&mut self, key: TypeId, descriptor: Descriptor, role: Role) -> ComponentId {
+        let known = self.registry.id_of(key);
+        if known != ComponentId::UNKNOWN {
+            return known;
+        }
+        let requirements = descriptor.requirements();
+
+        let entity = self.push_row(TableId::TYPES, Entities::allocate_type).0;
+        let mut record = Record::new(descriptor, role, Some(entity));
+        record.has_requirements = !requirements.is_empty();
+        record.guarded = record.has_requirements;
+        let component = self.registry.add(record);
+        self.registry.by_type.insert(key, Address(component, component.index() * size_of::<Record>()));
+        self.registry.by_entity.insert(entity, component);
+        component
+    }
+
+    /// Says whether a component has hooks, to its record and to the tables and bundles that have it.
+    pub(crate) fn set_hooked(&mut self, component: ComponentId, hooked: bool) {
+        let record = &mut self.registry[component];
+        if core::mem::replace(&mut record.hooked, hooked) == hooked {
+            return;
+        }
+        record.guarded = hooked || record.has_requirements;
+        let registry = &self.registry;
+        for &table in &registry[component].tables {
+            let table = &mut self.tables.list[table.index()];
+            table.flags.set(Flags::HOOKED, table.signature.iter().any(|&component| registry[component].hooked));
+        }
+        for bundle in &mut self.edges.bundles {
+            bundle.hooked = bundle.has_hooks(registry);
+        }
+    }
+}

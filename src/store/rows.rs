@@ -1,0 +1,103 @@
+//! Adds and removes a table's rows, and keeps all its columns at one capacity.
+
+#![allow(unsafe_code)]
+
+use super::Store;
+use super::tables::{Table, entity_column};
+use crate::base::handle::Entity;
+use crate::base::ids::{DenseId, Row, TableId};
+use crate::column::bytes::prefetch;
+use crate::column::slab::{MIN_ROWS, SMALL_ROWS};
+use crate::entity::{Entities, Location};
+
+impl Store {
+    /// Adds a row, for the entity that `owner` records as being there. The caller fills its cells before any user code
+    /// runs.
+    #[inline(always)]
+    pub(crate) fn push_row(
+        &mut self,
+        table: TableId,
+        owner: impl FnOnce(&mut Entities, Location) -> Entity,
+    ) -> (Entity, Location) {
+        assert!(table.index() < self.tables.count());
+        // SAFETY: the table exists.
+        let (&Table { capacity, .. }, len) = unsafe { self.tables.get(table) };
+        if len == capacity {
+            self.make_room(table, 1);
+        }
+        let at = Location { table, row: Row::from_raw(len) };
+        let entity = owner(&mut self.entities, at);
+        // SAFETY: the table exists, and has room for the row.
+        unsafe {
+            self.tables.entities.cell(entity_column(table), at.row).write(entity);
+            *self.tables.lens.get_unchecked_mut(table.index()) = len + 1;
+        }
+        (entity, at)
+    }
+
+    /// Removes a row by moving the last entity into it. The caller has done the same to each column.
+    ///
+    /// # Safety
+    /// `at` is a row of this store, and `last` the last of its table.
+    #[inline(always)]
+    pub(super) unsafe fn close_row(&mut self, at: Location, last: Row) {
+        self.tables.unpack(at.table);
+        let (list, column) = (&self.tables.entities, entity_column(at.table));
+        // SAFETY: the table exists, and both rows are below its length.
+        unsafe {
+            if at.row != last {
+                let filler = list.cell::<Entity>(column, last).read();
+                let hole = list.cell(column, at.row);
+                prefetch(hole.as_ptr());
+                prefetch(self.entities.slots.as_ptr().wrapping_add(filler.index() as usize));
+                hole.write(filler);
+                self.entities.place(filler, at);
+            }
+            *self.tables.lens.get_unchecked_mut(at.table.index()) = last.raw();
+        }
+    }
+
+    /// Makes room for `additional` more rows: small tables grow by size classes, and large ones at least double.
+    #[cold]
+    pub(crate) fn make_room(&mut self, table: TableId, additional: usize) {
+        let shape = self.tables.shape(table);
+        let needed = shape.len.saturating_add(additional);
+        if needed > shape.capacity {
+            let wanted = if needed <= SMALL_ROWS { needed.next_power_of_two() } else { needed.max(shape.capacity * 2) };
+            self.set_capacity(table, wanted.clamp(MIN_ROWS, Entity::FIRST_TYPE as usize + 1));
+        }
+    }
+
+    pub(crate) fn set_capacity(&mut self, table: TableId, capacity: usize) {
+        let old = self.tables.shape(table);
+        assert!(old.len <= capacity && capacity <= u32::MAX as usize);
+        let signature = &self.tables.list[table.index()].signature;
+        // A failure half way would leave the columns with different capacities.
+        let widest = signature.iter().map(|&component| self.registry[component].descriptor.layout.size()).max();
+        let bytes = widest.unwrap_or(0).max(size_of::<Entity>()).checked_mul(capacity);
+        assert!(bytes.is_some_and(|bytes| bytes <= isize::MAX as usize), "a table is too large for the address space");
+        // SAFETY: the table has a column of its own shape in each record of its signature, and an entity list.
+        unsafe {
+            signature.iter().for_each(|&component| self.registry[component].resize(table, old, capacity));
+            self.tables.entities.resize(entity_column(table), old, capacity);
+        }
+        self.tables.unpack(table);
+        self.tables.list[table.index()].capacity = capacity as u32;
+    }
+
+    /// Brings the reserved entities to life, without components.
+    #[inline(always)]
+    pub(crate) fn flush(&mut self) {
+        if self.entities.has_reserved() {
+            self.spawn_reserved();
+        }
+    }
+
+    #[cold]
+    fn spawn_reserved(&mut self) {
+        let count = self.entities.take_reserved();
+        self.entities.make_room(count);
+        self.make_room(TableId::EMPTY, count);
+        self.adopt(TableId::EMPTY, self.tables.len(TableId::EMPTY) + count);
+    }
+}

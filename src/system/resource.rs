@@ -1,0 +1,250 @@
+//! Resources as system parameters.
+//!
+//! A resource is a cell in the row of its type's entity. No view reaches that row, so it has a key of its own.
+
+#![allow(unsafe_code)]
+
+use super::param::{ReadOnlySystemParam, Sealed, SystemParam};
+use crate::base::error::Result;
+use crate::base::ids::{ColumnId, Row};
+use crate::base::tick::{Lease, Run, Seen};
+use crate::base::word::WORD;
+use crate::component::mode::{Mutable, ReadWriteTracked, Tracked, Write, WriteMode, is_tracked};
+use crate::component::{tracked::Stamp, traits::Component};
+use crate::query::access::{Access, Usage};
+use crate::store::record::Record;
+use crate::world::World;
+use alloc::vec::Vec;
+use core::any::{TypeId, type_name};
+use core::ops::{Deref, DerefMut};
+use core::{fmt, marker::PhantomData};
+
+/// A system parameter that reads the resource `T`. If there is none the system fails; `Option<Res<T>>` does not.
+///
+/// ```
+/// use transecs::prelude::*;
+///
+/// #[derive(Component)]
+/// struct Gravity(f32);
+///
+/// let mut world = World::new();
+/// assert!(world.run(|gravity: Option<Res<Gravity>>| gravity.is_none())?);
+/// world.insert_resource(Gravity(9.8));
+/// assert_eq!(world.run(|gravity: Res<Gravity>| gravity.0)?, 9.8);
+/// # Ok::<(), transecs::Error>(())
+/// ```
+pub struct Res<'a, T> {
+    value: &'a T,
+    added: bool,
+    changed: bool,
+}
+
+impl<'a, T> Res<'a, T> {
+    /// The plain reference.
+    #[inline]
+    pub fn into_inner(self) -> &'a T {
+        self.value
+    }
+}
+
+impl<T: Tracked> Res<'_, T> {
+    /// Whether the resource was added since this parameter last gave it. The first time, always.
+    #[inline]
+    pub fn is_added(&self) -> bool {
+        self.added
+    }
+
+    /// Whether the resource was inserted or written since this parameter last gave it. The first time, always.
+    #[inline]
+    pub fn is_changed(&self) -> bool {
+        self.changed
+    }
+}
+
+impl<T> Deref for Res<'_, T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        self.value
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for Res<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.value.fmt(f)
+    }
+}
+
+/// A system parameter that writes the resource `T`. If there is none the system fails; `Option<ResMut<T>>` does not.
+///
+/// If `T` is tracked, writing through it marks the resource as changed.
+pub struct ResMut<'a, T: Mutable>(Write<'a, T>);
+
+impl<'a, T: Mutable> ResMut<'a, T> {
+    /// `&mut T`, or [`Mut<T>`](crate::Mut) if `T` is tracked.
+    #[inline]
+    pub fn into_inner(self) -> Write<'a, T> {
+        self.0
+    }
+}
+
+impl<T: Component<Mode = ReadWriteTracked>> ResMut<'_, T> {
+    /// As [`Res::is_added`].
+    #[inline]
+    pub fn is_added(&self) -> bool {
+        self.0.is_added()
+    }
+
+    /// As [`Res::is_changed`]. What it wrote itself on earlier runs does not count.
+    #[inline]
+    pub fn is_changed(&self) -> bool {
+        self.0.is_changed()
+    }
+
+    /// Writes `value` unless it equals the current one, and says whether it did.
+    #[inline]
+    pub fn set_if_neq(&mut self, value: T) -> bool
+    where
+        T: PartialEq,
+    {
+        self.0.set_if_neq(value)
+    }
+}
+
+impl<T: Mutable> Deref for ResMut<'_, T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T: Mutable> DerefMut for ResMut<'_, T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.0
+    }
+}
+
+impl<T: Mutable + fmt::Debug> fmt::Debug for ResMut<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        T::fmt(self, f)
+    }
+}
+
+/// What a parameter has seen of a tracked resource, and in which world.
+#[derive(Default)]
+pub struct Watch {
+    world: u64,
+    seen: Seen,
+}
+
+impl Watch {
+    /// Finds the cell of the resource and, if it is tracked, starts a run.
+    #[inline(always)]
+    fn start<'a, T: Component>(&mut self, world: &'a World, lease: &mut Lease) -> Option<(Cell<'a>, Run)> {
+        let cell = world.contents.store.find::<T>(world.resource_entity::<T>().ok()?)?;
+        if !is_tracked::<T>() {
+            return Some((cell, Run::default()));
+        }
+        if self.world != world.id() {
+            *self = Watch { world: world.id(), seen: Seen::default() };
+        }
+        Some((cell, lease.start(&mut self.seen)))
+    }
+}
+
+type Cell<'a> = (&'a Record, ColumnId, Row);
+
+/// # Safety
+/// Nothing writes the resource for `'a`.
+#[inline(always)]
+unsafe fn read<'a, T: Component>(((record, column, row), run): (Cell<'a>, Run)) -> Res<'a, T> {
+    let ticks = record.ticks.as_deref().filter(|_| is_tracked::<T>());
+    // SAFETY: `Watch::start` found a `T` in the cell, so it has ticks if its record does. The caller rules out writers.
+    unsafe {
+        Res {
+            value: record.values.cell(column, row).as_ref(),
+            added: ticks.is_some_and(|ticks| run.seen.is_new(ticks.added.get(column, row))),
+            changed: ticks.is_some_and(|ticks| run.seen.is_new(ticks.changed.get(column, row))),
+        }
+    }
+}
+
+/// # Safety
+/// Nothing else uses the resource for `'a`.
+#[inline(always)]
+unsafe fn write<'a, T: Mutable>(((record, column, row), run): (Cell<'a>, Run)) -> ResMut<'a, T> {
+    let stamp = || {
+        let ticks = record.ticks.as_deref().expect("a tracked component has ticks");
+        let summaries = &ticks.changed.columns[column.index()];
+        ticks.changed.all.raise(run.now);
+        summaries.column.raise(run.now);
+        // SAFETY: `Watch::start` found a value in the cell, so it has ticks, which the caller has alone.
+        unsafe {
+            Stamp {
+                added: ticks.added.rows.cell(column, row).as_ref(),
+                changed: ticks.changed.rows.cell(column, row).as_mut(),
+                block: summaries.blocks().get(row.index() / WORD),
+                run,
+            }
+        }
+    };
+    // SAFETY: `Watch::start` found a `T` in the cell, which the caller has alone.
+    ResMut(T::Mode::write(unsafe { record.values.cell(column, row).as_mut() }, stamp))
+}
+
+/// The key of the resource `T`, as opposed to the component.
+struct ResourceKey<T>(PhantomData<T>);
+
+macro_rules! resource_param {
+    ($name:ident<T: $bound:ident>, $usage:ident, $borrow:ident) => {
+        impl<T: $bound> Sealed for Option<$name<'_, T>> {}
+
+        impl<T: $bound> SystemParam for Option<$name<'_, T>> {
+            type Item<'a> = Option<$name<'a, T>>;
+            type State = Watch;
+            const RUNS: u64 = is_tracked::<T>() as u64;
+
+            fn declare(accesses: &mut Vec<Access>) {
+                accesses.push(Access::of_one(TypeId::of::<ResourceKey<T>>(), type_name::<T>(), Usage::$usage));
+            }
+
+            #[inline(always)]
+            unsafe fn fetch<'a>(watch: &'a mut Watch, world: &'a World, lease: &mut Lease) -> Self::Item<'a> {
+                // SAFETY: it declares this use of the resource, and the caller rules out conflicts.
+                Some(unsafe { $borrow::<T>(watch.start::<T>(world, lease)?) })
+            }
+        }
+
+        impl<T: $bound> Sealed for $name<'_, T> {}
+
+        impl<T: $bound> SystemParam for $name<'_, T> {
+            type Item<'a> = $name<'a, T>;
+            type State = Watch;
+            const RUNS: u64 = Option::<Self>::RUNS;
+
+            fn declare(accesses: &mut Vec<Access>) {
+                Option::<Self>::declare(accesses);
+            }
+
+            #[inline(always)]
+            fn check(_: &Watch, world: &World) -> Result<()> {
+                world.resource_entity::<T>().map(drop)
+            }
+
+            #[inline(always)]
+            unsafe fn fetch<'a>(watch: &'a mut Watch, world: &'a World, lease: &mut Lease) -> Self::Item<'a> {
+                // SAFETY: both declare the same.
+                unsafe { Option::<Self>::fetch(watch, world, lease) }.expect("`check` has found the resource")
+            }
+        }
+    };
+}
+resource_param!(Res<T: Component>, Reads, read);
+resource_param!(ResMut<T: Mutable>, Writes, write);
+
+impl<T: Component> ReadOnlySystemParam for Res<'_, T> {}
+impl<T: Component> ReadOnlySystemParam for Option<Res<'_, T>> {}

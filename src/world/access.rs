@@ -1,0 +1,66 @@
+//! Reading and writing values in place, without a cached query.
+
+use super::World;
+use crate::base::error::{Error, Result};
+use crate::base::handle::Entity;
+use crate::component::mode::{Mutable, Write};
+use crate::component::traits::Component;
+use crate::query::data::{QueryData, ReadOnlyQueryData};
+use crate::query::iter::{WorldIter, WorldIterMut};
+use core::any::type_name;
+
+/// The error for an entity that has no `T` to give.
+#[inline(always)]
+pub(super) fn miss<T>(entity: Entity, alive: bool) -> Error {
+    core::hint::cold_path();
+    if alive { Error::missing(entity, type_name::<T>()) } else { Error::dead_for(entity, type_name::<T>()) }
+}
+
+impl World {
+    /// Whether the entity is alive and has a `T`.
+    #[inline(always)]
+    pub fn has<T: Component>(&self, entity: Entity) -> bool {
+        self.contents.store.has_type::<T>(entity)
+    }
+
+    /// The entity's `T`.
+    ///
+    /// It finds `T`'s record, then the column at `index[table]`, then the row. That index is the one extra load of the
+    /// transposed layout; a [`View`](crate::View) pays one for all its terms, and iteration none.
+    #[inline(always)]
+    pub fn get<T: Component>(&self, entity: Entity) -> Result<&T> {
+        self.contents.store.get(entity).ok_or_else(|| miss::<T>(entity, self.contains(entity)))
+    }
+
+    /// The entity's `T`, to write: `&mut T`, or [`Mut<T>`](crate::Mut) if it is tracked. No hook runs.
+    #[inline(always)]
+    pub fn get_mut<T: Mutable>(&mut self, entity: Entity) -> Result<Write<'_, T>> {
+        self.contents.store.get_mut::<T>(entity).map_err(|alive| miss::<T>(entity, alive))
+    }
+
+    /// Several things of one entity at once, such as `(&A, Option<&B>)`. It pays one index for each.
+    #[inline(always)]
+    pub fn fetch<D: ReadOnlyQueryData>(&self, entity: Entity) -> Result<D::Item<'_>> {
+        self.contents.fetch::<D>(entity)
+    }
+
+    /// [`fetch`](World::fetch), with terms that can write. Panics if `D` writes a component that it names twice.
+    #[inline(always)]
+    #[track_caller]
+    pub fn fetch_mut<D: QueryData>(&mut self, entity: Entity) -> Result<D::Item<'_>> {
+        self.contents.fetch_mut::<D>(entity)
+    }
+
+    /// Iterates without a [`Query`](crate::Query): it looks at each table of its rarest component every time.
+    #[inline(always)]
+    pub fn iter<D: ReadOnlyQueryData>(&self) -> WorldIter<'_, D> {
+        self.contents.iter()
+    }
+
+    /// [`iter`](World::iter), with terms that can write. Panics if `D` writes a component that it names twice.
+    #[inline(always)]
+    #[track_caller]
+    pub fn iter_mut<D: QueryData>(&mut self) -> WorldIterMut<'_, D> {
+        self.contents.iter_mut()
+    }
+}

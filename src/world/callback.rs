@@ -1,0 +1,71 @@
+//! The one way in which user code is handed `&mut World`.
+//!
+//! Such code can do anything, even swap the world for another, so the world's identity is checked when it returns.
+
+use super::World;
+use crate::hook::in_progress::{Checkpoint, InProgress};
+use crate::hook::registry::{Due, Subject};
+
+/// How deep hooks and observers may nest, and how often hooks may renew the work of one operation.
+pub(super) const MAX_DEPTH: u32 = 256;
+
+/// Puts the bookkeeping of hooks back on return or on unwind, unless the world has been replaced.
+struct Scope<'w, U: Fn(&mut InProgress)> {
+    world: &'w mut World,
+    id: u64,
+    undo: U,
+}
+
+impl<U: Fn(&mut InProgress)> Drop for Scope<'_, U> {
+    #[inline]
+    fn drop(&mut self) {
+        if self.world.id() == self.id {
+            (self.undo)(&mut self.world.in_progress);
+        }
+    }
+}
+
+impl World {
+    /// Runs user code. Panics if that replaces the world.
+    #[inline]
+    pub(crate) fn call_back<R>(&mut self, callback: impl FnOnce(&mut World) -> R) -> R {
+        let id = self.id();
+        let result = callback(self);
+        assert!(
+            self.id() == id,
+            "a callback replaced the world that it was given; change the world's contents instead"
+        );
+        result
+    }
+
+    /// Runs an operation that leaves marks, with the checkpoint that tells them from those of outer operations.
+    #[inline]
+    pub(super) fn scoped<R>(&mut self, operation: impl FnOnce(&mut World, Checkpoint) -> R) -> R {
+        let checkpoint = self.in_progress.checkpoint();
+        let scope = Scope { id: self.id(), undo: move |marks: &mut InProgress| marks.rewind(checkpoint), world: self };
+        operation(&mut *scope.world, checkpoint)
+    }
+
+    /// Runs a hook or an observer. `name` says of what.
+    #[inline]
+    pub(super) fn nested(&mut self, name: impl FnOnce(&World) -> &str, callback: impl FnOnce(&mut World)) {
+        assert!(self.in_progress.depth < MAX_DEPTH, "hooks are nested more than {MAX_DEPTH} deep at `{}`", name(self));
+        self.in_progress.depth += 1;
+        let scope = Scope { id: self.id(), undo: |marks: &mut InProgress| marks.depth -= 1, world: self };
+        scope.world.call_back(callback);
+        scope.world.contents.store.flush();
+    }
+
+    /// Runs a hook, unless it has been unhooked.
+    #[inline]
+    pub(super) fn fire(&mut self, due: &Due) {
+        if let Some(callback) = self.hooks.lend(due) {
+            let Subject { component, source, target } = due.subject;
+            self.nested(
+                |world| world.contents.store.registry[component].descriptor.name,
+                |world| callback(world, source, target),
+            );
+            self.hooks.take_back(due, callback);
+        }
+    }
+}

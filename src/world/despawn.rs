@@ -1,0 +1,141 @@
+//! Despawning, and the cascade to the sources that go with their target.
+//!
+//! The cascade keeps its own stack, so its depth is no limit. An entity is marked when the cascade reaches it, and
+//! nothing can be added to or linked to it from then on. Its sources go, then its hooks run, then it goes.
+
+use super::World;
+use super::farewell::Leaving;
+use crate::base::error::{Result, error};
+use crate::base::{handle::Entity, ids::RelationId};
+use crate::hook::in_progress::Checkpoint;
+use crate::links::ring::Linked;
+use crate::store::{record::Side, tables::Flags};
+use alloc::vec::Vec;
+
+pub(super) enum Task {
+    /// Despawn this source, if it is still linked to this target.
+    Visit(RelationId, Entity, Entity),
+    /// This entity's sources have gone. The checkpoint is from before it was marked.
+    Finish(Entity, Checkpoint),
+}
+
+impl World {
+    /// Destroys an entity with its components and links, and its sources in every `despawn_sources` relation.
+    ///
+    /// If it has served as a tag, a relation or a key, that is taken off every holder. It is an error if the entity is
+    /// dead, or stands for a Rust type.
+    #[inline]
+    pub fn despawn(&mut self, entity: Entity) -> Result<()> {
+        if self.is_calm() && self.is_plain(entity) {
+            self.contents.store.despawn(entity);
+            return Ok(());
+        }
+        self.despawn_entangled(entity)
+    }
+
+    /// Whether the entity is alive, and despawning it concerns nothing but its row.
+    #[inline(always)]
+    fn is_plain(&self, entity: Entity) -> bool {
+        let store = &self.contents.store;
+        let at = store.entities.locate_ordinary(entity);
+        at.is_some_and(|at| !store.tables.flags(at.table).any(Flags::HOOKED | Flags::LINKED))
+            && !store.registry.is_noted(entity)
+    }
+
+    #[inline(never)]
+    fn despawn_entangled(&mut self, entity: Entity) -> Result<()> {
+        self.flush();
+        self.expect_alive(entity)?;
+        if entity.is_type() {
+            let registry = &self.contents.store.registry;
+            let name = &registry[registry.by_entity[&entity]];
+            return Err(error!(
+                InvalidId,
+                "entity {entity} stands for the Rust type `{name}`, and cannot be despawned"
+            ));
+        }
+        if self.hooks.is_empty() && self.in_progress.depth == 0 && self.contents.cascading(entity).next().is_none() {
+            self.destroy(entity);
+            return Ok(());
+        }
+        self.scoped(|world, _| {
+            let mut agenda = core::mem::take(&mut world.agenda);
+            world.visit(entity, &mut agenda);
+            while let Some(task) = agenda.pop() {
+                match task {
+                    Task::Visit(relation, source, target) => {
+                        if !source.is_type() && world.contents.find_link(relation, source, target).is_some() {
+                            world.visit(source, &mut agenda);
+                        }
+                    }
+                    Task::Finish(entity, checkpoint) => world.finish(entity, checkpoint),
+                }
+            }
+            world.agenda = agenda;
+        });
+        Ok(())
+    }
+
+    /// Begins to despawn a living, ordinary entity, unless that has begun.
+    fn visit(&mut self, entity: Entity, agenda: &mut Vec<Task>) {
+        if self.in_progress.is_dying(entity) {
+            return;
+        }
+        let (checkpoint, contents) = (self.in_progress.checkpoint(), &self.contents);
+        let sources = |relation| Linked(contents.ring(relation, Side::In, entity));
+        let mut cascading = contents.cascading(entity);
+        let first = cascading.next();
+        if first.is_none() && self.hooks.is_empty() {
+            drop(cascading);
+            return self.destroy(entity);
+        }
+        agenda.push(Task::Finish(entity, checkpoint));
+        let mut schedule = |relation| agenda.extend(sources(relation).rev().map(|s| Task::Visit(relation, s, entity)));
+        let mut others: Vec<_> = cascading.collect();
+        if others.is_empty() {
+            first.into_iter().for_each(schedule);
+        } else {
+            // Relations are ordered by their sources, since their ids follow the order of registration.
+            let ordinary = |relation| sources(relation).filter(|source| !source.is_type());
+            others.extend(first);
+            others.sort_by(|&a, &b| ordinary(b).cmp(ordinary(a)));
+            others.into_iter().for_each(&mut schedule);
+        }
+        self.in_progress.begin_despawn(entity);
+    }
+
+    fn finish(&mut self, entity: Entity, checkpoint: Checkpoint) {
+        if !self.hooks.is_empty() {
+            self.farewell(entity, Leaving::All, checkpoint);
+        }
+        self.in_progress.rewind(checkpoint);
+        self.destroy(entity);
+    }
+
+    /// The commit. No hook runs.
+    pub(crate) fn destroy(&mut self, entity: Entity) {
+        self.contents.isolate(entity);
+        if !self.contents.store.registry.is_noted(entity) {
+            return self.contents.store.despawn(entity);
+        }
+        self.contents.retire(entity);
+        let observers = self.observers.remove_entity(entity);
+        self.contents.store.despawn(entity);
+        drop(observers);
+    }
+
+    /// Despawns every entity, with hooks. Resources, hooks and the entities that those hooks spawn stay.
+    pub fn clear(&mut self) {
+        self.flush();
+        let tables = &self.contents.store.tables;
+        let mut entities: Vec<_> =
+            tables.ordinary().flat_map(|table| tables.rows(table).iter().rev().copied()).collect();
+        // By slot, so that neither the hooks nor later ids depend on the tables, which `maybe` changes. Downwards is
+        // mostly from each table's last row up, which leaves no hole to fill.
+        entities.sort_by_key(|entity| core::cmp::Reverse(entity.index()));
+        for entity in entities {
+            // It may have gone with an earlier one.
+            _ = self.despawn(entity);
+        }
+    }
+}

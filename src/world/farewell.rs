@@ -1,0 +1,140 @@
+//! Runs `on_remove` and `on_unrelate` hooks, each once for each value or link that is about to go.
+//!
+//! Hooks can change what that is, so the subjects are listed anew until no hook is left to tell. A subject stays marked
+//! until its operation ends, which is how an inner operation knows to leave it alone.
+
+use super::World;
+use super::callback::MAX_DEPTH;
+use crate::base::handle::Entity;
+use crate::base::ids::{BundleId, RelationId};
+use crate::hook::in_progress::Checkpoint;
+use crate::hook::registry::{Moment, Subject, sort};
+use crate::links::{Contents, connect::ends};
+use crate::store::record::{Role, Side};
+
+/// What an operation is about to take from an entity.
+#[derive(Clone, Copy)]
+pub(super) enum Leaving {
+    Bundle(BundleId),
+    /// Its link to one target.
+    Link(RelationId, Entity),
+    /// All its links of one relation.
+    Links(RelationId),
+    /// Its link of an exclusive relation, unless that is to this target.
+    Replaced(RelationId, Entity),
+    /// Its components, and its links out.
+    Own,
+    /// Those, and its links in.
+    All,
+}
+
+impl Leaving {
+    /// Whether it goes even if an outer operation is removing it too. Then the hooks that have not been told are now.
+    fn overrides(self) -> bool {
+        matches!(self, Leaving::Replaced(..) | Leaving::All)
+    }
+
+    /// Visits the values of Rust types that it means, and the links of those relations that `heard` accepts.
+    #[inline]
+    fn subjects(
+        self,
+        contents: &Contents,
+        entity: Entity,
+        heard: impl Fn(RelationId) -> bool,
+        mut each: impl FnMut(Subject),
+    ) {
+        let store = &contents.store;
+        let values = match (self, store.entities.locate(entity)) {
+            (Leaving::Bundle(bundle), _) => &store.edges.bundles[bundle.index()].components,
+            (Leaving::Own | Leaving::All, Some(at)) => store.tables.signature(at.table),
+            _ => &[],
+        };
+        for &component in values {
+            if matches!(store.registry[component].role, Role::Type) && store.has(entity, component) {
+                each(Subject::value(entity, component));
+            }
+        }
+
+        let mut links = |relation, side, except: Option<Entity>| {
+            for (_, other) in contents.ring(relation, side, entity).take_while(|_| heard(relation)) {
+                let (source, target) = ends(side, entity, other);
+                if Some(other) != except {
+                    each(contents.subject(relation, source, target));
+                }
+            }
+        };
+        match self {
+            Leaving::Bundle(_) => {}
+            Leaving::Link(relation, target) => {
+                if contents.find_link(relation, entity, target).is_some() {
+                    each(contents.subject(relation, entity, target));
+                }
+            }
+            Leaving::Links(relation) => links(relation, Side::Out, None),
+            Leaving::Replaced(relation, target) => links(relation, Side::Out, Some(target)),
+            Leaving::Own | Leaving::All => {
+                let sides = |wanted| contents.sides(entity).filter(move |&(_, side)| side == wanted);
+                sides(Side::Out).for_each(|(relation, side)| links(relation, side, None));
+                if let Leaving::All = self {
+                    // A link to itself has been visited as one that goes out.
+                    sides(Side::In).for_each(|(relation, side)| links(relation, side, Some(entity)));
+                }
+            }
+        }
+    }
+}
+
+impl Contents {
+    pub(crate) fn subject(&self, relation: RelationId, source: Entity, target: Entity) -> Subject {
+        Subject { component: self.relations[relation].column(Side::Out), source, target }
+    }
+}
+
+impl World {
+    /// Whether a value or a link is there, given that it was when the count of changes was `then`.
+    #[inline]
+    pub(super) fn still_exists(&self, subject: Subject, then: u64) -> bool {
+        self.in_progress.changes == then || self.exists(subject)
+    }
+
+    fn exists(&self, Subject { component, source, target }: Subject) -> bool {
+        match self.contents.store.registry[component].role {
+            Role::Links(relation, _) => self.contents.find_link(relation, source, target).is_some(),
+            _ => self.contents.store.has(source, component),
+        }
+    }
+
+    /// Tells the hooks, within a scope that began at `outer`. Says whether the entity is still alive.
+    #[inline]
+    pub(super) fn farewell(&mut self, entity: Entity, leaving: Leaving, outer: Checkpoint) -> bool {
+        let mut calls = self.hooks.new_list();
+        for round in 0.. {
+            let World { contents, hooks, in_progress, .. } = self;
+            let heard = |relation| hooks.any(contents.relations[relation].column(Side::Out), Moment::Remove);
+            leaving.subjects(contents, entity, heard, |subject| {
+                if leaving.overrides() || !in_progress.is_marked_before(subject, outer) {
+                    hooks.list(&mut calls, subject, Moment::Remove, in_progress.mark(subject));
+                }
+            });
+            let Some(first) = calls.first() else { break };
+            let name = &contents.store.registry[first.subject.component];
+            assert!(
+                round < MAX_DEPTH,
+                "hooks have put `{name}` back more than {MAX_DEPTH} times while it was being removed"
+            );
+            sort(&mut calls);
+            let listed = self.in_progress.changes;
+            for due in &calls {
+                if self.still_exists(due.subject, listed) && self.in_progress.tell(due.subject, due.hook) {
+                    self.fire(due);
+                }
+            }
+            if self.in_progress.changes == listed {
+                break;
+            }
+            calls.clear();
+        }
+        self.hooks.recycle(calls);
+        self.contains(entity)
+    }
+}

@@ -1,0 +1,127 @@
+//! Components, tags and links that are named at run time, by an `Id`.
+
+use super::World;
+use super::farewell::Leaving;
+use crate::base::error::{Result, error};
+use crate::base::handle::Entity;
+use crate::component::{descriptor::Descriptor, traits::Component};
+use crate::links::id::{Each, Form, Id};
+use crate::store::record::Role;
+
+impl World {
+    /// The entity that stands for `T`.
+    ///
+    /// It can hold components, but cannot be despawned, and no query, `len` or `clear` sees it. Its id depends on the
+    /// order in which the world met its types.
+    pub fn component<T: Component>(&mut self) -> Entity {
+        let component = self.contents.store.register::<T>();
+        self.contents.store.registry[component].entity.expect("every Rust type has an entity")
+    }
+
+    /// Gives an entity a tag, or a link without data. It is no error if it has that already.
+    ///
+    /// Any entity can be a tag or a relation. Of Rust types only unit structs are accepted, since this cannot make up a
+    /// value.
+    ///
+    /// ```
+    /// # use transecs::{prelude::*, Id};
+    /// let mut world = World::new();
+    /// let [red_team, guards, soldier, gate] = [(); 4].map(|()| world.spawn(()));
+    /// world.add_id(soldier, red_team)?;
+    /// world.add_id(soldier, Id::pair(guards, gate))?;
+    /// assert!(world.each(Id::any_target(guards)).eq([soldier]));
+    ///
+    /// world.despawn(red_team)?;
+    /// assert!(!world.has_id(soldier, red_team));
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    pub fn add_id(&mut self, entity: Entity, id: impl Into<Id>) -> Result<()> {
+        self.flush();
+        let id = id.into();
+        match id.0 {
+            Form::Plain(tag) => self.add_tag(entity, tag),
+            Form::Pair(relation, target) => self.add_pair(entity, relation, target),
+            Form::AnyTarget(_) => {
+                Err(error!(InvalidId, "entity {entity} cannot be given {id:?}; name a target with `Id::pair`"))
+            }
+        }
+    }
+
+    fn add_tag(&mut self, entity: Entity, tag: Entity) -> Result<()> {
+        let alive = self.expect_alive(entity).and_then(|()| self.expect_alive(tag));
+        alive.map_err(|dead| dead.within(format_args!("entity {entity} cannot be given the id {tag}")))?;
+        self.expect_staying(entity, tag)?;
+        let registry = &mut self.contents.store.registry;
+        let known = registry.by_entity.get(&tag).copied();
+        let component = known.unwrap_or_else(|| registry.add_for(tag, Descriptor::of_tag(), Role::Tag));
+
+        let record = &self.contents.store.registry[component];
+        if record.descriptor.unit.is_none() {
+            let remedy = match record.role {
+                Role::Links(..) => "a target; use `Id::pair`",
+                Role::Key { .. } => "a value; use `set_key`",
+                _ => "a value; use `insert`",
+            };
+            return Err(error!(InvalidId, "entity {entity} cannot be given `{record}` without {remedy}"));
+        }
+        if !self.contents.store.has(entity, component) {
+            let bundle = self.contents.store.solo(component);
+            let calls = self.before_insert(entity, bundle);
+            self.contents.store.add_unit(entity, component);
+            calls.into_iter().for_each(|calls| self.announce(calls, self.in_progress.changes));
+        }
+        Ok(())
+    }
+
+    fn add_pair(&mut self, source: Entity, relation: Entity, target: Entity) -> Result<()> {
+        let alive = self.expect_alive(relation);
+        alive
+            .map_err(|dead| dead.within(format_args!("entity {source} cannot be linked by the relation {relation}")))?;
+        let relation = self.contents.relation_for(relation);
+        let Some(link_unit) = self.contents.relations[relation].link_unit else {
+            let name = self.contents.face(relation);
+            return Err(error!(
+                InvalidId,
+                "entity {source} cannot be linked by `{name}` without a value; use `relate`"
+            ));
+        };
+        self.relate_with(relation, source, target, |contents| link_unit(contents, relation, source, target))
+    }
+
+    /// Takes an id off an entity; with [`Id::any_target`], all its links of that relation. It is no error if it lacks
+    /// the id.
+    pub fn remove_id(&mut self, entity: Entity, id: impl Into<Id>) -> Result<()> {
+        self.remove_any(entity, id.into())
+    }
+
+    fn remove_any(&mut self, entity: Entity, id: Id) -> Result<()> {
+        self.flush();
+        self.expect_alive(entity)?;
+        let id = self.contents.resolve(id);
+        if !self.contents.has(entity, id) {
+            return Ok(());
+        }
+        match (id.link, &self.contents.store.registry[id.component].role) {
+            (Some((relation, target)), _) => self.remove_link(relation, entity, target),
+            (None, &Role::Links(relation, _)) => self.scoped(|world, outer| {
+                world.farewell(entity, Leaving::Links(relation), outer);
+                world.unlink_all(relation, entity, outer);
+            }),
+            (None, _) => {
+                let bundle = self.contents.store.solo(id.component);
+                self.remove_bundle(entity, bundle);
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the entity is alive and has the id.
+    pub fn has_id(&self, entity: Entity, id: impl Into<Id>) -> bool {
+        self.contents.has(entity, self.contents.resolve(id.into()))
+    }
+
+    /// Every entity that has the id, once, disabled ones included. Entities that stand for types are left out.
+    pub fn each(&self, id: impl Into<Id>) -> Each<'_> {
+        self.contents.each(self.contents.resolve(id.into()))
+    }
+}

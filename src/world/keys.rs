@@ -1,0 +1,146 @@
+//! Components that are defined at run time, for scripts and editors.
+
+use super::{World, refuse};
+use crate::base::error::{Error, Result, error};
+use crate::base::{handle::Entity, ids::ComponentId};
+use crate::component::descriptor::Descriptor;
+use crate::links::id::Id;
+use crate::store::holders::{KeyIter, KeyIterMut};
+use crate::store::record::Role;
+use core::any::{TypeId, type_name};
+use core::{fmt, hash::Hash, marker::PhantomData};
+
+/// Names a component that [`World::define`] has made, whose values are `V`s.
+pub struct Key<V> {
+    entity: Entity,
+    /// The world that gave the key out. A component that came from a save accepts any.
+    world: u64,
+    value: PhantomData<fn() -> V>,
+}
+
+impl<V> Key<V> {
+    /// The entity that stands for the component. Despawning it takes the component off every holder.
+    pub fn entity(self) -> Entity {
+        self.entity
+    }
+}
+
+impl<V> Clone for Key<V> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<V> Copy for Key<V> {}
+
+impl<V> PartialEq for Key<V> {
+    fn eq(&self, other: &Self) -> bool {
+        self.entity == other.entity
+    }
+}
+
+impl<V> Eq for Key<V> {}
+
+impl<V> Hash for Key<V> {
+    fn hash<H: core::hash::Hasher>(&self, state: &mut H) {
+        self.entity.hash(state);
+    }
+}
+
+impl<V> fmt::Debug for Key<V> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Key<{}>({})", type_name::<V>(), self.entity)
+    }
+}
+
+impl<V> From<Key<V>> for Id {
+    fn from(key: Key<V>) -> Id {
+        Id::from(key.entity)
+    }
+}
+
+impl World {
+    /// Makes a component whose values are `V`s, or finds the one that has this name and type already.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// let mut world = World::new();
+    /// let mana = world.define::<f64>("mana");
+    /// let wizard = world.spawn(());
+    /// world.set_key(wizard, mana, 40.0)?;
+    /// *world.get_key_mut(wizard, world.key::<f64>("mana")?)? += 2.0;
+    /// assert!(world.iter_key(mana).eq([(wizard, &42.0)]));
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    pub fn define<V: Clone + Send + Sync + 'static>(&mut self, name: &str) -> Key<V> {
+        self.key(name).unwrap_or_else(|_| {
+            let (entity, world) = (self.spawn(()), self.id());
+            let role = Role::Key { name: name.into(), origin: Some(world) };
+            self.contents.store.registry.add_for(entity, Descriptor::of_value::<V>(), role);
+            Key { entity, world, value: PhantomData }
+        })
+    }
+
+    /// Finds the component that was defined with this name and type, also after a load.
+    pub fn key<V: 'static>(&self, name: &str) -> Result<Key<V>> {
+        let entities = self.contents.store.registry.by_name.get(name).map_or(&[][..], |entities| entities);
+        let mut keys = entities.iter().map(|&entity| Key { entity, world: self.id(), value: PhantomData });
+        let found = keys.find(|&key| self.component_of(key).is_some());
+        found.ok_or_else(|| error!(InvalidId, "no component `{name}` is defined with values of `{}`", type_name::<V>()))
+    }
+
+    #[inline]
+    fn component_of<V: 'static>(&self, key: Key<V>) -> Option<ComponentId> {
+        let registry = &self.contents.store.registry;
+        registry.by_entity.get(&key.entity).copied().filter(|&component| {
+            let record = &registry[component];
+            matches!(record.role, Role::Key { origin, .. } if origin.is_none_or(|origin| origin == key.world))
+                && record.descriptor.value_type == TypeId::of::<V>()
+        })
+    }
+
+    /// The key's component, if the entity is alive and, where `holding` asks for that, has a value of it.
+    #[inline]
+    fn usable<V: 'static>(&self, entity: Entity, key: Key<V>, holding: bool) -> Result<ComponentId> {
+        let component = self.component_of(key).ok_or_else(|| Error::bad_key(key.entity, entity, type_name::<V>()))?;
+        let usable = if holding { self.contents.store.has(entity, component) } else { self.contains(entity) };
+        match &self.contents.store.registry[component].role {
+            Role::Key { name, .. } if !usable => Err(Error::missing_key(entity, self.contains(entity), name.clone())),
+            _ => Ok(component),
+        }
+    }
+
+    /// Adds or overwrites an entity's value of a run-time component. [`remove_id`](World::remove_id) removes it.
+    pub fn set_key<V: 'static>(&mut self, entity: Entity, key: Key<V>, value: V) -> Result<()> {
+        self.flush();
+        let staying =
+            |component| self.expect_staying(entity, &self.contents.store.registry[component]).map(|()| component);
+        match self.usable(entity, key, false).and_then(staying) {
+            Ok(component) => drop(self.contents.store.set_value(entity, component, value)),
+            Err(error) => return refuse(value, error),
+        }
+        Ok(())
+    }
+
+    /// An entity's value of a run-time component. It costs one hash more than [`get`](World::get).
+    pub fn get_key<V: 'static>(&self, entity: Entity, key: Key<V>) -> Result<&V> {
+        Ok(self.contents.store.value(entity, self.usable(entity, key, true)?).expect("it is held"))
+    }
+
+    /// [`get_key`](World::get_key), to write.
+    pub fn get_key_mut<V: 'static>(&mut self, entity: Entity, key: Key<V>) -> Result<&mut V> {
+        let component = self.usable(entity, key, true)?;
+        Ok(self.contents.store.value_mut(entity, component).expect("it is held"))
+    }
+
+    /// Every entity that has a run-time component, with its value. A dead or foreign key yields nothing.
+    pub fn iter_key<V: 'static>(&self, key: Key<V>) -> KeyIter<'_, V> {
+        self.contents.store.values(self.component_of(key).unwrap_or(ComponentId::UNKNOWN))
+    }
+
+    /// [`iter_key`](World::iter_key), with values that can be written.
+    pub fn iter_key_mut<V: 'static>(&mut self, key: Key<V>) -> KeyIterMut<'_, V> {
+        let component = self.component_of(key).unwrap_or(ComponentId::UNKNOWN);
+        self.contents.store.values_mut(component)
+    }
+}

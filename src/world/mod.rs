@@ -1,0 +1,161 @@
+//! The `World`: its fields here, and its methods in one file for each job.
+//!
+//! This folder only sequences work: before-hooks, then a commit to the contents, then after-hooks. It has no unsafe
+//! code, and keeps nothing but entities and the ids of Rust types across a callback.
+
+mod access;
+mod callback;
+mod despawn;
+mod farewell;
+mod hooks;
+mod ids;
+mod insert;
+pub(crate) mod keys;
+mod messages;
+mod observe;
+mod query;
+mod relations;
+mod remove;
+mod resources;
+pub(crate) mod spawn;
+#[cfg(all(test, not(transecs_loom)))]
+mod tests;
+pub(crate) mod upkeep;
+
+use crate::base::error::{Error, Result, error};
+use crate::base::handle::Entity;
+use crate::hook::{in_progress::InProgress, observers::Observers, registry::Hooks};
+use crate::links::Contents;
+use crate::message::Channels;
+use alloc::vec::Vec;
+use core::fmt;
+
+/// Entities, their components and links, and the resources, messages and hooks around them.
+///
+/// `&World` reads and `&mut World` writes: there are no run-time borrow flags. To write through several queries at once,
+/// use [`split`](World::split).
+///
+/// ```
+/// use transecs::prelude::*;
+///
+/// #[derive(Component, Debug, PartialEq)]
+/// struct Health(u32);
+///
+/// let mut world = World::new();
+/// let e = world.spawn(Health(10));
+/// world.get_mut::<Health>(e)?.0 -= 3;
+/// assert_eq!(world.take::<Health>(e)?, Health(7));
+///
+/// world.despawn(e)?;
+/// assert!(world.get::<Health>(e).is_err());
+/// # Ok::<(), transecs::Error>(())
+/// ```
+pub struct World {
+    pub(crate) contents: Contents,
+    pub(crate) hooks: Hooks<World>,
+    pub(crate) observers: Observers<World>,
+    pub(crate) in_progress: InProgress,
+    pub(crate) channels: Channels,
+    /// How many times `restore` or `load` has replaced the contents.
+    pub(crate) restores: u64,
+    /// The memory that `restore` keeps between calls. Only `persist` knows its type.
+    pub(crate) spare: Option<alloc::boxed::Box<dyn core::any::Any + Send + Sync>>,
+    /// Memory that is kept between calls: what a hooked batch spawned, and the work of a cascading despawn.
+    spawned: Vec<Entity>,
+    agenda: Vec<despawn::Task>,
+}
+
+impl World {
+    /// An empty world.
+    pub fn new() -> World {
+        World {
+            contents: Contents::new(),
+            hooks: Hooks::new(),
+            observers: Observers::new(),
+            in_progress: InProgress::default(),
+            channels: Channels::default(),
+            restores: 0,
+            spare: None,
+            spawned: Vec::new(),
+            agenda: Vec::new(),
+        }
+    }
+
+    /// Whether the entity is alive.
+    #[inline]
+    pub fn contains(&self, entity: Entity) -> bool {
+        self.contents.store.entities.locate(entity).is_some()
+    }
+
+    /// How many entities are alive. Those that stand for Rust types do not count.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.contents.store.entities.alive
+    }
+
+    /// Whether [`len`](World::len) is 0.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Tells this world from every other.
+    #[inline]
+    pub(crate) fn id(&self) -> u64 {
+        self.contents.store.id
+    }
+
+    /// Brings reserved entities to life. Every change begins with this, unless the world is calm.
+    #[inline(always)]
+    pub(crate) fn flush(&mut self) {
+        self.in_progress.changes += 1;
+        self.contents.store.flush();
+    }
+
+    /// Whether a change can skip `flush`, and the marks of operations that are waiting on hooks.
+    #[inline(always)]
+    fn is_calm(&self) -> bool {
+        !self.contents.store.entities.has_reserved() && self.in_progress.depth == 0
+    }
+
+    #[inline]
+    pub(crate) fn expect_alive(&self, entity: Entity) -> Result<()> {
+        if self.contains(entity) { Ok(()) } else { Err(Error::dead(entity)) }
+    }
+
+    /// Starts a change that concerns `what`: flushes, and then fails if the entity is dead.
+    #[inline]
+    fn begin_change(&mut self, entity: Entity, what: &'static str) -> Result<()> {
+        self.flush();
+        if self.contains(entity) { Ok(()) } else { Err(Error::dead_for(entity, what)) }
+    }
+
+    /// Fails if a living entity is being despawned, and so cannot be given `what`.
+    #[inline]
+    fn expect_staying(&self, entity: Entity, what: impl fmt::Display) -> Result<()> {
+        if self.in_progress.is_dying(entity) {
+            return Err(error!(InProgress, "entity {entity} is being despawned, so it cannot be given `{what}`"));
+        }
+        Ok(())
+    }
+}
+
+/// Drops what a call was given, and then fails. The other way round, a panic in that drop would leak the error.
+#[cold]
+fn refuse<T>(given: T, error: Error) -> Result<()> {
+    drop(given);
+    Err(error)
+}
+
+impl Default for World {
+    fn default() -> World {
+        World::new()
+    }
+}
+
+impl fmt::Debug for World {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let tables = self.contents.store.tables.living();
+        f.debug_struct("World").field("entities", &self.len()).field("tables", &tables).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,103 @@
+//! Taking components off an entity that stays alive.
+
+use super::World;
+use super::access::miss;
+use super::farewell::Leaving;
+use crate::base::error::{Error, Result, error};
+use crate::base::{handle::Entity, ids::BundleId};
+use crate::component::{bundle::Bundle, traits::Component};
+use crate::hook::registry::Subject;
+use crate::store::record::{Role, Side};
+use crate::store::tables::Flags;
+use alloc::vec::Vec;
+use core::any::type_name;
+
+impl World {
+    /// Removes, and drops, those of a bundle's components that the entity has.
+    ///
+    /// # Panics
+    /// If the bundle names a type twice.
+    #[inline(always)]
+    pub fn remove<B: Bundle>(&mut self, entity: Entity) -> Result<()> {
+        if self.is_calm() && self.contents.store.remove_in_place::<B>(entity) {
+            return Ok(());
+        }
+        let bundle = self.contents.store.bundle_id::<B>();
+        if self.remove_bundle(entity, bundle) { Ok(()) } else { Err(Error::dead_for(entity, type_name::<B>())) }
+    }
+
+    /// Returns false if the entity is dead.
+    pub(super) fn remove_bundle(&mut self, entity: Entity, bundle: BundleId) -> bool {
+        if self.is_calm() && !self.contents.store.edges.bundles[bundle.index()].hooked {
+            return self.contents.store.remove(entity, bundle);
+        }
+        self.remove_with_hooks(entity, bundle)
+    }
+
+    #[inline(never)]
+    fn remove_with_hooks(&mut self, entity: Entity, bundle: BundleId) -> bool {
+        self.flush();
+        if !self.contains(entity) {
+            return false;
+        }
+        self.scoped(|world, outer| {
+            world.farewell(entity, Leaving::Bundle(bundle), outer);
+            let store = &mut world.contents.store;
+            let ours = |&component: &_| !world.in_progress.is_marked_before(Subject::value(entity, component), outer);
+            let components = &store.edges.bundles[bundle.index()].components;
+            if world.in_progress.depth == 0 || components.iter().all(ours) {
+                store.remove(entity, bundle);
+            } else if components.iter().any(ours) {
+                let gone: Vec<_> = components.iter().copied().filter(ours).collect();
+                store.retain(entity, |component, _| !gone.contains(&component));
+            }
+        });
+        true
+    }
+
+    /// Removes the entity's `T`, and returns it.
+    pub fn take<T: Component>(&mut self, entity: Entity) -> Result<T> {
+        self.flush();
+        let hooked = self.contents.store.find::<T>(entity).is_some_and(|(record, ..)| record.hooked);
+        if hooked || self.in_progress.depth > 0 {
+            let component = self.contents.store.register::<T>();
+            if self.in_progress.is_marked(Subject::value(entity, component)) && self.has::<T>(entity) {
+                let name = type_name::<T>();
+                return Err(error!(
+                    InProgress,
+                    "the `{name}` of entity {entity} is being removed, so it cannot be taken"
+                ));
+            }
+            let bundle = self.contents.store.solo(component);
+            self.scoped(|world, outer| world.farewell(entity, Leaving::Bundle(bundle), outer));
+        }
+        self.contents.store.take(entity).ok_or_else(|| miss::<T>(entity, self.contains(entity)))
+    }
+
+    /// Removes all of an entity's components, tags and links to targets. It stays alive, and links to it stay.
+    pub fn clear_entity(&mut self, entity: Entity) -> Result<()> {
+        self.flush();
+        let at = self.contents.store.entities.locate(entity).ok_or_else(|| Error::dead(entity))?;
+        if self.in_progress.depth == 0 && !self.contents.store.tables.flags(at.table).any(Flags::HOOKED | Flags::LINKED)
+        {
+            self.contents.store.strip(entity);
+        } else {
+            self.clear_with_hooks(entity);
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn clear_with_hooks(&mut self, entity: Entity) {
+        self.scoped(|world, outer| {
+            world.farewell(entity, Leaving::Own, outer);
+            let relations: Vec<_> = world.contents.sides(entity).filter(|&(_, side)| side == Side::Out).collect();
+            relations.into_iter().for_each(|(relation, _)| world.unlink_all(relation, entity, outer));
+            // The lists that are left hold links that come in, or that an outer operation is removing.
+            world.contents.store.retain(entity, |component, record| {
+                matches!(record.role, Role::Links(..))
+                    || world.in_progress.is_marked_before(Subject::value(entity, component), outer)
+            });
+        });
+    }
+}

@@ -1,0 +1,87 @@
+//! Compacting, measuring and verifying a world.
+
+use super::World;
+use crate::base::error::{Result, ensure};
+use crate::links::relation::RelationRecord;
+
+/// The size of a world. See [`World::stats`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stats {
+    entities: usize,
+    tables: usize,
+    columns: usize,
+    edges: usize,
+    links: usize,
+    bytes: usize,
+}
+
+impl Stats {
+    /// As [`World::len`].
+    pub fn entities(&self) -> usize {
+        self.entities
+    }
+
+    /// The tables of ordinary entities, empty ones included. There is always the one without components.
+    pub fn tables(&self) -> usize {
+        self.tables
+    }
+
+    /// The columns in those tables.
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    /// The cached moves between tables.
+    pub fn edges(&self) -> usize {
+        self.edges
+    }
+
+    /// The links of all relations.
+    pub fn links(&self) -> usize {
+        self.links
+    }
+
+    /// The heap bytes of entities, columns, tables, edges and links, spare capacity included. What values own, hooks
+    /// and messages are not counted.
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+}
+
+impl World {
+    /// Frees empty tables, shrinks columns to fit, and lays each component's small columns end to end.
+    ///
+    /// Queries then walk neighbouring small tables as one, for as long as those tables keep their length. The order of
+    /// the entities that exist stays the same. It costs a pass over the world and resets every query's cache, so call it
+    /// after loading a level, not every frame.
+    pub fn compact(&mut self) {
+        self.flush();
+        self.contents.store.compact();
+        self.contents.relations.compact();
+        self.in_progress.shrink_to_fit();
+        (self.spawned, self.agenda, self.spare) = Default::default();
+    }
+
+    /// Counts what the world holds. It takes a step for each column.
+    pub fn stats(&self) -> Stats {
+        let (store, relations) = (&self.contents.store, &self.contents.relations);
+        let tables = store.tables.ordinary();
+        Stats {
+            entities: self.len(),
+            tables: tables.clone().count(),
+            columns: tables.map(|table| store.tables.signature(table).len()).sum(),
+            edges: store.edges.len(),
+            links: relations.records.iter().map(RelationRecord::len).sum(),
+            bytes: store.bytes() + relations.bytes(),
+        }
+    }
+
+    /// Verifies every internal invariant. It is slow, and meant for tests: an error is a bug in this crate.
+    pub fn check(&self) -> Result<()> {
+        for entity in self.observers.entities() {
+            let cleaned_up = entity.is_type() || self.contents.store.registry.is_noted(entity);
+            ensure!(self.contains(entity) && cleaned_up, "the observers of entity {entity} can outlive it");
+        }
+        self.contents.check()
+    }
+}
