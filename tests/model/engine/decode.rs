@@ -1,0 +1,287 @@
+//! Turns bytes into calls. Any bytes mean something in any state, so a script stays valid as it shrinks or mutates.
+
+use super::calls::{Call, KEY_NAMES};
+use super::driver::State;
+use super::history::Medium;
+use super::hooks::{Event, Moment};
+use super::model::{Kind, Rel, RuntimeId, Stock};
+use transecs::Entity;
+
+/// One operation of a script.
+#[derive(Clone, Copy, Debug)]
+pub struct Op(pub [u8; Op::SIZE]);
+
+/// The first byte of an operation that registers a hook.
+const HOOK: u8 = 1;
+/// The first byte of one that changes the focus.
+const FOCUS: u8 = 0;
+
+/// What most choices fall on. Spread evenly over all types, calls would seldom meet a hook, or each other.
+#[derive(Clone, Copy, Debug, Default)]
+pub enum Focus {
+    #[default]
+    Nothing,
+    Values([Kind; 2]),
+    Links(Rel, Kind),
+}
+
+impl Op {
+    pub const SIZE: usize = 16;
+
+    /// The script that a fuzzer's input stands for.
+    pub fn script(bytes: &[u8]) -> Vec<Op> {
+        bytes.chunks(Op::SIZE).map(|chunk| Op(std::array::from_fn(|at| chunk.get(at).copied().unwrap_or(0)))).collect()
+    }
+
+    /// An operation that registers the hook that the bytes choose.
+    pub fn hook(mut bytes: [u8; Op::SIZE]) -> Op {
+        bytes[0] = HOOK;
+        Op(bytes)
+    }
+
+    /// An operation that sets the focus that the bytes choose.
+    pub fn focus(mut bytes: [u8; Op::SIZE]) -> Op {
+        bytes[0] = FOCUS;
+        Op(bytes)
+    }
+}
+
+/// What an operation means outside a hook.
+pub enum Step {
+    Calls(Calls),
+    Focus(Focus),
+    /// With the calls that it makes, if it is not only to watch.
+    Hook(Event, Option<Calls>),
+    Unhook(usize),
+    Read {
+        reader: usize,
+        path: usize,
+        writes: bool,
+    },
+    /// Keeps the world's state, and goes back to it at once if the flag is set.
+    Keep(Medium, bool),
+    GoBack(Medium),
+    Commands(Calls),
+    RunOnce(Calls),
+    Schedule(Calls),
+}
+
+/// Bytes that are yet to choose calls. A hook decodes its own each time it runs, against the state of that moment.
+#[derive(Clone, Copy)]
+pub struct Calls(Bytes);
+
+#[derive(Clone, Copy)]
+struct Bytes {
+    op: Op,
+    used: usize,
+}
+
+impl Bytes {
+    fn below(&mut self, limit: usize) -> usize {
+        self.used += 1;
+        self.op.0[(self.used - 1) % Op::SIZE] as usize % limit
+    }
+
+    fn one_of<T: Copy>(&mut self, items: &[T]) -> T {
+        items[self.below(items.len())]
+    }
+
+    fn kind(&mut self, focus: Focus) -> Kind {
+        match (focus, self.below(256)) {
+            (Focus::Values(kinds), n @ 32..) => kinds[n % 2],
+            (Focus::Links(_, kind), 32..) => kind,
+            (_, n) => Kind::ALL[n % Kind::ALL.len()],
+        }
+    }
+
+    fn rel(&mut self, focus: Focus) -> Rel {
+        match (focus, self.below(256)) {
+            (Focus::Links(rel, _), 48..) => rel,
+            (_, n) => Rel::ALL[n % Rel::ALL.len()],
+        }
+    }
+}
+
+impl Op {
+    pub fn step(self, focus: Focus) -> Step {
+        let mut bytes = Bytes { op: self, used: 0 };
+        match bytes.below(256) as u8 {
+            FOCUS => Step::Focus(match bytes.below(6) {
+                0 => Focus::Nothing,
+                1..3 => Focus::Values([bytes.one_of(&Kind::ALL), bytes.one_of(&Kind::ALL)]),
+                _ => Focus::Links(bytes.one_of(&Rel::ALL), bytes.one_of(&Kind::ALL)),
+            }),
+            HOOK..6 => {
+                let event = match (bytes.below(8), focus) {
+                    (0, _) | (1..3, Focus::Nothing) | (1..6, Focus::Links(..)) => {
+                        Event::Link(bytes.one_of(&[Moment::Add, Moment::Remove, Moment::Remove]), bytes.rel(focus))
+                    }
+                    _ => {
+                        let moments = [Moment::Add, Moment::Set, Moment::Replace, Moment::Remove, Moment::Remove];
+                        Event::Value(bytes.one_of(&moments), bytes.kind(focus))
+                    }
+                };
+                Step::Hook(event, (bytes.below(4) > 0).then_some(Calls(bytes)))
+            }
+            6..8 => Step::Unhook(bytes.below(256)),
+            8..40 => Step::Read { reader: bytes.below(256), path: bytes.below(256), writes: bytes.below(3) == 0 },
+            40..48 => Step::Keep(bytes.one_of(Medium::ALL), bytes.below(3) == 0),
+            48..56 => Step::GoBack(bytes.one_of(Medium::ALL)),
+            56..62 => Step::Commands(Calls(bytes)),
+            62..64 => Step::RunOnce(Calls(bytes)),
+            64..69 => Step::Schedule(Calls(bytes)),
+            _ => Step::Calls(Calls(bytes)),
+        }
+    }
+}
+
+/// Chooses the arguments of one call.
+struct Chooser<'a> {
+    bytes: Bytes,
+    state: &'a mut State,
+    /// What the running hook was told about.
+    at_hand: Option<[Entity; 2]>,
+}
+
+impl Calls {
+    /// A number for the caller's own choices. The calls that follow are other ones.
+    pub fn below(&mut self, limit: usize) -> usize {
+        self.0.below(limit)
+    }
+
+    pub fn first(self, state: &mut State, at_hand: Option<[Entity; 2]>) -> Call {
+        // A hook's bytes are read from another place each time, so that it does not always do the same.
+        let used = self.0.used + at_hand.map_or(0, |_| state.fuel as usize);
+        Chooser { bytes: Bytes { used, ..self.0 }, state, at_hand }.call()
+    }
+
+    /// The change that follows a `Reserve`, from which on the entities are alive.
+    pub fn after_reserve(mut self, state: &mut State, reserved: &[Entity]) -> Call {
+        self.0.used += 1;
+        let (entity, shape) = (self.0.one_of(reserved), &state.types.shapes[self.0.below(state.types.shapes.len())]);
+        match self.0.below(8) {
+            0..2 => Call::Spawn(shape, state.numbers(1).start),
+            2..5 => Call::Insert(entity, shape, state.numbers(1).start),
+            5..7 => Call::Relate(reserved[0], self.0.one_of(&Rel::ALL), reserved[1], state.numbers(1).start),
+            _ => Call::Despawn(entity),
+        }
+    }
+}
+
+impl Chooser<'_> {
+    fn call(&mut self) -> Call {
+        let focus = self.state.focus;
+        let choice = match (self.bytes.below(256), focus) {
+            (n @ 140.., Focus::Values(_)) => 15 + n % 55,
+            (140..158, Focus::Links(..)) => 61,
+            (158..164, Focus::Links(..)) => 128,
+            (n @ 164.., Focus::Links(..)) => 93 + n % 30,
+            (n, _) => n % 140,
+        };
+        let (kind, rel, number) = (self.bytes.kind(focus), self.bytes.rel(focus), self.state.numbers(1).start);
+        let shapes = self.state.types.shapes.iter().filter(|it| it.kinds.is_empty() || it.kinds.contains(&kind));
+        let shape = self.bytes.one_of(&shapes.collect::<Vec<_>>());
+        let population = self.state.model.rows.len();
+        if population < 4 && self.at_hand.is_none() && !choice.is_multiple_of(4) {
+            return Call::Spawn(shape, number);
+        }
+        let entity = self.entity();
+        match choice {
+            0..10 => Call::Spawn(shape, number),
+            10..13 => {
+                let roomy = self.state.large_batches && self.at_hand.is_none() && population < 40;
+                let count = self.bytes.one_of(if roomy { &[0, 2, 3, 5, 9, 62, 65, 129] } else { &[0, 1, 3] });
+                Call::Batch(shape, self.state.numbers(count))
+            }
+            13..15 => Call::Reserve,
+            15..35 => Call::Insert(entity, shape, number),
+            35..47 => Call::Remove(entity, shape),
+            47..49 => Call::RemoveById(entity, kind),
+            49..53 => Call::Take(entity, kind),
+            53..58 => Call::Write(entity, kind, number),
+            58..61 => Call::ClearEntity(entity),
+            61..70 => Call::Despawn(entity),
+            70 if self.bytes.below(2) == 0 => Call::Clear,
+            70..73 => Call::Compact,
+            73..82 => Call::AddId(entity, self.id()),
+            82..86 => Call::RemoveId(entity, self.held_id(entity)),
+            86..88 => Call::Define(self.bytes.one_of(&KEY_NAMES)),
+            88..93 => match self.state.keys.iter().rev().nth(self.bytes.below(3)) {
+                Some(&(_, key)) => Call::SetKey(entity, key, number),
+                None => Call::Define(self.bytes.one_of(&KEY_NAMES)),
+            },
+            93..117 => Call::Relate(entity, rel, self.entity(), number),
+            117..122 => {
+                let (rel, target) = self.link_from(entity, rel);
+                Call::Unrelate(entity, rel, target)
+            }
+            122 => Call::UnrelateAll(entity, self.link_from(entity, rel).0),
+            123..126 => {
+                let (rel, target) = self.link_from(entity, rel);
+                let siblings = self.state.model.rows.get(&target).map_or(0, |row| row.sources[rel as usize].len());
+                Call::Reorder { source: entity, rel, target, index: self.bytes.below(siblings.max(1)) }
+            }
+            126..128 => {
+                let (rel, target) = self.link_from(entity, rel);
+                Call::Sort(target, rel)
+            }
+            128..132 if population < 40 => {
+                let parent =
+                    self.state.model.rows.get(&entity).and_then(|row| row.targets[Rel::ChildOf as usize].first());
+                Call::CloneTree(parent.map_or(entity, |link| link.0))
+            }
+            128..134 => Call::CloneEntity(entity),
+            134..138 => Call::InsertResource(self.bytes.one_of(&Stock::ALL), number),
+            138 => Call::WriteResource(self.bytes.one_of(&Stock::ALL), number),
+            _ => Call::TakeResource(self.bytes.one_of(&Stock::ALL)),
+        }
+    }
+
+    /// Mostly one of a few living entities, so that operations meet. Sometimes any, a dead one or a forged one.
+    fn entity(&mut self) -> Entity {
+        let (sort, nth) = (self.bytes.below(32), self.bytes.below(256));
+        let (rows, issued) = (&self.state.model.rows, &self.state.issued);
+        let living = |among: usize| rows.keys().nth(nth % among.max(1)).copied();
+        let past = issued.get(nth % issued.len().max(1)).copied();
+        let chosen = match (sort, self.at_hand) {
+            (0..18, Some(at_hand)) => Some(at_hand[sort % 2]),
+            (0..22, _) => living(rows.len().min(5)),
+            (22..29, _) => living(rows.len()),
+            (29..31, _) => past,
+            // The slot's next generation, which may or may not have been given out.
+            _ => past.filter(|_| nth % 2 == 0).and_then(|past| Entity::from_bits(past.to_bits() + (2 << 32))),
+        };
+        let far = [1 << 32 | 0x7fff_ffff, 3 << 32 | 0x8000_0000, u64::MAX];
+        chosen.or(Entity::from_bits(far[nth % far.len()])).unwrap()
+    }
+
+    fn id(&mut self) -> RuntimeId {
+        let (first, second) = (self.entity(), self.entity());
+        // Whether a key's entity can be a relation too is not promised.
+        match if self.state.key(first).is_some() { 0 } else { self.bytes.below(8) } {
+            0..4 => RuntimeId::Tag(first),
+            4..7 => RuntimeId::Pair(first, second),
+            _ => RuntimeId::AnyTarget(first),
+        }
+    }
+
+    /// Mostly an id that `entity` has.
+    fn held_id(&mut self, entity: Entity) -> RuntimeId {
+        let nth = self.bytes.below(256);
+        let ids = self.state.model.rows.get(&entity).map(|row| &row.ids);
+        match ids.and_then(|ids| ids.keys().nth(nth % (ids.len() + 1)).copied()) {
+            Some(RuntimeId::Pair(relation, _)) if nth >= 192 => RuntimeId::AnyTarget(relation),
+            Some(id) => id,
+            None => self.id(),
+        }
+    }
+
+    /// Mostly a link that `source` has.
+    fn link_from(&mut self, source: Entity, otherwise: Rel) -> (Rel, Entity) {
+        let mut links = vec![(otherwise, self.entity())];
+        if let Some(row) = self.state.model.rows.get(&source) {
+            Rel::ALL.into_iter().for_each(|rel| links.extend(row.targets[rel as usize].iter().map(|it| (rel, it.0))));
+        }
+        self.bytes.one_of(&links)
+    }
+}

@@ -1,0 +1,255 @@
+//! Takes a world and its model through a script, one operation at a time.
+//!
+//! The hooks share the state with the driver, so it is never locked while the world may call user code.
+
+use super::Options;
+use super::calls::{Call, Reply};
+use super::commands::Tally;
+use super::decode::{Calls, Focus, Op, Step};
+use super::history::History;
+use super::hooks::{Event, Firing, Frame, Hook};
+use super::model::{Model, RuntimeId};
+use super::readers::{self, Reader};
+use super::systems::Systems;
+use super::tables::Types;
+use super::values::{self, Payload};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::ops::Range;
+use std::sync::{Arc, Mutex, MutexGuard};
+use transecs::{Commands, Entity, Key, Query, Result, World};
+
+/// How many calls the hooks of one operation may make.
+const FUEL: u32 = 6;
+
+/// The model, and what it takes to follow a world with it.
+pub struct State {
+    pub types: &'static Types,
+    pub model: Model,
+    /// Every handle that the world has given out.
+    pub issued: Vec<Entity>,
+    /// Every key, dead ones too.
+    pub keys: Vec<(&'static str, Key<Payload>)>,
+    /// Every id that an entity could have.
+    pub named_ids: BTreeSet<RuntimeId>,
+    /// Cached queries with and without the last few of them.
+    pub id_queries: VecDeque<(RuntimeId, [Query<Entity>; 2])>,
+    pub hooks: Vec<Hook>,
+    pub frames: Vec<Frame>,
+    /// The removal hooks that have run for what is still there, each with the depth of its call.
+    pub warned: BTreeMap<Firing, usize>,
+    /// Who may be despawned by the calls in progress, and who must be.
+    pub doomed: BTreeSet<Entity>,
+    pub must_die: BTreeSet<Entity>,
+    pub tally: Tally,
+    pub fuel: u32,
+    pub focus: Focus,
+    pub large_batches: bool,
+    last_number: u32,
+    trace: Vec<String>,
+    options: Options,
+}
+
+impl State {
+    /// Numbers that no value has had.
+    pub fn numbers(&mut self, count: u32) -> Range<u32> {
+        self.last_number += count;
+        self.last_number - count + 1..self.last_number + 1
+    }
+
+    pub fn key(&self, entity: Entity) -> Option<Key<Payload>> {
+        self.keys.iter().map(|it| it.1).find(|key| key.entity() == entity)
+    }
+
+    pub fn name_id(&mut self, id: RuntimeId) {
+        if self.named_ids.insert(id) {
+            self.id_queries.push_front((id, [Query::new().with_id(id), Query::new().without_id(id)]));
+            self.id_queries.truncate(6);
+        }
+    }
+
+    /// Adds a line to the trace.
+    pub fn note(&mut self, line: std::fmt::Arguments<'_>) {
+        let line = "  ".repeat(self.frames.len()) + &line.to_string();
+        if self.options.print {
+            println!("{line}");
+        }
+        self.trace.push(line);
+    }
+}
+
+#[derive(Clone)]
+pub struct Shared(Arc<Mutex<State>>);
+
+impl Shared {
+    pub fn lock(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap()
+    }
+
+    pub fn call(&self, world: &mut World, call: Call) -> Result<Reply> {
+        let types = self.lock().types;
+        let refusals = self.lock().begin(call.clone());
+        let result = call.perform(world, types);
+        self.lock().end(world, refusals, result.as_ref().map_err(|error| error.kind()));
+        result
+    }
+
+    pub fn run(&self, world: &mut World, calls: Calls, at_hand: Option<[Entity; 2]>) {
+        let call = calls.first(&mut self.lock(), at_hand);
+        let reserves = matches!(call, Call::Reserve);
+        if let (Ok(Reply::Entities(reserved)), true) = (self.call(world, call), reserves) {
+            let next = calls.after_reserve(&mut self.lock(), &reserved);
+            _ = self.call(world, next);
+        }
+    }
+
+    fn hook(&self, world: &mut World, event: Event, calls: Option<Calls>) {
+        let (shared, mut state) = (self.clone(), self.lock());
+        let number = state.hooks.len();
+        state.note(format_args!("register hook {number}: {event:?}"));
+        let callback = move |world: &mut World, entity, target: Option<Entity>| {
+            values::user_code();
+            let calls = shared.lock().enter_hook(world, number, entity, target);
+            if let Some(calls) = calls {
+                shared.run(world, calls, Some([entity, target.unwrap_or(entity)]));
+                values::user_code();
+            }
+        };
+        let id = state.types.hook(world, event, Box::new(callback));
+        state.hooks.push(Hook { id, event: Some(event), calls });
+    }
+}
+
+pub struct Driver {
+    world: World,
+    state: Shared,
+    readers: Vec<Reader>,
+    history: History,
+    commands: Commands,
+    systems: Systems,
+    /// Values that a panic left neither stored nor dropped, which is allowed.
+    leaked: usize,
+}
+
+impl Driver {
+    pub fn new(maybe: bool, options: Options) -> Driver {
+        if options.print {
+            println!("--- a new world, maybe: {maybe}");
+        }
+        let state = State {
+            types: Types::get(maybe),
+            model: Model::default(),
+            issued: Vec::new(),
+            keys: Vec::new(),
+            named_ids: BTreeSet::new(),
+            id_queries: VecDeque::new(),
+            hooks: Vec::new(),
+            frames: Vec::new(),
+            warned: BTreeMap::new(),
+            doomed: BTreeSet::new(),
+            must_die: BTreeSet::new(),
+            tally: Tally::default(),
+            fuel: 0,
+            focus: Focus::default(),
+            large_batches: !cfg!(miri),
+            last_number: 0,
+            trace: Vec::new(),
+            options,
+        };
+        let readers = if maybe { readers::all::<true>() } else { readers::all::<false>() };
+        let state = Shared(Arc::new(Mutex::new(state)));
+        let systems = if maybe { Systems::new::<true>(&state) } else { Systems::new::<false>(&state) };
+        let (world, history, commands) = Default::default();
+        Driver { world, state, readers, history, commands, systems, leaked: 0 }
+    }
+
+    /// Keeps every batch to a few entities.
+    pub fn shrink_batches(&mut self) {
+        self.state.lock().large_batches = false;
+    }
+
+    pub fn step(&mut self, op: Op) {
+        let Driver { world, state, readers, history, commands, systems, .. } = self;
+        state.lock().fuel = FUEL;
+        let focus = state.lock().focus;
+        match op.step(focus) {
+            Step::Focus(focus) => state.lock().focus = focus,
+            Step::Calls(calls) => state.run(world, calls, None),
+            Step::Hook(..) if state.lock().options.no_hooks => {}
+            Step::Hook(event, calls) => state.hook(world, event, calls),
+            Step::Unhook(nth) => {
+                let mut state = state.lock();
+                if let Some(nth) = nth.checked_rem(state.hooks.len()) {
+                    state.note(format_args!("unhook {nth}"));
+                    assert_eq!(world.unhook(state.hooks[nth].id), state.hooks[nth].event.take().is_some());
+                }
+            }
+            Step::Keep(medium, and_go_back) => {
+                history.keep(world, state, medium);
+                if and_go_back {
+                    history.go_back(world, state, medium);
+                }
+            }
+            Step::GoBack(medium) => history.go_back(world, state, medium),
+            Step::Commands(calls) => state.apply_commands(world, commands, calls),
+            Step::RunOnce(calls) => state.run_once(world, calls),
+            Step::Schedule(calls) => systems.run(world, state, calls),
+            Step::Read { reader, path, writes } => {
+                let reader = reader % readers.len();
+                let number = writes.then(|| state.lock().numbers(1).start);
+                state.lock().note(format_args!("reader {reader}, path {path}, writing {number:?}"));
+                let mut model = state.lock().model.clone();
+                readers[reader].run(world, &mut model, path, number);
+                state.lock().model = model;
+            }
+        }
+    }
+
+    /// Asserts that the world is valid, and holds just what the model does.
+    pub fn compare(&mut self) {
+        let mut state = self.state.lock();
+        self.world.check().unwrap();
+        state.compare(&self.world);
+        assert_eq!(
+            values::living(),
+            state.model.counted_values() + self.history.counted_values() + self.leaked,
+            "values not dropped"
+        );
+    }
+
+    /// After a panic, which may have left an operation half done: makes the model what the world is.
+    pub fn recover(&mut self) {
+        self.world.check().unwrap();
+        assert!(self.commands.is_empty(), "a panicking command drops the rest");
+        // This brings to life what was reserved.
+        self.commands.apply(&mut self.world).unwrap();
+        self.systems.catch_up(&mut self.world);
+
+        let mut state = self.state.lock();
+        state.frames.clear();
+        state.note(format_args!("panicked"));
+        self.history.expect_all_or_nothing(&self.world, &mut state);
+        state.warned.clear();
+        state.doomed.clear();
+        state.must_die.clear();
+        state.model = Model {
+            rows: state.observe(&self.world),
+            resources: state.observe_resources(&self.world),
+            ..Model::default()
+        };
+        let unseen: Vec<Entity> = state.model.rows.keys().copied().filter(|it| !state.issued.contains(it)).collect();
+        state.issued.extend(unseen);
+        self.readers.iter_mut().for_each(|reader| reader.catch_up(&mut self.world));
+        self.history.refill(&mut self.world, &state);
+        let stored = state.model.counted_values() + self.history.counted_values();
+        self.leaked = values::living().checked_sub(stored).expect("a stored value was dropped");
+    }
+
+    /// Drops the world, and returns a line for every call, answer and hook.
+    pub fn finish(mut self) -> Vec<String> {
+        drop(std::mem::take(&mut self.world));
+        let trace = std::mem::take(&mut self.state.lock().trace);
+        // Before the return, since a panic in a parameter's drop leaks the value that is being returned.
+        drop(self);
+        trace
+    }
+}

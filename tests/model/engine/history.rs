@@ -1,0 +1,143 @@
+//! Keeps one snapshot and one save, each with the model of its moment, and goes back to them.
+
+use super::compare::order;
+use super::driver::{Shared, State};
+use super::model::{Model, Stock, Ticks};
+#[cfg(feature = "serde")]
+use super::saves::Format;
+use super::values::Payload;
+use transecs::{Entity, Key, Snapshot, World};
+
+/// Where a state is kept.
+#[derive(Clone, Copy, Debug)]
+pub enum Medium {
+    NewSnapshot,
+    OldSnapshot,
+    /// Going back takes the last save, whatever its format.
+    #[cfg(feature = "serde")]
+    Save(Format),
+}
+
+impl Medium {
+    pub const ALL: &[Medium] = &[
+        Medium::NewSnapshot,
+        Medium::OldSnapshot,
+        Medium::OldSnapshot,
+        #[cfg(feature = "serde")]
+        Medium::Save(Format::Json),
+        #[cfg(feature = "serde")]
+        Medium::Save(Format::Postcard),
+    ];
+}
+
+/// What going back brings back. Later handles may be issued again, so the lists of handles go back too.
+#[derive(Clone)]
+struct Past {
+    model: Model,
+    issued: Vec<Entity>,
+    keys: Vec<(&'static str, Key<Payload>)>,
+    order: Vec<Entity>,
+}
+
+impl Past {
+    fn of(world: &World, state: &State) -> Past {
+        let mut model = state.model.clone();
+        model.resources.remove(&Stock::Transient);
+        Past { model, issued: state.issued.clone(), keys: state.keys.clone(), order: order(world) }
+    }
+
+    fn bring_back(self, world: &World, state: &mut State) {
+        assert_eq!(order(world), self.order, "the order of iteration");
+        let (mut model, clock) = (self.model, state.model.clock + 1);
+        model.resources.extend(state.model.resources.get_key_value(&Stock::Transient));
+        let values = model.rows.iter().flat_map(|(&entity, row)| row.values.keys().map(move |&kind| (entity, kind)));
+        model.ticks = values.map(|value| (value, Ticks { added: clock, changed: clock })).collect();
+        (state.model, state.issued, state.keys) = (Model { clock, ..model }, self.issued, self.keys);
+    }
+}
+
+#[derive(Default)]
+pub struct History {
+    snapshot: Snapshot,
+    /// `None` unless the snapshot is complete.
+    taken: Option<Past>,
+    #[cfg(feature = "serde")]
+    save: Option<(Format, Vec<u8>, Past)>,
+    /// While the world is going back: its count of restores before, and where to.
+    going: Option<(u64, Past)>,
+}
+
+impl History {
+    pub fn keep(&mut self, world: &World, state: &Shared, medium: Medium) {
+        state.lock().note(format_args!("keep {medium:?}"));
+        let past = Past::of(world, &state.lock());
+        match medium {
+            Medium::NewSnapshot => {
+                let old = std::mem::replace(&mut self.snapshot, world.snapshot().unwrap());
+                self.taken = Some(past);
+                drop(old);
+            }
+            Medium::OldSnapshot => {
+                self.taken = None;
+                world.snapshot_into(&mut self.snapshot).unwrap();
+                self.taken = Some(past);
+            }
+            #[cfg(feature = "serde")]
+            Medium::Save(format) => {
+                let types = state.lock().types;
+                self.save = Some((format, format.save(world, &types.registry), past));
+            }
+        }
+    }
+
+    pub fn go_back(&mut self, world: &mut World, state: &Shared, medium: Medium) {
+        state.lock().note(format_args!("go back to {medium:?}"));
+        match medium {
+            Medium::NewSnapshot | Medium::OldSnapshot => {
+                self.going = self.taken.clone().map(|past| (world.restores(), past));
+                assert_eq!(world.restore(&self.snapshot).is_ok(), self.taken.is_some());
+                self.arrive(world, state);
+            }
+            #[cfg(feature = "serde")]
+            Medium::Save(_) => {
+                let Some((format, bytes, past)) = self.save.clone() else { return };
+                let types = state.lock().types;
+                self.going = Some((world.restores(), past));
+                format.load(world, &types.registry, &bytes).unwrap();
+                self.arrive(world, state);
+                assert!(format.save(world, &types.registry) == bytes, "the loaded world saves other bytes");
+            }
+        }
+    }
+
+    fn arrive(&mut self, world: &World, state: &Shared) {
+        if let Some((restores, past)) = self.going.take() {
+            assert_eq!(world.restores(), restores + 1);
+            past.bring_back(world, &mut state.lock());
+        }
+    }
+
+    /// After a panic: if the world was going back, it has done so wholly or not at all.
+    pub fn expect_all_or_nothing(&mut self, world: &World, state: &mut State) {
+        if let Some((restores, past)) = self.going.take() {
+            if world.restores() != restores {
+                past.bring_back(world, state);
+            }
+            state.compare(world);
+        }
+    }
+
+    /// After a panic: a snapshot that was left half filled is refused, and can be filled again.
+    pub fn refill(&mut self, world: &mut World, state: &State) {
+        if self.taken.is_none() {
+            world.restore(&self.snapshot).unwrap_err();
+            world.snapshot_into(&mut self.snapshot).unwrap();
+            self.taken = Some(Past::of(world, state));
+        }
+    }
+
+    /// How many of the snapshot's values count their drops.
+    pub fn counted_values(&self) -> usize {
+        self.taken.as_ref().map_or(0, |past| past.model.counted_values())
+    }
+}

@@ -1,0 +1,158 @@
+//! Keeps the model in step with a world whose hooks make calls of their own.
+//!
+//! Each call in progress has a frame. What a call adds enters the model at its first after-hook, or when it returns.
+//! What it removes leaves the model when the world is seen to lack it, since the order of a cascade is not promised.
+//! But only what a call in progress may remove is let go, every hook must have been told of it exactly once, and all
+//! of it must be gone in the end.
+
+use super::calls::Call;
+use super::decode::Calls;
+use super::driver::State;
+use super::model::{Held, Kind, Rel};
+use transecs::{Entity, HookId, World};
+
+/// For a link, `Add` is `on_relate` and `Remove` is `on_unrelate`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Moment {
+    Replace,
+    Remove,
+    Add,
+    Set,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Event {
+    Value(Moment, Kind),
+    Link(Moment, Rel),
+}
+
+impl Event {
+    fn of(moment: Moment, held: Held) -> Event {
+        match held {
+            Held::Value(_, kind) => Event::Value(moment, kind),
+            Held::Link(_, rel, _) => Event::Link(moment, rel),
+        }
+    }
+}
+
+pub struct Hook {
+    pub id: HookId,
+    /// `None` once it is unhooked.
+    pub event: Option<Event>,
+    pub calls: Option<Calls>,
+}
+
+/// A hook, by its place in `State::hooks`, and what it was told about.
+pub type Firing = (usize, Held);
+
+/// A call in progress.
+pub struct Frame {
+    pub call: Call,
+    /// Whether the model has what it adds.
+    pub committed: bool,
+    pub spawned: Vec<Entity>,
+    /// Whether one of its hooks has made a call.
+    pub disturbed: bool,
+    /// Its hooks other than those for removal, as they ran and as they should if it is not disturbed.
+    pub fired: Vec<Firing>,
+    pub expected: Vec<Firing>,
+}
+
+impl Frame {
+    pub fn new(call: Call) -> Frame {
+        Frame { call, committed: false, spawned: Vec::new(), disturbed: false, fired: Vec::new(), expected: Vec::new() }
+    }
+
+    pub fn removes(&self, held: Held) -> bool {
+        !self.committed && self.call.removes(held)
+    }
+}
+
+impl State {
+    pub fn frame(&mut self) -> &mut Frame {
+        self.frames.last_mut().expect("a hook ran outside any call")
+    }
+
+    /// The hooks that should run for `subjects` at this moment, in order.
+    pub fn firings(&self, moment: Moment, subjects: &[Held]) -> Vec<Firing> {
+        let mut firings = Vec::new();
+        for (number, hook) in self.hooks.iter().enumerate() {
+            let concerned = subjects.iter().filter(|&&held| hook.event == Some(Event::of(moment, held)));
+            firings.extend(concerned.map(|&held| (number, held)));
+        }
+        firings
+    }
+
+    fn stored(&self, world: &World, held: Held) -> Option<u32> {
+        match held {
+            Held::Value(entity, kind) => (self.types.kind(kind).get)(world, entity).ok(),
+            Held::Link(source, rel, target) => (self.types.rel(rel).link)(world, source, target).ok(),
+        }
+    }
+
+    /// Checks what a hook finds as it starts, and returns the calls that it is to make.
+    pub fn enter_hook(&mut self, world: &World, hook: usize, entity: Entity, target: Option<Entity>) -> Option<Calls> {
+        let (moment, held) = match self.hooks[hook].event.expect("a hook ran after `unhook`") {
+            Event::Value(moment, kind) => (moment, Held::Value(entity, kind)),
+            Event::Link(moment, rel) => (moment, Held::Link(entity, rel, target.unwrap())),
+        };
+        self.note(format_args!("hook {hook}: {moment:?} {held:?}"));
+        self.follow_removals(world);
+        if matches!(moment, Moment::Add | Moment::Set) {
+            self.commit_copies(world);
+            self.commit_addition(entity);
+        }
+        let found = self.stored(world, held);
+        assert!(found.is_some(), "the hook cannot read what it is about");
+        assert_eq!(found, self.model.number(held), "what the hook reads");
+
+        if moment == Moment::Remove {
+            assert!(self.may_go(held), "no call is removing {held:?}");
+            let earlier = self.warned.insert((hook, held), self.frames.len());
+            assert!(earlier.is_none(), "hook {hook} ran twice for {held:?}");
+        } else {
+            self.frame().fired.push((hook, held));
+        }
+        let calls = self.hooks[hook].calls.filter(|_| self.fuel > 0)?;
+        self.fuel -= 1;
+        self.frame().disturbed = true;
+        Some(calls)
+    }
+
+    /// Whether a call in progress may remove this.
+    pub fn may_go(&self, held: Held) -> bool {
+        held.ends().iter().any(|end| self.doomed.contains(end)) || self.frames.iter().any(|frame| frame.removes(held))
+    }
+
+    /// Takes from the model what the calls in progress have removed so far.
+    pub fn follow_removals(&mut self, world: &World) {
+        if self.frames.iter().any(|frame| matches!(frame.call, Call::Clear)) {
+            self.doomed.extend(self.model.rows.keys());
+        }
+        self.model.spread_doom(&mut self.doomed);
+        let subjects = self.frames.iter().filter_map(|frame| frame.call.subject());
+        for entity in subjects.chain(self.doomed.iter().copied()).collect::<Vec<_>>() {
+            for held in self.model.held_by(entity) {
+                if self.may_go(held) && self.stored(world, held).is_none() {
+                    self.lose(held);
+                }
+            }
+        }
+        for entity in self.doomed.extract_if(.., |&entity| !world.contains(entity)) {
+            self.model.bury(entity);
+        }
+    }
+
+    fn lose(&mut self, held: Held) {
+        for firing in self.firings(Moment::Remove, &[held]) {
+            assert!(self.warned.remove(&firing).is_some(), "{held:?} went without hook {}", firing.0);
+        }
+        if let Held::Link(source, rel, _) = held
+            && rel.despawns_sources()
+            && !self.frames.iter().any(|frame| frame.removes(held))
+        {
+            self.must_die.insert(source);
+        }
+        self.model.remove(held);
+    }
+}

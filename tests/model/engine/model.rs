@@ -1,0 +1,249 @@
+//! What a world should hold, in ordinary maps and vectors. It knows nothing of tables, and never sees a world.
+
+use std::collections::{BTreeMap, BTreeSet};
+use transecs::{Entity, Id};
+
+/// A component type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    Small,
+    Watched,
+    Wide,
+    Unit,
+    Spare,
+    /// Requires `Spare`.
+    Anchor,
+    Disabled,
+}
+
+impl Kind {
+    pub const ALL: [Kind; 7] =
+        [Kind::Small, Kind::Watched, Kind::Wide, Kind::Unit, Kind::Spare, Kind::Anchor, Kind::Disabled];
+}
+
+/// A relation type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rel {
+    ChildOf,
+    Likes,
+    Aims,
+    Needs,
+    DiesWith,
+}
+
+impl Rel {
+    pub const ALL: [Rel; 5] = [Rel::ChildOf, Rel::Likes, Rel::Aims, Rel::Needs, Rel::DiesWith];
+
+    pub const fn is_exclusive(self) -> bool {
+        matches!(self, Rel::ChildOf | Rel::Aims)
+    }
+
+    pub const fn is_acyclic(self) -> bool {
+        matches!(self, Rel::ChildOf | Rel::Needs)
+    }
+
+    pub const fn despawns_sources(self) -> bool {
+        matches!(self, Rel::ChildOf | Rel::DiesWith)
+    }
+}
+
+/// A resource type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stock {
+    Saved,
+    Transient,
+}
+
+impl Stock {
+    pub const ALL: [Stock; 2] = [Stock::Saved, Stock::Transient];
+}
+
+/// An id made of ordinary entities.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum RuntimeId {
+    /// A tag, or a key's entity.
+    Tag(Entity),
+    Pair(Entity, Entity),
+    AnyTarget(Entity),
+}
+
+impl RuntimeId {
+    pub fn entities(self) -> [Entity; 2] {
+        match self {
+            RuntimeId::Tag(entity) | RuntimeId::AnyTarget(entity) => [entity, entity],
+            RuntimeId::Pair(relation, target) => [relation, target],
+        }
+    }
+
+    /// Whether holding `held` counts as having this id.
+    pub fn matches(self, held: RuntimeId) -> bool {
+        self == held || matches!((self, held), (RuntimeId::AnyTarget(a), RuntimeId::Pair(b, _)) if a == b)
+    }
+}
+
+impl From<RuntimeId> for Id {
+    fn from(id: RuntimeId) -> Id {
+        match id {
+            RuntimeId::Tag(tag) => tag.into(),
+            RuntimeId::Pair(relation, target) => Id::pair(relation, target),
+            RuntimeId::AnyTarget(relation) => Id::any_target(relation),
+        }
+    }
+}
+
+/// Something that a hook can be told about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Held {
+    Value(Entity, Kind),
+    Link(Entity, Rel, Entity),
+}
+
+impl Held {
+    /// The source and the target, or the holder twice.
+    pub fn ends(self) -> [Entity; 2] {
+        match self {
+            Held::Value(entity, _) => [entity, entity],
+            Held::Link(source, _, target) => [source, target],
+        }
+    }
+}
+
+/// All that one entity has.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Row {
+    pub values: BTreeMap<Kind, u32>,
+    /// Tags and pairs, and a key's number.
+    pub ids: BTreeMap<RuntimeId, Option<u32>>,
+    pub targets: [Vec<(Entity, u32)>; Rel::ALL.len()],
+    pub sources: [Vec<Entity>; Rel::ALL.len()],
+}
+
+impl Row {
+    pub fn has(&self, kind: Kind) -> bool {
+        self.values.contains_key(&kind)
+    }
+
+    pub fn has_id(&self, id: RuntimeId) -> bool {
+        self.ids.keys().any(|&held| id.matches(held))
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Ticks {
+    pub added: u64,
+    pub changed: u64,
+}
+
+#[derive(Clone, Default)]
+pub struct Model {
+    pub rows: BTreeMap<Entity, Row>,
+    /// A value with no entry is older than every run.
+    pub ticks: BTreeMap<(Entity, Kind), Ticks>,
+    /// The number of writes so far.
+    pub clock: u64,
+    pub resources: BTreeMap<Stock, u32>,
+}
+
+impl Model {
+    pub fn is_alive(&self, entity: Entity) -> bool {
+        self.rows.contains_key(&entity)
+    }
+
+    pub fn row(&mut self, entity: Entity) -> &mut Row {
+        self.rows.get_mut(&entity).unwrap_or_else(|| panic!("{entity} should be dead"))
+    }
+
+    pub fn number(&self, held: Held) -> Option<u32> {
+        let row = self.rows.get(&held.ends()[0])?;
+        match held {
+            Held::Value(_, kind) => row.values.get(&kind).copied(),
+            Held::Link(_, rel, target) => row.targets[rel as usize].iter().find(|it| it.0 == target).map(|it| it.1),
+        }
+    }
+
+    /// Adds or overwrites, and says whether it added.
+    pub fn put(&mut self, held: Held, number: u32) -> bool {
+        let added = self.number(held).is_none();
+        match held {
+            Held::Value(entity, kind) => {
+                let number = if matches!(kind, Kind::Unit | Kind::Disabled) { 0 } else { number };
+                self.row(entity).values.insert(kind, number);
+                self.clock += 1;
+                let ticks = self.ticks.entry((entity, kind)).or_default();
+                *ticks = Ticks { added: if added { self.clock } else { ticks.added }, changed: self.clock };
+            }
+            Held::Link(source, rel, target) => {
+                let link = (target, if rel == Rel::ChildOf { 0 } else { number });
+                let targets = &mut self.row(source).targets[rel as usize];
+                match targets.iter_mut().find(|it| it.0 == target) {
+                    Some(old) => *old = link,
+                    None => {
+                        targets.push(link);
+                        assert!(!rel.is_exclusive() || targets.len() == 1, "{source} kept its old target");
+                        self.row(target).sources[rel as usize].push(source);
+                    }
+                }
+            }
+        }
+        added
+    }
+
+    pub fn remove(&mut self, held: Held) {
+        match held {
+            Held::Value(entity, kind) => _ = self.row(entity).values.remove(&kind),
+            Held::Link(source, rel, target) => {
+                self.row(source).targets[rel as usize].retain(|it| it.0 != target);
+                self.row(target).sources[rel as usize].retain(|&it| it != source);
+            }
+        }
+    }
+
+    /// Forgets an entity that has no values or links left, and every id made of it.
+    pub fn bury(&mut self, entity: Entity) {
+        assert_eq!(self.held_by(entity), [], "{entity} is dead");
+        self.rows.remove(&entity);
+        self.rows.values_mut().for_each(|row| row.ids.retain(|id, _| !id.entities().contains(&entity)));
+    }
+
+    /// Its values, and the links from and to it.
+    pub fn held_by(&self, entity: Entity) -> Vec<Held> {
+        let Some(row) = self.rows.get(&entity) else { return Vec::new() };
+        let mut held: Vec<Held> = row.values.keys().map(|&kind| Held::Value(entity, kind)).collect();
+        for rel in Rel::ALL {
+            held.extend(row.targets[rel as usize].iter().map(|link| Held::Link(entity, rel, link.0)));
+            let others = row.sources[rel as usize].iter().filter(|&&source| source != entity);
+            held.extend(others.map(|&source| Held::Link(source, rel, entity)));
+        }
+        held
+    }
+
+    /// Adds to `doomed` whatever would be despawned with it.
+    pub fn spread_doom(&self, doomed: &mut BTreeSet<Entity>) {
+        let mut open: Vec<Entity> = doomed.iter().copied().collect();
+        while let Some(target) = open.pop() {
+            for rel in Rel::ALL.into_iter().filter(|rel| rel.despawns_sources()) {
+                let sources = self.rows.get(&target).into_iter().flat_map(|row| &row.sources[rel as usize]);
+                open.extend(sources.filter(|&&source| doomed.insert(source)));
+            }
+        }
+    }
+
+    /// Whether links of `rel` lead from `start` to `goal`, in no steps or more.
+    pub fn reaches(&self, start: Entity, rel: Rel, goal: Entity) -> bool {
+        let (mut open, mut seen) = (vec![start], BTreeSet::from([start]));
+        while let Some(source) = open.pop() {
+            let targets = self.rows.get(&source).into_iter().flat_map(|row| &row.targets[rel as usize]);
+            open.extend(targets.map(|link| link.0).filter(|&target| seen.insert(target)));
+        }
+        seen.contains(&goal)
+    }
+
+    /// How many of the stored values count their drops.
+    pub fn counted_values(&self) -> usize {
+        let in_row = |row: &Row| {
+            let links = row.targets.iter().map(Vec::len).sum::<usize>() - row.targets[Rel::ChildOf as usize].len();
+            row.values.len() - usize::from(row.has(Kind::Disabled)) + row.ids.values().flatten().count() + links
+        };
+        self.rows.values().map(in_row).sum::<usize>() + self.resources.len()
+    }
+}

@@ -1,0 +1,294 @@
+//! What each call should do: when it is refused, what it adds, and what it removes.
+
+use super::calls::{Call, Reply};
+use super::driver::State;
+use super::hooks::{Frame, Moment};
+use super::model::{Held, Kind, Row, RuntimeId};
+use super::tables::{Shape, sort_key};
+use transecs::{Entity, ErrorKind, World};
+
+impl Call {
+    /// The entity that the call changes, which must be alive.
+    pub fn subject(&self) -> Option<Entity> {
+        match *self {
+            Call::Spawn(..) | Call::Batch(..) | Call::Reserve | Call::Clear | Call::Compact | Call::Define(_) => None,
+            Call::InsertResource(..) | Call::WriteResource(..) | Call::TakeResource(_) => None,
+            Call::Insert(entity, ..)
+            | Call::Remove(entity, _)
+            | Call::RemoveById(entity, _)
+            | Call::Take(entity, _)
+            | Call::Write(entity, ..)
+            | Call::ClearEntity(entity)
+            | Call::Despawn(entity)
+            | Call::AddId(entity, _)
+            | Call::RemoveId(entity, _)
+            | Call::SetKey(entity, ..)
+            | Call::Relate(entity, ..)
+            | Call::Unrelate(entity, ..)
+            | Call::UnrelateAll(entity, _)
+            | Call::Reorder { target: entity, .. }
+            | Call::CloneEntity(entity)
+            | Call::CloneTree(entity)
+            | Call::Sort(entity, _) => Some(entity),
+        }
+    }
+
+    /// Whether the call removes this, other than by a despawn.
+    pub fn removes(&self, held: Held) -> bool {
+        self.subject() == Some(held.ends()[0])
+            && match (self, held) {
+                (Call::ClearEntity(_), _) => true,
+                (Call::Remove(_, shape), Held::Value(_, kind)) => shape.kinds.contains(&kind),
+                (&(Call::RemoveById(_, named) | Call::Take(_, named)), Held::Value(_, kind)) => named == kind,
+                (&Call::Unrelate(_, named, other), Held::Link(_, rel, target)) => (named, other) == (rel, target),
+                (&Call::UnrelateAll(_, named), Held::Link(_, rel, _)) => named == rel,
+                (&Call::Relate(_, named, new, _), Held::Link(_, rel, old)) => {
+                    named == rel && rel.is_exclusive() && new != old
+                }
+                _ => false,
+            }
+    }
+
+    /// The entities to which the call gives something or makes a link.
+    fn adds_to(&self) -> Vec<Entity> {
+        match *self {
+            Call::Insert(entity, ..) => vec![entity],
+            Call::AddId(entity, id) => [&[entity][..], &id.entities()].concat(),
+            Call::SetKey(entity, key, _) => vec![entity, key.entity()],
+            Call::Relate(source, _, target, _) => vec![source, target],
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// The errors that a call may return.
+pub struct Refusals {
+    /// If there are any, it must return one of them.
+    pub certain: Vec<ErrorKind>,
+    possible: Vec<ErrorKind>,
+}
+
+impl State {
+    pub fn refusals(&self, call: &Call) -> Refusals {
+        use ErrorKind::*;
+        let model = &self.model;
+        let dead = |entity| !model.is_alive(entity);
+        let mut certain = Vec::new();
+        let mut refuse = |applies: bool, kind| certain.extend(applies.then_some(kind));
+        refuse(call.subject().is_some_and(dead), DeadEntity);
+        match *call {
+            Call::Take(entity, kind) | Call::Write(entity, kind, _) if !dead(entity) => {
+                refuse(model.number(Held::Value(entity, kind)).is_none(), MissingComponent);
+            }
+            Call::AddId(_, id) => {
+                refuse(id.entities().into_iter().any(dead), DeadEntity);
+                refuse(matches!(id, RuntimeId::AnyTarget(_)), InvalidId);
+                refuse(matches!(id, RuntimeId::Tag(tag) if !dead(tag) && self.key(tag).is_some()), InvalidId);
+            }
+            Call::WriteResource(stock, _) | Call::TakeResource(stock) => {
+                refuse(!model.resources.contains_key(&stock), MissingResource);
+            }
+            Call::SetKey(_, key, _) => refuse(dead(key.entity()), InvalidId),
+            Call::Relate(source, rel, target, _) => {
+                refuse(dead(target), DeadEntity);
+                refuse(!dead(source) && rel.is_acyclic() && model.reaches(target, rel, source), Cycle);
+            }
+            Call::Reorder { source, rel, target, .. } => {
+                refuse(dead(source), DeadEntity);
+                refuse(model.number(Held::Link(source, rel, target)).is_none(), MissingLink);
+            }
+            _ => {}
+        }
+        // Exactly when a cascade reaches an entity is not promised.
+        let busy = call.adds_to().iter().any(|entity| self.doomed.contains(entity))
+            || self.targets_of_copies(call).iter().any(|entity| self.doomed.contains(entity))
+            || matches!(*call, Call::Take(entity, kind) if self.may_go(Held::Value(entity, kind)));
+        Refusals { certain, possible: busy.then_some(InProgress).into_iter().collect() }
+    }
+
+    /// To be called just before the world gets the call.
+    pub fn begin(&mut self, call: Call) -> Refusals {
+        self.note(format_args!("{call:?}"));
+        let refusals = self.refusals(&call);
+        let mut frame = Frame::new(call);
+        match frame.call {
+            Call::Insert(entity, shape, _) => {
+                let values = shape.kinds.iter().map(|&kind| Held::Value(entity, kind));
+                let old: Vec<Held> = values.filter(|&held| self.model.number(held).is_some()).collect();
+                frame.expected = self.firings(Moment::Replace, &old);
+            }
+            Call::Despawn(entity) if self.model.is_alive(entity) => {
+                self.doomed.insert(entity);
+                self.must_die.insert(entity);
+            }
+            Call::Clear => self.must_die.extend(self.model.rows.keys()),
+            Call::AddId(_, id) | Call::RemoveId(_, id) => self.name_id(id),
+            _ => {}
+        }
+        self.frames.push(frame);
+        refusals
+    }
+
+    /// To be called with what the world answered.
+    pub fn end(&mut self, world: &World, mut refusals: Refusals, result: Result<&Reply, ErrorKind>) {
+        self.note(format_args!("-> {result:?}"));
+        let call = self.frame().call.clone();
+        if let (Call::Take(entity, kind), Ok(Reply::Number(taken))) = (&call, result) {
+            assert_eq!(Some(*taken), self.model.number(Held::Value(*entity, *kind)), "the value taken");
+        }
+        self.follow_removals(world);
+        match result {
+            Ok(reply) => {
+                assert_eq!(refusals.certain, [], "the call should have been refused");
+                self.commit_copies(world);
+                self.apply(&call, reply);
+                if !self.frame().disturbed && !call.adds_to().is_empty() {
+                    // So its despawn has not begun, and it is doomed only if its links still say so.
+                    self.doomed.remove(&call.adds_to()[0]);
+                }
+            }
+            Err(error) => {
+                if self.frame().disturbed {
+                    // It carries on from what it finds, which may be a reason to refuse.
+                    let frame = self.frames.pop().unwrap();
+                    let now = self.refusals(&call);
+                    refusals.possible.extend(now.certain.into_iter().chain(now.possible));
+                    self.frames.push(frame);
+                }
+                assert!([refusals.certain, refusals.possible].concat().contains(&error), "{error:?}");
+            }
+        }
+
+        let frame = self.frames.pop().unwrap();
+        if result.is_ok() {
+            let left = call.subject().map_or(Vec::new(), |entity| self.model.held_by(entity));
+            // What an outer call is removing may be left to it.
+            let left: Vec<_> = left.into_iter().filter(|&held| frame.removes(held) && !self.may_go(held)).collect();
+            assert_eq!(left, [], "not removed");
+            assert!(
+                frame.disturbed || frame.fired == frame.expected,
+                "{:?} ran, not {:?}",
+                frame.fired,
+                frame.expected
+            );
+        } else {
+            assert!(frame.disturbed || frame.fired.is_empty(), "a refused call ran hooks");
+        }
+        if frame.disturbed {
+            // A removal that was announced, and then called off because of what a hook did.
+            let depth = self.frames.len();
+            let off: Vec<_> =
+                self.warned.iter().filter(|it| *it.1 > depth && !self.may_go(it.0.1)).map(|it| *it.0).collect();
+            assert!(off.is_empty() || matches!(call, Call::Relate(..)), "announced, but not removed: {off:?}");
+            self.warned.retain(|firing, _| !off.contains(firing));
+        }
+        if self.frames.is_empty() {
+            assert!(self.warned.is_empty(), "announced, but not removed: {:?}", self.warned);
+            assert!(
+                !self.must_die.iter().any(|&entity| self.model.is_alive(entity)),
+                "one of {:?} lives",
+                self.must_die
+            );
+            self.must_die.clear();
+            self.doomed.clear();
+        }
+    }
+
+    /// Gives the model what a successful call did, other than the removals that hooks can be told of.
+    fn apply(&mut self, call: &Call, reply: &Reply) {
+        match (call, reply) {
+            (Call::Spawn(..) | Call::Batch(..), Reply::Entities(entities)) => {
+                entities.iter().for_each(|&entity| self.commit_addition(entity));
+                assert_eq!(&self.frame().spawned, entities);
+                assert_eq!(entities.len(), if let Call::Batch(_, numbers) = call { numbers.len() } else { 1 });
+            }
+            (Call::Reserve, Reply::Entities(entities)) => entities.iter().for_each(|&entity| self.admit(entity)),
+            (&Call::Define(name), &Reply::Key(key)) => {
+                match self.keys.iter().find(|old| old.0 == name && self.model.is_alive(old.1.entity())) {
+                    Some(old) => assert_eq!(old.1.entity(), key.entity(), "the key named {name}"),
+                    None => {
+                        self.admit(key.entity());
+                        self.keys.push((name, key));
+                        self.name_id(RuntimeId::Tag(key.entity()));
+                    }
+                }
+            }
+            (Call::CloneEntity(_) | Call::CloneTree(_), Reply::Entities(root)) => {
+                assert_eq!(self.frame().spawned[..1], root[..]);
+            }
+            (&(Call::InsertResource(stock, number) | Call::WriteResource(stock, number)), _) => {
+                self.model.resources.insert(stock, number);
+            }
+            (Call::TakeResource(stock), &Reply::Number(taken)) => {
+                assert_eq!(self.model.resources.remove(stock), Some(taken), "the resource taken");
+            }
+            // A hook may have despawned it.
+            _ if call.subject().is_some_and(|entity| !self.model.is_alive(entity)) => {}
+            (&(Call::Insert(entity, ..) | Call::Relate(entity, ..)), _) => self.commit_addition(entity),
+            (&Call::Write(entity, kind, number), _) => _ = self.model.put(Held::Value(entity, kind), number),
+            (&Call::ClearEntity(entity), _) => self.model.row(entity).ids.clear(),
+            (&Call::AddId(entity, id), _) => _ = self.model.row(entity).ids.insert(id, None),
+            (&Call::RemoveId(entity, id), _) => self.model.row(entity).ids.retain(|&held, _| !id.matches(held)),
+            (&Call::SetKey(entity, key, number), _) => {
+                self.model.row(entity).ids.insert(RuntimeId::Tag(key.entity()), Some(number));
+            }
+            (&Call::Reorder { source, rel, target, index }, _) => {
+                let sources = &mut self.model.row(target).sources[rel as usize];
+                sources.retain(|&other| other != source);
+                sources.insert(index.min(sources.len()), source);
+            }
+            (&Call::Sort(target, rel), _) => {
+                self.model.row(target).sources[rel as usize].sort_by_key(|&it| sort_key(it))
+            }
+            _ => {}
+        }
+    }
+
+    /// Gives the model what the innermost call adds to `entity`, unless it has it already.
+    pub fn commit_addition(&mut self, entity: Entity) {
+        let frame = self.frame();
+        let first = !std::mem::replace(&mut frame.committed, true);
+        match frame.call.clone() {
+            Call::Spawn(shape, start) | Call::Batch(shape, std::ops::Range { start, .. }) => {
+                if !frame.spawned.contains(&entity) {
+                    let number = start + frame.spawned.len() as u32;
+                    frame.spawned.push(entity);
+                    self.admit(entity);
+                    self.insert(entity, shape, number);
+                }
+            }
+            Call::Insert(entity, shape, number) if first => self.insert(entity, shape, number),
+            Call::Relate(source, rel, target, number) if first => {
+                let link = Held::Link(source, rel, target);
+                assert!(!rel.is_acyclic() || !self.model.reaches(target, rel, source), "{link:?} closes a loop");
+                if self.model.put(link, number) {
+                    let firings = self.firings(Moment::Add, &[link]);
+                    self.frame().expected.extend(firings);
+                }
+            }
+            Call::Insert(..) | Call::Relate(..) | Call::CloneEntity(_) | Call::CloneTree(_) => {}
+            call => panic!("{call:?} ran an after-hook"),
+        }
+    }
+
+    fn insert(&mut self, entity: Entity, shape: &Shape, number: u32) {
+        let mut set: Vec<Held> = shape.kinds.iter().map(|&kind| Held::Value(entity, kind)).collect();
+        let mut added: Vec<Held> = set.iter().copied().filter(|&held| self.model.put(held, number)).collect();
+        let required = Held::Value(entity, Kind::Spare);
+        if shape.kinds.contains(&Kind::Anchor) && self.model.number(required).is_none() {
+            self.model.put(required, 0);
+            added.push(required);
+            set.push(required);
+        }
+        let firings = [self.firings(Moment::Add, &added), self.firings(Moment::Set, &set)].concat();
+        self.frame().expected.extend(firings);
+    }
+
+    /// Gives the model a new entity, whose handle and slot must be unused.
+    pub fn admit(&mut self, entity: Entity) {
+        assert!(!self.issued.contains(&entity), "{entity} was issued before");
+        assert!(self.model.rows.keys().all(|other| other.index() != entity.index()), "{entity} shares a slot");
+        self.issued.push(entity);
+        self.model.rows.insert(entity, Row::default());
+    }
+}

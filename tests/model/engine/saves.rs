@@ -1,0 +1,72 @@
+//! How the types under test are saved and loaded.
+
+use super::calls::KEY_NAMES;
+use super::types::{Anchor, Numbered, Small, Spare, Store, Unit, Watched, Wide};
+use super::values::{Nothing, Payload, user_code};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use transecs::{Registry, World};
+
+pub fn registry<const M: bool>() -> Registry {
+    let keys = KEY_NAMES.into_iter().fold(Registry::new(), Registry::keyed::<Payload>);
+    keys.component::<Small<M>>("small")
+        .component::<Watched<M>>("watched")
+        .component::<Wide<M>>("wide")
+        .component::<Unit<M>>("unit")
+        .component::<Spare<M>>("spare")
+        .component::<Anchor<M>>("anchor")
+        .component::<Store<0>>("store")
+        .relation::<Numbered<1>>("likes")
+        .relation::<Numbered<2>>("aims")
+        .relation::<Numbered<3>>("needs")
+        .relation::<Numbered<4>>("dies_with")
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Format {
+    Json,
+    Postcard,
+}
+
+impl Format {
+    pub fn save(self, world: &World, registry: &Registry) -> Vec<u8> {
+        match self {
+            Format::Json => serde_json::to_vec(&world.save(registry)).unwrap(),
+            Format::Postcard => postcard::to_allocvec(&world.save(registry)).unwrap(),
+        }
+    }
+
+    pub fn load(self, world: &mut World, registry: &Registry, bytes: &[u8]) -> transecs::Result<()> {
+        match self {
+            Format::Json => world.load(registry, &mut serde_json::Deserializer::from_slice(bytes)),
+            Format::Postcard => world.load(registry, &mut postcard::Deserializer::from_bytes(bytes)),
+        }
+    }
+}
+
+impl Serialize for Payload {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        user_code();
+        self.number().serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Payload {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Payload, D::Error> {
+        user_code();
+        u32::deserialize(deserializer).map(Payload::new)
+    }
+}
+
+impl Serialize for Nothing {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        user_code();
+        serializer.serialize_unit()
+    }
+}
+
+impl<'de> Deserialize<'de> for Nothing {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Nothing, D::Error> {
+        user_code();
+        <()>::deserialize(deserializer).map(|()| Nothing::new())
+    }
+}

@@ -1,0 +1,221 @@
+//! Tables of the calls on each type, so that the rest can pick a type by its place in a table, and need not be generic.
+
+use super::hooks::{Event, Moment};
+use super::model::{Kind, Rel, Stock};
+use super::types::*;
+use super::values::{Payload, user_code};
+use std::ops::Range;
+use transecs::*;
+
+pub struct StockCalls {
+    pub get: fn(&World) -> Option<u32>,
+    pub insert: fn(&mut World, u32),
+    pub write: fn(&mut World, u32) -> Result<()>,
+    pub take: fn(&mut World) -> Result<u32>,
+}
+
+fn stock_calls<const N: usize>() -> StockCalls {
+    StockCalls {
+        get: |world| world.resource::<Store<N>>().ok().map(|it| it.0.number()),
+        insert: |world, number| match Stock::ALL[N] {
+            Stock::Saved => world.insert_resource(Store::<N>(Payload::new(number))),
+            Stock::Transient => world.insert_transient_resource(Store::<N>(Payload::new(number))),
+        },
+        write: |world, number| world.resource_mut::<Store<N>>().map(|mut it| it.0 = Payload::new(number)),
+        take: |world| world.take_resource::<Store<N>>().map(|it| it.0.number()),
+    }
+}
+
+/// A hook of either sort. A link's hook gets the target too.
+pub type Callback = Box<dyn Fn(&mut World, Entity, Option<Entity>) + Send + Sync>;
+
+pub struct KindCalls {
+    pub id: fn(&mut World) -> Entity,
+    pub get: fn(&World, Entity) -> Result<u32>,
+    pub all: fn(&World) -> Vec<(Entity, u32)>,
+    pub take: fn(&mut World, Entity) -> Result<u32>,
+    pub write: fn(&mut World, Entity, u32) -> Result<()>,
+    hook: fn(&mut World, Moment, Callback) -> HookId,
+}
+
+fn kind_calls<T: Value>() -> KindCalls {
+    KindCalls {
+        id: World::component::<T>,
+        get: |world, entity| world.get::<T>(entity).map(T::number),
+        all: |world| world.iter::<(Entity, &T, Has<Disabled>)>().map(|item| (item.0, item.1.number())).collect(),
+        take: |world, entity| world.take::<T>(entity).map(|value| value.number()),
+        write: |world, entity, number| world.get_mut::<T>(entity).map(|mut value| *value = T::new(number)),
+        hook: |world, moment, callback| {
+            let hook = move |world: &mut World, entity| callback(world, entity, None);
+            match moment {
+                Moment::Add => world.on_add::<T>(hook),
+                Moment::Set => world.on_set::<T>(hook),
+                Moment::Replace => world.on_replace::<T>(hook),
+                Moment::Remove => world.on_remove::<T>(hook),
+            }
+        },
+    }
+}
+
+pub struct Shape {
+    pub kinds: Vec<Kind>,
+    pub spawn: fn(&mut World, u32) -> Entity,
+    pub batch: fn(&mut World, Range<u32>) -> Vec<Entity>,
+    pub insert: fn(&mut World, Entity, u32) -> Result<()>,
+    pub remove: fn(&mut World, Entity) -> Result<()>,
+    pub reserve: fn(&mut Spawner<'_>, u32) -> Entity,
+    pub queue_spawn: fn(&mut Commands, u32),
+    pub queue_insert: fn(&mut Commands, Entity, u32),
+    pub queue_remove: fn(&mut Commands, Entity),
+}
+
+impl std::fmt::Debug for Shape {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.kinds.fmt(f)
+    }
+}
+
+fn shape<B: Values>() -> Shape {
+    Shape {
+        kinds: B::kinds(),
+        spawn: |world, number| world.spawn(B::make(number)),
+        batch: |world, numbers| world.spawn_batch(numbers.inspect(|_| user_code()).map(B::make)).collect(),
+        insert: |world, entity, number| world.insert(entity, B::make(number)),
+        remove: |world, entity| world.remove::<B>(entity),
+        reserve: |spawner, number| spawner.spawn(B::make(number)),
+        queue_spawn: |commands, number| commands.spawn(B::make(number)),
+        queue_insert: |commands, entity, number| commands.insert(entity, B::make(number)),
+        queue_remove: Commands::remove::<B>,
+    }
+}
+
+pub struct RelCalls {
+    pub id: fn(&mut World) -> Entity,
+    pub relate: fn(&mut World, Entity, u32, Entity) -> Result<()>,
+    pub unrelate: fn(&mut World, Entity, Entity) -> Result<()>,
+    pub queue_relate: fn(&mut Commands, Entity, u32, Entity),
+    pub queue_unrelate: fn(&mut Commands, Entity, Entity),
+    pub link: fn(&World, Entity, Entity) -> Result<u32>,
+    pub targets: fn(&World, Entity) -> Vec<Entity>,
+    pub sources: fn(&World, Entity) -> Vec<Entity>,
+    /// Every source with its links, and every target with its sources, by the query terms.
+    pub all_targets: fn(&World) -> Vec<(Entity, Vec<(Entity, u32)>)>,
+    pub all_sources: fn(&World) -> Vec<(Entity, Vec<Entity>)>,
+    pub reorder: fn(&mut World, Entity, Entity, usize) -> Result<()>,
+    pub sort: fn(&mut World, Entity) -> Result<()>,
+    hook: fn(&mut World, Moment, Callback) -> HookId,
+}
+
+/// Has ties, to show whether a sort is stable.
+pub fn sort_key(source: Entity) -> u32 {
+    source.index() % 3
+}
+
+fn rel_calls<R: Link>() -> RelCalls {
+    RelCalls {
+        id: World::relation::<R>,
+        relate: |world, source, number, target| world.relate(source, R::new(number), target),
+        unrelate: World::unrelate::<R>,
+        queue_relate: |commands, source, number, target| commands.relate(source, R::new(number), target),
+        queue_unrelate: Commands::unrelate::<R>,
+        link: |world, source, target| world.link::<R>(source, target).map(R::number),
+        targets: |world, source| world.targets::<R>(source).collect(),
+        sources: |world, target| world.sources::<R>(target).collect(),
+        all_targets: |world| {
+            let items = world.iter::<(Entity, Targets<R>, Has<Disabled>)>();
+            items.map(|item| (item.0, item.1.map(|(target, link)| (target, link.number())).collect())).collect()
+        },
+        all_sources: |world| {
+            world.iter::<(Entity, Sources<R>, Has<Disabled>)>().map(|item| (item.0, item.1.collect())).collect()
+        },
+        reorder: World::reorder_source::<R>,
+        sort: |world, target| {
+            world.sort_sources_by_key::<R, _>(target, |_, source| {
+                user_code();
+                sort_key(source)
+            })
+        },
+        hook: |world, moment, callback| {
+            let hook = move |world: &mut World, source, target| callback(world, source, Some(target));
+            if moment == Moment::Add { world.on_relate::<R>(hook) } else { world.on_unrelate::<R>(hook) }
+        },
+    }
+}
+
+/// The tables of one run.
+pub struct Types {
+    /// In the order of `Kind::ALL`.
+    kinds: [KindCalls; Kind::ALL.len()],
+    /// In the order of `Rel::ALL`.
+    rels: [RelCalls; Rel::ALL.len()],
+    /// In the order of `Stock::ALL`.
+    stocks: [StockCalls; Stock::ALL.len()],
+    pub shapes: Vec<Shape>,
+    #[cfg(feature = "serde")]
+    pub registry: Registry,
+}
+
+impl Types {
+    pub fn get(maybe: bool) -> &'static Types {
+        static BOTH: std::sync::LazyLock<[Types; 2]> =
+            std::sync::LazyLock::new(|| [Types::new::<false>(), Types::new::<true>()]);
+        &BOTH[usize::from(maybe)]
+    }
+
+    fn new<const M: bool>() -> Types {
+        Types {
+            kinds: [
+                kind_calls::<Small<M>>(),
+                kind_calls::<Watched<M>>(),
+                kind_calls::<Wide<M>>(),
+                kind_calls::<Unit<M>>(),
+                kind_calls::<Spare<M>>(),
+                kind_calls::<Anchor<M>>(),
+                kind_calls::<Disabled>(),
+            ],
+            rels: [
+                rel_calls::<ChildOf>(),
+                rel_calls::<Numbered<1>>(),
+                rel_calls::<Numbered<2>>(),
+                rel_calls::<Numbered<3>>(),
+                rel_calls::<Numbered<4>>(),
+            ],
+            stocks: [stock_calls::<0>(), stock_calls::<1>()],
+            #[cfg(feature = "serde")]
+            registry: super::saves::registry::<M>(),
+            shapes: vec![
+                shape::<Small<M>>(),
+                shape::<Watched<M>>(),
+                shape::<Wide<M>>(),
+                shape::<Unit<M>>(),
+                shape::<Spare<M>>(),
+                shape::<Anchor<M>>(),
+                shape::<Disabled>(),
+                shape::<()>(),
+                shape::<(Small<M>, Watched<M>)>(),
+                shape::<(Watched<M>, (Unit<M>, Wide<M>))>(),
+                shape::<(Anchor<M>, Small<M>)>(),
+                shape::<(((Wide<M>, Anchor<M>), (Small<M>, Unit<M>)), (Spare<M>, Watched<M>))>(),
+            ],
+        }
+    }
+
+    pub fn kind(&self, kind: Kind) -> &KindCalls {
+        &self.kinds[kind as usize]
+    }
+
+    pub fn rel(&self, rel: Rel) -> &RelCalls {
+        &self.rels[rel as usize]
+    }
+
+    pub fn stock(&self, stock: Stock) -> &StockCalls {
+        &self.stocks[stock as usize]
+    }
+
+    pub fn hook(&self, world: &mut World, event: Event, callback: Callback) -> HookId {
+        match event {
+            Event::Value(moment, kind) => (self.kind(kind).hook)(world, moment, callback),
+            Event::Link(moment, rel) => (self.rel(rel).hook)(world, moment, callback),
+        }
+    }
+}

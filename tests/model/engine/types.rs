@@ -1,0 +1,177 @@
+//! The components, bundles, relations and resources under test.
+
+use super::model::{Kind, Rel};
+use super::values::{Nothing, Payload};
+use transecs::*;
+
+/// A component that holds a number, or 0 if it has no room for one.
+pub trait Value: Mutable {
+    const KIND: Kind;
+    fn new(number: u32) -> Self;
+    fn number(&self) -> u32;
+}
+
+macro_rules! values {
+    ($($name:ident($field:ty), $mode:ty, $new:expr, $number:expr;)*) => {$(
+        #[derive(Clone)]
+        #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+        pub struct $name<const MAYBE: bool>($field);
+
+        impl<const MAYBE: bool> Component for $name<MAYBE> {
+            type Mode = $mode;
+            const MAYBE: bool = MAYBE;
+            const CLONE: Cloning<Self> = Cloning::BY_CLONE;
+        }
+
+        impl<const MAYBE: bool> Value for $name<MAYBE> {
+            const KIND: Kind = Kind::$name;
+
+            fn new(number: u32) -> Self {
+                $name($new(number))
+            }
+
+            fn number(&self) -> u32 {
+                $number(&self.0)
+            }
+        }
+    )*};
+}
+
+values! {
+    Small(Payload), ReadWrite, Payload::new, Payload::number;
+    Watched(Payload), ReadWriteTracked, Payload::new, Payload::number;
+    Wide(Padded), ReadWriteTracked, Padded::new, Padded::number;
+    Unit(Nothing), ReadWrite, |_| Nothing::new(), |_| 0;
+    Spare(Payload), ReadWrite, Payload::new, Payload::number;
+}
+
+impl<const MAYBE: bool> Default for Spare<MAYBE> {
+    fn default() -> Self {
+        Spare(Payload::default())
+    }
+}
+
+/// Too large to be copied inline, and aligned beyond what the allocator gives unasked.
+#[derive(Clone)]
+#[repr(align(32))]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Padded(Payload, [u32; 21]);
+
+impl Padded {
+    fn new(number: u32) -> Padded {
+        Padded(Payload::new(number), [number; 21])
+    }
+
+    fn number(&self) -> u32 {
+        assert_eq!(self.1, [self.0.number(); 21]);
+        self.0.number()
+    }
+}
+
+/// Ordinary in both runs, so that rows with maybe columns move too.
+#[derive(Component, Clone)]
+#[component(clone, requires(Spare<MAYBE>))]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Anchor<const MAYBE: bool>(Payload);
+
+impl<const MAYBE: bool> Value for Anchor<MAYBE> {
+    const KIND: Kind = Kind::Anchor;
+
+    fn new(number: u32) -> Self {
+        Anchor(Payload::new(number))
+    }
+
+    fn number(&self) -> u32 {
+        self.0.number()
+    }
+}
+
+impl Value for Disabled {
+    const KIND: Kind = Kind::Disabled;
+
+    fn new(_: u32) -> Self {
+        Disabled
+    }
+
+    fn number(&self) -> u32 {
+        0
+    }
+}
+
+/// A bundle whose components all get one number.
+pub trait Values: Bundle {
+    fn kinds() -> Vec<Kind>;
+    fn make(number: u32) -> Self;
+}
+
+impl<T: Value> Values for T {
+    fn kinds() -> Vec<Kind> {
+        vec![T::KIND]
+    }
+
+    fn make(number: u32) -> T {
+        T::new(number)
+    }
+}
+
+impl Values for () {
+    fn kinds() -> Vec<Kind> {
+        Vec::new()
+    }
+
+    fn make(_: u32) {}
+}
+
+impl<A: Values, B: Values> Values for (A, B) {
+    fn kinds() -> Vec<Kind> {
+        [A::kinds(), B::kinds()].concat()
+    }
+
+    fn make(number: u32) -> (A, B) {
+        (A::make(number), B::make(number))
+    }
+}
+
+/// A relation whose links hold a number, or 0 if they have no room for one.
+pub trait Link: Relation {
+    fn new(number: u32) -> Self;
+    fn number(&self) -> u32;
+}
+
+impl Link for ChildOf {
+    fn new(_: u32) -> ChildOf {
+        ChildOf
+    }
+
+    fn number(&self) -> u32 {
+        0
+    }
+}
+
+/// The relation that is `Rel::ALL[N]`.
+#[derive(Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Numbered<const N: usize>(Payload);
+
+impl<const N: usize> Relation for Numbered<N> {
+    const EXCLUSIVE: bool = Rel::ALL[N].is_exclusive();
+    const ACYCLIC: bool = Rel::ALL[N].is_acyclic();
+    const DESPAWN_SOURCES: bool = Rel::ALL[N].despawns_sources();
+    const CLONE: Cloning<Self> = Cloning::BY_CLONE;
+}
+
+impl<const N: usize> Link for Numbered<N> {
+    fn new(number: u32) -> Self {
+        Numbered(Payload::new(number))
+    }
+
+    fn number(&self) -> u32 {
+        self.0.number()
+    }
+}
+
+/// The resource that is `Stock::ALL[N]`.
+#[derive(Component, Clone)]
+#[component(clone, tracked)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Store<const N: usize>(pub Payload);

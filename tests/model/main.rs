@@ -1,0 +1,66 @@
+//! Random operations against a plain model.
+//!
+//! The seed is fixed. `MODEL_SEED` chooses another, and `MODEL_CASES` says how many scripts each test runs. A failure
+//! shrinks its script, and prints the calls that are left.
+
+#![cfg(not(target_family = "wasm"))]
+
+#[path = "../common/mod.rs"]
+mod common;
+mod engine;
+
+use engine::{Op, Options};
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed, TestError, TestRunner};
+
+fn setting(name: &str) -> Option<u64> {
+    std::env::var(name).ok().map(|value| value.parse().unwrap_or_else(|_| panic!("{name} must be a number")))
+}
+
+/// Runs `test` on `cases` scripts. Each registers up to `hooks` hooks, and then has up to `length` operations.
+fn for_scripts(cases: u32, hooks: usize, length: usize, test: impl Fn(&[Op], Options)) {
+    let config = Config {
+        cases: setting("MODEL_CASES").map_or(if cfg!(miri) { 1 } else { cases }, |cases| cases as u32),
+        rng_seed: RngSeed::Fixed(setting("MODEL_SEED").unwrap_or(0)),
+        failure_persistence: None,
+        max_shrink_iters: 3000,
+        ..Config::default()
+    };
+    let bytes = || any::<[u8; Op::SIZE]>().no_shrink();
+    let hooks = prop::collection::vec(bytes().prop_map(Op::hook), 0..=hooks);
+    let rest = prop::collection::vec(bytes().prop_map(Op), 0..=if cfg!(miri) { 12 } else { length });
+    let scripts =
+        (bytes(), hooks, rest).prop_map(|(focus, hooks, rest)| [vec![Op::focus(focus)], hooks, rest].concat());
+    let outcome = TestRunner::new(config).run(&scripts, |script| {
+        test(&script, Options::default());
+        Ok(())
+    });
+    if let Err(TestError::Fail(_, script)) = &outcome {
+        println!("\nThe shrunk script:");
+        test(script, Options { print: true, ..Options::default() });
+    }
+    outcome.unwrap();
+}
+
+#[test]
+fn the_world_agrees_with_the_model() {
+    for_scripts(20, 0, 250, |script, options| engine::run_both(script, Options { no_hooks: true, ..options }));
+}
+
+#[test]
+fn the_world_agrees_with_the_model_while_hooks_change_it() {
+    for_scripts(170, 14, 80, engine::run_both);
+}
+
+#[test]
+fn any_call_into_user_code_may_panic() {
+    for_scripts(27, 6, 40, engine::run_with_each_panic);
+}
+
+#[test]
+fn a_fuzzers_bytes_are_a_script() {
+    let bytes: Vec<u8> = (0..if cfg!(miri) { 100 } else { 2001u32 }).map(|n| (n * n / 7) as u8).collect();
+    let script = Op::script(&bytes);
+    assert_eq!(script.len(), bytes.len().div_ceil(Op::SIZE));
+    engine::run_both(&script, Options::default());
+}

@@ -1,0 +1,50 @@
+//! The world as a user sees it: entities, components, queries, ids, relations and hooks.
+//!
+//! `maybe` must never change what a program means, so the areas that it touches are compiled twice: once with the
+//! components `A`, `B`, `C` and so on ordinary, and once with all of them maybe components.
+
+#[path = "../common/mod.rs"]
+mod common;
+#[macro_use]
+mod support;
+
+#[path = "."]
+mod ordinary {
+    components!();
+    mod allocation;
+    mod changes;
+    mod components;
+    mod hooks;
+    mod iteration;
+    mod panics;
+    mod queries;
+    mod reentry;
+}
+
+#[path = "."]
+#[allow(clippy::duplicate_mod)]
+mod maybe {
+    components!(maybe);
+    mod allocation;
+    mod changes;
+    mod components;
+    mod hooks;
+    mod iteration;
+    mod panics;
+    mod queries;
+    mod reentry;
+}
+
+mod entities;
+mod hierarchy;
+mod ids;
+mod keys;
+mod link_hooks;
+mod observers;
+mod order;
+mod relations;
+mod requires;
+mod resources;
+mod scale;
+mod split;
+mod tables;
