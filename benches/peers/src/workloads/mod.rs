@@ -1,0 +1,209 @@
+//! What is measured: the list of workloads, defined once for every engine.
+//!
+//! The worlds the definitions name (entity `i` counts from 0 in spawn order):
+//! - body: `Mat(matrix(i))`, `Pos(pos(i))`, `Rot(pos(i))`, `Vel(vel(i))`.
+//! - mover: `Pos(pos(i))`, `Vel(vel(i))`.
+//! - fragmented: movers, each then given `Ck(scalar(i, k))` for every bit `k` of a mask, lowest first.
+//! - six / eight: `C0..C5` / `C0..C7`, holding `scalar(i, k)`.
+//! - family: `PARENTS` movers, then `CHILDREN` movers; child `c` belongs to parent `c / 4`.
+
+mod data;
+#[macro_use]
+pub mod inner_loops;
+mod scripts;
+pub mod shooter;
+
+pub use data::*;
+pub use scripts::*;
+
+#[derive(Clone, Copy)]
+pub enum Plan {
+    /// One world per round: a discarded warm-up sample, then `samples` samples of `reps` bodies each.
+    Warm { samples: usize, reps: usize },
+    /// The body uses its world up: `worlds` new worlds per round, one body each.
+    Fresh { worlds: usize },
+    /// Heap bytes, measured once.
+    Bytes,
+}
+
+pub struct Workload {
+    pub group: &'static str,
+    pub name: &'static str,
+    /// What one body's time (or byte count) is divided by.
+    pub ops: usize,
+    pub per: &'static str,
+    pub plan: Plan,
+    pub definition: &'static str,
+}
+
+impl Workload {
+    /// Whether `filter` is this workload's name, its group, or a prefix of its name and `*`.
+    pub fn is_selected_by(&self, filter: &str) -> bool {
+        filter == self.name
+            || filter == self.group
+            || filter.strip_suffix('*').is_some_and(|p| self.name.starts_with(p))
+    }
+
+    pub fn unit(&self) -> String {
+        format!("{}/{}", if matches!(self.plan, Plan::Bytes) { "B" } else { "ns" }, self.per)
+    }
+}
+
+pub const SMALL: usize = 10_000;
+pub const MEDIUM: usize = 50_000;
+pub const LARGE: usize = 100_000;
+pub const MILLION: usize = 1_000_000;
+pub const TABLES: usize = 4096;
+pub const FRAGMENTED: usize = TABLES * 4;
+/// The masks whose entities also get `Rare(1.0)` in `iter_sparse_match`.
+pub const RARE_MASKS: [usize; 5] = [7, 900, 2048, 3001, 4095];
+pub const CHURNED: usize = 20_000;
+pub const CHURN_OPS: usize = 50_000;
+pub const PARENTS: usize = 16_000;
+pub const CHILDREN: usize = PARENTS * 4;
+pub const PAIR_TARGETS: usize = 16;
+pub const DEPTH: usize = 64;
+pub const SCHEDULED: usize = 1000;
+/// Workload name, and how many of `LARGE` entities have the status.
+pub const STATUS_SHARES: [(&str, usize); 3] =
+    [("toggle_iter_1pct", LARGE / 100), ("toggle_iter_50pct", LARGE / 2), ("toggle_iter_100pct", LARGE)];
+/// Workload name, and how many of `MEDIUM` entities are written before each pass.
+pub const CHANGED_SHARES: [(&str, usize); 4] =
+    [("none_changed", 0), ("rare_changed", MEDIUM / 1000), ("few_changed", MEDIUM / 10), ("all_changed", MEDIUM)];
+pub const MESSAGE_COUNTS: [(&str, usize); 2] = [("events_send_read_100", 100), ("events_send_read_10k", SMALL)];
+
+const fn warm(samples: usize, reps: usize) -> Plan {
+    Plan::Warm { samples, reps }
+}
+
+const fn fresh(worlds: usize) -> Plan {
+    Plan::Fresh { worlds }
+}
+
+macro_rules! list {
+    ($($group:ident { $($name:ident: $ops:expr, $per:literal, $plan:expr, $definition:literal;)* })*) => {
+        &[$($(Workload {
+            group: stringify!($group), name: stringify!($name), ops: $ops, per: $per, plan: $plan, definition: $definition,
+        },)*)*]
+    };
+}
+
+pub const ALL: &[Workload] = list! {
+    iterate {
+        iter_simple: SMALL, "entity", warm(20, 20), "10k bodies; pos += vel by any API";
+        iter_simple_for: SMALL, "entity", warm(20, 20), "the same as one plain `for` loop over entities";
+        iter_wide: SMALL, "entity", warm(20, 5), "10k entities of ten V3s; Pk += Vk for five pairs in one query";
+        iter_1m: MILLION, "entity", warm(8, 1), "1M movers; pos += vel";
+        iter_frag_26x20: 26 * 20, "entity", warm(20, 200), "26 tables of 20 entities; data += 1";
+        iter_frag_4096x4: FRAGMENTED, "entity", warm(15, 2), "fragmented, mask i % 4096, 4 per table; pos += vel";
+        iter_sparse_match: 5 * 4, "entity", warm(20, 1000), "that world, 5 tables also having Rare; pos.x += rare";
+        query_create: 1, "query", warm(10, 1), "that world; make a query and run pos += vel once (drop untimed)";
+        iter_aged: FRAGMENTED, "entity", warm(15, 2), "16k movers after 100k random inserts, removals and respawns; pos += vel";
+    }
+    loops {
+        loop_vec2: SMALL, "entity", warm(20, 10), "10k entities; vec2 += vec2 * dt";
+        loop_vec4: SMALL, "entity", warm(20, 10), "10k entities; vec4 += vec4 * dt";
+        loop_branch: SMALL, "entity", warm(20, 10), "10k timers count down, and restart when they run out";
+        loop_large: SMALL, "entity", warm(20, 2), "10k entities; a large closure: steer, limit speed, move and bounce";
+        loop_64_bytes: SMALL, "entity", warm(20, 5), "10k entities; a 4x4 matrix is translated by a vec3";
+        loop_heap: SMALL, "entity", warm(20, 2), "10k entities each own a Vec of 1 to 16 floats; add to all of them";
+    }
+    access {
+        world_get: MEDIUM, "entity", warm(10, 1), "50k sixes, shuffled; read C0 through the world, nothing cached";
+        world_get_wide: MEDIUM, "entity", warm(6, 1), "the same, reading all six components";
+        world_get_frag: MEDIUM, "entity", warm(10, 1), "50k fragmented, mask i % 256, shuffled; read Pos through the world";
+        query_get: MEDIUM, "entity", warm(10, 1), "50k sixes, shuffled; read C0 through a cached query or view";
+        query_get_wide: MEDIUM, "entity", warm(6, 1), "the same, reading all six components";
+        query_get_many_5: MEDIUM, "entity", warm(10, 1), "the same, reading C0 of five entities at a time";
+        has: MEDIUM, "entity", warm(10, 1), "50k sixes, a random half tagged, shuffled; count the tagged";
+        contains: MEDIUM, "entity", warm(10, 1), "50k sixes, a random half despawned, shuffled; count the living";
+        set_overwrite: MEDIUM, "entity", warm(10, 1), "50k sixes, shuffled; overwrite C0";
+    }
+    structure {
+        spawn: LARGE, "entity", fresh(2), "100k bodies one at a time into a new world, nothing reserved";
+        spawn_batch: LARGE, "entity", fresh(3), "100k bodies in one call into a new world";
+        despawn: LARGE, "entity", fresh(2), "despawn 100k bodies in shuffled order";
+        add_5th: MEDIUM, "op", warm(3, 1), "insert Status on 50k bodies in spawn order (removal untimed)";
+        remove_5th: MEDIUM, "op", warm(3, 1), "remove Status from 50k bodies in spawn order (insertion untimed)";
+        add_remove_tag: MEDIUM * 2, "op", warm(3, 1), "add a zero-sized tag to 50k bodies, then remove it";
+        clear_entity: MEDIUM, "entity", fresh(2), "strip 50k bodies of all components in spawn order; they stay alive";
+        churn_frag: CHURN_OPS, "op", warm(2, 1), "20k fragmented with random masks; replay churn_script()";
+        commands_spawn_insert: MEDIUM, "entity", fresh(2), "new world; queue 50k x (spawn mover, insert Rot), then apply";
+    }
+    toggle {
+        toggle: SMALL * 2, "op", warm(8, 1), "insert Status on 10k eights, then remove it";
+        toggle_iter_1pct: LARGE / 100, "match", warm(10, 10), "100k movers, a random 1% with Status; pos.x += status";
+        toggle_iter_50pct: LARGE / 2, "match", warm(10, 1), "the same with 50%";
+        toggle_iter_100pct: LARGE, "match", warm(10, 1), "the same with 100%";
+    }
+    change {
+        none_changed: MEDIUM, "entity", warm(10, 50), "50k tracked f32s, none written; sum the changed ones";
+        rare_changed: MEDIUM, "entity", warm(20, 1), "the same, a random 0.1% written (untimed) before each pass";
+        few_changed: MEDIUM, "entity", warm(20, 1), "the same with 10%";
+        all_changed: MEDIUM, "entity", warm(10, 1), "the same with all";
+        all_added: MEDIUM, "entity", fresh(10), "50k tracked f32s just spawned; sum the added ones";
+        none_changed_100_tables: LARGE, "entity", warm(10, 20), "100 tables of 1000, none written; sum the changed ones";
+        tracked_write: SMALL, "entity", warm(20, 20), "10k entities; pos += vel, every row then reported as changed";
+    }
+    relations {
+        add_childof: CHILDREN, "child", fresh(1), "link an unlinked family, children in spawn order";
+        parent: CHILDREN, "child", warm(5, 1), "family; the parent of each child, shuffled";
+        children: CHILDREN, "child", warm(5, 1), "family; the child ids of each parent, parents shuffled";
+        reparent: CHILDREN, "child", fresh(1), "family; move each child, shuffled, to new_parent(c)";
+        despawn_child: CHILDREN, "child", fresh(1), "family; despawn each child, shuffled";
+        despawn_tree: PARENTS + CHILDREN, "entity", fresh(1), "family; despawn each parent, shuffled, children going with it";
+        iter_in_hierarchy: PARENTS + CHILDREN, "entity", warm(10, 1), "family; pos += vel on all 80k";
+        pair_add: SMALL * 4, "pair", fresh(1), "10k movers each gain a dataless relation to 4 of 16 targets";
+        pair_target: SMALL * 4, "pair", warm(5, 1), "list the 4 targets of each of those, shuffled";
+        pair_set: SMALL * 4, "pair", fresh(1), "pair_add with an f32 on each pair";
+    }
+    events {
+        events_send_read_100: 100, "message", warm(10, 100), "send 100 16-byte messages one by one, read them, end the frame";
+        events_send_read_10k: SMALL, "message", warm(10, 2), "the same with 10k";
+        hook_add_remove: SMALL * 2, "op", warm(5, 1), "insert then remove an f32 on 10k movers, a callback counting each";
+        observer_propagate: DEPTH, "hop", warm(10, 20), "one event climbs a chain of 64, a callback counting each hop";
+    }
+    schedule {
+        schedule_empty_100: 100, "system", warm(10, 20), "run a schedule of 100 empty systems";
+        schedule_small: 20, "system", warm(10, 20), "1000 eights; five copies each of the four systems Ck += C(k+4)";
+        par_heavy: SCHEDULED, "entity", warm(10, 1), "1000 bodies; heavy() on each Mat, on 2 threads";
+    }
+    game {
+        game_frame: 1, "frame", warm(8, 4), "one frame of a shooter with about 20k entities and ten systems";
+    }
+    memory {
+        mem_1m: MILLION, "entity", Plan::Bytes, "1M movers (24 B payload), batch spawned";
+        mem_frag_4096x4: 1, "world", Plan::Bytes, "the iter_frag_4096x4 world (786,432 B payload), no queries";
+        mem_hierarchy: 1, "world", Plan::Bytes, "the family (1,920,000 B payload), no queries";
+        mem_empty: 1, "world", Plan::Bytes, "a new world; this much is part of the three figures above";
+    }
+};
+
+pub fn named(name: &str) -> Result<&'static Workload, String> {
+    ALL.iter().find(|w| w.name == name).ok_or(format!("no workload is called {name}"))
+}
+
+/// The workloads that any of `filters` selects, or all of them if there is no filter.
+pub fn select(filters: &[String]) -> Result<Vec<&'static Workload>, String> {
+    if let Some(unknown) = filters.iter().find(|f| !ALL.iter().any(|w| w.is_selected_by(f))) {
+        return Err(format!("{unknown} is not an option, workload or group"));
+    }
+    Ok(ALL.iter().filter(|w| filters.is_empty() || filters.iter().any(|f| w.is_selected_by(f))).collect())
+}
+
+/// Evaluates `$body` with `$T` naming the component `$module::C<k>`, for a run-time `k` below 12.
+#[allow(unused_macros, reason = "the floor has no components")]
+macro_rules! with_c {
+    ($k:expr, $T:ident in $module:ident => $body:expr) => {
+        with_c!(@ $k, $T, $module, $body, 0 C0 1 C1 2 C2 3 C3 4 C4 5 C5 6 C6 7 C7 8 C8 9 C9 10 C10 11 C11)
+    };
+    (@ $k:expr, $T:ident, $module:ident, $body:expr, $($i:literal $C:ident)*) => {
+        match $k {
+            $($i => {
+                use $module::$C as $T;
+                $body;
+            })*
+            _ => unreachable!(),
+        }
+    };
+}
