@@ -32,7 +32,7 @@ impl Contents {
         let (record, name) = (&self.relations[relation], self.face(relation));
         let role = &self.store.registry[record.column(side)].role;
         ensure!(matches!(*role, Role::Links(r, s) if (r, s) == (relation, side)), "`{name}` has another's column");
-        let (nodes, opposite) = (&record.rings[side as usize].0, &record.rings[1 - side as usize].0);
+        let (nodes, opposite) = (&record.rings[side as usize].0, &record.rings[side.opposite() as usize].0);
         let mut seen: Set<_> = record.free.iter().copied().collect();
         ensure!(record.free.iter().all(|&link| !record.payload.contains(link)), "a free `{name}` link has a value");
         for (owner, list) in self.lists(relation, side) {

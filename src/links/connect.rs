@@ -1,12 +1,13 @@
 //! Finds, makes and breaks links. The callers have checked that the ends are alive and that no loop is closed.
 
 use super::Contents;
-use super::relation::SCANNED;
+use super::relation::{RelationRecord, SCANNED};
 use super::ring::{List, Ring};
 use crate::base::handle::Entity;
 use crate::base::ids::{LinkId, RelationId};
 use crate::component::traits::Relation;
 use crate::store::record::{Role, Side};
+use crate::store::{Store, maybe::MaybeCell};
 
 const LISTED: &str = "each end of a link lists it";
 
@@ -32,21 +33,7 @@ impl Contents {
 
     #[inline]
     pub(crate) fn find_link(&self, relation: RelationId, source: Entity, target: Entity) -> Option<LinkId> {
-        self.find_in(relation, source, self.list(relation, Side::Out, source)?, target)
-    }
-
-    #[inline]
-    fn find_in(&self, relation: RelationId, source: Entity, targets: &List, target: Entity) -> Option<LinkId> {
-        let record = &self.relations[relation];
-        if targets.first_other == target {
-            Some(targets.first)
-        } else if targets.len == 1 {
-            None
-        } else if targets.len <= SCANNED {
-            record.rings[Side::Out as usize].ring(Some(targets)).find(|link| link.1 == target).map(|link| link.0)
-        } else {
-            record.index.get(&(source, target)).copied()
-        }
+        self.relations[relation].find(source, self.list(relation, Side::Out, source)?, target)
     }
 
     /// Adds or overwrites a link, in place of the old one if the relation is exclusive. Says whether it is new.
@@ -58,88 +45,17 @@ impl Contents {
         value: R,
         target: Entity,
     ) -> bool {
-        let (link, new) = self.connect(relation, source, target);
+        let (link, new) = self.relations[relation].connect(&mut self.store, source, target);
         drop(self.relations[relation].values_mut().put(link, value));
         new
     }
 
-    /// `put_link`, but for the value. A link that replaces another takes its id, so storing its value displaces the old.
-    fn connect(&mut self, relation: RelationId, source: Entity, target: Entity) -> (LinkId, bool) {
-        if let Some(&targets) = self.list(relation, Side::Out, source) {
-            if let Some(link) = self.find_in(relation, source, &targets, target) {
-                return (link, false);
-            }
-            if self.relations[relation].exclusive {
-                self.retarget(relation, source, targets, target);
-                return (targets.first, true);
-            }
-        }
-        let record = &mut self.relations[relation];
-        let link = record.free.pop().unwrap_or(LinkId::new(record.rings[0].0.len()));
-        self.attach(relation, Side::In, target, link, source);
-        let targets = self.attach(relation, Side::Out, source, link, target);
-        let record = &mut self.relations[relation];
-        if targets.len == SCANNED + 1 {
-            let ring = record.rings[Side::Out as usize].ring(Some(&targets));
-            record.index.extend(ring.map(|(link, target)| ((source, target), link)));
-        } else if targets.len > SCANNED {
-            record.index.insert((source, target), link);
-        }
-        (link, true)
-    }
-
-    /// Points a source's only link at another target.
-    #[inline(always)]
-    fn retarget(&mut self, relation: RelationId, source: Entity, old: List, target: Entity) {
-        let record = &mut self.relations[relation];
-        let targets = record.rings[Side::Out as usize].start(old.first, target);
-        self.store.maybe_cell(source, record.column(Side::Out)).expect(LISTED).set(targets);
-        self.detach(relation, Side::In, old.first_other, old.first);
-        self.attach(relation, Side::In, target, old.first, source);
-    }
-
-    #[inline(always)]
-    fn attach(&mut self, relation: RelationId, side: Side, owner: Entity, link: LinkId, other: Entity) -> List {
-        let record = &mut self.relations[relation];
-        let (column, rings) = (record.column(side), &mut record.rings[side as usize]);
-        let mut cell = self.store.ensure_maybe_cell(owner, column);
-        if let Some(list) = cell.get() {
-            rings.append(list, link, other);
-            return *list;
-        }
-        let list = rings.start(link, other);
-        cell.set(list);
-        list
-    }
-
-    #[inline(always)]
-    fn detach(&mut self, relation: RelationId, side: Side, owner: Entity, link: LinkId) -> List {
-        let record = &mut self.relations[relation];
-        let mut cell = self.store.maybe_cell(owner, record.column(side)).expect(LISTED);
-        let list = cell.get().expect(LISTED);
-        record.rings[side as usize].remove(list, link);
-        let list = *list;
-        if list.len == 0 {
-            cell.clear();
-        }
-        list
-    }
-
     /// Breaks a link, and then drops its value. No row moves.
     pub(crate) fn unlink(&mut self, relation: RelationId, link: LinkId, source: Entity, target: Entity) {
-        self.detach(relation, Side::In, target, link);
-        let targets = self.detach(relation, Side::Out, source, link);
         let record = &mut self.relations[relation];
-        if targets.len >= SCANNED {
-            record.index.remove(&(source, target));
-        }
-        if targets.len == SCANNED {
-            for (_, target) in record.rings[Side::Out as usize].ring(Some(&targets)) {
-                record.index.remove(&(source, target));
-            }
-        }
-        record.free.push(link);
-        record.payload.discard(link);
+        record.detach(&mut self.store, Side::In, target, link);
+        let targets = record.detach(&mut self.store, Side::Out, source, link);
+        record.release(link, source, targets, target);
     }
 
     /// Breaks every link of an entity, in both directions.
@@ -148,10 +64,7 @@ impl Contents {
         for position in 0..self.store.tables.signature(at.table).len() {
             let component = self.store.tables.signature(at.table)[position];
             if let Role::Links(relation, side) = self.store.registry[component].role {
-                while let Some(&List { first, first_other, .. }) = self.store.maybe_value(entity, component) {
-                    let (source, target) = ends(side, entity, first_other);
-                    self.unlink(relation, first, source, target);
-                }
+                while self.relations[relation].unlink_first(&mut self.store, side, entity) {}
             }
         }
     }
@@ -161,6 +74,112 @@ impl Contents {
         let record = &mut self.relations[relation];
         let sources = self.store.value_mut(target, record.column(Side::In)).expect(LISTED);
         record.rings[Side::In as usize].reorder(sources, link, position);
+    }
+}
+
+impl RelationRecord {
+    #[inline]
+    fn find(&self, source: Entity, targets: &List, target: Entity) -> Option<LinkId> {
+        if targets.first_other == target {
+            Some(targets.first)
+        } else if targets.len == 1 {
+            None
+        } else if targets.len <= SCANNED {
+            self.rings[Side::Out as usize].ring(Some(targets)).find(|link| link.1 == target).map(|link| link.0)
+        } else {
+            self.index.get(&(source, target)).copied()
+        }
+    }
+
+    /// `put_link`, but for the value. A link that replaces another takes its id, so storing its value displaces the old.
+    fn connect(&mut self, store: &mut Store, source: Entity, target: Entity) -> (LinkId, bool) {
+        if let Some(mut cell) = store.maybe_cell::<List>(source, self.column(Side::Out))
+            && let Some(targets) = cell.get()
+        {
+            if let Some(link) = self.find(source, targets, target) {
+                return (link, false);
+            }
+            if self.exclusive {
+                let List { first: link, first_other: old_target, .. } = *targets;
+                *targets = self.rings[Side::Out as usize].start(link, target);
+                self.detach(store, Side::In, old_target, link);
+                self.attach(store, Side::In, target, link, source);
+                return (link, true);
+            }
+        }
+        let link = self.free.pop().unwrap_or(LinkId::new(self.rings[0].0.len()));
+        self.attach(store, Side::In, target, link, source);
+        let targets = self.attach(store, Side::Out, source, link, target);
+        if targets.len == SCANNED + 1 {
+            let ring = self.rings[Side::Out as usize].ring(Some(&targets));
+            self.index.extend(ring.map(|(link, target)| ((source, target), link)));
+        } else if targets.len > SCANNED {
+            self.index.insert((source, target), link);
+        }
+        (link, true)
+    }
+
+    #[inline(always)]
+    fn attach(&mut self, store: &mut Store, side: Side, owner: Entity, link: LinkId, other: Entity) -> List {
+        let mut cell = store.ensure_maybe_cell(owner, self.column(side));
+        let rings = &mut self.rings[side as usize];
+        if let Some(list) = cell.get() {
+            rings.append(list, link, other);
+            return *list;
+        }
+        let list = rings.start(link, other);
+        cell.set(list);
+        list
+    }
+
+    /// Takes a link off an entity's list, and returns what is left of that.
+    #[inline(always)]
+    fn detach(&mut self, store: &mut Store, side: Side, owner: Entity, link: LinkId) -> List {
+        self.detach_in(store.maybe_cell(owner, self.column(side)).expect(LISTED), side, link)
+    }
+
+    #[inline(always)]
+    fn detach_in(&mut self, mut cell: MaybeCell<List>, side: Side, link: LinkId) -> List {
+        let list = cell.get().expect(LISTED);
+        self.rings[side as usize].remove(list, link);
+        let list = *list;
+        if list.len == 0 {
+            cell.clear();
+        }
+        list
+    }
+
+    /// Breaks an entity's first link on one side, if it has one, and says whether any are left.
+    #[inline(always)]
+    fn unlink_first(&mut self, store: &mut Store, side: Side, owner: Entity) -> bool {
+        let Some(mut cell) = store.maybe_cell::<List>(owner, self.column(side)) else { return false };
+        let Some(&mut List { first: link, first_other: other, .. }) = cell.get() else { return false };
+        let ours = self.detach_in(cell, side, link);
+        let theirs = self.detach(store, side.opposite(), other, link);
+        match side {
+            Side::Out => self.release(link, owner, ours, other),
+            Side::In => self.release(link, other, theirs, owner),
+        }
+        ours.len > 0
+    }
+
+    /// Frees a link that neither end lists, and then drops its value. `targets` is what is left of the source's list.
+    #[inline(always)]
+    fn release(&mut self, link: LinkId, source: Entity, targets: List, target: Entity) {
+        if targets.len >= SCANNED {
+            self.unindex(source, targets, target);
+        }
+        self.free.push(link);
+        self.payload.discard(link);
+    }
+
+    fn unindex(&mut self, source: Entity, targets: List, target: Entity) {
+        self.index.remove(&(source, target));
+        if targets.len == SCANNED {
+            for (_, target) in self.rings[Side::Out as usize].ring(Some(&targets)) {
+                self.index.remove(&(source, target));
+            }
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use super::relation::side_key;
 use super::ring::{Linked, List, Ring};
 use crate::base::{handle::Entity, hash::Set, ids::RelationId};
 use crate::component::traits::{ChildOf, Relation};
-use crate::store::record::Side;
+use crate::store::{record::Side, tables::Flags};
 use alloc::vec;
 use core::iter::FusedIterator;
 
@@ -23,6 +23,12 @@ impl Contents {
     #[inline(always)]
     pub(crate) fn linked<R: Relation>(&self, side: Side, entity: Entity) -> Linked<'_> {
         Linked(self.relation_of::<R>().map_or_else(Ring::default, |relation| self.ring(relation, side, entity)))
+    }
+
+    /// False only if the entity has no sources in any relation. It reads nothing but the flags of its table.
+    #[inline(always)]
+    pub(crate) fn may_have_sources(&self, entity: Entity) -> bool {
+        self.store.entities.locate(entity).is_some_and(|at| self.store.tables.flags(at.table).any(Flags::TARGETS))
     }
 
     /// The relations in which an entity has sources that go when it does. Their order must not become visible.

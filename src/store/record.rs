@@ -26,6 +26,16 @@ pub enum Side {
     In,
 }
 
+impl Side {
+    #[inline(always)]
+    pub(crate) fn opposite(self) -> Side {
+        match self {
+            Side::Out => Side::In,
+            Side::In => Side::Out,
+        }
+    }
+}
+
 /// What a record is for.
 #[derive(Clone, Debug)]
 pub(crate) enum Role {

@@ -7,7 +7,7 @@
 #![allow(unsafe_code)]
 
 use super::Store;
-use super::record::Role;
+use super::record::{Role, Side};
 use crate::base::ids::{ColumnId, ComponentId, DenseId, TableId};
 use crate::base::{handle::Entity, hash::Seeded, vec_bytes};
 use crate::column::columns::{Columns, Shape};
@@ -34,6 +34,8 @@ impl Flags {
     pub(crate) const DEAD: Flags = Flags(32);
     /// It is as `compact` left it: each of its columns is full, and in the one packed chunk of its slab.
     pub(crate) const PACKED: Flags = Flags(64);
+    /// It has the targets' column of a relation.
+    pub(crate) const TARGETS: Flags = Flags(128);
 
     #[inline(always)]
     pub(crate) fn any(self, of: Flags) -> bool {
@@ -224,6 +226,7 @@ impl Store {
             flags.set(Flags::MAYBE, record.descriptor.maybe);
             flags.set(Flags::HOOKED, record.hooked);
             flags.set(Flags::LINKED, matches!(record.role, Role::Links(..)));
+            flags.set(Flags::TARGETS, matches!(record.role, Role::Links(_, Side::In)));
             flags.set(Flags::TYPES, component == ComponentId::TYPE_MARK);
             flags.set(Flags::DISABLED, component == ComponentId::DISABLED);
             all | flags

@@ -54,10 +54,23 @@ impl World {
                 "entity {entity} stands for the Rust type `{name}`, and cannot be despawned"
             ));
         }
-        if self.hooks.is_empty() && self.in_progress.depth == 0 && self.contents.cascading(entity).next().is_none() {
+        if self.in_progress.depth == 0 && self.goes_alone(entity) {
             self.destroy(entity);
-            return Ok(());
+        } else {
+            self.cascade(entity);
         }
+        Ok(())
+    }
+
+    /// Whether despawning the entity can run no hook, and takes no source with it.
+    #[inline(always)]
+    fn goes_alone(&self, entity: Entity) -> bool {
+        self.hooks.is_empty()
+            && !(self.contents.may_have_sources(entity) && self.contents.cascading(entity).next().is_some())
+    }
+
+    #[inline(never)]
+    fn cascade(&mut self, entity: Entity) {
         self.scoped(|world, _| {
             let mut agenda = core::mem::take(&mut world.agenda);
             world.visit(entity, &mut agenda);
@@ -73,7 +86,6 @@ impl World {
             }
             world.agenda = agenda;
         });
-        Ok(())
     }
 
     /// Begins to despawn a living, ordinary entity, unless that has begun.
@@ -81,14 +93,13 @@ impl World {
         if self.in_progress.is_dying(entity) {
             return;
         }
+        if self.goes_alone(entity) {
+            return self.destroy(entity);
+        }
         let (checkpoint, contents) = (self.in_progress.checkpoint(), &self.contents);
         let sources = |relation| Linked(contents.ring(relation, Side::In, entity));
         let mut cascading = contents.cascading(entity);
         let first = cascading.next();
-        if first.is_none() && self.hooks.is_empty() {
-            drop(cascading);
-            return self.destroy(entity);
-        }
         agenda.push(Task::Finish(entity, checkpoint));
         let mut schedule = |relation| agenda.extend(sources(relation).rev().map(|s| Task::Visit(relation, s, entity)));
         let mut others: Vec<_> = cascading.collect();

@@ -69,6 +69,11 @@ impl World {
         if !self.contents.relations[relation].exclusive || (!self.contents.face(relation).hooked && self.is_calm()) {
             return Ok(true);
         }
+        self.before_replace(relation, source, target)
+    }
+
+    #[inline(never)]
+    fn before_replace(&mut self, relation: RelationId, source: Entity, target: Entity) -> Result<bool> {
         self.scoped(|world, outer| {
             if !world.farewell(source, Leaving::Replaced(relation, target), outer) {
                 return Ok(false);
