@@ -191,6 +191,25 @@ pub fn select(filters: &[String]) -> Result<Vec<&'static Workload>, String> {
     Ok(ALL.iter().filter(|w| filters.is_empty() || filters.iter().any(|f| w.is_selected_by(f))).collect())
 }
 
+/// Defines the `i`th body, mover and six as tuples of the calling engine's own component types.
+#[allow(unused_macros, reason = "the floor and flecs have no tuple bundles")]
+macro_rules! bundles {
+    () => {
+        fn body(i: usize) -> (Mat, Pos, Rot, Vel) {
+            (Mat(matrix(i)), Pos(pos(i)), Rot(pos(i)), Vel(vel(i)))
+        }
+
+        fn mover(i: usize) -> (Pos, Vel) {
+            (Pos(pos(i)), Vel(vel(i)))
+        }
+
+        fn six(i: usize) -> (C0, C1, C2, C3, C4, C5) {
+            let s = |k| scalar(i, k);
+            (C0(s(0)), C1(s(1)), C2(s(2)), C3(s(3)), C4(s(4)), C5(s(5)))
+        }
+    };
+}
+
 /// Evaluates `$body` with `$T` naming the component `$module::C<k>`, for a run-time `k` below 12.
 #[allow(unused_macros, reason = "the floor has no components")]
 macro_rules! with_c {

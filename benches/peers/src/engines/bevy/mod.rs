@@ -80,18 +80,7 @@ fn six_digest(c: (&C0, &C1, &C2, &C3, &C4, &C5)) -> u64 {
     bits(c.0.0 + c.1.0 + c.2.0 + c.3.0 + c.4.0 + c.5.0)
 }
 
-fn body(i: usize) -> (Mat, Pos, Rot, Vel) {
-    (Mat(matrix(i)), Pos(pos(i)), Rot(pos(i)), Vel(vel(i)))
-}
-
-fn mover(i: usize) -> (Pos, Vel) {
-    (Pos(pos(i)), Vel(vel(i)))
-}
-
-fn six(i: usize) -> (C0, C1, C2, C3, C4, C5) {
-    let s = |k| scalar(i, k);
-    (C0(s(0)), C1(s(1)), C2(s(2)), C3(s(3)), C4(s(4)), C5(s(5)))
-}
+bundles!();
 
 fn eight(i: usize) -> ((C0, C1, C2, C3, C4, C5), C6, C7) {
     (six(i), C6(scalar(i, 6)), C7(scalar(i, 7)))

@@ -42,18 +42,7 @@ components! {
 #[derive(Component)]
 struct Tag;
 
-fn body(i: usize) -> (Mat, Pos, Rot, Vel) {
-    (Mat(matrix(i)), Pos(pos(i)), Rot(pos(i)), Vel(vel(i)))
-}
-
-fn mover(i: usize) -> (Pos, Vel) {
-    (Pos(pos(i)), Vel(vel(i)))
-}
-
-fn six(i: usize) -> (C0, C1, C2, C3, C4, C5) {
-    let s = |k| scalar(i, k);
-    (C0(s(0)), C1(s(1)), C2(s(2)), C3(s(3)), C4(s(4)), C5(s(5)))
-}
+bundles!();
 
 fn eight(i: usize) -> (C0, C1, C2, C3, C4, C5, C6, C7) {
     let c = six(i);
