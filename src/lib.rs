@@ -131,7 +131,7 @@ pub use world::{World, keys::Key, spawn::Spawned, upkeep::Stats};
 /// What the derives expand to. Not part of the API.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::component::bundle::Sink;
+    pub use crate::component::bundle::Unpacked;
     pub use crate::component::cloning::{Probe, ProbeFallback};
     pub use crate::component::descriptor::Descriptor;
     pub use crate::query::data::{RawItem, RawRead};

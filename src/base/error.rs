@@ -204,7 +204,10 @@ impl fmt::Display for Error {
             Repr::DeadFor(e, name) => write!(f, "entity {e} is not alive in this world (wanted for `{name}`)"),
             Repr::DeadForKey(e, name) => write!(f, "entity {e} is not alive in this world (wanted for `{name}`)"),
             Repr::BadKey { key, entity, values } => {
-                write!(f, "Key<{values}>({key}), used on entity {entity}, is dead or of another world")
+                write!(
+                    f,
+                    "Key<{values}>({key}), used on entity {entity}, names no component here; find it again with `World::key`"
+                )
             }
             Repr::Missing(e, name) => write!(f, "entity {e} has no `{name}`"),
             Repr::MissingKey(e, name) => write!(f, "entity {e} has no `{name}`"),

@@ -1,5 +1,6 @@
 //! Small things that every other folder uses: ids, errors, ticks and two lookup tables.
 
+pub(crate) mod commit;
 pub(crate) mod error;
 pub(crate) mod handle;
 pub(crate) mod hash;

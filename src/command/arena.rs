@@ -5,6 +5,8 @@
 
 #![allow(unsafe_code)]
 
+use super::claims::Gate;
+use crate::base::commit::bump;
 use crate::{base::error::Error, world::World};
 use alloc::boxed::Box;
 use bumpalo::Bump;
@@ -36,15 +38,18 @@ struct Record<F> {
 
 /// What is known of a record's type. Both functions take a record of that type, and use up its closure.
 struct Kind {
-    run: unsafe fn(NonNull<Header>, &mut World) -> Outcome,
+    run: unsafe fn(NonNull<Header>, &mut World, &mut Gate) -> Outcome,
     drop: unsafe fn(NonNull<Header>),
     layout: Layout,
 }
 
-impl<F: FnOnce(&mut World) -> Outcome> Record<F> {
+impl<F: FnOnce(&mut World, &mut Gate) -> Outcome> Record<F> {
     const KIND: &'static Kind = &Kind {
-        // SAFETY: the caller gives up a `Record<F>`.
-        run: |record, world| unsafe { (&raw const (*record.cast::<Self>().as_ptr()).command).read() }(world),
+        run: |record, world, gate| {
+            // SAFETY: the caller gives up a `Record<F>`.
+            let command = unsafe { (&raw const (*record.cast::<Self>().as_ptr()).command).read() };
+            command(world, gate)
+        },
         // SAFETY: as above.
         drop: |record| unsafe { record.cast::<Self>().drop_in_place() },
         layout: Layout::new::<Self>(),
@@ -74,8 +79,8 @@ impl Arena {
     }
 
     #[inline(always)]
-    pub(super) fn push<F: FnOnce(&mut World) -> Outcome + Send + 'static>(&mut self, command: F) {
-        let record = self.bump.alloc_layout(Layout::new::<Record<F>>()).cast::<Record<F>>();
+    pub(super) fn push<F: FnOnce(&mut World, &mut Gate) -> Outcome + Send + 'static>(&mut self, command: F) {
+        let record = bump(&self.bump, Layout::new::<Record<F>>()).cast::<Record<F>>();
         // SAFETY: the memory is new, from this arena, and has the record's layout, which starts with the header.
         unsafe {
             record.write(Record { header: Header { next: None, kind: Record::<F>::KIND }, command });
@@ -108,11 +113,12 @@ impl Arena {
 
     /// Runs every command in order. If one panics, drops the rest.
     #[inline]
-    pub(super) fn run(&mut self, world: &mut World, mut each: impl FnMut(Outcome)) {
+    pub(super) fn run(&mut self, world: &mut World, gate: &mut Gate, mut each: impl FnMut(Outcome)) {
         let rest = Clearing(self);
         while let Some((record, kind)) = rest.0.pop() {
             // SAFETY: `pop` has given up the record, and `kind` is its own.
-            each(unsafe { (kind.run)(record, world) });
+            each(unsafe { (kind.run)(record, world, gate) });
+            gate.position += 1;
         }
     }
 
@@ -120,7 +126,7 @@ impl Arena {
     pub(super) fn append(&mut self, other: &mut Arena) {
         let other = Clearing(other);
         while let Some((record, kind)) = other.0.pop() {
-            let copy = self.bump.alloc_layout(kind.layout);
+            let copy = bump(&self.bump, kind.layout);
             // SAFETY: `pop` has given up the record, and the new memory has its layout.
             unsafe {
                 copy.copy_from_nonoverlapping(record.cast(), kind.layout.size());
@@ -156,9 +162,9 @@ impl Arena {
         let is_quiet = size > SMALL && used < size / SLACK;
         self.quiet = if is_quiet { (self.quiet.0 + 1, self.quiet.1.max(used)) } else { (0, 0) };
         if self.bump.chunk_capacity() < used {
-            self.bump = Bump::with_capacity(size);
+            self.bump = Bump::try_with_capacity(size).unwrap_or_default();
         } else if self.quiet.0 == QUIET_ROUNDS {
-            self.bump = Bump::with_capacity(2 * mem::take(&mut self.quiet).1);
+            self.bump = Bump::try_with_capacity(2 * mem::take(&mut self.quiet).1).unwrap_or_default();
         }
     }
 }

@@ -4,12 +4,13 @@
 //! carries the place where it was queued.
 
 use super::arena::{Arena, Outcome};
+use super::claims::Claims;
 use crate::base::error::{Error, ErrorKind, Result, error};
 use crate::base::handle::Entity;
 use crate::component::{bundle::Bundle, traits::Component, traits::Relation};
-use crate::links::id::{Form, Id};
+use crate::links::id::Id;
 use crate::world::World;
-use core::{fmt, panic::Location};
+use core::{fmt, mem, panic::Location};
 
 /// Changes that are queued now, while the world is borrowed, and applied later in the same order.
 ///
@@ -38,9 +39,7 @@ use core::{fmt, panic::Location};
 #[derive(Default)]
 pub struct Commands {
     arena: Arena,
-    /// The world whose [`Spawner`](crate::Spawner) filled it, or 0, which is no world's id. It means nothing while the
-    /// buffer is empty.
-    claim: u64,
+    claims: Claims,
 }
 
 /// What [`Commands::apply`] did.
@@ -50,7 +49,7 @@ pub struct Applied {
 }
 
 impl Applied {
-    /// How many commands did nothing because an entity that they name was dead.
+    /// How many commands did nothing because an entity that they name was dead, or its id had been issued again.
     pub fn skipped(&self) -> usize {
         self.skipped
     }
@@ -84,28 +83,28 @@ impl Commands {
     #[inline]
     #[track_caller]
     pub fn despawn(&mut self, entity: Entity) {
-        self.push_fallible(move |world| world.despawn(entity));
+        self.push_naming::<false, _>([entity], move |world, [entity]| world.despawn(entity));
     }
 
     /// Queues [`World::insert`].
     #[inline]
     #[track_caller]
     pub fn insert(&mut self, entity: Entity, bundle: impl Bundle) {
-        self.push_fallible(move |world| world.insert(entity, bundle));
+        self.push_naming::<false, _>([entity], move |world, [entity]| world.insert(entity, bundle));
     }
 
     /// Queues [`World::remove`].
     #[inline]
     #[track_caller]
     pub fn remove<B: Bundle>(&mut self, entity: Entity) {
-        self.push_fallible(move |world| world.remove::<B>(entity));
+        self.push_naming::<false, _>([entity], move |world, [entity]| world.remove::<B>(entity));
     }
 
     /// Queues [`World::relate`].
     #[inline]
     #[track_caller]
     pub fn relate<R: Relation>(&mut self, source: Entity, value: R, target: Entity) {
-        self.push_fallible(move |world| {
+        self.push_naming::<false, _>([source, target], move |world, [source, target]| {
             expect_alive(world, &[source, target])?;
             world.relate(source, value, target)
         });
@@ -115,7 +114,7 @@ impl Commands {
     #[inline]
     #[track_caller]
     pub fn unrelate<R: Relation>(&mut self, source: Entity, target: Entity) {
-        self.push_fallible(move |world| {
+        self.push_naming::<false, _>([source, target], move |world, [source, target]| {
             expect_alive(world, &[source, target])?;
             world.unrelate::<R>(source, target)
         });
@@ -125,14 +124,14 @@ impl Commands {
     #[inline]
     #[track_caller]
     pub fn unrelate_all<R: Relation>(&mut self, source: Entity) {
-        self.push_fallible(move |world| world.unrelate_all::<R>(source));
+        self.push_naming::<false, _>([source], move |world, [source]| world.unrelate_all::<R>(source));
     }
 
     /// Queues [`World::clear_entity`].
     #[inline]
     #[track_caller]
     pub fn clear_entity(&mut self, entity: Entity) {
-        self.push_fallible(move |world| world.clear_entity(entity));
+        self.push_naming::<false, _>([entity], move |world, [entity]| world.clear_entity(entity));
     }
 
     /// Queues [`World::add_id`].
@@ -140,8 +139,8 @@ impl Commands {
     #[track_caller]
     pub fn add_id(&mut self, entity: Entity, id: impl Into<Id>) {
         let id = id.into();
-        self.push_fallible(move |world| {
-            expect_alive(world, &named(entity, id))?;
+        self.push_naming::<false, _>(named(entity, id), move |world, named @ [entity, ..]| {
+            expect_alive(world, &named)?;
             world.add_id(entity, id)
         });
     }
@@ -151,8 +150,8 @@ impl Commands {
     #[track_caller]
     pub fn remove_id(&mut self, entity: Entity, id: impl Into<Id>) {
         let id = id.into();
-        self.push_fallible(move |world| {
-            expect_alive(world, &named(entity, id))?;
+        self.push_naming::<false, _>(named(entity, id), move |world, named @ [entity, ..]| {
+            expect_alive(world, &named)?;
             world.remove_id(entity, id)
         });
     }
@@ -161,7 +160,7 @@ impl Commands {
     #[inline]
     #[track_caller]
     pub fn trigger<E: Send + 'static>(&mut self, entity: Entity, event: E) {
-        self.push_fallible(move |world| world.trigger(entity, event).map(drop));
+        self.push_naming::<false, _>([entity], move |world, [entity]| world.trigger(entity, event).map(drop));
     }
 
     /// Queues [`World::send`].
@@ -188,7 +187,7 @@ impl Commands {
     pub fn try_queue(&mut self, command: impl FnOnce(&mut World) -> Result<()> + Send + 'static) {
         let place = Location::caller();
         self.arena
-            .push(move |world| call(world, command).map_or_else(|error| failed(error, place), |()| Outcome::Done));
+            .push(move |world, _| call(world, command).map_or_else(|error| failed(error, place), |()| Outcome::Done));
     }
 
     /// Moves all of `other`'s commands to the end of this buffer. If they belong to a world, so does this buffer then.
@@ -197,36 +196,47 @@ impl Commands {
     /// If the two were filled through the [`Spawner`](crate::Spawner)s of different worlds. Neither is changed.
     #[track_caller]
     pub fn append(&mut self, other: &mut Commands) {
-        if let Some(world) = other.owner() {
-            self.claim_for(world);
+        if self.is_empty() {
+            self.claims.clear();
         }
-        other.claim = 0;
+        if let Some(world) = other.owner() {
+            assert!(self.owner().is_none_or(|owner| owner == world), "{FOREIGN}");
+            self.claims.append(&mut other.claims, self.arena.len());
+        } else {
+            self.claims.extend_to(self.arena.len() + other.len());
+        }
+        other.claims.clear();
         self.arena.append(&mut other.arena);
     }
 
     /// Drops every command without applying it.
     pub fn clear(&mut self) {
-        self.claim = 0;
+        self.claims.clear();
         self.arena.clear();
     }
 
     /// Attempts every command in order, and leaves the buffer empty. If one panics, the rest are dropped.
     ///
-    /// A command that names a dead entity is skipped and counted, which is no error.
+    /// A command that names a dead entity is skipped and counted, which is no error. So is one from a
+    /// [`Spawner`](crate::Spawner) whose entity has not survived a restore or a load.
     ///
     /// # Errors
     /// The first other failure, with the place where that command was queued. Or, with nothing applied and nothing
     /// dropped, that the buffer was filled through another world's [`Spawner`](crate::Spawner).
     pub fn apply(&mut self, world: &mut World) -> Result<Applied> {
         self.expect_world(world)?;
-        self.claim = 0;
         world.flush();
+        // Taken out, so that a panic leaves none.
+        let mut claims = mem::take(&mut self.claims);
         let (mut skipped, mut failure) = (0, None);
-        self.arena.run(world, |outcome| match outcome {
+        self.arena.run(world, &mut claims.gate(), |outcome| match outcome {
             Outcome::Done => {}
             Outcome::Skipped => skipped += 1,
             Outcome::Failed(error) => _ = failure.get_or_insert(error),
         });
+        claims.clear();
+        self.claims = claims;
+        world.timelines.forget_unheld();
         failure.map_or(Ok(Applied { skipped }), |error| Err(*error))
     }
 
@@ -239,35 +249,58 @@ impl Commands {
         Ok(())
     }
 
+    /// Whether there is nothing to apply, and no timeline to let go of.
+    #[inline]
+    pub(crate) fn is_idle(&self) -> bool {
+        self.is_empty() && self.claims.world().is_none()
+    }
+
     #[inline]
     fn owner(&self) -> Option<u64> {
-        (self.claim != 0 && !self.is_empty()).then_some(self.claim)
+        self.claims.world().filter(|_| !self.is_empty())
     }
 
     /// Makes the buffer the world's. Panics if it is another's.
     #[inline(always)]
     #[track_caller]
-    pub(super) fn claim_for(&mut self, world: u64) {
-        if self.claim != world {
-            core::hint::cold_path();
-            assert!(self.owner().is_none(), "{FOREIGN}");
-            self.claim = world;
+    pub(super) fn claim_for(&mut self, world: &World) {
+        if !self.claims.is_open_for(world) {
+            assert!(self.owner().is_none_or(|owner| owner == world.id()), "{FOREIGN}");
+            self.claims.open(world, self.arena.len());
         }
     }
 
-    #[inline(always)]
+    /// Queues the insertion of a bundle on an entity that has been reserved for it.
+    #[inline]
+    #[track_caller]
+    pub(super) fn fill_reserved(&mut self, entity: Entity, bundle: impl Bundle) {
+        self.push_naming::<true, 1>([entity], move |world, [entity]| world.insert(entity, bundle));
+    }
+
+    #[inline]
     fn push_sure(&mut self, command: impl FnOnce(&mut World) + Send + 'static) {
-        self.arena.push(move |world| {
+        self.arena.push(move |world, _| {
             command(world);
             Outcome::Done
         });
     }
 
-    #[inline(always)]
+    /// The command is given back the entities that it names, so that the record holds them once.
+    #[inline]
     #[track_caller]
-    fn push_fallible(&mut self, command: impl FnOnce(&mut World) -> Result<()> + Send + 'static) {
+    fn push_naming<const RESERVED: bool, const N: usize>(
+        &mut self,
+        named: [Entity; N],
+        command: impl FnOnce(&mut World, [Entity; N]) -> Result<()> + Send + 'static,
+    ) {
         let place = Location::caller();
-        self.arena.push(move |world| command(world).map_or_else(|error| refused(error, place), |()| Outcome::Done));
+        self.arena.push(move |world, gate| {
+            if !gate.admits(world, &named, RESERVED) {
+                return Outcome::Skipped;
+            }
+            command(world, named).map_or_else(|error| refused(error, place), |()| Outcome::Done)
+        });
+        self.claims.extend_to(self.arena.len());
     }
 }
 
@@ -289,10 +322,8 @@ fn expect_alive(world: &World, entities: &[Entity]) -> Result<()> {
 }
 
 fn named(entity: Entity, id: Id) -> [Entity; 3] {
-    match id.0 {
-        Form::Plain(only) | Form::AnyTarget(only) => [entity, only, only],
-        Form::Pair(relation, target) => [entity, relation, target],
-    }
+    let [first, second] = id.entities();
+    [entity, first, second]
 }
 
 #[cold]

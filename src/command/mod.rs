@@ -2,6 +2,7 @@
 
 mod arena;
 mod buffer;
+mod claims;
 mod spawner;
 
 pub use buffer::{Applied, Commands};

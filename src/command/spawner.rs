@@ -13,8 +13,8 @@ use core::ops::{Deref, DerefMut};
 /// A buffer that is filled through one belongs to that world until it is applied or cleared. If it is dropped instead,
 /// the entities stay, empty.
 ///
-/// The ids are ordinary handles: restoring a snapshot from before they were reserved takes them back, and they may be
-/// issued again. So apply or [`clear`](Commands::clear) a buffer before a restore.
+/// A restore or a load can issue an id again. So if one comes before the buffer is applied, a command that names an entity
+/// is skipped and counted, unless the entity is in the snapshot that was restored.
 ///
 /// ```
 /// use transecs::prelude::*;
@@ -44,9 +44,9 @@ impl<'a> Spawner<'a> {
     #[inline]
     #[track_caller]
     pub fn spawn(&mut self, bundle: impl Bundle) -> Entity {
-        self.commands.claim_for(self.world.id());
+        self.commands.claim_for(self.world);
         let entity = self.world.reserve();
-        self.commands.insert(entity, bundle);
+        self.commands.fill_reserved(entity, bundle);
         entity
     }
 }
@@ -64,7 +64,7 @@ impl DerefMut for Spawner<'_> {
     #[inline]
     #[track_caller]
     fn deref_mut(&mut self) -> &mut Commands {
-        self.commands.claim_for(self.world.id());
+        self.commands.claim_for(self.world);
         self.commands
     }
 }

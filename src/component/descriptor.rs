@@ -5,7 +5,7 @@
 #![allow(unsafe_code)]
 
 use super::cloning::Cloning;
-use super::mode::is_tracked;
+use super::mode::has_ticks;
 use super::traits::Component;
 use alloc::vec::Vec;
 use core::any::{TypeId, type_name};
@@ -28,6 +28,7 @@ pub struct Descriptor {
     pub(crate) layout: Layout,
     pub(crate) drop: Option<DropFn>,
     pub(crate) maybe: bool,
+    /// Whether it has ticks.
     pub(crate) tracked: bool,
     /// Whether a copy of a value's bytes is a clone of it.
     pub(crate) bitwise: bool,
@@ -48,7 +49,7 @@ impl Descriptor {
         let unit: fn() = || mem::forget(T::UNIT.map(|make| make()));
         Descriptor {
             maybe: T::MAYBE,
-            tracked: is_tracked::<T>(),
+            tracked: has_ticks::<T>(),
             bitwise,
             clone: clone.map(|_| clone_with),
             unit: (T::UNIT.is_some() && size_of::<T>() == 0).then_some(unit),

@@ -1,8 +1,8 @@
 //! The four modes of a component, and the bounds that tell them apart.
 
 use super::tracked::{Mut, Stamp};
-use super::traits::Component;
-use core::{ops::DerefMut, ptr::NonNull};
+use super::traits::{Component, Disabled};
+use core::{any::TypeId, ops::DerefMut, ptr::NonNull};
 
 mod sealed {
     pub trait Sealed {}
@@ -110,4 +110,10 @@ pub type Write<'w, T> = <<T as Component>::Mode as WriteMode>::Write<'w, T>;
 #[inline(always)]
 pub(crate) const fn is_tracked<T: Component>() -> bool {
     T::Mode::TRACKED
+}
+
+/// Whether the storage keeps ticks for `T`. Those of `Disabled` say since when an entity has been disabled.
+#[inline(always)]
+pub(crate) fn has_ticks<T: Component>() -> bool {
+    is_tracked::<T>() || TypeId::of::<T>() == TypeId::of::<Disabled>()
 }

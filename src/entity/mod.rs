@@ -102,6 +102,11 @@ impl Entities {
         self.alive += count - reused;
     }
 
+    /// Each slot's generation.
+    pub(crate) fn generations(&self) -> impl Iterator<Item = u32> {
+        self.slots.iter().map(|slot| slot.generation)
+    }
+
     /// How many more entities there can be.
     pub(crate) fn available(&self) -> usize {
         self.free.len() + (Entity::FIRST_TYPE as usize - self.slots.len())

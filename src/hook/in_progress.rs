@@ -4,7 +4,7 @@
 
 use super::registry::{HookId, Subject};
 use crate::base::{handle::Entity, hash::Map};
-use alloc::vec::Vec;
+use alloc::{sync::Arc, vec::Vec};
 use bitvec::vec::BitVec;
 
 /// So many marks are found by scanning. Later ones are in `index`.
@@ -18,7 +18,6 @@ struct Mark {
     told: HookId,
 }
 
-#[derive(Default)]
 pub(crate) struct InProgress {
     /// How many hooks and observers are running.
     pub(crate) depth: u32,
@@ -29,6 +28,23 @@ pub(crate) struct InProgress {
     /// The entities that are being despawned, and a bit at the index of each.
     dying: Vec<Entity>,
     is_dying: BitVec,
+    /// Two handles of one allocation. The outermost callback borrows the second, and drops it if it does not find this
+    /// world again when it ends.
+    lifeline: (Arc<()>, Option<Arc<()>>),
+}
+
+impl Default for InProgress {
+    fn default() -> InProgress {
+        let ((marks, index, dying, is_dying), line) = (Default::default(), Arc::new(()));
+        InProgress { depth: 0, changes: 0, marks, index, dying, is_dying, lifeline: (line.clone(), Some(line)) }
+    }
+}
+
+/// What a callback has to give back when it ends.
+pub(crate) struct Call {
+    depth: u32,
+    marks: Checkpoint,
+    lifeline: Option<Arc<()>>,
 }
 
 #[derive(Clone, Copy)]
@@ -38,6 +54,31 @@ pub(crate) struct Checkpoint {
 }
 
 impl InProgress {
+    #[inline(always)]
+    pub(crate) fn enter(&mut self) -> Call {
+        self.depth += 1;
+        Call { depth: self.depth - 1, marks: self.checkpoint(), lifeline: self.lifeline.1.take() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn leave(&mut self, call: &mut Call) {
+        // An inner callback has not left if it swapped the world out, and this one has swapped it back.
+        if core::mem::replace(&mut self.depth, call.depth) != call.depth + 1 {
+            core::hint::cold_path();
+            self.rewind(call.marks);
+        }
+        self.lifeline.1 = call.lifeline.take();
+    }
+
+    /// Forgets the operations that were waiting on a callback which swapped this world out. They have panicked.
+    #[inline(always)]
+    pub(crate) fn drop_abandoned(&mut self) {
+        if self.depth > 0 && Arc::strong_count(&self.lifeline.0) == 1 {
+            core::hint::cold_path();
+            *self = InProgress::default();
+        }
+    }
+
     #[inline]
     pub(crate) fn checkpoint(&self) -> Checkpoint {
         Checkpoint { marks: self.marks.len(), dying: self.dying.len() }
@@ -109,6 +150,12 @@ impl InProgress {
     #[inline]
     pub(crate) fn is_marked(&self, subject: Subject) -> bool {
         self.position(subject).is_some()
+    }
+
+    /// Whether a hook has been told that the subject is going.
+    #[inline]
+    pub(crate) fn is_told(&self, subject: Subject) -> bool {
+        self.position(subject).is_some_and(|position| self.marks[position].told != HookId::NONE)
     }
 
     /// Whether an operation that began before the checkpoint is removing the subject.

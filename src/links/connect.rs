@@ -3,6 +3,7 @@
 use super::Contents;
 use super::relation::{RelationRecord, SCANNED};
 use super::ring::{List, Ring};
+use crate::base::commit::Commit;
 use crate::base::handle::Entity;
 use crate::base::ids::{LinkId, RelationId};
 use crate::component::traits::Relation;
@@ -45,17 +46,23 @@ impl Contents {
         value: R,
         target: Entity,
     ) -> bool {
-        let (link, new) = self.relations[relation].connect(&mut self.store, source, target);
-        drop(self.relations[relation].values_mut().put(link, value));
+        let record = &mut self.relations[relation];
+        record.make_room::<R>(&mut self.store, source, target);
+        let commit = Commit::begin();
+        let (link, new) = record.connect(&mut self.store, source, target);
+        let displaced = record.values_mut().put(link, value);
+        commit.end();
+        drop(displaced);
         new
     }
 
     /// Breaks a link, and then drops its value. No row moves.
     pub(crate) fn unlink(&mut self, relation: RelationId, link: LinkId, source: Entity, target: Entity) {
         let record = &mut self.relations[relation];
+        let commit = Commit::begin();
         record.detach(&mut self.store, Side::In, target, link);
         let targets = record.detach(&mut self.store, Side::Out, source, link);
-        record.release(link, source, targets, target);
+        record.release(link, source, targets, target, commit);
     }
 
     /// Breaks every link of an entity, in both directions.
@@ -88,6 +95,16 @@ impl RelationRecord {
             self.rings[Side::Out as usize].ring(Some(targets)).find(|link| link.1 == target).map(|link| link.0)
         } else {
             self.index.get(&(source, target)).copied()
+        }
+    }
+
+    /// Asks for the memory that can be too large for the address space: the cells of both ends, and the link's value.
+    #[inline]
+    fn make_room<R: Relation>(&mut self, store: &mut Store, source: Entity, target: Entity) {
+        store.ensure_maybe_cell::<List>(target, self.column(Side::In));
+        store.ensure_maybe_cell::<List>(source, self.column(Side::Out));
+        if self.free.is_empty() {
+            self.values_mut::<R>().0.reserve(1);
         }
     }
 
@@ -154,22 +171,24 @@ impl RelationRecord {
     fn unlink_first(&mut self, store: &mut Store, side: Side, owner: Entity) -> bool {
         let Some(mut cell) = store.maybe_cell::<List>(owner, self.column(side)) else { return false };
         let Some(&mut List { first: link, first_other: other, .. }) = cell.get() else { return false };
+        let commit = Commit::begin();
         let ours = self.detach_in(cell, side, link);
         let theirs = self.detach(store, side.opposite(), other, link);
         match side {
-            Side::Out => self.release(link, owner, ours, other),
-            Side::In => self.release(link, other, theirs, owner),
+            Side::Out => self.release(link, owner, ours, other, commit),
+            Side::In => self.release(link, other, theirs, owner, commit),
         }
         ours.len > 0
     }
 
     /// Frees a link that neither end lists, and then drops its value. `targets` is what is left of the source's list.
     #[inline(always)]
-    fn release(&mut self, link: LinkId, source: Entity, targets: List, target: Entity) {
+    fn release(&mut self, link: LinkId, source: Entity, targets: List, target: Entity, commit: Commit) {
         if targets.len >= SCANNED {
             self.unindex(source, targets, target);
         }
         self.free.push(link);
+        commit.end();
         self.payload.discard(link);
     }
 

@@ -5,17 +5,21 @@ use super::ring::Linked;
 use crate::base::handle::Entity;
 use crate::base::ids::{ComponentId, RelationId};
 use crate::store::holders::Holders;
+use crate::store::keys::RawKey;
 use crate::store::record::{Role, Side};
+use core::hash::{Hash, Hasher};
 use core::{fmt, iter::FusedIterator};
 
 /// Something that an entity can have: a component or tag, a link to one target, or a link to any.
 /// See [`World::add_id`](crate::World::add_id) and [`Query::with_id`](crate::Query::with_id).
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy)]
 pub struct Id(pub(crate) Form);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Form {
     Plain(Entity),
+    /// The entity of a run-time component, for as long as it stands for that one.
+    Key(RawKey),
     Pair(Entity, Entity),
     AnyTarget(Entity),
 }
@@ -30,6 +34,33 @@ impl Id {
     pub const fn any_target(relation: Entity) -> Id {
         Id(Form::AnyTarget(relation))
     }
+
+    /// The form that is compared: a key's id equals its entity's.
+    fn compared(self) -> Form {
+        if let Form::Key(key) = self.0 { Form::Plain(key.entity) } else { self.0 }
+    }
+
+    /// The entities that it is made of. One may come twice.
+    pub(crate) fn entities(self) -> [Entity; 2] {
+        match self.0 {
+            Form::Plain(only) | Form::Key(RawKey { entity: only, .. }) | Form::AnyTarget(only) => [only, only],
+            Form::Pair(relation, target) => [relation, target],
+        }
+    }
+}
+
+impl PartialEq for Id {
+    fn eq(&self, other: &Id) -> bool {
+        self.compared() == other.compared()
+    }
+}
+
+impl Eq for Id {}
+
+impl Hash for Id {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.compared().hash(state);
+    }
 }
 
 impl From<Entity> for Id {
@@ -41,7 +72,7 @@ impl From<Entity> for Id {
 impl fmt::Debug for Id {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.0 {
-            Form::Plain(entity) => write!(f, "{entity}"),
+            Form::Plain(entity) | Form::Key(RawKey { entity, .. }) => write!(f, "{entity}"),
             Form::Pair(relation, target) => write!(f, "({relation}, {target})"),
             Form::AnyTarget(relation) => write!(f, "({relation}, *)"),
         }
@@ -70,6 +101,7 @@ impl Contents {
             Form::Plain(entity) => (self.store.registry.by_entity.get(&entity))
                 .filter(|&&component| !matches!(self.store.registry[component].role, Role::Links(..)))
                 .map(|&component| Resolved { component, link: None }),
+            Form::Key(key) => self.store.registry.keyed(key).map(|component| Resolved { component, link: None }),
             Form::Pair(relation, target) => links(relation, Some(target)),
             Form::AnyTarget(relation) => links(relation, None),
         };

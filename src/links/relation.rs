@@ -3,6 +3,7 @@
 use super::Contents;
 use super::payload::{Payload, Values};
 use super::ring::{List, Rings};
+use crate::base::commit::Commit;
 use crate::base::ids::{ComponentId, LinkId, RelationId};
 use crate::base::{handle::Entity, hash::Map, vec_bytes};
 use crate::component::{cloning::Cloning, descriptor::Descriptor, traits::Relation};
@@ -177,6 +178,7 @@ impl Contents {
         record: fn([ComponentId; 2]) -> RelationRecord,
         add_column: impl Fn(&mut Contents, Side, Role) -> ComponentId,
     ) -> RelationId {
+        let commit = Commit::begin();
         let relation = self.relations.free.pop().unwrap_or(RelationId::new(self.relations.records.len()));
         let record = record([Side::Out, Side::In].map(|side| add_column(self, side, Role::Links(relation, side))));
         match self.relations.records.get_mut(relation.index()) {
@@ -184,6 +186,7 @@ impl Contents {
             None => self.relations.records.push(record),
         }
         self.relations.by_entity.insert(self.relation_entity(relation), relation);
+        commit.end();
         relation
     }
 
@@ -204,9 +207,11 @@ impl Contents {
         }
         if let Some(relation) = self.relations.by_entity.remove(&entity) {
             let free = RelationRecord::new::<Bare>([ComponentId::UNKNOWN; 2]);
+            let commit = Commit::begin();
             let record = core::mem::replace(&mut self.relations[relation], free);
             self.relations.free.push(relation);
             record.columns.into_iter().for_each(|component| self.store.retire(component));
+            commit.end();
         }
         self.store.registry.noted.set(entity.index() as usize, false);
     }

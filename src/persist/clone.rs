@@ -6,6 +6,7 @@
 #![allow(unsafe_code)]
 
 use super::not_clone;
+use crate::base::commit::Commit;
 use crate::base::error::{Error, Result, error};
 use crate::base::ids::{ComponentId, RelationId};
 use crate::base::{handle::Entity, hash::Map};
@@ -80,11 +81,12 @@ impl World {
     fn clone_all(&mut self, originals: &[Entity], redirect: &Map<Entity, Entity>) -> Result<Entity> {
         let first = self.contents.store.entities.upcoming(0);
         let links = self.clone_links(originals, redirect)?;
-        let copies = clone_rows(&mut self.contents.store, originals)?;
+        let (copies, commit) = clone_rows(&mut self.contents.store, originals)?;
         for Pending { relation, source, target, value } in links {
             value(&mut self.contents, relation, source, target);
         }
         originals.iter().for_each(|&original| order_sources(&mut self.contents, original, redirect));
+        commit.end();
 
         if !self.hooks.is_empty() {
             let lists: Vec<_> = copies.into_iter().map(|copy| self.list_hooks(copy)).collect();
@@ -142,8 +144,8 @@ fn values(store: &Store, entity: Entity) -> impl Iterator<Item = ComponentId> {
         .filter(move |&component| is_value(component) && store.has(entity, component))
 }
 
-/// Spawns a copy of each living, ordinary entity, without links, and returns the copies.
-fn clone_rows(store: &mut Store, originals: &[Entity]) -> Result<Vec<Entity>> {
+/// Spawns a copy of each living, ordinary entity, without links, and returns the copies. The caller ends the commit.
+fn clone_rows(store: &mut Store, originals: &[Entity]) -> Result<(Vec<Entity>, Commit)> {
     let mut staged = core::mem::take(&mut store.staged);
     let mut rows = Vec::with_capacity(originals.len());
     for &original in originals {
@@ -160,13 +162,16 @@ fn clone_rows(store: &mut Store, originals: &[Entity]) -> Result<Vec<Entity>> {
         }
         rows.push((at, count));
     }
-    // A table that cannot grow panics, and must do so before any row is waiting for its values.
-    if rows.len() > 1 {
-        let mut added = Map::<_, usize>::default();
-        for (at, _) in &rows {
-            store.make_room(at.table, *added.entry(at.table).and_modify(|count| *count += 1).or_insert(1));
-        }
+    // A table that cannot grow panics here, while nothing has changed.
+    let mut added = Map::<_, usize>::default();
+    for (at, _) in &rows {
+        store.make_room(
+            at.table,
+            if rows.len() > 1 { *added.entry(at.table).and_modify(|n| *n += 1).or_insert(1) } else { 1 },
+        );
     }
+    let commit = Commit::begin();
+    store.clock.0 += 1;
     let mut copies = Vec::with_capacity(originals.len());
     for (at, _) in &mut rows {
         let copy;
@@ -175,7 +180,7 @@ fn clone_rows(store: &mut Store, originals: &[Entity]) -> Result<Vec<Entity>> {
     }
     // SAFETY: each new row is in its original's table, so it has a vacant cell for each value that was staged from that.
     unsafe { store.unstage_each(staged, rows.into_iter().flat_map(|(at, count)| core::iter::repeat_n(at, count))) };
-    Ok(copies)
+    Ok((copies, commit))
 }
 
 /// Puts the sources of an original's copy in the order of the original's own.

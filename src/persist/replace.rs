@@ -1,24 +1,27 @@
 //! What `restore` and `load` share: the check before they replace a world's contents, and the tidying afterwards.
 
+use crate::base::commit::Commit;
 use crate::base::error::{Result, error};
 use crate::world::World;
 use alloc::vec::Vec;
 
 impl World {
     /// Fails inside a hook or an observer, where an operation is waiting to carry on. `call` is the method's name.
-    pub(crate) fn expect_replaceable(&self, call: &str) -> Result<()> {
+    pub(crate) fn expect_replaceable(&mut self, call: &str) -> Result<()> {
+        self.in_progress.drop_abandoned();
         if self.in_progress.depth > 0 {
             return Err(error!(InProgress, "`{call}` cannot run inside a hook or an observer; call it afterwards"));
         }
         Ok(())
     }
 
-    /// Brings the rest of the world into line with new contents, in which reserved entities come to life.
+    /// Brings the rest of the world into line with new contents, in which reserved entities come to life. `source` is
+    /// the timeline that a snapshot was taken in, and `None` for a save. This ends the `commit` that replaced them.
     ///
     /// The world is valid before this drops a message or an observer, so call it before dropping the old values.
-    pub(crate) fn contents_replaced(&mut self) {
+    pub(crate) fn contents_replaced(&mut self, source: Option<u64>, commit: Commit) {
         self.flush();
-        self.restores += 1;
+        self.timelines.end(&self.contents.store.entities, source);
         let gone: Vec<_> = self.observers.entities().filter(|&entity| !self.contains(entity)).collect();
         let observers: Vec<_> = gone.into_iter().map(|entity| self.observers.remove_entity(entity)).collect();
 
@@ -30,6 +33,7 @@ impl World {
             }
         }
         self.observers.entities().for_each(|entity| registry.note(entity));
+        commit.end();
 
         self.channels.discard_unread();
         drop(observers);
@@ -39,6 +43,6 @@ impl World {
     ///
     /// Neither fires a hook, so a cache outside the world compares this with the count that it was built at.
     pub fn restores(&self) -> u64 {
-        self.restores
+        self.timelines.count
     }
 }

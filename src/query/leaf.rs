@@ -19,7 +19,7 @@ use core::{marker::PhantomData, ptr, ptr::NonNull, slice};
 /// A type that names a record: a component, or one side of a relation.
 ///
 /// # Safety
-/// The constants are true of the record that is registered under `KEY`.
+/// The record that is registered under `KEY` is maybe exactly if `MAYBE`, and has ticks if `TRACKED`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component",
     label = "not a component",

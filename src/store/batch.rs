@@ -5,11 +5,12 @@
 use super::Store;
 use super::insert::{Bundled, Writer};
 use super::tables::entity_column;
+use crate::base::commit::Commit;
 use crate::base::ids::{Row, TableId};
-use crate::component::bundle::{Bundle, Sink};
-use crate::component::{mode::is_tracked, traits::Component};
+use crate::component::bundle::{Parcel, Sink, Unpacked};
+use crate::component::{mode::has_ticks, traits::Component};
 use crate::entity::Location;
-use core::{mem, ptr::NonNull};
+use core::{mem::MaybeUninit, ptr::NonNull};
 
 /// The columns of so many of a bundle's components are looked up once for a whole stretch of rows.
 const HOISTED: usize = 16;
@@ -24,16 +25,16 @@ struct Filler<'s> {
 
 impl Sink for Filler<'_> {
     #[inline(always)]
-    unsafe fn put<T: Component>(&mut self, value: T) -> Option<T> {
-        let head = self.heads.get(self.position).filter(|_| !T::MAYBE && !is_tracked::<T>());
+    unsafe fn put<T: Component>(&mut self, value: NonNull<T>) -> bool {
+        let head = self.heads.get(self.position).filter(|_| !T::MAYBE && !has_ticks::<T>());
         self.position += 1;
         // SAFETY: `T` is the bundle's next type, so the head is its column's, in which the row is vacant.
         unsafe {
             let Some(head) = head else { return self.writer.put(value) };
-            head.cast::<T>().add(self.row).write(value);
+            head.cast::<T>().add(self.row).copy_from_nonoverlapping(value, 1);
             self.writer.components.next().unwrap_unchecked();
         }
-        None
+        false
     }
 }
 
@@ -58,31 +59,40 @@ impl Store {
         assert!(end <= shape.capacity);
         let list = self.tables.entities.heads()[entity_column(table).index()];
         let location = |offset| Location { table, row: Row::new(shape.len + offset) };
+        let commit = Commit::begin();
         self.entities.allocate_many(end - shape.len, location, |offset, entity| {
             // SAFETY: the row is within the capacity.
             unsafe { list.cast().add(shape.len + offset).write(entity) }
         });
         self.tables.lens[table.index()] = end as u32;
+        commit.end();
     }
 }
 
-impl<B: Bundle> Bundled<'_, B> {
-    /// Spawns each bundle, after making room for `expected` of them. They are then the last rows of `home`.
-    #[inline(always)]
-    pub(crate) fn spawn_all(&mut self, mut bundles: impl Iterator<Item = B>, expected: usize) {
-        let table = self.home();
+impl<B: Unpacked> Bundled<'_, B> {
+    /// Spawns each bundle, after making room for as many as `bundles` promises, but at most `trusted`. They are then the
+    /// last rows of `home`. An empty batch makes no table.
+    #[inline]
+    pub(crate) fn spawn_all(&mut self, mut bundles: impl Iterator<Item = B>, trusted: usize) {
+        if !self.spawn_next(&mut bundles) {
+            return;
+        }
+        let (table, expected) = (self.home(), bundles.size_hint().0.min(trusted));
         self.store.entities.make_room(expected);
         self.store.make_room(table, expected);
         let plain = self.store.edges.bundles[self.id().index()].required.is_empty();
-        while (!plain || self.fill(table, &mut bundles))
-            && let Some(bundle) = bundles.next()
-        {
-            self.spawn(bundle);
-        }
+        while (!plain || self.fill(table, &mut bundles)) && self.spawn_next(&mut bundles) {}
+    }
+
+    #[inline]
+    fn spawn_next(&mut self, bundles: &mut impl Iterator<Item = B>) -> bool {
+        let Some(bundle) = bundles.next() else { return false };
+        self.spawn(Parcel::new(&mut MaybeUninit::uninit(), bundle));
+        true
     }
 
     /// Spawns until the table, which has just the columns of `B`, is full. Returns false if the bundles end first.
-    #[inline(always)]
+    #[inline]
     fn fill(&mut self, table: TableId, bundles: &mut impl Iterator<Item = B>) -> bool {
         let (id, shape) = (self.id(), self.store.tables.shape(table));
         let mut heads = [NonNull::dangling(); HOISTED];
@@ -91,12 +101,14 @@ impl<B: Bundle> Bundled<'_, B> {
             *head = record.values.heads()[record.column(table).expect("it is the bundle's table").index()];
         }
         let room = shape.capacity.min(shape.len + self.store.entities.available());
+        self.store.clock.0 += 1;
         let mut filled = Filled { store: self.store, table, end: shape.len };
         while filled.end < room {
             let Some(bundle) = bundles.next() else { return false };
             let writer = filled.store.writer(id, Location { table, row: Row::new(filled.end) }, None);
+            let mut filler = Filler { writer, heads: &heads, position: 0, row: filled.end };
             // SAFETY: the row is vacant and within the capacity, so nothing is displaced.
-            mem::forget(unsafe { bundle.put(&mut Filler { writer, heads: &heads, position: 0, row: filled.end }) });
+            unsafe { Parcel::new(&mut MaybeUninit::uninit(), bundle).put(&mut filler) };
             filled.end += 1;
         }
         true

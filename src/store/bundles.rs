@@ -6,10 +6,10 @@ use super::Store;
 use super::registry::Registry;
 use crate::base::ids::{BundleId, ComponentId, EdgeId};
 use crate::base::table_index::TableIndex;
-use crate::component::bundle::Bundle;
+use crate::component::bundle::Unpacked;
 use crate::component::descriptor::{Descriptor, MakeFn, Requirements};
 use alloc::{boxed::Box, vec::Vec};
-use core::any::{TypeId, type_name};
+use core::{any::TypeId, marker::PhantomData};
 
 #[derive(Default)]
 pub(crate) struct BundleInfo {
@@ -36,11 +36,11 @@ impl BundleInfo {
 }
 
 impl Store {
-    /// Finds or registers the bundle `B`. Panics if it names a type twice.
+    /// Finds or registers the bundle `B`, which the user calls `name`. Panics if it names a type twice.
     #[inline(always)]
-    pub(crate) fn bundle_id<B: Bundle>(&mut self) -> BundleId {
+    pub(crate) fn bundle_id<B: Unpacked>(&mut self, _: PhantomData<B>, name: &str) -> BundleId {
         let known = self.edges.by_type.get(TypeId::of::<B>());
-        known.unwrap_or_else(|| self.register_bundle(TypeId::of::<B>(), type_name::<B>(), B::describe))
+        known.unwrap_or_else(|| self.register_bundle(TypeId::of::<B>(), name, B::describe))
     }
 
     #[cold]

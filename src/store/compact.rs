@@ -7,6 +7,7 @@
 use super::Store;
 use super::record::Role;
 use super::tables::Flags;
+use crate::base::commit::Commit;
 use crate::base::ids::{ComponentId, Row, TableId};
 use crate::base::sync::unique;
 use crate::column::columns::retain_flagged;
@@ -20,6 +21,7 @@ const MIN_SWEEP: usize = 64;
 
 impl Store {
     pub(crate) fn compact(&mut self) {
+        let commit = Commit::begin();
         self.renumber(|store, table| store.tables.len(table) > 0);
 
         let tables = &mut self.tables;
@@ -48,6 +50,7 @@ impl Store {
         self.registry.by_name.shrink_to_fit();
         self.edges.shrink_to_fit();
         self.entities.shrink_to_fit();
+        commit.end();
     }
 
     /// Sweeps the tombstones away once they are the majority.

@@ -1,7 +1,7 @@
 //! Puts values into rows: spawning and inserting.
 //!
 //! The order is always the same. Required defaults are made, the row is moved or added, the values are written, and only
-//! then are displaced values dropped.
+//! then are displaced values dropped. Each change advances the clock once, before it writes.
 
 #![allow(unsafe_code)]
 
@@ -11,32 +11,38 @@ use super::registry::Registry;
 use super::staged::Staged;
 use crate::base::ids::{BundleId, ColumnId, ComponentId, Row, TableId};
 use crate::base::{handle::Entity, tick::Tick};
-use crate::component::bundle::{Bundle, Sink};
-use crate::component::{mode::is_tracked, traits::Component};
+use crate::component::bundle::{Parcel, Sink, Unpacked};
+use crate::component::{mode::has_ticks, traits::Component};
 use crate::entity::{Entities, Location};
+use core::ptr::{self, NonNull};
 use core::{any::TypeId, marker::PhantomData, mem};
 
 /// One cell, about to be written.
 pub(crate) struct Cell<'s> {
     record: &'s mut Record,
-    clock: &'s mut Tick,
+    now: Tick,
     place: (ColumnId, Row),
     /// Whether the entity had the column before this change.
     existed: bool,
 }
 
 impl Cell<'_> {
+    /// Takes over the value. Returns true if it has left the old one in its place, for the caller to drop.
+    ///
     /// # Safety
-    /// `V` is the record's type, and `traits` says whether it is maybe and whether tracked.
+    /// `V` must be the record's type, and `traits` say whether it is maybe and whether tracked.
     #[inline(always)]
-    unsafe fn write<V: 'static>(&mut self, value: V, traits: (bool, bool)) -> Option<V> {
+    unsafe fn write<V: 'static>(&mut self, value: NonNull<V>, traits: (bool, bool)) -> bool {
         debug_assert_eq!(self.record.descriptor.value_type, TypeId::of::<V>());
         // SAFETY: a `Cell` is made only for a row of a column, and `occupy` says whether that holds a value.
         unsafe {
             let cell = self.record.values.cell::<V>(self.place.0, self.place.1);
-            let occupied = self.record.occupy(self.place, self.existed, traits, self.clock);
-            let displaced = occupied.then(|| cell.read());
-            cell.write(value);
+            let displaced = self.record.occupy(self.place, self.existed, traits, self.now) && mem::needs_drop::<V>();
+            if displaced {
+                ptr::swap_nonoverlapping(cell.as_ptr(), value.as_ptr(), 1);
+            } else {
+                cell.copy_from_nonoverlapping(value, 1);
+            }
             displaced
         }
     }
@@ -44,27 +50,27 @@ impl Cell<'_> {
 
 impl Sink for Cell<'_> {
     #[inline(always)]
-    unsafe fn put<T: Component>(&mut self, value: T) -> Option<T> {
+    unsafe fn put<T: Component>(&mut self, value: NonNull<T>) -> bool {
         // SAFETY: the caller gives the type that the cell was made for.
-        unsafe { self.write(value, (T::MAYBE, is_tracked::<T>())) }
+        unsafe { self.write(value, (T::MAYBE, has_ticks::<T>())) }
     }
 }
 
 /// The cell of the one component that `B` is, in a row that need not move.
 pub(crate) struct InPlace<'s, B>(Cell<'s>, PhantomData<fn(B) -> B>);
 
-impl<B: Bundle> InPlace<'_, B> {
+impl<B: Unpacked> InPlace<'_, B> {
     #[inline(always)]
-    pub(crate) fn put(mut self, bundle: B) {
+    pub(crate) fn put(mut self, bundle: Parcel<'_, B>) {
         // SAFETY: the cell is of `B`'s only type.
-        drop(unsafe { bundle.put(&mut self.0) });
+        unsafe { bundle.put(&mut self.0) };
     }
 }
 
 /// The cells of a bundle, in a row that has all its columns.
 pub(super) struct Writer<'s> {
     registry: &'s mut Registry,
-    clock: &'s mut Tick,
+    now: Tick,
     pub(super) components: core::slice::Iter<'s, ComponentId>,
     at: Location,
     /// The table that the entity was in before, if it existed.
@@ -81,16 +87,29 @@ impl Writer<'_> {
         unsafe {
             let record = self.registry.get_mut(*self.components.next().unwrap_unchecked());
             let existed = self.from.is_some_and(|from| record.column(from).is_some());
-            Cell { place: (record.column_in(self.at.table), self.at.row), existed, record, clock: self.clock }
+            Cell { place: (record.column_in(self.at.table), self.at.row), existed, record, now: self.now }
         }
     }
 }
 
 impl Sink for Writer<'_> {
     #[inline(always)]
-    unsafe fn put<T: Component>(&mut self, value: T) -> Option<T> {
+    unsafe fn put<T: Component>(&mut self, value: NonNull<T>) -> bool {
         // SAFETY: the caller gives the bundle's next type.
         unsafe { self.next().put(value) }
+    }
+}
+
+/// A `Writer` that turns down the values of some components.
+struct Sparing<'s>(Writer<'s>, &'s [ComponentId]);
+
+impl Sink for Sparing<'_> {
+    unsafe fn put<T: Component>(&mut self, value: NonNull<T>) -> bool {
+        let spared = self.0.components.as_slice().first().is_some_and(|component| self.1.contains(component));
+        // SAFETY: the caller gives the bundle's next type.
+        let mut cell = unsafe { self.0.next() };
+        // SAFETY: as above.
+        spared || unsafe { cell.put(value) }
     }
 }
 
@@ -101,7 +120,7 @@ pub(crate) struct Bundled<'s, B> {
     bundle: PhantomData<fn(B) -> B>,
 }
 
-impl<B: Bundle> Bundled<'_, B> {
+impl<B: Unpacked> Bundled<'_, B> {
     #[inline(always)]
     pub(crate) fn id(&self) -> BundleId {
         self.id
@@ -119,50 +138,65 @@ impl<B: Bundle> Bundled<'_, B> {
     }
 
     #[inline]
-    pub(crate) fn spawn(&mut self, bundle: B) -> Entity {
+    pub(crate) fn spawn(&mut self, bundle: Parcel<'_, B>) -> Entity {
         let (entity, at) = self.store.open_new(self.id);
-        // SAFETY: the row is new, and has the columns of `B`. So nothing is displaced.
-        mem::forget(unsafe { bundle.put(&mut self.store.writer(self.id, at, None)) });
+        // SAFETY: the row is new, and has the columns of `B`.
+        unsafe { bundle.put(&mut self.store.writer(self.id, at, None)) };
         entity
     }
 
     /// Returns false, and drops the bundle, if the entity is dead.
     #[inline(always)]
-    pub(crate) fn insert(&mut self, entity: Entity, bundle: B) -> bool {
+    pub(crate) fn insert(&mut self, entity: Entity, bundle: Parcel<'_, B>) -> bool {
         let Some((from, at)) = self.store.open(entity, self.id) else { return false };
         // SAFETY: the row has the columns of `B`, and came from `from`.
-        drop(unsafe { bundle.put(&mut self.store.writer(self.id, at, Some(from))) });
+        unsafe { bundle.put(&mut self.store.writer(self.id, at, Some(from))) };
         true
+    }
+
+    /// `insert`, except that the entity keeps its values of `spared`. Panics unless it has those.
+    pub(crate) fn insert_sparing(&mut self, entity: Entity, bundle: Parcel<'_, B>, spared: &[ComponentId]) {
+        assert!(spared.iter().all(|&component| self.store.has(entity, component)));
+        let Some((from, at)) = self.store.open(entity, self.id) else { return };
+        // SAFETY: the row has the columns of `B`, and came from `from`. The cells that are passed over hold values.
+        unsafe { bundle.put(&mut Sparing(self.store.writer(self.id, at, Some(from)), spared)) };
     }
 }
 
 impl Store {
+    /// `name` is what the user calls the bundle.
     #[inline]
-    pub(crate) fn bundled<B: Bundle>(&mut self) -> Bundled<'_, B> {
-        Bundled { id: self.bundle_id::<B>(), store: self, bundle: PhantomData }
+    pub(crate) fn bundled<B: Unpacked>(&mut self, name: &'static str) -> Bundled<'_, B> {
+        Bundled { id: self.bundle_id(PhantomData::<B>, name), store: self, bundle: PhantomData }
     }
 
     /// The quick way to insert `B`, if it is one component, the entity has its column, and nothing else need happen.
     #[inline(always)]
-    pub(crate) fn in_place<B: Bundle>(&mut self, entity: Entity) -> Option<InPlace<'_, B>> {
+    pub(crate) fn in_place<B: Unpacked>(&mut self, entity: Entity) -> Option<InPlace<'_, B>> {
         let record = self.registry.of_mut(B::SOLE?.0);
         let at = self.entities.locate_ordinary(entity)?;
 
         let column = record.column(at.table).filter(|_| !record.guarded)?;
-        Some(InPlace(Cell { record, clock: &mut self.clock, place: (column, at.row), existed: true }, PhantomData))
+        self.clock.0 += u64::from(B::has_ticks());
+        Some(InPlace(Cell { record, now: self.clock, place: (column, at.row), existed: true }, PhantomData))
     }
 
-    /// Adds or overwrites a value of a component that has no Rust type of its own, and returns the old one. Panics if
-    /// the entity is dead, or if the component does not store a `V`.
+    /// Adds or overwrites a value of a component that has no Rust type of its own. Panics if the entity is dead, or if
+    /// the component does not store a `V`.
     #[inline]
-    pub(crate) fn set_value<V: 'static>(&mut self, entity: Entity, component: ComponentId, value: V) -> Option<V> {
+    pub(crate) fn set_value<V: 'static>(&mut self, entity: Entity, component: ComponentId, value: Parcel<'_, V>) {
         let descriptor = &self.registry[component].descriptor;
         assert!(descriptor.value_type == TypeId::of::<V>());
         let traits = (descriptor.maybe, descriptor.tracked);
         let bundle = self.solo(component);
         let (from, at) = self.open(entity, bundle).expect("the caller has checked that the entity is alive");
-        // SAFETY: the bundle is this one component, whose type is `V`.
-        unsafe { self.writer(bundle, at, Some(from)).next().write(value, traits) }
+        let value = value.into_raw();
+        // SAFETY: the bundle is this one component, whose type is `V`. The parcel's memory outlives this call.
+        unsafe {
+            if self.writer(bundle, at, Some(from)).next().write(value, traits) {
+                value.drop_in_place();
+            }
+        }
     }
 
     /// Gives a living entity a zero-sized component that it lacks. Panics if the component cannot make a value.
@@ -175,20 +209,21 @@ impl Store {
         // SAFETY: the bundle is this one component. Its value has no bytes, and `unit` has just made one for the row.
         unsafe {
             let cell = writer.next();
-            cell.record.occupy(cell.place, cell.existed, (descriptor.maybe, descriptor.tracked), cell.clock);
+            cell.record.occupy(cell.place, cell.existed, (descriptor.maybe, descriptor.tracked), cell.now);
         }
     }
 
     #[inline(always)]
     pub(super) fn writer(&mut self, bundle: BundleId, at: Location, from: Option<TableId>) -> Writer<'_> {
         let components = self.edges.bundles[bundle.index()].components.iter();
-        Writer { registry: &mut self.registry, clock: &mut self.clock, components, at, from }
+        Writer { registry: &mut self.registry, now: self.clock, components, at, from }
     }
 
     /// Adds an entity whose row lacks only the bundle's own values.
     #[inline]
     fn open_new(&mut self, bundle: BundleId) -> (Entity, Location) {
         debug_assert!(!self.entities.has_reserved());
+        self.clock.0 += 1;
         if !self.edges.bundles[bundle.index()].required.is_empty() {
             return self.open_with_required(None, bundle);
         }
@@ -206,6 +241,7 @@ impl Store {
     /// The part of `open` that is compiled once. Its arguments and its result fit in registers.
     #[inline(never)]
     fn open_at(&mut self, entity: Entity, at: Location, bundle: BundleId) -> Location {
+        self.clock.0 += 1;
         if !self.edges.bundles[bundle.index()].required.is_empty() {
             return self.open_with_required(Some((entity, at)), bundle).1;
         }

@@ -16,8 +16,10 @@ mod check;
 pub(crate) mod compact;
 pub(crate) mod doomed;
 pub(crate) mod edges;
+mod enabling;
 pub(crate) mod holders;
 pub(crate) mod insert;
+pub(crate) mod keys;
 pub(crate) mod maybe;
 mod moves;
 #[cfg(feature = "serde")]

@@ -10,6 +10,7 @@ use super::Store;
 use super::doomed::Doomed;
 use super::edges::Edge;
 use super::record::Record;
+use crate::base::commit::Commit;
 use crate::base::handle::Entity;
 use crate::base::ids::{ColumnId, ComponentId, DenseId, NO_ID, Row, TableId};
 use crate::column::bytes::{prefetch, shift};
@@ -130,8 +131,10 @@ impl Store {
             entities.place(entity, new);
             entity
         });
+        let commit = Commit::begin();
         // SAFETY: the new row is vacant, and the caller vouches for the rest.
         unsafe { self.vacate(at, edge, new.row) };
+        commit.end();
         new
     }
 

@@ -9,8 +9,8 @@ use super::edges::Edge;
 use super::record::Record;
 use super::staged::Staged;
 use super::tables::Flags;
-use crate::base::handle::Entity;
 use crate::base::ids::{ComponentId, TableId};
+use crate::base::{handle::Entity, tick::Tick};
 use crate::component::descriptor::{Descriptor, MakeFn};
 use crate::entity::{Entities, Location, Slot};
 use core::{any::TypeId, mem, ptr::NonNull};
@@ -74,10 +74,10 @@ impl NewRow<'_> {
 }
 
 impl Store {
-    /// A store that can take this one's place: it has the same identity, clock and types, and nothing in them.
+    /// A store that can take this one's place: it has the same identity and types, the next tick, and nothing in them.
     pub(crate) fn emptied(&self) -> Store {
         let mut new = Store::new();
-        (new.id, new.clock) = (self.id, self.clock);
+        (new.id, new.clock) = (self.id, Tick(self.clock.0 + 1));
         while new.entities.types.len() < self.entities.types.len() {
             new.push_row(TableId::TYPES, Entities::allocate_type);
         }

@@ -5,6 +5,7 @@
 
 #![allow(unsafe_code)]
 
+use super::keys::Definition;
 use super::tables::Tables;
 use crate::base::handle::Entity;
 use crate::base::ids::{BundleId, ColumnId, RelationId, Row, TableId};
@@ -14,7 +15,7 @@ use crate::column::columns::{Columns, Shape, retain_flagged};
 use crate::column::{presence::Presence, ticks::Ticks};
 use crate::component::descriptor::Descriptor;
 use crate::entity::Location;
-use alloc::{boxed::Box, sync::Arc, vec::Vec};
+use alloc::{boxed::Box, vec::Vec};
 use core::fmt;
 
 /// One end of a link.
@@ -45,8 +46,8 @@ pub(crate) enum Role {
     Type,
     /// An entity that serves as a tag.
     Tag,
-    /// A component defined at run time, and the world that defined it unless it came from a save.
-    Key { name: Arc<str>, origin: Option<u64> },
+    /// A component defined at run time.
+    Key(Definition),
     /// One side of a relation.
     Links(RelationId, Side),
 }
@@ -154,7 +155,7 @@ impl Record {
     }
 
     /// Records that a cell has been written, and says whether it held a value before. `existed` is whether the entity
-    /// had the column before this change.
+    /// had the column before this change, and `now` is the change's tick.
     ///
     /// # Safety
     /// The cell exists, and the caller writes it. `maybe` and `tracked` are the component's.
@@ -164,18 +165,17 @@ impl Record {
         (column, row): (ColumnId, Row),
         existed: bool,
         (maybe, tracked): (bool, bool),
-        clock: &mut Tick,
+        now: Tick,
     ) -> bool {
         debug_assert_eq!((maybe, tracked), (self.descriptor.maybe, self.descriptor.tracked));
         // SAFETY: the caller names a cell, and fills it.
         let occupied = if maybe { unsafe { self.set_bit(column, row, true) } } else { existed };
         if tracked && let Some(ticks) = &mut self.ticks {
-            clock.0 += 1;
             // SAFETY: the ticks have the shape of the values.
             unsafe {
-                ticks.changed.set(column, row, *clock);
+                ticks.changed.set(column, row, now);
                 if !occupied {
-                    ticks.added.set(column, row, *clock);
+                    ticks.added.set(column, row, now);
                 }
             }
         }
@@ -262,7 +262,7 @@ impl Record {
 impl fmt::Display for Record {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (&self.role, self.entity) {
-            (Role::Key { name, .. }, _) => f.write_str(name),
+            (Role::Key(definition), _) => f.write_str(&definition.name),
             (Role::Tag, Some(entity)) => write!(f, "tag {entity}"),
             (Role::Links(..), Some(entity)) if self.descriptor.name.is_empty() => write!(f, "relation {entity}"),
             _ => f.write_str(self.descriptor.name),

@@ -7,8 +7,10 @@
 #![allow(unsafe_code)]
 
 use super::Store;
+use super::keys::Definition;
 use super::record::{Record, Role};
 use super::tables::{Flags, Tables};
+use crate::base::commit::Commit;
 use crate::base::ids::{ComponentId, TableId};
 use crate::base::{handle::Entity, hash::Map, type_map::TypeMap, vec_bytes};
 use crate::component::descriptor::Descriptor;
@@ -96,12 +98,14 @@ impl Registry {
 
     /// Makes a living entity that stands for no component stand for a tag or a run-time component.
     pub(crate) fn add_for(&mut self, entity: Entity, descriptor: Descriptor, role: Role) -> ComponentId {
-        if let Role::Key { name, .. } = &role {
+        let commit = Commit::begin();
+        if let Role::Key(Definition { name, .. }) = &role {
             self.by_name.entry(name.clone()).or_default().push(entity);
         }
         let component = self.add(Record::new(descriptor, role, Some(entity)));
         self.by_entity.insert(entity, component);
         self.note(entity);
+        commit.end();
         component
     }
 
@@ -111,7 +115,7 @@ impl Registry {
         if let (Role::Tag | Role::Key { .. }, Some(entity)) = (&record.role, record.entity) {
             self.by_entity.remove(&entity);
         }
-        if let Role::Key { name, .. } = &record.role
+        if let Role::Key(Definition { name, .. }) = &record.role
             && let Some(entities) = self.by_name.get_mut(name)
         {
             entities.retain(|&entity| Some(entity) != record.entity);
@@ -183,6 +187,7 @@ impl Store {
         }
         let requirements = descriptor.requirements();
 
+        let commit = Commit::begin();
         let entity = self.push_row(TableId::TYPES, Entities::allocate_type).0;
         let mut record = Record::new(descriptor, role, Some(entity));
         record.has_requirements = !requirements.is_empty();
@@ -190,6 +195,7 @@ impl Store {
         let component = self.registry.add(record);
         self.registry.by_type.insert(key, Address(component, component.index() * size_of::<Record>()));
         self.registry.by_entity.insert(entity, component);
+        commit.end();
         component
     }
 

@@ -8,16 +8,17 @@ use super::Store;
 use super::edges::Edge;
 use super::record::{Record, Role, Side};
 use super::tables::Flags;
+use crate::base::commit::Commit;
 use crate::base::handle::Entity;
 use crate::base::ids::{BundleId, ComponentId, Row};
-use crate::component::{bundle::Bundle, traits::Component};
+use crate::component::{bundle::Unpacked, traits::Component};
 use crate::entity::Location;
-use core::any::TypeId;
+use core::{any::TypeId, marker::PhantomData};
 
 impl Store {
     /// Removes `B` if it is one maybe component without hooks and the entity is an ordinary one, and says whether so.
     #[inline(always)]
-    pub(crate) fn remove_in_place<B: Bundle>(&mut self, entity: Entity) -> bool {
+    pub(crate) fn remove_in_place<B: Unpacked>(&mut self, entity: Entity, _: PhantomData<B>) -> bool {
         let Some((key, true)) = B::SOLE else { return false };
         let record = self.registry.of_mut(key);
         let Some(at) = self.entities.locate_ordinary(entity) else { return false };
@@ -75,7 +76,10 @@ impl Store {
         };
         if edge.to != at.table {
             // SAFETY: the edge starts from the entity's table, and adds no column.
-            unsafe { self.relocate(entity, at, edge) };
+            unsafe {
+                self.renew_if_enabled(at, edge.to);
+                self.relocate(entity, at, edge);
+            }
         }
     }
 
@@ -88,6 +92,7 @@ impl Store {
         let components = &self.edges.bundles[bundle.index()].components;
         let mut records = components.iter().map(|&component| &self.registry[component]);
         if !records.any(|record| !record.descriptor.maybe && record.column(at.table).is_some()) {
+            let commit = Commit::begin();
             for &component in components {
                 let record = &mut self.registry[component];
                 // SAFETY: each column that is found is a maybe one, and has the row. With its bit clear, nothing else
@@ -101,6 +106,7 @@ impl Store {
                     }
                 }
             }
+            commit.end();
             return Edge::unplanned(at.table);
         }
 
@@ -145,7 +151,10 @@ impl Store {
     fn narrow(&mut self, entity: Entity, at: Location, edge: Edge) {
         if edge.to != at.table {
             // SAFETY: the callers in this file keep to what this function's comment says, so no cell is left vacant.
-            unsafe { self.relocate(entity, at, edge) };
+            unsafe {
+                self.renew_if_enabled(at, edge.to);
+                self.relocate(entity, at, edge);
+            }
             self.doomed.drop_all();
         }
     }
@@ -154,9 +163,11 @@ impl Store {
     #[inline]
     pub(crate) fn despawn(&mut self, entity: Entity) {
         if let Some(at) = self.entities.locate_ordinary(entity) {
+            let commit = Commit::begin();
             self.entities.release(entity);
             // SAFETY: it was the entity's location until now.
             unsafe { self.discard(at) };
+            commit.end();
             self.doomed.drop_all();
         }
     }
@@ -178,6 +189,7 @@ impl Store {
             }
         }
         // No user code runs from here on, so no edge is followed while the tables are half buried.
+        let commit = Commit::begin();
         for table in self.registry[component].tables.clone() {
             if !self.tables.flags(table).any(Flags::DEAD) {
                 self.set_capacity(table, 0);
@@ -186,6 +198,7 @@ impl Store {
         }
         self.release_record(component);
         self.sweep_if_due();
+        commit.end();
     }
 
     pub(crate) fn release_record(&mut self, component: ComponentId) {

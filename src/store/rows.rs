@@ -4,6 +4,7 @@
 
 use super::Store;
 use super::tables::{Table, entity_column};
+use crate::base::commit::Commit;
 use crate::base::handle::Entity;
 use crate::base::ids::{DenseId, Row, TableId};
 use crate::column::bytes::prefetch;
@@ -72,10 +73,11 @@ impl Store {
         let old = self.tables.shape(table);
         assert!(old.len <= capacity && capacity <= u32::MAX as usize);
         let signature = &self.tables.list[table.index()].signature;
-        // A failure half way would leave the columns with different capacities.
+        // As a `Vec` does, while nothing has changed.
         let widest = signature.iter().map(|&component| self.registry[component].descriptor.layout.size()).max();
         let bytes = widest.unwrap_or(0).max(size_of::<Entity>()).checked_mul(capacity);
         assert!(bytes.is_some_and(|bytes| bytes <= isize::MAX as usize), "a table is too large for the address space");
+        let commit = Commit::begin();
         // SAFETY: the table has a column of its own shape in each record of its signature, and an entity list.
         unsafe {
             signature.iter().for_each(|&component| self.registry[component].resize(table, old, capacity));
@@ -83,6 +85,7 @@ impl Store {
         }
         self.tables.unpack(table);
         self.tables.list[table.index()].capacity = capacity as u32;
+        commit.end();
     }
 
     /// Brings the reserved entities to life, without components.
@@ -95,9 +98,10 @@ impl Store {
 
     #[cold]
     fn spawn_reserved(&mut self) {
-        let count = self.entities.take_reserved();
+        let count = self.entities.reserved();
         self.entities.make_room(count);
         self.make_room(TableId::EMPTY, count);
+        self.entities.take_reserved();
         self.adopt(TableId::EMPTY, self.tables.len(TableId::EMPTY) + count);
     }
 }

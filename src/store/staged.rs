@@ -7,7 +7,8 @@
 
 use super::Store;
 use super::doomed::Doomed;
-use crate::base::ids::ComponentId;
+use crate::base::commit::Commit;
+use crate::base::{commit::bump, ids::ComponentId};
 use crate::component::descriptor::Descriptor;
 use crate::entity::Location;
 use alloc::vec::Vec;
@@ -35,13 +36,15 @@ impl Staged {
         descriptor: &Descriptor,
         make: impl FnOnce(NonNull<u8>),
     ) {
-        let cell = self.arena.alloc_layout(descriptor.layout);
+        let cell = bump(&self.arena, descriptor.layout);
         make(cell);
+        let commit = Commit::begin();
         self.values.push((component, cell));
         if let Some(drop) = descriptor.drop {
             // SAFETY: the cell holds a value now, and the arena does not move it.
             unsafe { self.owned.push(cell, 1, drop) };
         }
+        commit.end();
     }
 }
 
@@ -52,7 +55,7 @@ impl Drop for Staged {
 }
 
 impl Store {
-    /// Moves the staged values into a row, and keeps the buffer for the next time.
+    /// Moves the staged values into a row, at the clock's tick, and keeps the buffer for the next time.
     ///
     /// # Safety
     /// `at` is a row of this store, with a vacant cell for each of the values.
@@ -71,7 +74,7 @@ impl Store {
             // SAFETY: the caller vouches for the cell, which takes over the value from `staged`.
             unsafe {
                 let column = record.column_in(at.table);
-                record.occupy((column, at.row), false, (maybe, tracked), &mut self.clock);
+                record.occupy((column, at.row), false, (maybe, tracked), self.clock);
                 record.values.erased_cell(column, at.row).copy_from_nonoverlapping(value, layout.size());
             }
         }

@@ -8,6 +8,7 @@
 
 use super::Store;
 use super::record::{Role, Side};
+use crate::base::commit::Commit;
 use crate::base::ids::{ColumnId, ComponentId, DenseId, TableId};
 use crate::base::{handle::Entity, hash::Seeded, vec_bytes};
 use crate::column::columns::{Columns, Shape};
@@ -211,12 +212,14 @@ impl Store {
     fn add_table(&mut self, signature: &[ComponentId]) -> TableId {
         assert!(signature.is_sorted_by(|a, b| a < b));
         let table = TableId::new(self.tables.count());
+        let commit = Commit::begin();
         signature.iter().for_each(|&component| self.registry[component].add_column(table));
         let flags = self.flags_for(signature);
         self.tables.list.push(Table { signature: signature.into(), capacity: 0, flags });
         self.tables.lens.push(0);
         self.tables.entities.push();
         self.tables.list_signature(table);
+        commit.end();
         table
     }
 

@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 use super::Store;
+use crate::base::commit::Commit;
 use crate::base::ids::{Row, TableId};
 
 impl Store {
@@ -46,7 +47,9 @@ impl Drop for Store {
                 }
             }
         }
+        let commit = Commit::begin();
         self.tables.ids().for_each(|table| self.doom_table(table));
+        commit.end();
         Free(self).0.doomed.drop_all();
     }
 }

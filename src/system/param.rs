@@ -119,7 +119,7 @@ pub(super) fn conflict(these: &[Access], those: &[Access]) -> Option<&'static st
 pub(super) fn apply(world: &mut World, buffers: impl FnOnce(&mut dyn FnMut(&mut Commands))) -> Result<()> {
     let mut outcome = Ok(());
     buffers(&mut |commands| {
-        if !commands.is_empty() {
+        if !commands.is_idle() {
             keep_first(&mut outcome, commands.apply(world));
         }
     });

@@ -10,13 +10,13 @@ use crate::hook::registry::{Due, Subject};
 pub(super) const MAX_DEPTH: u32 = 256;
 
 /// Puts the bookkeeping of hooks back on return or on unwind, unless the world has been replaced.
-struct Scope<'w, U: Fn(&mut InProgress)> {
+struct Scope<'w, U: FnMut(&mut InProgress)> {
     world: &'w mut World,
     id: u64,
     undo: U,
 }
 
-impl<U: Fn(&mut InProgress)> Drop for Scope<'_, U> {
+impl<U: FnMut(&mut InProgress)> Drop for Scope<'_, U> {
     #[inline]
     fn drop(&mut self) {
         if self.world.id() == self.id {
@@ -50,8 +50,8 @@ impl World {
     #[inline]
     pub(super) fn nested(&mut self, name: impl FnOnce(&World) -> &str, callback: impl FnOnce(&mut World)) {
         assert!(self.in_progress.depth < MAX_DEPTH, "hooks are nested more than {MAX_DEPTH} deep at `{}`", name(self));
-        self.in_progress.depth += 1;
-        let scope = Scope { id: self.id(), undo: |marks: &mut InProgress| marks.depth -= 1, world: self };
+        let mut call = self.in_progress.enter();
+        let scope = Scope { id: self.id(), undo: move |marks: &mut InProgress| marks.leave(&mut call), world: self };
         scope.world.call_back(callback);
         scope.world.contents.store.flush();
     }

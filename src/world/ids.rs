@@ -40,10 +40,24 @@ impl World {
         let id = id.into();
         match id.0 {
             Form::Plain(tag) => self.add_tag(entity, tag),
+            Form::Key(key) => self.expect_own(entity, id).and_then(|()| self.add_tag(entity, key.entity)),
             Form::Pair(relation, target) => self.add_pair(entity, relation, target),
             Form::AnyTarget(_) => {
                 Err(error!(InvalidId, "entity {entity} cannot be given {id:?}; name a target with `Id::pair`"))
             }
+        }
+    }
+
+    /// Fails for a key whose entity is alive here, and is not its component's.
+    fn expect_own(&self, entity: Entity, id: Id) -> Result<()> {
+        match id.0 {
+            Form::Key(key) if self.contains(key.entity) && self.contents.store.registry.keyed(key).is_none() => {
+                Err(error!(
+                    InvalidId,
+                    "the key {id:?}, used on entity {entity}, names no component here; find it again with `World::key`"
+                ))
+            }
+            _ => Ok(()),
         }
     }
 
@@ -66,7 +80,7 @@ impl World {
         }
         if !self.contents.store.has(entity, component) {
             let bundle = self.contents.store.solo(component);
-            let calls = self.before_insert(entity, bundle);
+            let calls = self.before_insert(entity, bundle, &[]);
             self.contents.store.add_unit(entity, component);
             calls.into_iter().for_each(|calls| self.announce(calls, self.in_progress.changes));
         }
@@ -97,6 +111,7 @@ impl World {
     fn remove_any(&mut self, entity: Entity, id: Id) -> Result<()> {
         self.flush();
         self.expect_alive(entity)?;
+        self.expect_own(entity, id)?;
         let id = self.contents.resolve(id);
         if !self.contents.has(entity, id) {
             return Ok(());

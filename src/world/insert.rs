@@ -4,10 +4,10 @@ use super::{World, refuse};
 use crate::base::error::{Error, Result};
 use crate::base::handle::Entity;
 use crate::base::ids::{BundleId, ComponentId};
-use crate::component::bundle::Bundle;
+use crate::component::bundle::{Bundle, Parcel, Unpacked};
 use crate::hook::registry::{Due, HookId, Moment, Subject, sort};
 use alloc::vec::Vec;
-use core::any::type_name;
+use core::{any::type_name_of_val, mem::MaybeUninit};
 
 impl World {
     /// Adds the components of a bundle to an entity, and overwrites those that it has.
@@ -16,48 +16,61 @@ impl World {
     ///
     /// # Panics
     /// If the bundle names a type twice.
-    #[inline(always)]
+    // In a debug build, each inlined call would keep its own copies of the bundle in the caller's frame.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn insert(&mut self, entity: Entity, bundle: impl Bundle) -> Result<()> {
+        let (name, mut room) = (type_name_of_val(&bundle), MaybeUninit::uninit());
+        let bundle = Parcel::new(&mut room, bundle.__unpack());
         if self.is_calm()
             && let Some(cell) = self.contents.store.in_place(entity)
         {
             cell.put(bundle);
             return Ok(());
         }
-        self.insert_moving(entity, bundle)
+        self.insert_moving(entity, bundle, name)
     }
 
     #[inline(never)]
-    fn insert_moving<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<()> {
-        if !self.is_calm()
-            && let Err(error) = self.admit(entity, type_name::<B>())
-        {
-            return refuse(bundle, error);
-        }
-        let mut bundled = self.contents.store.bundled::<B>();
-        if bundled.is_hooked() {
+    fn insert_moving<B: Unpacked>(&mut self, entity: Entity, bundle: Parcel<'_, B>, name: &'static str) -> Result<()> {
+        let calm = self.is_calm();
+        let mut bundled = self.contents.store.bundled::<B>(name);
+        if !calm || bundled.is_hooked() {
             let id = bundled.id();
-            return self.insert_hooked(entity, id, bundle);
+            return self.insert_hooked(entity, id, bundle, name);
         }
-        if bundled.insert(entity, bundle) { Ok(()) } else { Err(Error::dead_for(entity, type_name::<B>())) }
+        if bundled.insert(entity, bundle) { Ok(()) } else { Err(Error::dead_for(entity, name)) }
     }
 
+    /// For a bundle that has hooks, or a world that is not calm.
     #[inline(never)]
-    fn insert_hooked<B: Bundle>(&mut self, entity: Entity, id: BundleId, bundle: B) -> Result<()> {
-        if let Err(error) = self.admit(entity, type_name::<B>()) {
+    fn insert_hooked<B: Unpacked>(
+        &mut self,
+        entity: Entity,
+        id: BundleId,
+        bundle: Parcel<'_, B>,
+        name: &'static str,
+    ) -> Result<()> {
+        if let Err(error) = self.admit(entity, name) {
             return refuse(bundle, error);
         }
-        if let Some(calls) = self.before_insert(entity, id) {
-            self.put_bundle(entity, bundle);
+        let leaving = self.leaving(entity, id);
+        if let Some(calls) = self.before_insert(entity, id, &leaving) {
+            self.contents.store.bundled(name).insert_sparing(entity, bundle, &leaving);
             self.announce(calls, self.in_progress.changes);
         }
         Ok(())
     }
 
-    /// A function of its own, so that in a debug build its large frame is gone before the next hook runs.
-    #[inline]
-    fn put_bundle<B: Bundle>(&mut self, entity: Entity, bundle: B) {
-        self.contents.store.bundled::<B>().insert(entity, bundle);
+    /// The components of a bundle whose values an `on_remove` hook has been told of. They are not overwritten, since that
+    /// hook would not hear of the new value.
+    fn leaving(&self, entity: Entity, bundle: BundleId) -> Vec<ComponentId> {
+        if self.in_progress.depth == 0 {
+            return Vec::new();
+        }
+        let store = &self.contents.store;
+        let is_told = |component| self.in_progress.is_told(Subject::value(entity, component));
+        let components = store.edges.bundles[bundle.index()].components.iter().copied();
+        components.filter(|&component| is_told(component) && store.has(entity, component)).collect()
     }
 
     /// Fails unless the entity can be given `what`.
@@ -68,17 +81,23 @@ impl World {
     }
 
     /// Runs the `on_replace` hooks, and lists those to run after the commit. `None` if a hook despawned the entity.
+    /// No hook is told of the `spared` components.
     #[inline]
-    pub(super) fn before_insert(&mut self, entity: Entity, bundle: BundleId) -> Option<Vec<Due>> {
+    pub(super) fn before_insert(
+        &mut self,
+        entity: Entity,
+        bundle: BundleId,
+        spared: &[ComponentId],
+    ) -> Option<Vec<Due>> {
         let components = &self.contents.store.edges.bundles[bundle.index()].components;
         if components.iter().any(|&component| self.hooks.any(component, Moment::Replace))
-            && !self.tell_replace(entity, bundle)
+            && !self.tell_replace(entity, bundle, spared)
         {
             return None;
         }
         let (mut calls, store) = (self.hooks.new_list(), &self.contents.store);
         let info = &store.edges.bundles[bundle.index()];
-        for &component in &info.components {
+        for &component in info.components.iter().filter(|component| !spared.contains(component)) {
             self.list_arrival(&mut calls, entity, component, !store.has(entity, component));
         }
         for &(component, _) in info.required.iter().filter(|&&(component, _)| !store.has(entity, component)) {
@@ -88,9 +107,10 @@ impl World {
     }
 
     /// Says whether the entity is still alive afterwards.
-    fn tell_replace(&mut self, entity: Entity, bundle: BundleId) -> bool {
+    fn tell_replace(&mut self, entity: Entity, bundle: BundleId, spared: &[ComponentId]) -> bool {
         let mut calls = self.hooks.new_list();
-        for &component in &self.contents.store.edges.bundles[bundle.index()].components {
+        let components = &self.contents.store.edges.bundles[bundle.index()].components;
+        for &component in components.iter().filter(|component| !spared.contains(component)) {
             self.hooks.list(&mut calls, Subject::value(entity, component), Moment::Replace, HookId::NONE);
         }
         sort(&mut calls);

@@ -3,25 +3,24 @@
 use super::{World, refuse};
 use crate::base::error::{Error, Result, error};
 use crate::base::{handle::Entity, ids::ComponentId};
-use crate::component::descriptor::Descriptor;
-use crate::links::id::Id;
+use crate::component::{bundle::Parcel, descriptor::Descriptor};
+use crate::links::id::{Form, Id};
 use crate::store::holders::{KeyIter, KeyIterMut};
+use crate::store::keys::{Definition, RawKey};
 use crate::store::record::Role;
 use core::any::{TypeId, type_name};
-use core::{fmt, hash::Hash, marker::PhantomData};
+use core::{fmt, hash::Hash, marker::PhantomData, mem::MaybeUninit};
 
 /// Names a component that [`World::define`] has made, whose values are `V`s.
-pub struct Key<V> {
-    entity: Entity,
-    /// The world that gave the key out. A component that came from a save accepts any.
-    world: u64,
-    value: PhantomData<fn() -> V>,
-}
+///
+/// It never names another. After a restore or a load it works if its entity stands for a component of the same name and
+/// type, and is an error otherwise; [`World::key`] finds the component again.
+pub struct Key<V>(RawKey, PhantomData<fn() -> V>);
 
 impl<V> Key<V> {
     /// The entity that stands for the component. Despawning it takes the component off every holder.
     pub fn entity(self) -> Entity {
-        self.entity
+        self.0.entity
     }
 }
 
@@ -35,7 +34,7 @@ impl<V> Copy for Key<V> {}
 
 impl<V> PartialEq for Key<V> {
     fn eq(&self, other: &Self) -> bool {
-        self.entity == other.entity
+        (self.0.entity, self.0.fingerprint) == (other.0.entity, other.0.fingerprint)
     }
 }
 
@@ -43,19 +42,19 @@ impl<V> Eq for Key<V> {}
 
 impl<V> Hash for Key<V> {
     fn hash<H: core::hash::Hasher>(&self, state: &mut H) {
-        self.entity.hash(state);
+        self.0.entity.hash(state);
     }
 }
 
 impl<V> fmt::Debug for Key<V> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Key<{}>({})", type_name::<V>(), self.entity)
+        write!(f, "Key<{}>({})", type_name::<V>(), self.0.entity)
     }
 }
 
 impl<V> From<Key<V>> for Id {
     fn from(key: Key<V>) -> Id {
-        Id::from(key.entity)
+        Id(Form::Key(key.0))
     }
 }
 
@@ -75,48 +74,53 @@ impl World {
     pub fn define<V: Clone + Send + Sync + 'static>(&mut self, name: &str) -> Key<V> {
         self.key(name).unwrap_or_else(|_| {
             let (entity, world) = (self.spawn(()), self.id());
-            let role = Role::Key { name: name.into(), origin: Some(world) };
-            self.contents.store.registry.add_for(entity, Descriptor::of_value::<V>(), role);
-            Key { entity, world, value: PhantomData }
+            let definition = Definition::new(name, TypeId::of::<V>(), Some(world));
+            let key = definition.key(entity, world);
+            self.contents.store.registry.add_for(entity, Descriptor::of_value::<V>(), Role::Key(definition));
+            Key(key, PhantomData)
         })
     }
 
     /// Finds the component that was defined with this name and type, also after a load.
     pub fn key<V: 'static>(&self, name: &str) -> Result<Key<V>> {
-        let entities = self.contents.store.registry.by_name.get(name).map_or(&[][..], |entities| entities);
-        let mut keys = entities.iter().map(|&entity| Key { entity, world: self.id(), value: PhantomData });
-        let found = keys.find(|&key| self.component_of(key).is_some());
+        let registry = &self.contents.store.registry;
+        let found = registry.by_name.get(name).into_iter().flatten().find_map(|&entity| {
+            let record = &registry[registry.by_entity[&entity]];
+            let Role::Key(definition) = &record.role else { return None };
+            (record.descriptor.value_type == TypeId::of::<V>())
+                .then(|| Key(definition.key(entity, self.id()), PhantomData))
+        });
         found.ok_or_else(|| error!(InvalidId, "no component `{name}` is defined with values of `{}`", type_name::<V>()))
     }
 
     #[inline]
     fn component_of<V: 'static>(&self, key: Key<V>) -> Option<ComponentId> {
         let registry = &self.contents.store.registry;
-        registry.by_entity.get(&key.entity).copied().filter(|&component| {
-            let record = &registry[component];
-            matches!(record.role, Role::Key { origin, .. } if origin.is_none_or(|origin| origin == key.world))
-                && record.descriptor.value_type == TypeId::of::<V>()
-        })
+        registry.keyed(key.0).filter(|&component| registry[component].descriptor.value_type == TypeId::of::<V>())
     }
 
     /// The key's component, if the entity is alive and, where `holding` asks for that, has a value of it.
     #[inline]
     fn usable<V: 'static>(&self, entity: Entity, key: Key<V>, holding: bool) -> Result<ComponentId> {
-        let component = self.component_of(key).ok_or_else(|| Error::bad_key(key.entity, entity, type_name::<V>()))?;
+        let component = self.component_of(key).ok_or_else(|| Error::bad_key(key.entity(), entity, type_name::<V>()))?;
         let usable = if holding { self.contents.store.has(entity, component) } else { self.contains(entity) };
         match &self.contents.store.registry[component].role {
-            Role::Key { name, .. } if !usable => Err(Error::missing_key(entity, self.contains(entity), name.clone())),
+            Role::Key(Definition { name, .. }) if !usable => {
+                Err(Error::missing_key(entity, self.contains(entity), name.clone()))
+            }
             _ => Ok(component),
         }
     }
 
     /// Adds or overwrites an entity's value of a run-time component. [`remove_id`](World::remove_id) removes it.
     pub fn set_key<V: 'static>(&mut self, entity: Entity, key: Key<V>, value: V) -> Result<()> {
+        let mut room = MaybeUninit::uninit();
+        let value = Parcel::new(&mut room, value);
         self.flush();
         let staying =
             |component| self.expect_staying(entity, &self.contents.store.registry[component]).map(|()| component);
         match self.usable(entity, key, false).and_then(staying) {
-            Ok(component) => drop(self.contents.store.set_value(entity, component, value)),
+            Ok(component) => self.contents.store.set_value(entity, component, value),
             Err(error) => return refuse(value, error),
         }
         Ok(())

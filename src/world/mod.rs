@@ -20,6 +20,7 @@ mod resources;
 pub(crate) mod spawn;
 #[cfg(all(test, not(transecs_loom)))]
 mod tests;
+pub(crate) mod timeline;
 pub(crate) mod upkeep;
 
 use crate::base::error::{Error, Result, error};
@@ -29,6 +30,7 @@ use crate::links::Contents;
 use crate::message::Channels;
 use alloc::vec::Vec;
 use core::fmt;
+use timeline::Timelines;
 
 /// Entities, their components and links, and the resources, messages and hooks around them.
 ///
@@ -56,8 +58,7 @@ pub struct World {
     pub(crate) observers: Observers<World>,
     pub(crate) in_progress: InProgress,
     pub(crate) channels: Channels,
-    /// How many times `restore` or `load` has replaced the contents.
-    pub(crate) restores: u64,
+    pub(crate) timelines: Timelines,
     /// The memory that `restore` keeps between calls. Only `persist` knows its type.
     pub(crate) spare: Option<alloc::boxed::Box<dyn core::any::Any + Send + Sync>>,
     /// Memory that is kept between calls: what a hooked batch spawned, and the work of a cascading despawn.
@@ -74,7 +75,7 @@ impl World {
             observers: Observers::new(),
             in_progress: InProgress::default(),
             channels: Channels::default(),
-            restores: 0,
+            timelines: Timelines::new(),
             spare: None,
             spawned: Vec::new(),
             agenda: Vec::new(),
@@ -108,6 +109,7 @@ impl World {
     /// Brings reserved entities to life. Every change begins with this, unless the world is calm.
     #[inline(always)]
     pub(crate) fn flush(&mut self) {
+        self.in_progress.drop_abandoned();
         self.in_progress.changes += 1;
         self.contents.store.flush();
     }

@@ -5,7 +5,8 @@ use super::access::miss;
 use super::farewell::Leaving;
 use crate::base::error::{Error, Result, error};
 use crate::base::{handle::Entity, ids::BundleId};
-use crate::component::{bundle::Bundle, traits::Component};
+use crate::component::bundle::{Bundle, unpacked};
+use crate::component::traits::Component;
 use crate::hook::registry::Subject;
 use crate::store::record::{Role, Side};
 use crate::store::tables::Flags;
@@ -19,10 +20,10 @@ impl World {
     /// If the bundle names a type twice.
     #[inline(always)]
     pub fn remove<B: Bundle>(&mut self, entity: Entity) -> Result<()> {
-        if self.is_calm() && self.contents.store.remove_in_place::<B>(entity) {
+        if self.is_calm() && self.contents.store.remove_in_place(entity, unpacked::<B>()) {
             return Ok(());
         }
-        let bundle = self.contents.store.bundle_id::<B>();
+        let bundle = self.contents.store.bundle_id(unpacked::<B>(), type_name::<B>());
         if self.remove_bundle(entity, bundle) { Ok(()) } else { Err(Error::dead_for(entity, type_name::<B>())) }
     }
 

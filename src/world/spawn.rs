@@ -2,8 +2,9 @@
 
 use super::World;
 use crate::base::{handle::Entity, ids::BundleId};
-use crate::component::bundle::Bundle;
-use core::{iter::FusedIterator, slice};
+use crate::component::bundle::{Bundle, Parcel, Unpacked};
+use core::any::{type_name, type_name_of_val};
+use core::{iter::FusedIterator, mem::MaybeUninit, slice};
 
 /// A batch makes room for at most so many entities on the word of its iterator.
 const MAX_TRUSTED_HINT: usize = 1 << 24;
@@ -15,13 +16,14 @@ impl World {
     /// If the bundle names a type twice, or the world holds 2^31 entities.
     #[inline]
     pub fn spawn(&mut self, bundle: impl Bundle) -> Entity {
-        self.spawn_bundle(bundle)
+        let name = type_name_of_val(&bundle);
+        self.spawn_unpacked(Parcel::new(&mut MaybeUninit::uninit(), bundle.__unpack()), name)
     }
 
     #[inline(always)]
-    fn spawn_bundle<B: Bundle>(&mut self, bundle: B) -> Entity {
+    fn spawn_unpacked<B: Unpacked>(&mut self, bundle: Parcel<'_, B>, name: &'static str) -> Entity {
         self.flush();
-        let mut bundled = self.contents.store.bundled::<B>();
+        let mut bundled = self.contents.store.bundled(name);
         let entity = bundled.spawn(bundle);
         if bundled.is_hooked() {
             let bundle = bundled.id();
@@ -45,24 +47,34 @@ impl World {
     #[inline]
     pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> Spawned<'_> {
         self.flush();
-        let mut bundles = bundles.into_iter();
-        if self.contents.store.bundled::<B>().is_hooked() {
-            let mut spawned = core::mem::take(&mut self.spawned);
-            spawned.clear();
-            spawned.extend(bundles.map(|bundle| self.spawn(bundle)));
-            self.spawned = spawned;
-            return Spawned(self.spawned.iter());
-        }
-        // An empty batch makes no table.
-        let Some(first) = bundles.next() else { return Spawned([].iter()) };
+        self.spawn_all(bundles.into_iter().map(B::__unpack), type_name::<B>())
+    }
+
+    #[inline]
+    fn spawn_all<B: Unpacked>(&mut self, bundles: impl Iterator<Item = B>, name: &'static str) -> Spawned<'_> {
         let before = self.len();
-        let mut bundled = self.contents.store.bundled::<B>();
-        bundled.spawn(first);
-        let expected = bundles.size_hint().0.min(MAX_TRUSTED_HINT);
-        bundled.spawn_all(bundles, expected);
-        let home = bundled.home();
+        let mut bundled = self.contents.store.bundled::<B>(name);
+        if bundled.is_hooked() {
+            return self.spawn_each(bundles, name);
+        }
+        bundled.spawn_all(bundles, MAX_TRUSTED_HINT);
+        let count = self.len() - before;
+        if count == 0 {
+            return Spawned([].iter());
+        }
+        let home = self.contents.store.bundled::<B>(name).home();
         let rows = self.contents.store.tables.rows(home);
-        Spawned(rows[rows.len() - (self.len() - before)..].iter())
+        Spawned(rows[rows.len() - count..].iter())
+    }
+
+    fn spawn_each<B: Unpacked>(&mut self, bundles: impl Iterator<Item = B>, name: &'static str) -> Spawned<'_> {
+        let mut spawned = core::mem::take(&mut self.spawned);
+        spawned.clear();
+        for bundle in bundles {
+            spawned.push(self.spawn_unpacked(Parcel::new(&mut MaybeUninit::uninit(), bundle), name));
+        }
+        self.spawned = spawned;
+        Spawned(self.spawned.iter())
     }
 
     /// An id now, from any thread. The entity is alive, and empty, from the world's next change on.

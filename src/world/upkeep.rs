@@ -59,6 +59,7 @@ impl World {
         self.contents.store.compact();
         self.contents.relations.compact();
         self.in_progress.shrink_to_fit();
+        self.timelines.forget_unheld();
         (self.spawned, self.agenda, self.spare) = Default::default();
     }
 

@@ -1,4 +1,4 @@
-// A bundle's own `Drop` would run while a row is half filled. With only `Copy` fields, or none, the language allows one.
+// A bundle's own `Drop` would run when it is inserted. With only `Copy` fields, or none, the language allows one.
 
 use transecs::prelude::*;
 

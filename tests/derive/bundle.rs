@@ -99,3 +99,17 @@ fn a_type_named_twice_through_nesting_panics_with_its_name() {
 
     World::new().spawn(Twice(body(0), Velocity(1)));
 }
+
+#[test]
+fn a_public_bundle_may_hold_private_components_and_types_of_any_name() {
+    #[derive(Component)]
+    struct __S(u8);
+    #[derive(Component)]
+    struct Unpacked;
+    #[derive(Bundle)]
+    pub struct Open(__S, Unpacked);
+
+    let mut world = World::new();
+    let e = world.spawn(Open(__S(3), Unpacked));
+    assert_eq!((world.get::<__S>(e).unwrap().0, world.has::<Unpacked>(e)), (3, true));
+}

@@ -45,7 +45,7 @@ fn assert_rows<F: QueryFilter>(world: &mut World, query: &mut Query<&Number, F>,
     let serial: Vec<_> = view.iter().map(|number| number.0).collect();
     assert_eq!(view.par_iter().map(|number| number.0).collect::<Vec<_>>(), serial);
     assert_eq!(view.par_iter_mut().map(|number| number.0).collect::<Vec<_>>(), serial);
-    assert_eq!(view.par_iter().map(|number| number.0).sum::<u32>(), serial.iter().sum());
+    assert_eq!(view.par_iter().map(|number| number.0).sum::<u32>(), serial.iter().sum::<u32>());
     assert_eq!(view.par_iter().find_first(|number| number.0 > 70), view.iter().find(|number| number.0 > 70));
     let [found, expected] = [serial, expected].map(|mut numbers| {
         numbers.sort();

@@ -113,3 +113,86 @@ fn a_restore_keeps_the_ids_reserved_before_its_snapshot_and_takes_back_the_other
     assert!(!world.contains(after));
     world.check()
 }
+
+#[test]
+fn a_buffer_does_not_reach_the_entities_that_a_restore_gave_its_ids_to() -> Result<()> {
+    let (mut world, mut commands) = (World::new(), Commands::new());
+    let old = world.spawn(Number(0));
+    let saved = world.snapshot()?;
+    let spawned = world.spawn(());
+    let (mut spawner,) = world.split((&mut commands,))?;
+    let reserved = spawner.spawn(Number(1));
+    spawner.despawn(spawned);
+    spawner.relate(old, ChildOf, reserved);
+    spawner.insert(old, Number(2));
+    spawner.insert_resource(Number(3));
+
+    world.restore(&saved)?;
+    assert_eq!([100, 101].map(|n| world.spawn(Number(n))), [spawned, reserved]);
+    assert_eq!(commands.apply(&mut world)?.skipped(), 3);
+    assert_eq!([old, spawned, reserved].map(|e| world.get::<Number>(e).unwrap().0), [2, 100, 101]);
+    assert_eq!((world.parent(old), world.resource::<Number>()?), (None, &Number(3)));
+    Ok(())
+}
+
+#[test]
+fn what_is_queued_after_a_restore_reaches_its_entities() -> Result<()> {
+    let [mut first, mut second] = [(); 2].map(|()| Commands::new());
+    let mut world = World::new();
+    let saved = world.snapshot()?;
+    let taken_back = spawn_later(&mut world, &mut first, 1)?;
+    spawn_later(&mut world, &mut second, 2)?;
+    world.restore(&saved)?;
+
+    assert_eq!(world.spawn(()), taken_back);
+    first.insert(taken_back, Number(3));
+    let fresh = spawn_later(&mut world, &mut first, 4)?;
+    first.append(&mut second);
+    assert_eq!((first.len(), first.apply(&mut world)?.skipped()), (4, 2));
+    assert_eq!([taken_back, fresh].map(|e| world.get::<Number>(e).unwrap().0), [3, 4]);
+    Ok(())
+}
+
+#[test]
+fn a_reserved_id_is_not_the_entity_that_a_later_snapshot_has_under_it() -> Result<()> {
+    let (mut world, mut commands) = (World::new(), Commands::new());
+    let (old, early) = (world.spawn(()), world.snapshot()?);
+    let (hero, late) = (world.spawn(Number(100)), world.snapshot()?);
+    world.restore(&early)?;
+    let (mut spawner,) = world.split((&mut commands,))?;
+    assert_eq!(spawner.spawn(Number(1)), hero);
+    spawner.despawn(hero);
+    spawner.insert(old, Number(2));
+
+    world.restore(&late)?;
+    assert_eq!(commands.apply(&mut world)?.skipped(), 2);
+    assert_eq!([hero, old].map(|e| world.get::<Number>(e).unwrap().0), [100, 2]);
+    Ok(())
+}
+
+#[test]
+#[cfg(feature = "serde")]
+fn a_load_that_is_queued_in_a_schedule_voids_what_spawners_queue_after_it() -> Result<()> {
+    #[derive(Component, serde::Serialize, serde::Deserialize)]
+    struct Saved;
+    let (registry, mut level) = (transecs::Registry::new().component::<Saved>("saved"), World::new());
+    let loaded = [(); 3].map(|()| level.spawn(Saved));
+    let json = serde_json::to_string(&level.save(&registry)).unwrap();
+    let load = move |world: &mut World| world.load(&registry, &mut serde_json::Deserializer::from_str(&json));
+
+    let mut world = World::new();
+    let enemy = world.spawn(());
+    let mut schedule = Schedule::new();
+    schedule.add(move |mut spawner: Spawner| {
+        spawner.try_queue(load.clone());
+        spawner.spawn(Number(1));
+    });
+    schedule.add(move |mut spawner: Spawner| {
+        spawner.spawn(Number(2));
+        spawner.despawn(enemy);
+    });
+    schedule.run(&mut world)?;
+    assert!(world.iter::<(Entity, &Saved)>().map(|item| item.0).eq(loaded));
+    assert_eq!(world.iter::<&Number>().count(), 0);
+    Ok(())
+}

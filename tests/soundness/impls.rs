@@ -92,3 +92,21 @@ fn query_data_cannot_hide_what_it_writes() {
     assert!(panic_message(|| world.split((&mut sly, &mut reader)).is_ok()).contains("overlap"));
     assert!(sly.iter(&world).eq(["kept"]));
 }
+
+#[test]
+fn a_bundle_may_panic_while_it_is_taken_apart() {
+    struct Noisy;
+    impl Bundle for Noisy {
+        fn __unpack(self) -> impl transecs::__private::Unpacked {
+            List(std::iter::repeat_with(|| planned_panic()).take(1).collect())
+        }
+    }
+
+    let mut world = World::new();
+    let entity = world.spawn(());
+    assert!(!survives(|| _ = world.spawn((Noisy, Text("lost".into())))));
+    assert!(!survives(|| _ = world.insert(entity, (Text("lost".into()), Noisy))));
+    assert!(!survives(|| _ = world.spawn_batch([(Text("lost".into()), Noisy)])));
+    assert_eq!((world.len(), world.iter::<&Text>().count()), (1, 0));
+    world.check().unwrap();
+}

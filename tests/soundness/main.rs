@@ -9,4 +9,5 @@ mod common;
 mod borrows;
 mod caches;
 mod impls;
+mod memory;
 mod values;

@@ -293,3 +293,69 @@ fn what_another_part_of_a_split_writes_comes_after_the_run() {
         assert_eq!(list(reader.iter(&world)), entities, "reader first: {reader_first}");
     }
 }
+
+/// Who is new to `Added<Health>`, to `Changed<Health>` and to `Changed<Cell>`, since the last call.
+fn news() -> impl FnMut(&World) -> [Vec<Entity>; 3] {
+    let (mut added, mut changed) = (Query::<Entity, Added<Health>>::new(), Query::<Entity, Changed<Health>>::new());
+    let mut other = Query::<Entity, Changed<Cell>>::new();
+    move |world| [list(added.iter(world)), list(changed.iter(world)), list(other.iter(world))]
+}
+
+#[test]
+fn what_is_added_to_a_disabled_entity_counts_from_its_enabling() {
+    let additions: [fn(&mut World, Entity); 3] = [
+        |world, e| world.insert(e, (Health(1), Disabled)).unwrap(),
+        |world, e| world.insert(e, (Disabled, Health(1))).unwrap(),
+        |world, e| {
+            world.insert(e, Disabled).and(world.insert(e, Health(1))).unwrap();
+            world.insert(e, (Disabled, Plain(0))).unwrap();
+        },
+    ];
+    let enablings: [fn(&mut World, Entity); 3] = [
+        |world, e| world.remove::<(Disabled, Plain)>(e).unwrap(),
+        |world, e| _ = world.take::<Disabled>(e).unwrap(),
+        |world, e| {
+            let id = world.component::<Disabled>();
+            world.remove_id(e, id).unwrap();
+        },
+    ];
+    for (add, enable) in additions.into_iter().flat_map(|add| enablings.map(|enable| (add, enable))) {
+        let (mut world, mut news) = (World::new(), news());
+        let e = world.spawn(Cell(0));
+        news(&world);
+        add(&mut world, e);
+        assert_eq!(news(&world), [[]; 3]);
+        enable(&mut world, e);
+        assert_eq!(news(&world), [vec![e], vec![e], vec![]]);
+        world.insert(e, Disabled).unwrap();
+        enable(&mut world, e);
+        assert_eq!(news(&world), [[]; 3]);
+        world.check().unwrap();
+    }
+}
+
+#[test]
+fn what_is_written_to_a_disabled_entity_is_changed_and_not_added() {
+    let (mut world, mut news) = (World::new(), news());
+    let [written, idle] = [(); 2].map(|()| world.spawn((Health(1), Cell(0))));
+    [written, idle].into_iter().for_each(|e| world.get_mut::<Health>(e).unwrap().0 += 1);
+    news(&world);
+    [written, idle].into_iter().for_each(|e| world.insert(e, Disabled).unwrap());
+    world.get_mut::<Health>(written).unwrap().0 += 1;
+    assert_eq!(news(&world), [[]; 3]);
+    [written, idle].into_iter().for_each(|e| world.remove::<Disabled>(e).unwrap());
+    assert_eq!(news(&world), [vec![], vec![written], vec![]]);
+}
+
+#[test]
+fn an_entity_that_is_spawned_cloned_or_restored_disabled_is_new_once_enabled() {
+    let (mut world, mut news) = (World::new(), news());
+    let restored = world.spawn(Health(0));
+    world.insert(restored, Disabled).unwrap();
+    world.restore(&world.snapshot().unwrap()).unwrap();
+    let mut all = vec![restored, world.clone_entity(restored).unwrap(), world.spawn((Health(1), Disabled))];
+    all.extend(world.spawn_batch((0..9).map(|n| (Health(n), Disabled))));
+    assert_eq!(news(&world), [[]; 3]);
+    all.iter().for_each(|&e| world.remove::<Disabled>(e).unwrap());
+    assert_eq!(news(&world), [all.clone(), all, vec![]]);
+}

@@ -109,3 +109,70 @@ fn a_foreign_key_is_an_error_whatever_its_entity_is_here() {
         world.check().unwrap();
     }
 }
+
+/// Asserts that no call reaches, through `stale`, the value that `holder` has of `own`.
+#[track_caller]
+fn assert_names_nothing(world: &mut World, stale: Key<u8>, (holder, own): (Entity, Key<u8>)) {
+    assert!(stale.entity() == own.entity());
+    assert_fails(world.get_key(holder, stale), ErrorKind::InvalidId, &[&holder]);
+    assert_fails(world.get_key_mut(holder, stale), ErrorKind::InvalidId, &[&holder]);
+    assert_fails(world.set_key(holder, stale, 0), ErrorKind::InvalidId, &[&holder]);
+    assert_fails(world.add_id(holder, stale), ErrorKind::InvalidId, &[&holder]);
+    assert_fails(world.remove_id(holder, stale), ErrorKind::InvalidId, &[&holder]);
+    assert_fails(world.run(|commands: &mut Commands| commands.remove_id(holder, stale)), ErrorKind::InvalidId, &[]);
+    assert_eq!(world.iter_key(stale).count() + world.iter_key_mut(stale).count() + world.each(stale).count(), 0);
+    assert!(!world.has_id(holder, stale));
+    assert_eq!(Query::<Entity>::new().with_id(stale).iter(world).count(), 0);
+    assert_eq!(Query::<Entity>::new().without_id(stale).iter(world).count(), world.len());
+    assert_eq!(world.get_key(holder, own).unwrap(), &100);
+}
+
+fn with_value(world: &mut World, name: &str) -> (Entity, Key<u8>) {
+    let (key, holder) = (world.define(name), world.spawn(()));
+    world.set_key(holder, key, 100).unwrap();
+    (holder, key)
+}
+
+#[test]
+fn a_key_from_before_a_restore_does_not_name_the_component_that_took_its_entity() {
+    let mut world = World::new();
+    let snapshot = world.snapshot().unwrap();
+    let mana = world.define("mana");
+    world.restore(&snapshot).unwrap();
+    let health = with_value(&mut world, "health");
+    assert_ne!(mana, health.1);
+    assert_names_nothing(&mut world, mana, health);
+}
+
+#[test]
+fn a_key_works_again_once_a_restored_world_has_defined_it_again() {
+    let mut world = World::new();
+    let snapshot = world.snapshot().unwrap();
+    let mana = world.define("mana");
+    world.restore(&snapshot).unwrap();
+    let (holder, again) = with_value(&mut world, "mana");
+    assert_eq!((world.get_key(holder, mana).unwrap(), mana), (&100, again));
+    assert_eq!(Id::from(mana), Id::from(mana.entity()));
+}
+
+#[test]
+fn a_foreign_key_is_not_the_id_of_a_component_here() {
+    let mut world = World::new();
+    let own = with_value(&mut world, "mana");
+    assert_names_nothing(&mut world, World::new().define("mana"), own);
+}
+
+#[test]
+#[cfg(feature = "serde")]
+fn after_a_load_a_key_names_its_own_component_or_none() {
+    let (registry, mut saved) = (Registry::new().keyed::<u8>("health").keyed::<u8>("mana"), World::new());
+    let (holder, health) = with_value(&mut saved, "health");
+    saved.define::<u8>("mana");
+    let json = serde_json::to_string(&saved.save(&registry)).unwrap();
+
+    let mut world = World::new();
+    let mana = world.define("mana");
+    world.load(&registry, &mut serde_json::Deserializer::from_str(&json)).unwrap();
+    assert_names_nothing(&mut world, mana, (holder, health));
+    assert_names_nothing(&mut world, World::new().define("mana"), (holder, health));
+}

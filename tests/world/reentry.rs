@@ -346,3 +346,86 @@ fn a_hook_that_drops_its_own_world_can_finish() {
     assert_eq!(world.len(), 0);
     world.check().unwrap();
 }
+
+#[test]
+fn a_world_that_a_hook_swapped_out_is_no_longer_in_the_middle_of_anything() {
+    use std::sync::{Arc, Mutex};
+    let afterwards: [fn(&mut World, Entity, &Snapshot) -> bool; 5] = [
+        |world, entity, _| world.despawn(entity).is_ok() && !world.contains(entity),
+        |world, entity, _| world.remove::<A>(entity).is_ok() && !world.has::<A>(entity),
+        |world, entity, _| world.take::<A>(entity).is_ok(),
+        |world, entity, _| world.insert(entity, A(2)).is_ok() && world.get::<A>(entity).unwrap() == &A(2),
+        |world, entity, empty| world.restore(empty).is_ok() && !world.contains(entity),
+    ];
+    for call in afterwards {
+        let (mut world, aside) = (World::new(), Arc::new(Mutex::new(World::new())));
+        let (empty, place) = (world.snapshot().unwrap(), aside.clone());
+        let hook = world.on_remove::<A>(move |world, _| std::mem::swap(world, &mut place.lock().unwrap()));
+        let entity = world.spawn(A(1));
+        assert_panics("world", || world.despawn(entity));
+
+        world = std::mem::take(&mut *aside.lock().unwrap());
+        world.unhook(hook);
+        assert!(call(&mut world, entity, &empty));
+        world.check().unwrap();
+    }
+}
+
+#[test]
+fn an_outer_hook_may_swap_back_the_world_that_an_inner_one_swapped_out() {
+    use std::sync::{Arc, Mutex};
+    let (mut world, aside) = (World::new(), Arc::new(Mutex::new(World::new())));
+    let swap = move |world: &mut World| std::mem::swap(world, &mut aside.lock().unwrap());
+    let inner = swap.clone();
+    let hook = world.on_remove::<A>(move |world, _| inner(world));
+    world.on_add::<B>(move |world, entity| {
+        assert_panics("world", || world.despawn(entity));
+        swap(world);
+    });
+    let entity = world.spawn((A(1), B(2)));
+    world.unhook(hook);
+    world.despawn(entity).unwrap();
+    assert!(!world.contains(entity));
+    world.restore(&world.snapshot().unwrap()).unwrap();
+}
+
+#[test]
+fn a_total_that_hooks_keep_survives_an_overwrite_in_on_remove() {
+    use std::sync::{Arc, atomic::AtomicI64, atomic::Ordering::Relaxed};
+    let removals: [fn(&mut World, Entity); 3] = [
+        |world, entity| world.remove::<A>(entity).unwrap(),
+        |world, entity| assert_eq!(world.take::<A>(entity).unwrap(), A(50)),
+        |world, entity| world.clear_entity(entity).unwrap(),
+    ];
+    for remove in removals {
+        for overwrite_first in [false, true] {
+            let (mut world, total) = (World::new(), Arc::new(AtomicI64::new(0)));
+            let add = |sign: i64| {
+                let total = total.clone();
+                move |world: &mut World, e| _ = total.fetch_add(sign * i64::from(world.get::<A>(e).unwrap().0), Relaxed)
+            };
+            let overwrite = |world: &mut World, entity| world.insert(entity, (A(7), Plain(1))).unwrap();
+            world.on_set::<A>(add(1));
+            world.on_replace::<A>(add(-1));
+            overwrite_first.then(|| world.on_remove::<A>(overwrite));
+            world.on_remove::<A>(add(-1));
+            (!overwrite_first).then(|| world.on_remove::<A>(overwrite));
+            let entity = world.spawn(A(50));
+            remove(&mut world, entity);
+            assert_eq!((total.load(Relaxed), world.has::<A>(entity)), (0, false));
+        }
+    }
+}
+
+#[test]
+fn an_insert_over_a_value_that_is_leaving_drops_the_new_one_and_keeps_the_rest() {
+    let (mut world, mut drops) = (World::new(), Drops::default());
+    let late = std::sync::Mutex::new(Some(drops.token()));
+    world.on_remove::<Counted<0>>(move |world, entity| {
+        world.insert(entity, (B(2), Counted::<0>(late.lock().unwrap().take().unwrap()), C(3))).unwrap();
+    });
+    let entity = world.spawn(Counted::<0>(drops.token()));
+    world.remove::<Counted<0>>(entity).unwrap();
+    assert_eq!(world.fetch::<(&B, &C, Has<Counted<0>>)>(entity).unwrap(), (&B(2), &C(3), false));
+    drops.assert_each_once();
+}

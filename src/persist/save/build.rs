@@ -12,6 +12,7 @@ use crate::base::error::Result;
 use crate::base::ids::ComponentId;
 use crate::base::{handle::Entity, hash::Set};
 use crate::links::Contents;
+use crate::store::keys::Definition;
 use crate::store::record::{Role, Side};
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::{boxed::Box, vec, vec::Vec};
@@ -101,7 +102,7 @@ impl Builder<'_> {
             return Err(damaged!("the key `{name}`, or its entity {entity}, is listed twice"));
         }
         if let (true, Kind::Value { descriptor, .. }) = (reading.kept, reading.codec.kind) {
-            records.add_for(entity, descriptor, Role::Key { name: name.into(), origin: None });
+            records.add_for(entity, descriptor, Role::Key(Definition::new(name, descriptor.value_type, None)));
         }
         Ok(())
     }

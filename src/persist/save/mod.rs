@@ -15,6 +15,7 @@ mod write;
 
 pub use {registry::Registry, write::Save};
 
+use crate::base::commit::Commit;
 use crate::base::error::Result;
 use crate::base::ids::ComponentId;
 use crate::world::World;
@@ -74,14 +75,14 @@ impl World {
             new.store.remove(entity, bundle);
         }
 
-        // From here on nothing fails, and no user code runs until the world is whole again.
+        let commit = Commit::begin();
         for (entity, component) in transient {
             if store.has(entity, component) {
                 new.store.adopt_resource(store, component);
             }
         }
         let old = core::mem::replace(&mut self.contents, new);
-        self.contents_replaced();
+        self.contents_replaced(None, commit);
         drop(old);
         Ok(())
     }

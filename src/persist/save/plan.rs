@@ -9,6 +9,7 @@ use crate::base::error::{Error, Result, error};
 use crate::base::handle::Entity;
 use crate::base::ids::{ComponentId, RelationId};
 use crate::links::Contents;
+use crate::store::keys::Definition;
 use crate::store::record::{Record, Role, Side};
 use crate::store::tables::Flags;
 use alloc::collections::BTreeMap;
@@ -65,7 +66,9 @@ impl<'a> Plan<'a> {
         for (index, record) in contents.store.registry.records.iter().enumerate() {
             let fate = plan.fate_of_column(ComponentId::new(index), record);
             match (&record.role, record.entity, &fate) {
-                (Role::Key { name, .. }, Some(entity), Fate::Saved(_)) => _ = plan.keys.insert(name, entity),
+                (Role::Key(Definition { name, .. }), Some(entity), Fate::Saved(_)) => {
+                    _ = plan.keys.insert(name, entity)
+                }
                 (Role::Key { .. }, _, Fate::Unregistered) => return Err(unregistered(record)),
                 _ => {}
             }
@@ -115,7 +118,7 @@ impl<'a> Plan<'a> {
     fn fate_of_column(&self, component: ComponentId, record: &'a Record) -> Fate<Column<'a>> {
         let column = |section, name, codec: &Codec| Column { section, name, component, kind: codec.kind };
         match (&record.role, record.entity) {
-            (Role::Key { name, .. }, _) => match self.registry.keys.get(&**name) {
+            (Role::Key(Definition { name, .. }), _) => match self.registry.keys.get(&**name) {
                 Some(codec) if codec.stored == record.descriptor.value_type => {
                     Fate::Saved(column(Section::Keys, Name::Type(name), codec))
                 }

@@ -30,6 +30,8 @@ use pile::Pile;
 pub struct Snapshot {
     /// The world that it is of. `None` unless it is complete.
     world: Option<u64>,
+    /// The number of the timeline that it was taken in.
+    timeline: u64,
 
     slots: Vec<Slot>,
     free: Vec<u32>,
@@ -159,6 +161,7 @@ impl World {
     /// restore, and can be filled again.
     pub fn snapshot_into(&self, snapshot: &mut Snapshot) -> Result<()> {
         capture::expect_cloneable(&self.contents)?;
+        snapshot.timeline = self.timelines.count;
         snapshot.capture(&self.contents);
         Ok(())
     }

@@ -45,7 +45,7 @@ impl Snapshot {
         let record = &contents.store.registry[component];
         let same_role = match (role, &record.role) {
             (Role::Type, Role::Type) | (Role::Tag, Role::Tag) => true,
-            (Role::Key { name, origin }, Role::Key { name: now, origin: from }) => (name, origin) == (now, from),
+            (Role::Key(then), Role::Key(now)) => then == now,
             _ => false,
         };
         (same_role && record.descriptor.value_type == self.values[position].descriptor().value_type)

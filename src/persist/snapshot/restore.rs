@@ -11,6 +11,7 @@ use super::pile::Pile;
 use super::reshape::reseat;
 use super::{Snapshot, spare::Spare};
 use super::{copy_into, for_each_run, is_transient, ordinary_columns};
+use crate::base::commit::Commit;
 use crate::base::ids::{ColumnId, ComponentId, Row};
 use crate::base::word::{WORD, Word};
 use crate::base::{handle::Entity, tick::Tick};
@@ -38,11 +39,11 @@ fn is_cloned_in_place(descriptor: &Descriptor) -> bool {
 
 /// A world in which cells that need no dropping may still be vacant. Dropping this destroys every entity, without hooks,
 /// which moves the bytes of such cells but never takes them for values.
-struct Unfinished<'w>(&'w mut World);
+struct Unfinished<'w>(&'w mut World, u64);
 
 impl Drop for Unfinished<'_> {
     fn drop(&mut self) {
-        self.0.contents_replaced();
+        self.0.contents_replaced(Some(self.1), Commit::begin());
         let tables = &self.0.contents.store.tables;
         let entities: Vec<_> = tables.ordinary().flat_map(|table| tables.rows(table)).copied().collect();
         entities.into_iter().for_each(|entity| self.0.destroy(entity));
@@ -57,6 +58,7 @@ impl Snapshot {
         let contents = &mut world.contents;
         self.clone_values(contents, &mut spare);
 
+        let commit = Commit::begin();
         evict(contents, &mut spare);
         self.reshape(contents, &mut spare);
         let store = &mut contents.store;
@@ -66,12 +68,13 @@ impl Snapshot {
         self.restore_columns(store, &spare);
         spare.incoming.iter_mut().for_each(Pile::forget);
         self.restore_links(contents);
+        commit.end();
 
-        let unfinished = Unfinished(world);
+        let unfinished = Unfinished(world, self.timeline);
         self.clone_in_place(&mut unfinished.0.contents.store, &spare.ids);
         core::mem::forget(unfinished);
 
-        world.contents_replaced();
+        world.contents_replaced(Some(self.timeline), Commit::begin());
         spare.clear();
         world.spare = Some(spare);
     }
@@ -109,7 +112,8 @@ impl Snapshot {
             let rows = rest.split_off(..len as usize).expect("the rows are those of the tables");
             let capacity = store.tables.shape(table).capacity;
             if rows.len() > capacity {
-                store.make_room(table, rows.len());
+                // Not by doubling, which could outgrow the address space where these rows have fitted.
+                store.set_capacity(table, rows.len());
             } else if rows.len() < capacity {
                 store.tables.unpack(table);
             }
@@ -152,7 +156,7 @@ impl Snapshot {
                             // The evicted value's bit would make this an overwrite, which does not count as added.
                             record.set_bit(column, at.row, false);
                         }
-                        record.occupy((column, at.row), false, (maybe, tracked), &mut store.clock);
+                        record.occupy((column, at.row), false, (maybe, tracked), store.clock);
                         record.values.erased_cell(column, at.row).copy_from_nonoverlapping(value, layout.size());
                     } else if record.descriptor.drop.is_some() {
                         spare.outgoing[component.index()].push_bytes(value, 1);

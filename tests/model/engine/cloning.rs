@@ -62,7 +62,8 @@ impl State {
         for rel in Rel::ALL {
             held.extend(row.targets[rel as usize].iter().map(|it| (Held::Link(copy, rel, redirect(it.0)), it.1)));
         }
-        held.iter().for_each(|&(held, number)| _ = self.model.put(held, number));
+        self.model.clock += 1;
+        held.iter().for_each(|&(held, number)| _ = self.model.put_too(held, number));
         let held: Vec<Held> = held.into_iter().map(|it| it.0).collect();
         let firings = [self.firings(Moment::Add, &held), self.firings(Moment::Set, &held)].concat();
         self.frame().expected.extend(firings);

@@ -88,7 +88,11 @@ impl State {
             let living = self.keys.iter().find(|it| it.0 == name && rows.contains_key(&it.1.entity()));
             assert_eq!(world.key::<Payload>(name).ok().map(|key| key.entity()), living.map(|it| it.1.entity()));
         }
-        for &(name, key) in &self.keys {
+        for &(name, key) in &self.all_keys {
+            if !self.keys.iter().any(|it| it.0 == name && it.1.entity() == key.entity()) {
+                assert_eq!(world.iter_key(key).count() + world.each(key).count(), 0, "the old key {name} finds values");
+                continue;
+            }
             let id = RuntimeId::Tag(key.entity());
             let expected = rows.iter().filter_map(|(&entity, row)| Some((entity, (*row.ids.get(&id)?)?)));
             assert_eq!(sorted(world.iter_key(key).map(|it| (it.0, it.1.number()))), sorted(expected), "key {name}");

@@ -60,7 +60,8 @@ pub enum Step {
     },
     /// Keeps the world's state, and goes back to it at once if the flag is set.
     Keep(Medium, bool),
-    GoBack(Medium),
+    /// With calls: while a spawner's buffer waits, which is applied after those.
+    GoBack(Medium, Option<Calls>),
     Commands(Calls),
     RunOnce(Calls),
     Schedule(Calls),
@@ -126,7 +127,7 @@ impl Op {
             6..8 => Step::Unhook(bytes.below(256)),
             8..40 => Step::Read { reader: bytes.below(256), path: bytes.below(256), writes: bytes.below(3) == 0 },
             40..48 => Step::Keep(bytes.one_of(Medium::ALL), bytes.below(3) == 0),
-            48..56 => Step::GoBack(bytes.one_of(Medium::ALL)),
+            48..56 => Step::GoBack(bytes.one_of(Medium::ALL), (bytes.below(3) == 0).then_some(Calls(bytes))),
             56..62 => Step::Commands(Calls(bytes)),
             62..64 => Step::RunOnce(Calls(bytes)),
             64..69 => Step::Schedule(Calls(bytes)),

@@ -8,7 +8,7 @@ use super::commands::Tally;
 use super::decode::{Calls, Focus, Op, Step};
 use super::history::History;
 use super::hooks::{Event, Firing, Frame, Hook};
-use super::model::{Model, RuntimeId};
+use super::model::{Kind, Model, RuntimeId};
 use super::readers::{self, Reader};
 use super::systems::Systems;
 use super::tables::Types;
@@ -29,6 +29,8 @@ pub struct State {
     pub issued: Vec<Entity>,
     /// Every key, dead ones too.
     pub keys: Vec<(&'static str, Key<Payload>)>,
+    /// Those, and the keys that going back has taken away.
+    pub all_keys: Vec<(&'static str, Key<Payload>)>,
     /// Every id that an entity could have.
     pub named_ids: BTreeSet<RuntimeId>,
     /// Cached queries with and without the last few of them.
@@ -140,6 +142,7 @@ impl Driver {
             model: Model::default(),
             issued: Vec::new(),
             keys: Vec::new(),
+            all_keys: Vec::new(),
             named_ids: BTreeSet::new(),
             id_queries: VecDeque::new(),
             hooks: Vec::new(),
@@ -189,7 +192,8 @@ impl Driver {
                     history.go_back(world, state, medium);
                 }
             }
-            Step::GoBack(medium) => history.go_back(world, state, medium),
+            Step::GoBack(medium, None) => history.go_back(world, state, medium),
+            Step::GoBack(medium, Some(calls)) => history.go_back_under_commands(world, state, medium, calls),
             Step::Commands(calls) => state.apply_commands(world, commands, calls),
             Step::RunOnce(calls) => state.run_once(world, calls),
             Step::Schedule(calls) => systems.run(world, state, calls),
@@ -222,7 +226,6 @@ impl Driver {
         assert!(self.commands.is_empty(), "a panicking command drops the rest");
         // This brings to life what was reserved.
         self.commands.apply(&mut self.world).unwrap();
-        self.systems.catch_up(&mut self.world);
 
         let mut state = self.state.lock();
         state.frames.clear();
@@ -238,7 +241,14 @@ impl Driver {
         };
         let unseen: Vec<Entity> = state.model.rows.keys().copied().filter(|it| !state.issued.contains(it)).collect();
         state.issued.extend(unseen);
+        if state.model.rows.values().any(|row| row.has(Kind::Disabled)) {
+            // The model no longer knows what is from before an entity was disabled. After a restore, nothing is.
+            self.world.restore(&self.world.snapshot().unwrap()).unwrap();
+        }
         self.readers.iter_mut().for_each(|reader| reader.catch_up(&mut self.world));
+        drop(state);
+        self.systems.catch_up(&mut self.world);
+        let state = self.state.lock();
         self.history.refill(&mut self.world, &state);
         let stored = state.model.counted_values() + self.history.counted_values();
         self.leaked = values::living().checked_sub(stored).expect("a stored value was dropped");

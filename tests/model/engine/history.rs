@@ -1,12 +1,13 @@
 //! Keeps one snapshot and one save, each with the model of its moment, and goes back to them.
 
 use super::compare::order;
+use super::decode::Calls;
 use super::driver::{Shared, State};
 use super::model::{Model, Stock, Ticks};
 #[cfg(feature = "serde")]
 use super::saves::Format;
 use super::values::Payload;
-use transecs::{Entity, Key, Snapshot, World};
+use transecs::{Commands, Disabled, Entity, Key, Snapshot, World};
 
 /// Where a state is kept.
 #[derive(Clone, Copy, Debug)]
@@ -108,6 +109,26 @@ impl History {
                 assert!(format.save(world, &types.registry) == bytes, "the loaded world saves other bytes");
             }
         }
+    }
+
+    /// Goes back while commands wait that name a new entity and each living one, and makes calls that may issue those ids.
+    pub fn go_back_under_commands(&mut self, world: &mut World, state: &Shared, medium: Medium, calls: Calls) {
+        let survivors: Vec<Entity> = match (medium, &self.taken) {
+            (Medium::NewSnapshot | Medium::OldSnapshot, Some(past)) => past.model.rows.keys().copied().collect(),
+            #[cfg(feature = "serde")]
+            (Medium::Save(_), _) if self.save.is_some() => Vec::new(),
+            _ => return,
+        };
+        let (named, mut commands) = (Vec::from_iter(state.lock().model.rows.keys().copied()), Commands::new());
+        let (mut spawner,) = world.split((&mut commands,)).unwrap();
+        let new = spawner.spawn(Disabled);
+        state.lock().admit(new);
+        named.iter().for_each(|&entity| spawner.trigger(entity, ()));
+
+        self.go_back(world, state, medium);
+        state.run(world, calls, None);
+        let lost = named.iter().filter(|&&it| !survivors.contains(&it) || !state.lock().model.is_alive(it)).count();
+        assert_eq!(commands.apply(world).unwrap().skipped(), 1 + lost, "the commands from before going back");
     }
 
     fn arrive(&mut self, world: &World, state: &Shared) {

@@ -161,14 +161,19 @@ impl Model {
         }
     }
 
-    /// Adds or overwrites, and says whether it added.
+    /// Adds or overwrites, as a change of its own, and says whether it added.
     pub fn put(&mut self, held: Held, number: u32) -> bool {
+        self.clock += 1;
+        self.put_too(held, number)
+    }
+
+    /// `put`, as a part of the last change.
+    pub fn put_too(&mut self, held: Held, number: u32) -> bool {
         let added = self.number(held).is_none();
         match held {
             Held::Value(entity, kind) => {
                 let number = if matches!(kind, Kind::Unit | Kind::Disabled) { 0 } else { number };
                 self.row(entity).values.insert(kind, number);
-                self.clock += 1;
                 let ticks = self.ticks.entry((entity, kind)).or_default();
                 *ticks = Ticks { added: if added { self.clock } else { ticks.added }, changed: self.clock };
             }
@@ -190,10 +195,26 @@ impl Model {
 
     pub fn remove(&mut self, held: Held) {
         match held {
-            Held::Value(entity, kind) => _ = self.row(entity).values.remove(&kind),
+            Held::Value(entity, kind) => {
+                if self.row(entity).values.remove(&kind).is_some() && kind == Kind::Disabled {
+                    self.enable(entity);
+                }
+            }
             Held::Link(source, rel, target) => {
                 self.row(source).targets[rel as usize].retain(|it| it.0 != target);
                 self.row(target).sources[rel as usize].retain(|&it| it != source);
+            }
+        }
+    }
+
+    /// What happened to an entity since it was disabled counts from now.
+    fn enable(&mut self, entity: Entity) {
+        let since = self.ticks.get(&(entity, Kind::Disabled)).map_or(0, |ticks| ticks.added);
+        self.clock += 1;
+        for kind in Kind::ALL {
+            let ticks = self.ticks.entry((entity, kind)).or_default();
+            for tick in [&mut ticks.added, &mut ticks.changed].into_iter().filter(|tick| **tick >= since) {
+                *tick = self.clock;
             }
         }
     }

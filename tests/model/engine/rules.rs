@@ -114,7 +114,8 @@ impl State {
         match frame.call {
             Call::Insert(entity, shape, _) => {
                 let values = shape.kinds.iter().map(|&kind| Held::Value(entity, kind));
-                let old: Vec<Held> = values.filter(|&held| self.model.number(held).is_some()).collect();
+                let old: Vec<Held> =
+                    values.filter(|&held| self.model.number(held).is_some() && !self.is_leaving(held)).collect();
                 frame.expected = self.firings(Moment::Replace, &old);
             }
             Call::Despawn(entity) if self.model.is_alive(entity) => {
@@ -209,6 +210,7 @@ impl State {
                     None => {
                         self.admit(key.entity());
                         self.keys.push((name, key));
+                        self.all_keys.push((name, key));
                         self.name_id(RuntimeId::Tag(key.entity()));
                     }
                 }
@@ -271,12 +273,19 @@ impl State {
         }
     }
 
+    /// Whether a hook has heard that the value is being removed, so that an insert leaves it alone.
+    fn is_leaving(&self, held: Held) -> bool {
+        self.warned.keys().any(|firing| firing.1 == held)
+    }
+
     fn insert(&mut self, entity: Entity, shape: &Shape, number: u32) {
         let mut set: Vec<Held> = shape.kinds.iter().map(|&kind| Held::Value(entity, kind)).collect();
-        let mut added: Vec<Held> = set.iter().copied().filter(|&held| self.model.put(held, number)).collect();
+        set.retain(|&held| !self.is_leaving(held));
+        self.model.clock += 1;
+        let mut added: Vec<Held> = set.iter().copied().filter(|&held| self.model.put_too(held, number)).collect();
         let required = Held::Value(entity, Kind::Spare);
         if shape.kinds.contains(&Kind::Anchor) && self.model.number(required).is_none() {
-            self.model.put(required, 0);
+            self.model.put_too(required, 0);
             added.push(required);
             set.push(required);
         }

@@ -195,6 +195,7 @@ impl Types {
                 shape::<(Small<M>, Watched<M>)>(),
                 shape::<(Watched<M>, (Unit<M>, Wide<M>))>(),
                 shape::<(Anchor<M>, Small<M>)>(),
+                shape::<(Watched<M>, Disabled)>(),
                 shape::<(((Wide<M>, Anchor<M>), (Small<M>, Unit<M>)), (Spare<M>, Watched<M>))>(),
             ],
         }
