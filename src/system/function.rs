@@ -211,37 +211,56 @@ fn run_once<P: SystemParam, R>(world: &mut World, name: &str, call: impl FnOnce(
     Ok(value)
 }
 
+/// `FnMut`, with its arguments as a tuple.
+///
+/// Where `F` is a type parameter or an `impl Fn`, the compiler does not see that a bound such as `FnMut(Res<T>)` meets
+/// `for<'a> FnMut(Item<'a, Res<T>>)`. Behind this trait it works out the items' types first, and then it does.
+pub trait CallMut<Items, R> {
+    fn call_with(&mut self, items: Items) -> R;
+}
+
+/// The same for `FnOnce`.
+pub trait CallOnce<Items, R> {
+    fn call_once_with(self, items: Items) -> R;
+}
+
 // The first bound on `F` infers the parameters' types, and the second lets it be called with short borrows.
 macro_rules! function {
     ($($T:ident $i:tt)*) => {
         #[allow(unused_variables, reason = "for a function without parameters")]
+        impl<R, F: FnMut($($T),*) -> R, $($T),*> CallMut<($($T,)*), R> for F {
+            #[inline(always)]
+            fn call_with(&mut self, items: ($($T,)*)) -> R {
+                self($(items.$i),*)
+            }
+        }
+
+        #[allow(unused_variables, reason = "for a function without parameters")]
+        impl<R, F: FnOnce($($T),*) -> R, $($T),*> CallOnce<($($T,)*), R> for F {
+            fn call_once_with(self, items: ($($T,)*)) -> R {
+                self($(items.$i),*)
+            }
+        }
+
         impl<R, F, $($T: SystemParam),*> Function<fn($($T),*) -> R> for F
         where
-            F: FnMut($($T),*) -> R + for<'a> FnMut($(Item<'a, $T>),*) -> R + Send + 'static,
+            F: FnMut($($T),*) -> R + for<'a> CallMut<($(Item<'a, $T>,)*), R> + Send + 'static,
         {
             type Params = ($($T,)*);
             type Output = R;
 
             #[inline(always)]
             fn call(&mut self, items: Item<'_, Self::Params>) -> R {
-                #[inline(always)]
-                fn call<R, $($T),*>(function: &mut impl FnMut($($T),*) -> R, items: ($($T,)*)) -> R {
-                    function($(items.$i),*)
-                }
-                call(self, items)
+                self.call_with(items)
             }
         }
 
-        #[allow(unused_variables, reason = "for a function without parameters")]
         impl<R, F, $($T: SystemParam),*> Once<fn($($T),*), R> for F
         where
-            F: FnOnce($($T),*) -> R + for<'a> FnOnce($(Item<'a, $T>),*) -> R,
+            F: FnOnce($($T),*) -> R + for<'a> CallOnce<($(Item<'a, $T>,)*), R>,
         {
             fn run_once(self, world: &mut World) -> Result<R> {
-                fn call<R, $($T),*>(function: impl FnOnce($($T),*) -> R, items: ($($T,)*)) -> R {
-                    function($(items.$i),*)
-                }
-                run_once::<($($T,)*), R>(world, type_name::<F>(), |items| call(self, items))
+                run_once::<($($T,)*), R>(world, type_name::<F>(), |items| self.call_once_with(items))
             }
         }
     };

@@ -8,6 +8,7 @@ mod common;
 mod conditions;
 #[cfg(all(feature = "parallel", not(target_family = "wasm")))]
 mod determinism;
+mod factories;
 mod failures;
 mod order;
 mod params;
