@@ -50,6 +50,8 @@ impl World {
     }
 
     /// Runs once before a link of `R` goes, for whatever reason, with its source and its target.
+    ///
+    /// If a hook makes the [`relate`](World::relate) that would replace the link fail, the link stays though this has run.
     pub fn on_unrelate<R: Relation>(
         &mut self,
         hook: impl Fn(&mut World, Entity, Entity) + Send + Sync + 'static,

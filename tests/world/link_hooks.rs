@@ -208,6 +208,27 @@ fn a_hook_that_ran_for_a_refused_inner_call_does_not_run_again() {
 }
 
 #[test]
+fn a_link_that_outlives_a_refused_relate_is_announced_again_when_it_goes() {
+    let mut world = World::new();
+    let [source, old, slipped, new] = empties(&mut world);
+    world.relate(source, Aims(0), old).unwrap();
+    let log = log_links::<Aims>(&mut world);
+    world.on_unrelate::<Aims>(move |world, source, target| {
+        if target == old {
+            world.relate(source, Aims(1), slipped).unwrap();
+            assert_fails(world.relate(source, Aims(2), new), ErrorKind::DeadEntity, &[&new]);
+            assert_eq!(world.target::<Aims>(source), Some(slipped));
+        } else {
+            _ = world.despawn(new);
+        }
+    });
+    world.unrelate_all::<Aims>(source).unwrap();
+    let events = [("unrelate", old), ("relate", slipped), ("unrelate", slipped), ("unrelate", slipped)];
+    assert_eq!(log.take(), events.map(|(event, target)| (event, source, target)));
+    assert_eq!(world.target::<Aims>(source), None);
+}
+
+#[test]
 fn removing_many_links_at_once_fires_for_each_every_time() {
     let mut world = World::new();
     let (log, likes) = (log_links::<Likes>(&mut world), world.relation::<Likes>());

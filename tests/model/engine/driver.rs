@@ -39,6 +39,8 @@ pub struct State {
     pub frames: Vec<Frame>,
     /// The removal hooks that have run for what is still there, each with the depth of its call.
     pub warned: BTreeMap<Firing, usize>,
+    /// Those of them that a refused `relate` ran, for a link that an outer call may have yet to come to.
+    pub called_off: BTreeSet<Firing>,
     /// Who may be despawned by the calls in progress, and who must be.
     pub doomed: BTreeSet<Entity>,
     pub must_die: BTreeSet<Entity>,
@@ -148,6 +150,7 @@ impl Driver {
             hooks: Vec::new(),
             frames: Vec::new(),
             warned: BTreeMap::new(),
+            called_off: BTreeSet::new(),
             doomed: BTreeSet::new(),
             must_die: BTreeSet::new(),
             tally: Tally::default(),
@@ -232,6 +235,7 @@ impl Driver {
         state.note(format_args!("panicked"));
         self.history.expect_all_or_nothing(&self.world, &mut state);
         state.warned.clear();
+        state.called_off.clear();
         state.doomed.clear();
         state.must_die.clear();
         state.model = Model {

@@ -3,7 +3,7 @@
 //! Each call in progress has a frame. What a call adds enters the model at its first after-hook, or when it returns.
 //! What it removes leaves the model when the world is seen to lack it, since the order of a cascade is not promised.
 //! But only what a call in progress may remove is let go, every hook must have been told of it exactly once, and all
-//! of it must be gone in the end.
+//! of it must be gone in the end. Only a refused `relate` may tell hooks of a link that then stays.
 
 use super::calls::Call;
 use super::decode::Calls;
@@ -53,6 +53,8 @@ pub struct Frame {
     pub spawned: Vec<Entity>,
     /// Whether one of its hooks has made a call.
     pub disturbed: bool,
+    /// What it has certainly begun to remove: what was there when it began, and what it has told a hook of.
+    pub claimed: Vec<Held>,
     /// Its hooks other than those for removal, as they ran and as they should if it is not disturbed.
     pub fired: Vec<Firing>,
     pub expected: Vec<Firing>,
@@ -60,7 +62,8 @@ pub struct Frame {
 
 impl Frame {
     pub fn new(call: Call) -> Frame {
-        Frame { call, committed: false, spawned: Vec::new(), disturbed: false, fired: Vec::new(), expected: Vec::new() }
+        let (spawned, claimed, fired, expected) = Default::default();
+        Frame { call, committed: false, spawned, disturbed: false, claimed, fired, expected }
     }
 
     pub fn removes(&self, held: Held) -> bool {
@@ -109,7 +112,8 @@ impl State {
         if moment == Moment::Remove {
             assert!(self.may_go(held), "no call is removing {held:?}");
             let earlier = self.warned.insert((hook, held), self.frames.len());
-            assert!(earlier.is_none(), "hook {hook} ran twice for {held:?}");
+            assert!(earlier.is_none() || self.called_off.remove(&(hook, held)), "hook {hook} ran twice for {held:?}");
+            self.frame().claimed.push(held);
         } else {
             self.frame().fired.push((hook, held));
         }
@@ -147,6 +151,8 @@ impl State {
         for firing in self.firings(Moment::Remove, &[held]) {
             assert!(self.warned.remove(&firing).is_some(), "{held:?} went without hook {}", firing.0);
         }
+        self.called_off.retain(|firing| firing.1 != held);
+        self.frames.iter_mut().for_each(|frame| frame.claimed.retain(|&other| other != held));
         if let Held::Link(source, rel, _) = held
             && rel.despawns_sources()
             && !self.frames.iter().any(|frame| frame.removes(held))

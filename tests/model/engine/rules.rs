@@ -111,6 +111,9 @@ impl State {
         self.note(format_args!("{call:?}"));
         let refusals = self.refusals(&call);
         let mut frame = Frame::new(call);
+        if let Some(entity) = frame.call.subject() {
+            frame.claimed = self.model.held_by(entity).into_iter().filter(|&held| frame.removes(held)).collect();
+        }
         match frame.call {
             Call::Insert(entity, shape, _) => {
                 let values = shape.kinds.iter().map(|&kind| Held::Value(entity, kind));
@@ -182,6 +185,13 @@ impl State {
                 self.warned.iter().filter(|it| *it.1 > depth && !self.may_go(it.0.1)).map(|it| *it.0).collect();
             assert!(off.is_empty() || matches!(call, Call::Relate(..)), "announced, but not removed: {off:?}");
             self.warned.retain(|firing, _| !off.contains(firing));
+            self.called_off.retain(|firing| !off.contains(firing));
+            if matches!(call, Call::Relate(..)) && result.is_err() {
+                // An outer call that comes to the old link only later tells the hooks anew.
+                let claimed = |held| self.frames.iter().any(|outer| outer.claimed.contains(&held));
+                let told = self.warned.iter().filter(|it| *it.1 > depth).map(|it| *it.0);
+                self.called_off.extend(told.filter(|&(_, held)| frame.removes(held) && !claimed(held)));
+            }
         }
         if self.frames.is_empty() {
             assert!(self.warned.is_empty(), "announced, but not removed: {:?}", self.warned);
