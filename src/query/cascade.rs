@@ -41,6 +41,8 @@ impl Scratch {
 impl<D: QueryData, F: QueryFilter> View<'_, D, F> {
     /// Calls `each` once for every matching row, ancestors first, with the parent's item if the parent matches too.
     ///
+    /// A row whose parent does not match gets `None`, as a root does, even if a further ancestor matches.
+    ///
     /// `R` must be exclusive and acyclic, like [`ChildOf`](crate::ChildOf).
     ///
     /// ```

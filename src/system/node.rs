@@ -178,6 +178,8 @@ pub trait IntoSystems<Marker>: Group<Marker> {
     /// Runs each of these systems only if the condition holds just before it. Each gets its own copy of the condition.
     ///
     /// Several are evaluated as by `&&`: a tuple's before those of its parts, and otherwise in the order given.
+    ///
+    /// A skipped system's [`MessageReader`](crate::MessageReader) keeps its backlog, and gives all of it on the next run.
     fn run_if<M>(self, condition: impl Condition<M>) -> Systems {
         let mut systems = self.group();
         systems.nodes.iter_mut().for_each(|node| node.conditions.insert(systems.conditions, condition.instance()));

@@ -12,7 +12,8 @@ use core::{fmt, mem};
 ///
 /// Systems that do not [conflict](crate::SystemParam) run in parallel, in the rayon pool that `run` is called in. The
 /// outcome, entity ids included, is that of running them one by one in order, on any number of threads. Commands are
-/// applied in that order at each [`flush`](Schedule::flush), before a `&mut World` system, and at the end.
+/// applied in that order at each [`flush`](Schedule::flush), before a `&mut World` system, and at the end. A system with
+/// several buffers has them applied whole, in the order of its parameters.
 ///
 /// ```
 /// # use transecs::prelude::*;

@@ -42,7 +42,8 @@ impl World {
 
     /// Delivers an event to an entity, then to its first target in `R`, and so on, until an observer stops it.
     ///
-    /// Each target is read after the observers before it have run. If `R` has a loop, each entity is reached once.
+    /// Each target is read after the observers before it have run. If `R` has a loop, each entity is reached once. If an
+    /// observer despawns the entity that the event is at, its links go with it, so the event goes no further.
     ///
     /// ```
     /// # use transecs::prelude::*;

@@ -54,6 +54,9 @@ impl World {
     /// Queries then walk neighbouring small tables as one, for as long as those tables keep their length. The order of
     /// the entities that exist stays the same. It costs a pass over the world and resets every query's cache, so call it
     /// after loading a level, not every frame.
+    ///
+    /// A freed table that is needed again comes last, so later iteration can be in another order than without the call.
+    /// Worlds that must stay in step must all call it at the same point.
     pub fn compact(&mut self) {
         self.flush();
         self.contents.store.compact();
