@@ -12,6 +12,8 @@ mod messages;
 mod parallel;
 mod reactions;
 mod spawner;
+#[cfg(not(target_family = "wasm"))]
+mod worlds;
 
 use transecs::prelude::*;
 
