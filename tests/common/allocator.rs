@@ -12,23 +12,28 @@ pub struct Heap {
     pub empty_allocations: usize,
     /// Bytes allocated, less bytes freed.
     pub bytes: isize,
+    /// The most that `bytes` was at any moment.
+    pub peak: usize,
 }
+
+const NOTHING: Heap = Heap { allocations: 0, empty_allocations: 0, bytes: 0, peak: 0 };
 
 thread_local! {
     // Constant and without a destructor, so that the allocator can use it at any time.
-    static TOTAL: Cell<Heap> = const { Cell::new(Heap { allocations: 0, empty_allocations: 0, bytes: 0 }) };
+    static TOTAL: Cell<Heap> = const { Cell::new(NOTHING) };
 }
 
 /// Runs `work`, and returns its result with what it asked of the allocator on this thread.
 pub fn heap<R>(work: impl FnOnce() -> R) -> (R, Heap) {
-    let before = TOTAL.get();
+    let outer = TOTAL.replace(NOTHING);
     let result = work();
-    let after = TOTAL.get();
-    let used = Heap {
-        allocations: after.allocations - before.allocations,
-        empty_allocations: after.empty_allocations - before.empty_allocations,
-        bytes: after.bytes.wrapping_sub(before.bytes),
-    };
+    let used = TOTAL.get();
+    TOTAL.set(Heap {
+        allocations: outer.allocations + used.allocations,
+        empty_allocations: outer.empty_allocations + used.empty_allocations,
+        bytes: outer.bytes.wrapping_add(used.bytes),
+        peak: outer.peak.max(outer.bytes.wrapping_add_unsigned(used.peak).max(0) as usize),
+    });
     (result, used)
 }
 
@@ -42,6 +47,7 @@ fn count(allocated: Option<usize>, freed: usize) {
     total.allocations += usize::from(allocated.is_some());
     total.empty_allocations += usize::from(allocated == Some(0));
     total.bytes = total.bytes.wrapping_add_unsigned(allocated.unwrap_or(0)).wrapping_sub_unsigned(freed);
+    total.peak = total.peak.max(total.bytes.max(0) as usize);
     TOTAL.set(total);
 }
 

@@ -1,9 +1,11 @@
 //! Bad input is an error that names the cause, and leaves the world as it was.
 
+use crate::common::heap;
 use crate::game::*;
 use crate::samples::{JSON, SAMPLES, sample_registry};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Value, json};
-use transecs::{Entity, ErrorKind, World};
+use transecs::{Component, Entity, ErrorKind, Registry, World};
 
 /// Replaces a piece of the sample, and expects a refusal that says all of `parts`.
 #[track_caller]
@@ -160,13 +162,34 @@ fn a_column_that_does_not_fit_its_table_is_refused() {
     refuse_edit("{\"knight\": [\"armor\"]}", "{\"knight\": [], \"knight\": []}", &["`knight`", "twice"]);
 }
 
+/// Loads into a new world, and asserts that the memory in use never exceeds a fixed multiple of the input's size.
+#[track_caller]
+fn load_in_proportion(format: Format, registry: &Registry, bytes: &[u8]) -> transecs::Result<World> {
+    let mut world = World::new();
+    let (outcome, used) = heap(|| format.load(&mut world, registry, bytes));
+    assert!(used.peak <= 32_000 + 64 * bytes.len(), "{} bytes of input took {}", bytes.len(), used.peak);
+    outcome.map(|()| world)
+}
+
+#[test]
+fn the_peak_counts_memory_that_was_freed_again() {
+    let block = |len| drop(std::hint::black_box(vec![1_u8; len]));
+    let (inner, outer) = heap(|| (block(500), heap(|| block(100)).1).1);
+    assert_eq!((inner.peak, outer.peak, outer.bytes), (100, 500, 0));
+}
+
 #[test]
 fn a_huge_index_claims_no_memory() {
     for index in [1 << 30, (1 << 31) - 1, 1 << 31, u32::MAX] {
         let named = [&*index.to_string(), "only 11 ids"];
-        refuse_edit("\"9v3\"", &format!("\"{index}v3\""), &named);
-        refuse_edit("[10]", &format!("[{index}]"), &named);
-        refuse_edit("\"6v1\"]", &format!("\"{index}v1\"]"), &named);
+        for (old, new) in [
+            ("\"9v3\"", format!("\"{index}v3\"")),
+            ("[10]", format!("[{index}]")),
+            ("\"6v1\"]", format!("\"{index}v1\"]")),
+        ] {
+            refuse_edit(old, &new, &named);
+            _ = load_in_proportion(Format::Json, &sample_registry(), JSON.replacen(old, &new, 1).as_bytes());
+        }
     }
 }
 
@@ -181,8 +204,8 @@ fn a_huge_count_claims_no_memory_or_time() {
 
     let (registry, bytes) = (sample_registry(), SAMPLES[1].1);
     for position in (0..bytes.len()).step_by(stride()) {
-        let mut world = World::new();
-        _ = Format::Postcard.load(&mut world, &registry, &[&bytes[..position], &HUGE, &bytes[position + 1..]].concat());
+        let damaged = [&bytes[..position], &HUGE, &bytes[position + 1..]].concat();
+        let world = load_in_proportion(Format::Postcard, &registry, &damaged).unwrap_or_default();
         assert!(world.stats().bytes() < 100_000);
     }
 }
@@ -194,6 +217,39 @@ fn rows_times_columns_must_be_paid_for_in_input() {
     for section in ["components", "targets", "sources"] {
         let mut table = json!({"entities": entities, "components": {}, "keys": {}, "targets": {}, "sources": {}});
         table[section] = columns.clone().into();
-        assert_says(Format::Json.refuse(&registry(), &with_tables(json!([table]))), &["0 cells"]);
+        let bytes = with_tables(json!([table]));
+        assert_says(Format::Json.refuse(&registry(), &bytes), &["0 cells"]);
+        _ = load_in_proportion(Format::Json, &registry(), &bytes);
+    }
+}
+
+/// Large in memory, and only there.
+#[derive(Component)]
+struct Chunk([u8; 1 << 14]);
+
+impl Serialize for Chunk {
+    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        self.0[0].serialize(output)
+    }
+}
+
+impl<'de> Deserialize<'de> for Chunk {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Chunk, D::Error> {
+        u8::deserialize(input).map(|byte| Chunk([byte; _]))
+    }
+}
+
+#[test]
+fn empty_cells_of_an_ordinary_component_claim_no_memory() {
+    let registry = registry().component::<Chunk>("chunk");
+    let entities: Vec<Entity> = (0..if cfg!(miri) { 100 } else { 2_000 }).map(|index| id(index, 1)).collect();
+    // One row has a chunk, and it may lack another value, which leaves the table as saved without rows.
+    for health in [json!([5]), json!([])] {
+        let (mut chunks, mut healths) = (vec![json!([]); entities.len()], vec![json!([5]); entities.len()]);
+        (chunks[7], healths[7]) = (json!([9]), health);
+        let components = json!({"chunk": chunks, "health": healths});
+        let table = json!({"entities": entities, "components": components, "keys": {}, "targets": {}, "sources": {}});
+        let world = load_in_proportion(Format::Json, &registry, &with_tables(json!([table]))).unwrap();
+        assert_eq!((world.iter::<&Chunk>().count(), world.get::<Chunk>(entities[7]).unwrap().0[1]), (1, 9));
     }
 }

@@ -181,7 +181,10 @@ impl Builder<'_> {
     fn add_rows(&mut self, rows: &[Entity], signature: &[ComponentId], columns: &mut [ValueColumn]) {
         let store = &mut self.contents.store;
         let home = store.table_for(signature);
-        store.make_room(home, rows.len());
+        let is_ordinary = |column: &&ValueColumn| !store.registry[column.component].descriptor.maybe;
+        let stays = |&row: &usize| columns.iter().filter(is_ordinary).all(|column| column.lens[row] == 1);
+        let staying = (0..rows.len()).filter(stays).count();
+        store.make_room(home, staying);
         let mut lacking = Vec::new();
         for (row, &entity) in rows.iter().enumerate() {
             let vacant = columns.iter().filter(|column| column.lens[row] == 0).map(|column| column.component);
