@@ -6,6 +6,7 @@
 mod common;
 
 mod damage;
+mod errors;
 mod evolution;
 mod game;
 mod panics;

@@ -5,9 +5,9 @@
 
 use super::codec::{Buffer, Kind, PutValue};
 use super::format::{Name, Section, damaged};
-use super::read::{Column, Saved, Table};
 use super::registry::{Reading, Registry};
 use super::relink::LinkColumn;
+use super::saved::{Column, Saved, Table};
 use crate::base::error::Result;
 use crate::base::ids::ComponentId;
 use crate::base::{handle::Entity, hash::Set};
@@ -63,13 +63,8 @@ impl Builder<'_> {
         for (index, generation) in slots {
             match self.generations.get_mut(index as usize) {
                 Some(slot @ &mut UNCLAIMED) => *slot = generation,
-                Some(&mut first) => {
-                    return Err(match [first, generation].into_iter().find(|&generation| generation != VACANT) {
-                        Some(generation) => damaged!("duplicate id: the slot of {index}v{generation} is listed twice"),
-                        None => damaged!("duplicate id: the unused slot {index} is listed twice"),
-                    });
-                }
-                None => return Err(damaged!("it has an id with index {index}, but lists only {count} ids")),
+                Some(_) => return Err(damaged!("duplicate id: {} share a slot", saved.ids_in_slot(index))),
+                None => return Err(damaged!("it has {}, but lists only {count} ids", saved.ids_in_slot(index))),
             }
         }
         if let Some(entity) = saved.free.iter().find(|entity| entity.generation() == 1) {
@@ -86,7 +81,12 @@ impl Builder<'_> {
             Name::Entity(entity) if self.generations.get(entity.index() as usize) == Some(&entity.generation()) => {
                 Ok(Some(*entity))
             }
-            Name::Entity(entity) => Err(damaged!("the dead entity {entity} is {role}")),
+            Name::Entity(entity) => Err(match self.generations.get(entity.index() as usize) {
+                None | Some(&VACANT) => damaged!("the dead entity {entity} is {role}"),
+                Some(living) => {
+                    damaged!("the dead entity {entity} is {role}; its slot has {}v{living}", entity.index())
+                }
+            }),
             Name::Type(name) => {
                 let Reading { codec, kept } = self.registry.type_named(name)?;
                 Ok(kept.then(|| codec.entity(&mut self.contents)))
@@ -135,9 +135,6 @@ impl Builder<'_> {
     fn rows_of(&mut self, names: &[Name]) -> Result<Option<Vec<Entity>>> {
         let mut rows = Vec::with_capacity(names.len());
         for name in names {
-            if matches!(name, Name::Type(_)) && names.len() > 1 {
-                return Err(damaged!("`{name}` is not an entity's id, or is a type that shares its table"));
-            }
             let Some(entity) = self.resolve(name, format_args!("in a table"))? else { return Ok(None) };
             if entity.is_type() && !self.placed_types.insert(entity) {
                 return Err(damaged!("duplicate id: the entity of `{name}` is listed twice"));

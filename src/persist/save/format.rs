@@ -3,11 +3,12 @@
 //! Nothing here may change for version 1. A later version that changes the shape of a field gives it a new name, so
 //! that this one can pass over it and find the version wherever that stands.
 
+use super::buffered;
 use crate::base::handle::Entity;
 use crate::component::traits::{ChildOf, Disabled};
 use crate::links::relation::Bare;
-use alloc::boxed::Box;
-use core::fmt;
+use alloc::{boxed::Box, format};
+use core::{any::type_name, fmt};
 use serde::de::{self, Deserialize, Deserializer, SeqAccess, Unexpected, Visitor};
 use serde::{Serialize, Serializer};
 
@@ -31,6 +32,11 @@ macro_rules! damaged {
     };
 }
 pub(super) use damaged;
+
+/// The crate that defines `T`. For the error of a deserializer, that tells the format.
+pub(super) fn crate_of<T>() -> &'static str {
+    type_name::<T>().split(':').next().unwrap_or_default()
+}
 
 /// An entity as a save names it. One that stands for a type goes by the type's name, since its id is not stable.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -108,8 +114,9 @@ impl<'de> Visitor<'de> for NameVisitor {
         if generation == 0 {
             return Ok(Name::Type(parts.next_element()?.ok_or_else(|| short(1))?));
         }
-        let entity = entity_of(parts.next_element()?.ok_or_else(|| short(1))?, generation);
-        entity.map(Name::Entity).ok_or_else(|| de::Error::invalid_value(Unexpected::Unsigned(generation.into()), &self))
+        let index = parts.next_element()?.ok_or_else(|| short(1))?;
+        let invalid = || de::Error::invalid_value(Unexpected::Other(&format!("`{index}v{generation}`")), &self);
+        entity_of(index, generation).map(Name::Entity).ok_or_else(invalid)
     }
 }
 
@@ -123,7 +130,13 @@ impl Serialize for Entity {
 
 impl<'de> Deserialize<'de> for Entity {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Entity, D::Error> {
-        match Name::deserialize(deserializer)? {
+        let name = if deserializer.is_human_readable() && buffered::is_binary::<D::Error>() {
+            // Either form, since serde has a buffer for writing too, which also claims to be for people.
+            deserializer.deserialize_any(NameVisitor)?
+        } else {
+            Name::deserialize(deserializer)?
+        };
+        match name {
             Name::Entity(entity) => Ok(entity),
             Name::Type(text) => Err(de::Error::invalid_value(Unexpected::Str(&text), &NameVisitor)),
         }

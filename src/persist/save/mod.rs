@@ -1,16 +1,20 @@
-//! Saves a world in any serde format, and loads it again. `docs/saves.md` defines the format.
+//! Saves a world in a serde format, and loads it again. `docs/saves.md` defines the format.
 //!
 //! A save names types only by their names in a `Registry`, and holds nothing that depends on the order in which a world
 //! met them. A load has three steps: `read` parses the input into buffers, `build` checks those while it makes new
 //! contents beside the old, and only then are the two swapped.
 
+mod buffered;
 mod build;
 mod codec;
 mod format;
 mod plan;
 mod read;
 mod registry;
+mod relay;
 mod relink;
+mod ron;
+mod saved;
 mod write;
 
 pub use {registry::Registry, write::Save};
@@ -23,7 +27,7 @@ use alloc::vec::Vec;
 use serde::Deserializer;
 
 impl World {
-    /// The world's entities, components, links and resources, to hand to any serde format.
+    /// The world's entities, components, links and resources, to hand to a serde format.
     ///
     /// The same world always gives the same bytes. Ids that were reserved before this call are saved as empty entities.
     /// Serializing fails if the world stores a type that the registry neither names nor skips; see [`Save::check`].
@@ -55,15 +59,15 @@ impl World {
     /// and every tracked component counts as added and changed. Hooks, queries, subscriptions and transient resources
     /// stay. Unread messages go, as do the observers of entities that are not in the save.
     ///
-    /// It is an error if the save is damaged or of a newer format, if it has a name that the registry does not know, or
-    /// if a hook is running. Whether anything follows the save in the input is for the caller to ask the deserializer,
-    /// by which time the world has been replaced.
+    /// It is an error if the input is not a save in the deserializer's format, if the save is damaged or of a newer
+    /// version, if it has a name that the registry does not know, or if a hook is running. Whether anything follows the
+    /// save in the input is for the caller to ask the deserializer, by which time the world has been replaced.
     pub fn load<'de>(&mut self, registry: &Registry, deserializer: impl Deserializer<'de>) -> Result<()> {
         self.expect_replaceable("load")?;
         self.commit(registry, read::read(registry, deserializer)?)
     }
 
-    fn commit(&mut self, registry: &Registry, saved: read::Saved) -> Result<()> {
+    fn commit(&mut self, registry: &Registry, saved: saved::Saved) -> Result<()> {
         let mut new = build::build(registry, saved, self.contents.emptied())?;
         let store = &mut self.contents.store;
         let records = store.registry.records.iter().enumerate().filter(|(_, record)| record.transient);

@@ -3,48 +3,40 @@
 //! No count in the input is believed. Memory grows only as items arrive, and each item takes up input even if its value
 //! does not: a cell has a length, and a link has an end.
 //!
-//! Some formats lose the message of an error, so ours wait in `Reader::problem`. An unknown field or name does not stop
-//! the reading, because a newer version, which would explain it, may be yet to come.
+//! A format's errors are only text, so ours wait in `Reader::problem`. An unknown field or name does not stop the
+//! reading, because a newer version, which would explain it, may be yet to come.
 
-use super::codec::Buffer;
+use super::buffered::Loading;
 use super::format::{Name, SAVE_FIELDS, Section, TABLE_FIELDS, VERSION, damaged};
 use super::registry::{Reading, Registry};
+use super::relay::Log;
+use super::ron;
+use super::saved::{Column, Saved, Table};
 use crate::base::error::{Error, Result, error};
-use crate::base::handle::Entity;
 use alloc::{boxed::Box, format, string::String, vec::Vec};
 use core::fmt;
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-#[derive(Default)]
-pub(super) struct Saved {
-    pub(super) free: Vec<Entity>,
-    pub(super) retired: Vec<u32>,
-    pub(super) keys: Vec<(Box<str>, Entity)>,
-    pub(super) requires: Vec<(Box<str>, Vec<Box<str>>)>,
-    pub(super) tables: Vec<Table>,
+const NOT_A_SAVE: &str = "the input is not a save, or in another format";
+
+/// Whether a number that has no name may be a version, and not the first bytes of text or of another binary format.
+fn is_like_version(number: u64) -> bool {
+    u8::try_from(number).is_ok_and(|byte| (1..b' ').contains(&byte) && !byte.is_ascii_whitespace())
 }
 
-#[derive(Default)]
-pub(super) struct Table {
-    pub(super) entities: Vec<Name>,
-    pub(super) columns: Vec<Column>,
-}
-
-pub(super) struct Column {
-    pub(super) section: Section,
-    pub(super) name: Name,
-    /// How many values or links each cell has.
-    pub(super) lens: Vec<u32>,
-    /// The other end of each link, cell after cell.
-    pub(super) ends: Vec<Name>,
-    /// Made by the codec that the registry has for the section and the name.
-    pub(super) values: Box<dyn Buffer>,
-}
-
-pub(super) fn read<'de>(registry: &Registry, deserializer: impl Deserializer<'de>) -> Result<Saved> {
-    let mut reader = Reader { registry, saved: Saved::default(), table: None, column: None, problem: None };
-    let outcome = At(&mut reader, Part::Save).deserialize(deserializer);
+pub(super) fn read<'de, D: Deserializer<'de>>(registry: &Registry, deserializer: D) -> Result<Saved> {
+    let _loading = Loading::begin(!deserializer.is_human_readable());
+    let (saved, log) = (Saved::default(), Log::default());
+    let mut reader = Reader { registry, saved, table: None, column: None, problem: None, is_save: false, ron: None };
+    let outcome = if ron::is_format_of::<D::Error>() {
+        reader.ron = Some(&log);
+        ron::read_as_buffer(&log, deserializer, At(&mut reader, Part::Save))
+    } else {
+        At(&mut reader, Part::Save).deserialize(log.relay(deserializer))
+    };
     match (reader.problem.take(), outcome) {
+        (_, Err(cause)) if !reader.is_save => Err(error!(InvalidSave, "{NOT_A_SAVE}, or truncated: {cause}")),
+        (_, Ok(())) if !reader.is_save => Err(error!(InvalidSave, "{NOT_A_SAVE}: it has no field `version`")),
         (Some(problem), _) => Err(problem),
         (None, Err(cause)) => Err(reader.unreadable(&cause)),
         (None, Ok(())) => Ok(reader.saved),
@@ -59,6 +51,10 @@ struct Reader<'r> {
     column: Option<Column>,
     /// The first thing that was wrong, unless it is the version.
     problem: Option<Error>,
+    /// Whether the input has shown itself to be a save, by its version, another whole field or the start of a table.
+    is_save: bool,
+    /// Set until the first key of a save in RON. If structs are written with their names, that key is `Save`.
+    ron: Option<&'r Log>,
 }
 
 impl Reader<'_> {
@@ -91,8 +87,12 @@ impl Reader<'_> {
         error!(InvalidSave, "the save is truncated or damaged{}: {cause}", self.place())
     }
 
-    fn check_version<E: de::Error>(&mut self, version: u64) -> Result<(), E> {
+    fn check_version<E: de::Error>(&mut self, version: u64, is_named: bool) -> Result<(), E> {
+        self.is_save = true;
         self.problem = Some(match version {
+            _ if !is_named && !is_like_version(version) => {
+                error!(InvalidSave, "{NOT_A_SAVE}: it would have version {version}")
+            }
             VERSION => return Ok(()),
             0 => damaged!("there is no version 0"),
             _ => error!(
@@ -102,6 +102,18 @@ impl Reader<'_> {
             ),
         });
         Err(E::custom("unknown version"))
+    }
+
+    /// Checks the names among the rows at once, since a mistyped id reads as one, and would leave a gap in the ids.
+    fn set_entities(&mut self, entities: Vec<Name>) {
+        if let Some(Name::Type(name)) = entities.iter().find(|name| matches!(name, Name::Type(_))) {
+            if entities.len() > 1 {
+                self.note(damaged!("`{name}` is not an entity's id, or is a type that shares its table"));
+            } else if let Err(problem) = self.registry.type_named(name) {
+                self.note(problem);
+            }
+        }
+        self.table().entities = entities;
     }
 
     fn open_column<E: de::Error>(&mut self, section: Section, text: Box<str>) -> Result<(), E> {
@@ -121,13 +133,13 @@ impl Reader<'_> {
     fn read_value<'de, D: Deserializer<'de>>(&mut self, deserializer: D) -> Result<(), D::Error> {
         let outcome = self.column().values.read_one(&mut <dyn erased_serde::Deserializer>::erase(deserializer));
         outcome.map_err(|cause| {
-            let mut problem = self.unreadable(&cause);
-            if self.column.as_ref().is_some_and(|column| column.values.ignores()) {
-                problem = problem.within(format_args!(
-                    "a dropped value cannot be passed over; if the format does not describe itself, \
-                     register the old type under its name and `skip` it"
-                ));
+            if !self.column().values.ignores() {
+                return de::Error::custom(cause);
             }
+            let problem = self.unreadable(&cause).within(format_args!(
+                "a dropped value cannot be passed over; if the format does not describe itself, \
+                 register the old type under its name and `skip` it"
+            ));
             self.stop(problem)
         })
     }
@@ -137,6 +149,8 @@ impl Reader<'_> {
 #[derive(Clone, Copy)]
 enum Part {
     Save,
+    /// What follows the name of the save's struct in RON.
+    AfterName,
     Version,
     Free,
     Retired,
@@ -176,17 +190,18 @@ impl<'de> DeserializeSeed<'de> for At<'_, '_> {
         let At(reader, part) = self;
         match part {
             Part::Save => input.deserialize_struct("Save", SAVE_FIELDS, At(reader, part))?,
-            Part::Version => reader.check_version(u64::deserialize(input)?)?,
+            Part::AfterName => input.deserialize_any(At(reader, Part::Save))?,
+            Part::Version => reader.check_version(u64::deserialize(input)?, true)?,
             Part::Free => reader.saved.free = Vec::deserialize(input)?,
             Part::Retired => reader.saved.retired = Vec::deserialize(input)?,
             Part::Keys | Part::Requires | Part::Columns(_) => input.deserialize_map(At(reader, part))?,
             Part::Tables | Part::Column | Part::Cell => input.deserialize_seq(At(reader, part))?,
             Part::Table => {
-                reader.table = Some(Table::default());
+                (reader.table, reader.is_save) = (Some(Table::default()), true);
                 input.deserialize_struct("Table", TABLE_FIELDS, At(reader, part))?;
                 reader.saved.tables.extend(reader.table.take());
             }
-            Part::Entities => reader.table().entities = Vec::deserialize(input)?,
+            Part::Entities => reader.set_entities(Vec::deserialize(input)?),
             Part::Link => input.deserialize_tuple(2, At(reader, part))?,
             Part::Value => reader.read_value(input)?,
         }
@@ -213,13 +228,8 @@ impl<'de> Visitor<'de> for At<'_, '_> {
         let At(reader, part) = self;
         let short = |reader, len| de::Error::invalid_length(len, &At(reader, part));
         match part {
-            Part::Save | Part::Table => {
-                for (position, &field) in part.fields().1.iter().enumerate() {
-                    if items.next_element_seed(At(reader, field))?.is_none() {
-                        return Err(short(reader, position));
-                    }
-                }
-            }
+            Part::Save => read_unnamed_save(reader, items)?,
+            Part::Table => read_unnamed_fields(reader, part, 0, items)?,
             Part::Tables => while items.next_element_seed(At(reader, Part::Table))?.is_some() {},
             Part::Column => while items.next_element_seed(At(reader, Part::Cell))?.is_some() {},
             Part::Cell => read_cell(reader, items)?,
@@ -280,18 +290,55 @@ fn read_cell<'de, A: SeqAccess<'de>>(reader: &mut Reader<'_>, mut items: A) -> R
     Ok(())
 }
 
+/// Reads a save whose fields go by position. Only its numbers can tell it from input in another format.
+fn read_unnamed_save<'de, A: SeqAccess<'de>>(reader: &mut Reader<'_>, mut items: A) -> Result<(), A::Error> {
+    let len = items.size_hint().unwrap_or(SAVE_FIELDS.len());
+    let short = |reader, len| de::Error::invalid_length(len, &At(reader, Part::Save));
+    let Some(version) = items.next_element()? else { return Err(short(reader, 0)) };
+    if version == VERSION && len != SAVE_FIELDS.len() {
+        return Err(short(reader, len));
+    }
+    reader.check_version(version, false)?;
+    read_unnamed_fields(reader, Part::Save, 1, items)?;
+    // Every world has a table. This is what postcard makes of a version that is written in eight bytes.
+    if reader.saved.tables.is_empty() {
+        reader.note(error!(InvalidSave, "{NOT_A_SAVE}: it has no table"));
+    }
+    Ok(())
+}
+
+fn read_unnamed_fields<'de, A: SeqAccess<'de>>(
+    reader: &mut Reader<'_>,
+    part: Part,
+    first: usize,
+    mut items: A,
+) -> Result<(), A::Error> {
+    for (position, &field) in part.fields().1.iter().enumerate().skip(first) {
+        if items.next_element_seed(At(reader, field))?.is_none() {
+            return Err(de::Error::invalid_length(position, &At(reader, part)));
+        }
+    }
+    Ok(())
+}
+
 fn read_fields<'de, A: MapAccess<'de>>(reader: &mut Reader<'_>, part: Part, mut entries: A) -> Result<(), A::Error> {
     let ((names, parts), mut seen) = (part.fields(), 0_u8);
     while let Some(field) = entries.next_key_seed(Field(names))? {
+        if let (Some(log), Err("Save")) = (reader.ron.take(), field.as_ref().map_err(String::as_str)) {
+            log.ron_names_structs.set(true);
+            return entries.next_value_seed(At(reader, Part::AfterName));
+        }
         match field {
             Ok(position) if seen & 1 << position != 0 => return Err(de::Error::duplicate_field(names[position])),
             Ok(position) => {
                 seen |= 1 << position;
                 entries.next_value_seed(At(reader, parts[position]))?;
+                reader.is_save = true;
             }
             Err(unknown) => {
-                reader.note(damaged!("there is an unknown field `{unknown}`{}", reader.place()));
+                // The value comes first, since a name without quotes that is cut short is unknown too.
                 entries.next_value::<IgnoredAny>()?;
+                reader.note(damaged!("there is an unknown field `{unknown}`{}", reader.place()));
             }
         }
     }

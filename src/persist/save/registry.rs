@@ -143,9 +143,12 @@ impl Registry {
         if self.dropped.contains(name) {
             return Ok(Reading::ignoring());
         }
+        let is_like_id = name.contains(char::is_numeric) && name.matches(char::is_alphabetic).count() <= 1;
+        let hint = if is_like_id { "if it is a mistyped entity, give it the form `12v3`; otherwise " } else { "" };
         Err(error!(
             Unregistered,
-            "the save has the unknown name `{name}`; add it to the registry with {calls}, or call `dropped` with it"
+            "the save has the unknown name `{name}`; {hint}add it to the registry with {calls}, \
+             or call `dropped` with it"
         ))
     }
 

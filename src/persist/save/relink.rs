@@ -6,7 +6,7 @@
 use super::build::Builder;
 use super::codec::PutLink;
 use super::format::{Name, Section, damaged};
-use super::read::Column;
+use super::saved::Column;
 use crate::base::error::Result;
 use crate::base::{handle::Entity, hash::Set, ids::RelationId};
 use crate::store::record::Side;
