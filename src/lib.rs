@@ -53,7 +53,7 @@
 //! | `std` | yes | Choosing AVX2 loops at run time. Without it the crate needs only `alloc`. |
 //! | `derive` | yes | The derives `Component`, `Bundle`, `Relation` and `QueryData`. |
 //! | `parallel` | yes | `View::par_iter`, and threads for the [`Schedule`], through rayon. It turns `std` on. |
-//! | `serde` | no | `World::save` and `World::load`, in any serde format. |
+//! | `serde` | no | `World::save` and `World::load`, in a serde format such as JSON, postcard, MessagePack or RON. |
 //! | `tracing` | no | A span for each system. |
 
 #![no_std]
