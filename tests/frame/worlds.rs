@@ -8,7 +8,7 @@ struct Marker;
 
 #[derive(Component)]
 #[component(requires(Marker))]
-struct Ship;
+struct Ship(u32);
 
 /// Each required value is made in its world's arena, which stays empty if they have no size.
 #[test]
@@ -19,10 +19,10 @@ fn two_worlds_make_required_markers_at_once() {
             scope.spawn(|| {
                 let mut world = World::new();
                 barrier.wait();
-                for _ in 0..1000 {
-                    world.spawn(Ship);
+                for number in 0..1000 {
+                    world.spawn(Ship(number));
                 }
-                assert_eq!(world.iter::<&Marker>().count(), 1000);
+                assert_eq!(world.iter::<(&Ship, &Marker)>().map(|(ship, _)| ship.0).sum::<u32>(), 499_500);
             });
         }
     });
