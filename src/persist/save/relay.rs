@@ -30,11 +30,13 @@ pub(super) struct Log {
 }
 
 impl Log {
+    #[inline]
     pub(super) fn relay<T>(&self, inner: T) -> Relay<'_, T> {
         Relay { inner, log: self, is_map_value: false }
     }
 
     /// A visitor for the format, whose value is what `finish` makes of that of `inner`.
+    #[inline]
     pub(super) fn visit<V, F>(&self, inner: V, finish: F) -> Visit<'_, V, F> {
         Visit { inner, log: self, finish }
     }
@@ -46,6 +48,7 @@ impl Log {
     }
 
     /// Takes the outcome of a call to the format.
+    #[inline]
     pub(super) fn reveal<T>(&self, outcome: Result<T, impl fmt::Display>) -> Result<T, Failure> {
         outcome.map_err(|error| self.explain(&error))
     }
@@ -74,6 +77,7 @@ pub(super) struct Relay<'l, T> {
 /// Methods that hand a visitor to the format.
 macro_rules! relay_requests {
     ($($method:ident($($argument:ident: $type:ty),*))*) => {$(
+        #[inline]
         fn $method<V: Visitor<'de>>(self, $($argument: $type,)* visitor: V) -> Result<V::Value, Failure> {
             self.log.reveal(self.inner.$method($($argument,)* self.log.visit(visitor, identity)))
         }
@@ -120,6 +124,7 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Relay<'_, D> {
 impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Relay<'_, S> {
     type Value = S::Value;
 
+    #[inline]
     fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<S::Value, D::Error> {
         let Relay { inner, log, is_map_value } = self;
         inner.deserialize(Relay { inner: input, log, is_map_value }).map_err(|cause| log.hide(cause))
@@ -129,6 +134,7 @@ impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Relay<'_, S> {
 impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Relay<'_, A> {
     type Error = Failure;
 
+    #[inline]
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Failure> {
         self.log.reveal(self.inner.next_element_seed(self.log.relay(seed)))
     }
@@ -141,10 +147,12 @@ impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Relay<'_, A> {
 impl<'de, A: MapAccess<'de>> MapAccess<'de> for Relay<'_, A> {
     type Error = Failure;
 
+    #[inline]
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Failure> {
         self.log.reveal(self.inner.next_key_seed(self.log.relay(seed)))
     }
 
+    #[inline]
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Failure> {
         self.log.reveal(self.inner.next_value_seed(Relay { inner: seed, log: self.log, is_map_value: true }))
     }
@@ -188,6 +196,7 @@ pub(super) struct Visit<'l, V, F> {
 /// Methods that take a plain value from the format.
 macro_rules! relay_values {
     ($($method:ident($($value:ident: $type:ty)?))*) => {$(
+        #[inline]
         fn $method<E: de::Error>(self $(, $value: $type)?) -> Result<T, E> {
             self.inner.$method($($value)?).map(self.finish).map_err(|cause| self.log.hide(cause))
         }
@@ -197,6 +206,7 @@ macro_rules! relay_values {
 /// Methods that take a part of the format, to read more from.
 macro_rules! relay_parts {
     ($($method:ident($bound:ident))*) => {$(
+        #[inline]
         fn $method<P: $bound<'de>>(self, part: P) -> Result<T, P::Error> {
             self.inner.$method(self.log.relay(part)).map(self.finish).map_err(|cause| self.log.hide(cause))
         }
