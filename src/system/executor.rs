@@ -16,6 +16,9 @@ const CHEAP: Duration = Duration::from_micros(2);
 const WORTHWHILE: Duration = Duration::from_micros(50);
 /// Every job is timed on one run in so many. It is prime, so as not to fall in step with a system that runs in turns.
 const PERIOD: u32 = 31;
+/// Only so many of a job's leaders are searched for the waits that they imply. Each search takes a step for each word of
+/// jobs, so all of them together take one for each pair.
+const SEARCHED_LEADERS: usize = 64;
 
 /// How long a job is expected to take. Until it has been timed, long enough to be worth a thread.
 #[derive(Clone, Copy, Default)]
@@ -40,7 +43,7 @@ fn now() -> Option<Instant> {
 
 #[derive(Clone, Default)]
 struct Job {
-    /// The later jobs that wait for this one, but for those that do so through another.
+    /// The later jobs that wait for this one, but for those that are known to do so through another.
     followers: Vec<usize>,
     /// How many jobs have this one among their followers.
     leaders: usize,
@@ -77,7 +80,9 @@ impl Executor {
             let mut implied = bitvec![0; count];
             for earlier in waits.iter_ones().rev() {
                 if !implied.replace(earlier, true) {
-                    implied |= &ancestors[earlier];
+                    if jobs[job].leaders < SEARCHED_LEADERS {
+                        implied |= &ancestors[earlier];
+                    }
                     jobs[earlier].followers.push(job);
                     jobs[job].leaders += 1;
                 }
@@ -244,6 +249,18 @@ mod tests {
         let jobs = executor(&[(0, &[]), (0, &[0]), (0, &[0]), (0, &[0, 1, 2])]).jobs;
         assert!(jobs.iter().map(|job| &job.followers[..]).eq([&[1, 2][..], &[3], &[3], &[]]));
         assert!(jobs.iter().map(|job| job.leaders).eq([0, 1, 1, 2]));
+    }
+
+    #[test]
+    fn the_search_for_implied_waits_is_bounded_and_loses_no_wait() {
+        // Jobs `1..=WIDE` are independent, and only the first of them, which is looked at last, waits for job 0.
+        const WIDE: usize = SEARCHED_LEADERS + 1;
+        let all: Vec<_> = (0..=WIDE).collect();
+        let mut jobs = vec![(0, &all[..0]); WIDE + 2];
+        (jobs[1].1, jobs[WIDE + 1].1) = (&all[..1], &all);
+        let jobs = executor(&jobs).jobs;
+        assert!(jobs[..=WIDE].iter().all(|job| job.followers.contains(&(WIDE + 1))));
+        assert_eq!(jobs[WIDE + 1].leaders, WIDE + 1);
     }
 
     #[test]

@@ -7,7 +7,7 @@ use super::param::apply;
 use crate::base::error::{Error, Result};
 use crate::base::tick::Tick;
 use crate::{command::Commands, query::access::Access, world::World};
-use alloc::{boxed::Box, vec, vec::Vec};
+use alloc::{boxed::Box, collections::BTreeSet, vec, vec::Vec};
 use core::any::{TypeId, type_name};
 use core::{fmt, marker::PhantomData};
 
@@ -25,14 +25,14 @@ pub(super) struct Node {
     pub(super) name: &'static str,
     /// The function's type, which its copies share.
     key: TypeId,
-    before: Vec<TypeId>,
-    after: Vec<TypeId>,
+    before: BTreeSet<TypeId>,
+    after: BTreeSet<TypeId>,
 }
 
 impl Node {
     fn of<F: 'static>(body: Body) -> Node {
         let (name, key) = (type_name::<F>(), TypeId::of::<F>());
-        Node { body, conditions: Vec::new(), name, key, before: Vec::new(), after: Vec::new() }
+        Node { body, conditions: Vec::new(), name, key, before: BTreeSet::new(), after: BTreeSet::new() }
     }
 
     pub(super) fn flush() -> Node {

@@ -2,16 +2,25 @@
 //!
 //! The node that asked is the one that moves. One with `after` waits, and is placed as soon as what it names has been.
 //! One with `before` is pulled up when what it names is about to be placed.
+//!
+//! Each node is placed once, at the cost of a few passes over the nodes.
 
 use super::node::Node;
 use crate::base::error::{Error, Result, error};
 use alloc::{format, string::String, vec::Vec};
 use bitvec::{bitvec, vec::BitVec};
 
+/// How many of the nodes that one must follow are not placed.
+#[derive(Clone, Copy)]
+struct Leaders {
+    all: usize,
+    /// Those that it named itself, with `after`.
+    named: usize,
+}
+
 struct Sorter<'n> {
     nodes: &'n [Node],
-    /// For each node, those that it must follow.
-    leaders: Vec<Vec<usize>>,
+    leaders: Vec<Leaders>,
     order: Vec<usize>,
     placed: BitVec,
     /// The nodes whose turn has come, and that are not placed.
@@ -22,7 +31,10 @@ struct Sorter<'n> {
 
 /// The positions of the nodes, in the order in which they run.
 pub(super) fn sort(nodes: &[Node]) -> Result<Vec<usize>> {
-    let leaders = nodes.iter().map(|node| (0..nodes.len()).filter(|&other| node.follows(&nodes[other])).collect());
+    let leaders = nodes.iter().map(|node| Leaders {
+        all: nodes.iter().filter(|other| node.follows(other)).count(),
+        named: nodes.iter().filter(|other| node.trails(other)).count(),
+    });
     let mut sorter = Sorter {
         nodes,
         leaders: leaders.collect(),
@@ -35,7 +47,7 @@ pub(super) fn sort(nodes: &[Node]) -> Result<Vec<usize>> {
         if !sorter.placed[node] {
             sorter.waiting.push(node);
         }
-        while let Some(free) = sorter.first_free(Node::trails) {
+        while let Some(free) = sorter.first_free(|leaders| leaders.named) {
             sorter.place(free)?;
         }
     }
@@ -47,13 +59,9 @@ pub(super) fn sort(nodes: &[Node]) -> Result<Vec<usize>> {
 }
 
 impl Sorter<'_> {
-    /// The first waiting node that no unplaced leader `holds` back.
-    fn first_free(&self, holds: fn(&Node, &Node) -> bool) -> Option<usize> {
-        self.waiting.iter().copied().find(|&node| {
-            self.leaders[node]
-                .iter()
-                .all(|&leader| self.placed[leader] || !holds(&self.nodes[node], &self.nodes[leader]))
-        })
+    /// The first waiting node that has none of the leaders that `holding` counts.
+    fn first_free(&self, holding: impl Fn(Leaders) -> usize) -> Option<usize> {
+        self.waiting.iter().copied().find(|&node| holding(self.leaders[node]) == 0)
     }
 
     /// Places a node's leaders, the node, and the nodes that waited for no more than these.
@@ -65,8 +73,10 @@ impl Sorter<'_> {
             return Err(self.cycle(start));
         }
         self.path.push(node);
-        for position in 0..self.leaders[node].len() {
-            self.place(self.leaders[node][position])?;
+        for other in 0..self.nodes.len() {
+            if self.leaders[node].all > 0 && self.nodes[node].follows(&self.nodes[other]) {
+                self.place(other)?;
+            }
         }
         self.path.pop();
 
@@ -75,7 +85,13 @@ impl Sorter<'_> {
             self.placed.set(node, true);
             self.order.push(node);
             self.waiting.retain(|&other| other != node);
-            next = self.first_free(Node::follows);
+            for (other, leaders) in self.nodes.iter().zip(&mut self.leaders) {
+                if leaders.all > 0 && other.follows(&self.nodes[node]) {
+                    leaders.all -= 1;
+                    leaders.named -= usize::from(other.trails(&self.nodes[node]));
+                }
+            }
+            next = self.first_free(|leaders| leaders.all);
         }
         Ok(())
     }

@@ -10,6 +10,7 @@ mod conditions;
 mod determinism;
 mod factories;
 mod failures;
+mod growth;
 mod order;
 mod params;
 #[cfg(all(feature = "tracing", feature = "std"))]
