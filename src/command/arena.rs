@@ -7,16 +7,10 @@
 
 use super::claims::Gate;
 use crate::base::commit::bump;
-use crate::{base::error::Error, world::World};
+use crate::{base::error::Error, message::slack::Slack, world::World};
 use alloc::boxed::Box;
 use bumpalo::Bump;
 use core::{alloc::Layout, mem, ptr::NonNull};
-
-/// An arena of up to so many bytes is always kept.
-const SMALL: usize = 64 << 10;
-/// A larger one is replaced when so many rounds in a row have each used less than `1 / SLACK` of it.
-const QUIET_ROUNDS: u32 = 8;
-const SLACK: usize = 8;
 
 /// What came of a command. It fits in two registers.
 pub(super) enum Outcome {
@@ -63,19 +57,30 @@ pub(super) struct Arena {
     /// The last record. Once the list is emptied this is stale, until `recycle`, and nothing is pushed in between.
     tail: Option<NonNull<Header>>,
     len: usize,
-    /// How many rounds in a row have left the arena nearly unused, and the most bytes that one of them used.
-    quiet: (u32, usize),
+    slack: Slack,
 }
 
 // SAFETY: the pointers lead into the arena's own chunks, and `push` takes only closures that are `Send`.
 unsafe impl Send for Arena {}
-// SAFETY: `&Arena` gives nothing but `len`.
+// SAFETY: `&Arena` gives nothing but counts.
 unsafe impl Sync for Arena {}
 
 impl Arena {
     #[inline]
     pub(super) fn len(&self) -> usize {
         self.len
+    }
+
+    /// The most commands that it could hold without growing.
+    #[inline]
+    pub(super) fn room(&self) -> usize {
+        self.bump.allocated_bytes() / size_of::<Header>()
+    }
+
+    /// Whether a round without commands still has to end with `clear`, for the arena to shrink.
+    #[inline(always)]
+    pub(super) fn counts_empty_rounds(&self) -> bool {
+        self.slack.is_watching()
     }
 
     #[inline(always)]
@@ -159,12 +164,8 @@ impl Arena {
         let used = size - self.bump.chunk_capacity();
         self.tail = None;
         self.bump.reset();
-        let is_quiet = size > SMALL && used < size / SLACK;
-        self.quiet = if is_quiet { (self.quiet.0 + 1, self.quiet.1.max(used)) } else { (0, 0) };
-        if self.bump.chunk_capacity() < used {
+        if let Some(size) = self.slack.end_round(used, size).or((self.bump.chunk_capacity() < used).then_some(size)) {
             self.bump = Bump::try_with_capacity(size).unwrap_or_default();
-        } else if self.quiet.0 == QUIET_ROUNDS {
-            self.bump = Bump::try_with_capacity(2 * mem::take(&mut self.quiet).1).unwrap_or_default();
         }
     }
 }

@@ -15,7 +15,8 @@ use core::{fmt, mem, panic::Location};
 /// Changes that are queued now, while the world is borrowed, and applied later in the same order.
 ///
 /// Each method queues the [`World`] method of its name. A buffer keeps its memory, so once it has held a frame's
-/// commands, queueing as many again allocates nothing. Dropping it drops what it holds.
+/// commands, queueing as many again allocates nothing. It gives back the memory of a spike once it has been applied
+/// several times with far fewer commands, or none. Dropping it drops what it holds.
 ///
 /// ```
 /// # use transecs::prelude::*;
@@ -207,12 +208,14 @@ impl Commands {
         }
         other.claims.clear();
         self.arena.append(&mut other.arena);
+        other.claims.shrink_for(other.arena.room());
     }
 
     /// Drops every command without applying it.
     pub fn clear(&mut self) {
         self.claims.clear();
         self.arena.clear();
+        self.claims.shrink_for(self.arena.room());
     }
 
     /// Attempts every command in order, and leaves the buffer empty. If one panics, the rest are dropped.
@@ -235,6 +238,7 @@ impl Commands {
             Outcome::Failed(error) => _ = failure.get_or_insert(error),
         });
         claims.clear();
+        claims.shrink_for(self.arena.room());
         self.claims = claims;
         world.timelines.forget_unheld();
         failure.map_or(Ok(Applied { skipped }), |error| Err(*error))
@@ -253,6 +257,15 @@ impl Commands {
     #[inline]
     pub(crate) fn is_idle(&self) -> bool {
         self.is_empty() && self.claims.world().is_none()
+    }
+
+    /// Stands in for `apply` on an idle buffer, so that the round counts towards giving back its memory.
+    #[inline]
+    pub(crate) fn rest(&mut self) {
+        debug_assert!(self.is_idle());
+        if self.arena.counts_empty_rounds() {
+            self.clear();
+        }
     }
 
     #[inline]

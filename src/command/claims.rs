@@ -5,6 +5,9 @@ use crate::world::{World, timeline::Timeline};
 use alloc::vec::Vec;
 use core::ops::Range;
 
+/// Room for so many claims is always kept.
+const FEW: usize = 16;
+
 /// The positions of commands whose entities are those of one timeline.
 struct Claim {
     timeline: Timeline,
@@ -58,6 +61,12 @@ impl Claims {
     #[inline]
     pub(super) fn clear(&mut self) {
         self.list.clear();
+    }
+
+    /// Gives back the room that a buffer of so many commands does not need.
+    #[inline]
+    pub(super) fn shrink_for(&mut self, commands: usize) {
+        self.list.shrink_to(FEW + 2 * commands);
     }
 
     #[inline]

@@ -3,7 +3,7 @@
 //! All marks are on stacks, so that an operation undoes its own, on return or on unwind, by going back to a checkpoint.
 
 use super::registry::{HookId, Subject};
-use crate::base::{handle::Entity, hash::Map};
+use crate::base::{handle::Entity, hash::Map, vec_bytes};
 use alloc::{sync::Arc, vec::Vec};
 use bitvec::vec::BitVec;
 
@@ -110,6 +110,10 @@ impl InProgress {
         if self.depth == 0 {
             *self = InProgress::default();
         }
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        vec_bytes(&self.marks) + self.index.allocation_size() + vec_bytes(&self.dying) + self.is_dying.capacity() / 8
     }
 
     /// For a living, ordinary entity.

@@ -5,3 +5,4 @@
 pub(crate) mod in_progress;
 pub(crate) mod observers;
 pub(crate) mod registry;
+mod roster;

@@ -1,7 +1,7 @@
 //! The observers of each event type and of each entity, in the order in which they were registered.
 
-use super::registry::HookId;
-use crate::base::{handle::Entity, hash::Map, type_map::TypeMap};
+use super::{registry::HookId, roster::Roster};
+use crate::base::{handle::Entity, hash::Map, type_map::TypeMap, vec_bytes};
 use alloc::{sync::Arc, vec::Vec};
 use core::any::{Any, TypeId};
 
@@ -43,72 +43,90 @@ impl<E> On<E> {
 }
 
 /// Takes an `On<E>`, for the event type that it is listed under.
-pub(crate) type Callback<C> = Arc<dyn Fn(&mut C, &mut dyn Any) + Send + Sync>;
+type Observer<C> = dyn Fn(&mut C, &mut dyn Any) + Send + Sync;
+pub(crate) type Callback<C> = Arc<Observer<C>>;
 
-pub(crate) struct Observer<C> {
-    pub(crate) id: HookId,
-    pub(crate) event: TypeId,
-    callback: Callback<C>,
-    /// A second handle to lend to a call, which spares it two locked instructions.
-    pub(crate) spare: Option<Callback<C>>,
-}
+/// One entity's observers, by event type. No roster is empty.
+type Own<C> = Vec<(TypeId, Roster<Observer<C>>)>;
 
-impl<C> Observer<C> {
-    #[inline]
-    pub(crate) fn lend(&mut self) -> Callback<C> {
-        self.spare.take().unwrap_or_else(|| self.callback.clone())
-    }
+/// How far an event has got through the observers of one entity: the global ones and its own, merged by id.
+pub(crate) struct Delivery {
+    event: TypeId,
+    entity: Entity,
+    /// The observer whose turn it is, and whether that is one of the entity's own.
+    current: HookId,
+    is_own: bool,
+    /// Observers that are registered after this one are left out.
+    last: HookId,
+    /// Hints of where the next global observer is, and the next of the entity's own.
+    positions: [usize; 2],
 }
 
 pub(crate) struct Observers<C> {
     /// A position in `global`.
     by_event: TypeMap<Option<u32>>,
-    global: Vec<Vec<Observer<C>>>,
+    global: Vec<Roster<Observer<C>>>,
     /// No list is empty.
-    by_entity: Map<Entity, Vec<Observer<C>>>,
-    /// The entity of each observer in `by_entity`.
-    entity_of: Map<HookId, Entity>,
+    by_entity: Map<Entity, Own<C>>,
+    /// The event of each observer, and its entity unless it is global.
+    homes: Map<HookId, (TypeId, Option<Entity>)>,
     /// The newest observer.
-    pub(crate) latest: HookId,
+    latest: HookId,
 }
 
 impl<C> Observers<C> {
     pub(crate) fn new() -> Self {
-        let (by_entity, entity_of) = Default::default();
-        Observers { by_event: TypeMap::default(), global: Vec::new(), by_entity, entity_of, latest: HookId::NONE }
+        let (by_entity, homes) = Default::default();
+        Observers { by_event: TypeMap::default(), global: Vec::new(), by_entity, homes, latest: HookId::NONE }
     }
 
     pub(crate) fn add(&mut self, entity: Option<Entity>, event: TypeId, callback: Callback<C>) -> HookId {
-        self.latest = HookId::new();
-        let list = if let Some(entity) = entity {
-            self.entity_of.insert(self.latest, entity);
-            self.by_entity.entry(entity).or_default()
-        } else if let Some(position) = self.by_event.get(event) {
-            &mut self.global[position as usize]
+        let id = HookId::new();
+        if let Some(roster) = self.roster(event, entity) {
+            roster.push(id, callback);
+        } else if let Some(entity) = entity {
+            let own = self.by_entity.entry(entity).or_insert_with(|| Vec::with_capacity(1));
+            own.push_mut((event, Roster::default())).1.push(id, callback);
         } else {
             self.by_event.insert(event, Some(self.global.len() as u32));
-            self.global.push_mut(Vec::new())
-        };
-        list.push(Observer { id: self.latest, event, callback, spare: None });
-        self.latest
+            self.global.push_mut(Roster::default()).push(id, callback);
+        }
+        self.homes.insert(id, (event, entity));
+        self.latest = id;
+        id
     }
 
-    pub(crate) fn remove(&mut self, id: HookId) -> Option<Observer<C>> {
-        let take = |list: &mut Vec<Observer<C>>| Some(list.remove(list.iter().position(|observer| observer.id == id)?));
-        let Some(entity) = self.entity_of.remove(&id) else { return self.global.iter_mut().find_map(take) };
-        let list = self.by_entity.get_mut(&entity)?;
-        let observer = take(list);
-        if list.is_empty() {
-            self.by_entity.remove(&entity);
+    /// The observers of an event: an entity's own, or else the global ones.
+    #[inline(always)]
+    fn roster(&mut self, event: TypeId, entity: Option<Entity>) -> Option<&mut Roster<Observer<C>>> {
+        match entity {
+            Some(entity) => {
+                self.by_entity.get_mut(&entity)?.iter_mut().find(|own| own.0 == event).map(|own| &mut own.1)
+            }
+            None => self.global.get_mut(self.by_event.get(event)? as usize),
         }
-        observer
+    }
+
+    /// Takes an observer out, for the caller to drop.
+    pub(crate) fn remove(&mut self, id: HookId) -> Option<Callback<C>> {
+        let (event, entity) = self.homes.remove(&id)?;
+        let callback = self.roster(event, entity)?.remove(id);
+        if let Some(entity) = entity
+            && let Some(own) = self.by_entity.get_mut(&entity)
+        {
+            own.retain(|(_, roster)| !roster.is_empty());
+            if own.is_empty() {
+                self.by_entity.remove(&entity);
+            }
+        }
+        callback
     }
 
     /// Takes out an entity's observers, for the caller to drop.
-    pub(crate) fn remove_entity(&mut self, entity: Entity) -> Vec<Observer<C>> {
-        let observers = self.by_entity.remove(&entity).unwrap_or_default();
-        observers.iter().for_each(|observer| _ = self.entity_of.remove(&observer.id));
-        observers
+    pub(crate) fn remove_entity(&mut self, entity: Entity) -> Own<C> {
+        let own = self.by_entity.remove(&entity).unwrap_or_default();
+        own.iter().flat_map(|(_, roster)| roster.ids()).for_each(|(_, id)| _ = self.homes.remove(&id));
+        own
     }
 
     /// The entities that have observers, in no particular order.
@@ -116,22 +134,57 @@ impl<C> Observers<C> {
         self.by_entity.keys().copied()
     }
 
-    /// The first observer of an event at an entity that was registered after `after`.
-    #[inline]
-    pub(crate) fn next(&mut self, event: TypeId, entity: Entity, after: HookId) -> Option<&mut Observer<C>> {
-        let later = |list: &Vec<Observer<C>>| list.partition_point(|observer| observer.id <= after);
-        let global = self.by_event.get(event).and_then(|position| {
-            let list = &mut self.global[position as usize];
-            let next = later(list);
-            list.get_mut(next)
-        });
-        if self.by_entity.is_empty() {
-            return global;
+    /// Starts a delivery to the observers that exist now.
+    #[inline(always)]
+    pub(crate) fn delivery(&self, event: TypeId, entity: Entity) -> Delivery {
+        Delivery { event, entity, current: HookId::NONE, is_own: false, last: self.latest, positions: [0; 2] }
+    }
+
+    /// Moves a delivery on to its next observer, and lends that out.
+    #[inline(always)]
+    pub(crate) fn lend_next(&mut self, delivery: &mut Delivery) -> Option<Callback<C>> {
+        while delivery.current < delivery.last {
+            let Delivery { event, entity, current, last, .. } = *delivery;
+            let global = self.by_event.get(event).map(|position| &mut self.global[position as usize]);
+            let own = self.by_entity.get_mut(&entity).and_then(|own| own.iter_mut().find(|own| own.0 == event));
+            let global = global.and_then(|roster| Some((roster.next(current, &mut delivery.positions[0])?, roster)));
+            let own = own.and_then(|(_, roster)| Some((roster.next(current, &mut delivery.positions[1])?, roster)));
+
+            let is_own = own.as_ref().is_some_and(|own| global.as_ref().is_none_or(|global| own.0 < global.0));
+            let (id, roster) = if is_own { own } else { global }.filter(|&(id, _)| id <= last)?;
+            let position = if is_own { &mut delivery.positions[1] } else { &mut delivery.positions[0] };
+            (delivery.current, delivery.is_own) = (id, is_own);
+            *position += 1;
+            if let Some(callback) = roster.lend(id, *position - 1) {
+                return Some(callback);
+            }
         }
-        let own = self.by_entity.get_mut(&entity).and_then(|list| {
-            let next = later(list);
-            list[next..].iter_mut().find(|observer| observer.event == event)
-        });
-        global.into_iter().chain(own).min_by_key(|observer| observer.id)
+        None
+    }
+
+    /// Takes back what `lend_next` last gave.
+    #[inline(always)]
+    pub(crate) fn take_back(&mut self, delivery: &Delivery, callback: Callback<C>) {
+        let Delivery { event, entity, current, is_own, positions: [global, own], .. } = *delivery;
+        if let Some(roster) = self.roster(event, is_own.then_some(entity)) {
+            roster.take_back(current, if is_own { own } else { global } - 1, callback);
+        }
+    }
+
+    pub(crate) fn compact(&mut self) {
+        self.global.iter_mut().for_each(Roster::compact);
+        self.by_entity.shrink_to_fit();
+        for own in self.by_entity.values_mut() {
+            own.iter_mut().for_each(|(_, roster)| roster.compact());
+            own.shrink_to_fit();
+        }
+        self.homes.shrink_to_fit();
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        let own = |own: &Own<C>| vec_bytes(own) + own.iter().map(|(_, roster)| roster.bytes()).sum::<usize>();
+        let lists: usize = self.global.iter().map(Roster::bytes).chain(self.by_entity.values().map(own)).sum();
+        let maps = self.by_event.bytes() + self.by_entity.allocation_size() + self.homes.allocation_size();
+        lists + maps + vec_bytes(&self.global)
     }
 }

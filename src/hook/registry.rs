@@ -1,6 +1,7 @@
 //! The hooks of each component, in the order in which they were registered.
 
-use crate::base::{handle::Entity, ids::ComponentId, sync::unique};
+use super::roster::Roster;
+use crate::base::{handle::Entity, hash::Map, ids::ComponentId, sync::unique, vec_bytes};
 use alloc::{sync::Arc, vec::Vec};
 
 /// Names a hook or an observer, for [`World::unhook`](crate::World::unhook).
@@ -46,87 +47,81 @@ pub(crate) struct Due {
     pub(crate) moment: Moment,
     pub(crate) hook: HookId,
     pub(crate) subject: Subject,
+    /// Where the hook was in its list. It is only a hint, so it may wrap.
+    position: u32,
 }
 
-/// Shared, so that a hook outlives being unhooked, or its world being dropped, while it runs.
-pub(crate) type Callback<C> = Arc<dyn Fn(&mut C, Entity, Entity) + Send + Sync>;
-
-struct Hook<C> {
-    id: HookId,
-    callback: Callback<C>,
-    /// A second handle to lend to a call, which spares it two locked instructions.
-    spare: Option<Callback<C>>,
-}
+type Hook<C> = dyn Fn(&mut C, Entity, Entity) + Send + Sync;
+pub(crate) type Callback<C> = Arc<Hook<C>>;
 
 pub(crate) struct Hooks<C> {
     /// By component, and then by `Moment`.
-    by_component: Vec<[Vec<Hook<C>>; 4]>,
-    len: usize,
+    by_component: Vec<[Roster<Hook<C>>; 4]>,
+    /// The list that each hook is in.
+    homes: Map<HookId, (ComponentId, Moment)>,
     /// Emptied lists of calls, so that a warm operation allocates nothing.
     spare: Vec<Vec<Due>>,
 }
 
 impl<C> Hooks<C> {
     pub(crate) fn new() -> Self {
-        Hooks { by_component: Vec::new(), len: 0, spare: Vec::new() }
+        Hooks { by_component: Vec::new(), homes: Map::default(), spare: Vec::new() }
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.len == 0
+        self.homes.is_empty()
     }
 
     pub(crate) fn add(&mut self, component: ComponentId, moment: Moment, callback: Callback<C>) -> HookId {
         let id = HookId::new();
         self.by_component.resize_with(self.by_component.len().max(component.index() + 1), Default::default);
-        self.by_component[component.index()][moment as usize].push(Hook { id, callback, spare: None });
-        self.len += 1;
+        self.by_component[component.index()][moment as usize].push(id, callback);
+        self.homes.insert(id, (component, moment));
         id
     }
 
     /// Takes a hook out, and returns its component and whether that has any left.
     pub(crate) fn remove(&mut self, id: HookId) -> Option<(ComponentId, bool, Callback<C>)> {
-        self.by_component.iter_mut().enumerate().find_map(|(component, moments)| {
-            let take = |hooks: &mut Vec<Hook<C>>| Some(hooks.remove(hooks.iter().position(|hook| hook.id == id)?));
-            let hook = moments.iter_mut().find_map(take)?;
-            self.len -= 1;
-            Some((ComponentId::new(component), moments.iter().any(|hooks| !hooks.is_empty()), hook.callback))
-        })
+        let (component, moment) = self.homes.remove(&id)?;
+        let moments = &mut self.by_component[component.index()];
+        let callback = moments[moment as usize].remove(id)?;
+        Some((component, !moments.iter().all(Roster::is_empty), callback))
     }
 
     #[inline(always)]
-    fn of(&self, component: ComponentId, moment: Moment) -> &[Hook<C>] {
-        self.by_component.get(component.index()).map_or(&[], |moments| &moments[moment as usize])
+    fn of(&self, component: ComponentId, moment: Moment) -> Option<&Roster<Hook<C>>> {
+        self.by_component.get(component.index()).map(|moments| &moments[moment as usize])
     }
 
     #[inline(always)]
     pub(crate) fn any(&self, component: ComponentId, moment: Moment) -> bool {
-        !self.of(component, moment).is_empty()
+        self.of(component, moment).is_some_and(|hooks| !hooks.is_empty())
     }
 
     /// Lists the subject's hooks for a moment that were registered after `after`.
     #[inline(always)]
     pub(crate) fn list(&self, calls: &mut Vec<Due>, subject: Subject, moment: Moment, after: HookId) {
-        for hook in self.of(subject.component, moment).iter().filter(|hook| hook.id > after) {
-            calls.push(Due { moment, hook: hook.id, subject });
+        let Some(hooks) = self.of(subject.component, moment) else { return };
+        for (position, hook) in hooks.ids().filter(|&(_, hook)| hook > after) {
+            calls.push(Due { moment, hook, subject, position: position as u32 });
         }
     }
 
     #[inline(always)]
-    fn find(&mut self, due: &Due) -> Option<&mut Hook<C>> {
-        let hooks = &mut self.by_component.get_mut(due.subject.component.index())?[due.moment as usize];
-        hooks.iter_mut().find(|hook| hook.id == due.hook)
+    fn roster_of(&mut self, due: &Due) -> Option<&mut Roster<Hook<C>>> {
+        self.by_component.get_mut(due.subject.component.index()).map(|moments| &mut moments[due.moment as usize])
     }
 
     /// The callback of a call, unless it has been unhooked since it was listed.
     #[inline]
     pub(crate) fn lend(&mut self, due: &Due) -> Option<Callback<C>> {
-        self.find(due).map(|hook| hook.spare.take().unwrap_or_else(|| hook.callback.clone()))
+        self.roster_of(due)?.lend(due.hook, due.position as usize)
     }
 
     #[inline]
     pub(crate) fn take_back(&mut self, due: &Due, callback: Callback<C>) {
-        if let Some(hook) = self.find(due) {
-            hook.spare = Some(callback);
+        if let Some(hooks) = self.roster_of(due) {
+            hooks.take_back(due.hook, due.position as usize, callback);
         }
     }
 
@@ -139,6 +134,19 @@ impl<C> Hooks<C> {
     pub(crate) fn recycle(&mut self, mut calls: Vec<Due>) {
         calls.clear();
         self.spare.push(calls);
+    }
+
+    pub(crate) fn compact(&mut self) {
+        while self.by_component.pop_if(|moments| moments.iter().all(Roster::is_empty)).is_some() {}
+        self.by_component.iter_mut().flatten().for_each(Roster::compact);
+        self.by_component.shrink_to_fit();
+        self.homes.shrink_to_fit();
+        self.spare = Vec::new();
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        let lists = self.by_component.iter().flatten().map(Roster::bytes).chain(self.spare.iter().map(vec_bytes));
+        lists.sum::<usize>() + vec_bytes(&self.by_component) + self.homes.allocation_size() + vec_bytes(&self.spare)
     }
 }
 

@@ -5,6 +5,7 @@
 
 use super::cursor::{Bell, Cursor};
 use super::queue::Queue;
+use crate::base::vec_bytes;
 use alloc::{sync::Arc, vec::Vec};
 
 const DEFAULT_LIMIT: usize = 1 << 20;
@@ -15,7 +16,10 @@ pub(crate) struct Channel<M> {
     limit: usize,
     /// While the queue's end is below this, a send is only a push. It is 0 when that has to be worked out again.
     gate: usize,
+    /// Closed ones stay until the next sweep.
     cursors: Vec<Arc<Cursor>>,
+    /// So many of the first cursors are known to be closed, or to have passed the oldest message.
+    passed: usize,
     bell: Arc<Bell>,
     /// How many messages, just before `first`, were lost while there was no subscription to tell.
     unheard: u64,
@@ -23,8 +27,8 @@ pub(crate) struct Channel<M> {
 
 impl<M> Channel<M> {
     pub(super) fn new() -> Channel<M> {
-        let (queue, cursors) = (Queue::new(), Vec::new());
-        Channel { queue, first: 0, limit: DEFAULT_LIMIT, gate: 0, cursors, bell: Arc::default(), unheard: 0 }
+        let (queue, cursors, bell) = (Queue::new(), Vec::new(), Arc::default());
+        Channel { queue, first: 0, limit: DEFAULT_LIMIT, gate: 0, cursors, passed: 0, bell, unheard: 0 }
     }
 
     /// Readies the channel for sends: the first will drop what has been read by now.
@@ -62,17 +66,32 @@ impl<M> Channel<M> {
 
     pub(super) fn open(&mut self) -> Arc<Cursor> {
         self.release();
+        if self.cursors.len() == self.cursors.capacity() {
+            // The room that is left pays for the next sweep.
+            self.sweep();
+            self.cursors.reserve(self.cursors.len());
+        }
         let cursor = Arc::new(Cursor::new(self.first, self.unheard, self.bell.clone()));
         self.cursors.push(cursor.clone());
         cursor
     }
 
-    /// Forgets closed cursors, and drops the messages that every open one has passed.
+    /// Drops the messages that every open cursor has passed. While one is at the oldest, it looks no further than that.
     fn release(&mut self) {
         if !self.bell.is_ringing() {
             return;
         }
         self.bell.answer();
+        let holds_oldest = |cursor: &Arc<Cursor>| cursor.closed_at().is_none() && cursor.position() <= self.first;
+        match self.cursors[self.passed..].iter().position(holds_oldest) {
+            Some(passed) => self.passed += passed,
+            None => self.sweep(),
+        }
+    }
+
+    /// Forgets closed cursors, and drops the messages that every open one has passed.
+    fn sweep(&mut self) {
+        self.passed = 0;
         let (mut slowest, mut last_closed) = (None::<u64>, (0, self.first));
         self.cursors.retain(|cursor| {
             let (closed, position) = (cursor.closed_at(), cursor.position());
@@ -106,8 +125,22 @@ impl<M> Channel<M> {
 
     fn advance(&mut self, count: usize) {
         self.first += count as u64;
+        (self.gate, self.passed) = (0, 0);
+        self.queue.end_round(count);
+    }
+
+    pub(super) fn compact(&mut self) {
+        self.release();
+        self.sweep();
+        self.cursors.shrink_to_fit();
         self.gate = 0;
-        self.queue.drop_oldest(count);
+        self.queue.shrink_to(0);
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        // Each cursor lies behind the two counts of its `Arc`.
+        let cursors = vec_bytes(&self.cursors) + self.cursors.len() * size_of::<([usize; 2], Cursor)>();
+        size_of::<Self>() + self.queue.bytes() + cursors
     }
 
     /// Whether this channel opened the cursor.

@@ -6,17 +6,27 @@
 #![allow(unsafe_code)]
 
 use super::{channel::Channel, subscription::MessageWriter};
-use crate::base::type_map::TypeMap;
+use crate::base::{type_map::TypeMap, vec_bytes};
 use alloc::{rc::Rc, vec::Vec};
 use core::{any::TypeId, cell::UnsafeCell, ptr::NonNull};
 
 trait AnyChannel: Send + Sync {
     fn discard_unread(&mut self);
+    fn compact(&mut self);
+    fn bytes(&self) -> usize;
 }
 
 impl<M: Send + Sync> AnyChannel for Channel<M> {
     fn discard_unread(&mut self) {
         Channel::discard_unread(self);
+    }
+
+    fn compact(&mut self) {
+        Channel::compact(self);
+    }
+
+    fn bytes(&self) -> usize {
+        Channel::bytes(self)
     }
 }
 
@@ -62,10 +72,25 @@ impl Channels {
         channel
     }
 
+    fn each_mut(&mut self) -> impl Iterator<Item = &mut (dyn AnyChannel + 'static)> {
+        // SAFETY: `self` is borrowed mutably, so nothing else uses a channel.
+        self.list.iter().map(|channel| unsafe { &mut *channel.get() })
+    }
+
     /// Drops every message. None of them counts as missed.
     pub(crate) fn discard_unread(&mut self) {
-        // SAFETY: `self` is borrowed mutably, so nothing else uses a channel.
-        self.list.iter().for_each(|channel| unsafe { &mut *channel.get() }.discard_unread());
+        self.each_mut().for_each(AnyChannel::discard_unread);
+    }
+
+    /// Drops the messages that have been read, and frees spare memory. Channels stay, since writers are bound to them.
+    pub(crate) fn compact(&mut self) {
+        self.each_mut().for_each(AnyChannel::compact);
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        // SAFETY: whoever makes a `MessageWriter` keeps this call away meanwhile.
+        let channels = self.list.iter().map(|channel| unsafe { &*channel.get() }.bytes());
+        channels.sum::<usize>() + self.by_type.bytes() + vec_bytes(&self.list)
     }
 }
 

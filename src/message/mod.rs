@@ -6,6 +6,7 @@ mod cursor;
 #[cfg(all(test, transecs_loom))]
 mod model;
 mod queue;
+pub(crate) mod slack;
 mod subscription;
 
 pub use subscription::{MessageReader, MessageWriter, Subscription, Unread};

@@ -5,17 +5,20 @@
 
 #![allow(unsafe_code)]
 
+use super::slack::Slack;
+use crate::base::vec_bytes;
 use alloc::vec::Vec;
 use core::mem::MaybeUninit;
 
 pub(super) struct Queue<M> {
     cells: Vec<MaybeUninit<M>>,
     start: usize,
+    slack: Slack,
 }
 
 impl<M> Queue<M> {
     pub(super) fn new() -> Queue<M> {
-        Queue { cells: Vec::new(), start: 0 }
+        Queue { cells: Vec::new(), start: 0, slack: Slack::default() }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -46,8 +49,31 @@ impl<M> Queue<M> {
         // SAFETY: these cells held values, and `start` is now past them.
         unsafe { self.cells[gone].assume_init_drop() };
         if self.start >= self.len() {
-            self.cells.drain(..core::mem::take(&mut self.start));
+            self.slide_down();
         }
+    }
+
+    /// As `drop_oldest`, and counts that as a round, so that a queue which stays short gives back its memory.
+    pub(super) fn end_round(&mut self, count: usize) {
+        let used = size_of_val(&*self.cells);
+        self.drop_oldest(count);
+        if let Some(bytes) = self.slack.end_round(used, self.bytes()) {
+            self.shrink_to(bytes / size_of::<M>().max(1));
+        }
+    }
+
+    fn slide_down(&mut self) {
+        self.cells.drain(..core::mem::take(&mut self.start));
+    }
+
+    /// Keeps room for so many values, or for those that it holds. It counts as a removal for `end`.
+    pub(super) fn shrink_to(&mut self, room: usize) {
+        self.slide_down();
+        self.cells.shrink_to(room);
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        vec_bytes(&self.cells)
     }
 }
 

@@ -119,7 +119,9 @@ pub(super) fn conflict(these: &[Access], those: &[Access]) -> Option<&'static st
 pub(super) fn apply(world: &mut World, buffers: impl FnOnce(&mut dyn FnMut(&mut Commands))) -> Result<()> {
     let mut outcome = Ok(());
     buffers(&mut |commands| {
-        if !commands.is_idle() {
+        if commands.is_idle() {
+            commands.rest();
+        } else {
             keep_first(&mut outcome, commands.apply(world));
         }
     });

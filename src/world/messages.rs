@@ -5,7 +5,7 @@ use crate::message::{Channel, Channels, HasChannels, MessageReader, MessageWrite
 use core::any::type_name;
 
 /// A message is kept until every live subscription has read it or, while there is none, for the first. It is dropped by
-/// the next `send` or `subscribe` of its type after that; there is no call to make each frame.
+/// the next `send` or `subscribe` of its type after that, or by `compact`; there is no call to make each frame.
 impl World {
     /// Adds a message to the queue of its type.
     ///

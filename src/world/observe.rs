@@ -72,18 +72,13 @@ impl World {
     /// Runs the observers that exist now, for as long as the entity lives.
     #[inline]
     fn deliver<E: 'static>(&mut self, on: &mut On<E>) {
-        let (entity, latest, mut done) = (on.entity, self.observers.latest, HookId::NONE);
-        while done < latest
-            && self.contains(entity)
-            && let Some(observer) = self.observers.next(TypeId::of::<E>(), entity, done)
-            && observer.id <= latest
+        let entity = on.entity;
+        let mut delivery = self.observers.delivery(TypeId::of::<E>(), entity);
+        while self.contains(entity)
+            && let Some(callback) = self.observers.lend_next(&mut delivery)
         {
-            let (id, callback) = (observer.id, observer.lend());
             self.nested(|_| type_name::<E>(), |world| callback(world, on as &mut dyn Any));
-            if let Some(observer) = self.observers.next(TypeId::of::<E>(), entity, done).filter(|next| next.id == id) {
-                observer.spare = Some(callback);
-            }
-            done = id;
+            self.observers.take_back(&delivery, callback);
         }
     }
 }

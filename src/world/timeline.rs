@@ -4,8 +4,8 @@
 //! between two of them. A buffer holds on to the one that it was filled in, and only while one does is it worked out who
 //! has survived.
 
-use crate::base::handle::Entity;
 use crate::base::sync::{AtomicU64, Ordering::Relaxed};
+use crate::base::{handle::Entity, vec_bytes};
 use crate::entity::Entities;
 use alloc::{sync::Arc, vec::Vec};
 
@@ -104,5 +104,15 @@ impl Timelines {
 
     pub(crate) fn forget_unheld(&mut self) {
         self.past.retain(|past| past.timeline.is_held());
+    }
+
+    pub(super) fn compact(&mut self) {
+        self.forget_unheld();
+        self.past.iter_mut().for_each(|past| past.generations.shrink_to_fit());
+        self.past.shrink_to_fit();
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        vec_bytes(&self.past) + self.past.iter().map(|past| vec_bytes(&past.generations)).sum::<usize>()
     }
 }

@@ -2,6 +2,7 @@
 
 use super::World;
 use crate::base::error::{Result, ensure};
+use crate::base::vec_bytes;
 use crate::links::relation::RelationRecord;
 
 /// The size of a world. See [`World::stats`].
@@ -41,8 +42,8 @@ impl Stats {
         self.links
     }
 
-    /// The heap bytes of entities, columns, tables, edges and links, spare capacity included. What values own, hooks
-    /// and messages are not counted.
+    /// The heap bytes of entities, columns, tables, edges, links, messages, hooks and observers, spare capacity
+    /// included. What values own is not counted, nor the memory that [`restore`](World::restore) keeps for its clones.
     pub fn bytes(&self) -> usize {
         self.bytes
     }
@@ -50,6 +51,9 @@ impl Stats {
 
 impl World {
     /// Frees empty tables, shrinks columns to fit, and lays each component's small columns end to end.
+    ///
+    /// It also drops the messages that every subscription has read, and frees the spare memory of message queues, hooks
+    /// and observers.
     ///
     /// Queries then walk neighbouring small tables as one, for as long as those tables keep their length. The order of
     /// the entities that exist stays the same. It costs a pass over the world and resets every query's cache, so call it
@@ -62,11 +66,15 @@ impl World {
         self.contents.store.compact();
         self.contents.relations.compact();
         self.in_progress.shrink_to_fit();
-        self.timelines.forget_unheld();
+        self.hooks.compact();
+        self.observers.compact();
+        self.timelines.compact();
         (self.spawned, self.agenda, self.spare) = Default::default();
+        // Last, since dropping a message can panic.
+        self.channels.compact();
     }
 
-    /// Counts what the world holds. It takes a step for each column.
+    /// Counts what the world holds. It takes a step for each column, hook and observer.
     pub fn stats(&self) -> Stats {
         let (store, relations) = (&self.contents.store, &self.contents.relations);
         let tables = store.tables.ordinary();
@@ -76,8 +84,13 @@ impl World {
             columns: tables.map(|table| store.tables.signature(table).len()).sum(),
             edges: store.edges.len(),
             links: relations.records.iter().map(RelationRecord::len).sum(),
-            bytes: store.bytes() + relations.bytes(),
+            bytes: store.bytes() + relations.bytes() + self.bytes_around_contents(),
         }
+    }
+
+    fn bytes_around_contents(&self) -> usize {
+        let callbacks = self.hooks.bytes() + self.observers.bytes() + self.in_progress.bytes();
+        callbacks + self.channels.bytes() + self.timelines.bytes() + vec_bytes(&self.spawned) + vec_bytes(&self.agenda)
     }
 
     /// Verifies every internal invariant. It is slow, and meant for tests: an error is a bug in this crate.

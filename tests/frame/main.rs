@@ -7,11 +7,13 @@ mod common;
 
 mod allocation;
 mod commands;
+mod crowds;
 mod messages;
 #[cfg(feature = "parallel")]
 mod parallel;
 mod reactions;
 mod spawner;
+mod upkeep;
 #[cfg(not(target_family = "wasm"))]
 mod worlds;
 

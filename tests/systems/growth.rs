@@ -1,7 +1,58 @@
-//! How planning grows with a schedule's systems.
+//! What a schedule keeps after a spike, and how planning grows with its systems.
 
-use crate::Log;
+use crate::common::{allocations, heap};
+use crate::{Log, Score};
 use transecs::prelude::*;
+
+fn spike(commands: &mut Commands) {
+    for _ in 0..200 {
+        let ballast = [0_u8; 1_000];
+        commands.queue(move |_| assert_eq!(ballast[999], 0));
+    }
+}
+
+fn first_run(mut runs: Local<u32>) -> bool {
+    *runs += 1;
+    *runs == 1
+}
+
+/// The bytes that so many runs leave allocated. A stage of one system stays on this thread.
+fn kept(schedule: &mut Schedule, world: &mut World, runs: u32) -> isize {
+    heap(|| (0..runs).for_each(|_| schedule.run(world).unwrap())).1.bytes
+}
+
+#[test]
+fn an_idle_system_gives_back_its_arena() {
+    let mut schedule = Schedule::new();
+    schedule.add(|mut spawner: Spawner, runs: Local<u32>| {
+        if first_run(runs) {
+            spike(&mut spawner);
+        }
+    });
+    assert!(kept(&mut schedule, &mut World::new(), 10) < 10_000);
+}
+
+#[test]
+fn a_skipped_system_gives_back_its_arena() {
+    assert!(kept(Schedule::new().add(spike.run_if(first_run)), &mut World::new(), 10) < 10_000);
+}
+
+#[test]
+#[cfg_attr(miri, ignore = "thousands of runs")]
+fn a_periodic_system_keeps_its_arena_until_its_load_ends() {
+    for period in [2, 9, 10, 60, 1_000] {
+        let (mut world, mut schedule) = (World::new(), Schedule::new());
+        world.insert_resource(Score(0));
+        schedule.add(spike.run_if(move |mut runs: Local<u32>, over: Res<Score>| {
+            *runs += 1;
+            *runs % period == 1 && over.0 == 0
+        }));
+        let warm = kept(&mut schedule, &mut world, 2 * period);
+        assert_eq!(allocations(|| _ = kept(&mut schedule, &mut world, 5 * period)), 0, "every {period} runs");
+        world.resource_mut::<Score>().unwrap().0 = 1;
+        assert!(warm + kept(&mut schedule, &mut world, 2 * period + 8) < 10_000, "every {period} runs");
+    }
+}
 
 /// A cubic plan takes minutes at this size.
 #[test]
