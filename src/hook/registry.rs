@@ -107,6 +107,14 @@ impl<C> Hooks<C> {
         }
     }
 
+    /// The call of the next hook in the same list, which may have been unhooked, unless it was registered after `last`.
+    #[inline]
+    pub(crate) fn following(&self, due: &Due, last: HookId) -> Option<Due> {
+        let mut position = due.position.wrapping_add(1) as usize;
+        let hook = self.of(due.subject.component, due.moment)?.next(due.hook, &mut position)?;
+        (hook <= last).then_some(Due { hook, position: position as u32, ..*due })
+    }
+
     #[inline(always)]
     fn roster_of(&mut self, due: &Due) -> Option<&mut Roster<Hook<C>>> {
         self.by_component.get_mut(due.subject.component.index()).map(|moments| &mut moments[due.moment as usize])
