@@ -141,7 +141,7 @@ impl<C> Observers<C> {
     }
 
     /// Moves a delivery on to its next observer, and lends that out.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn lend_next(&mut self, delivery: &mut Delivery) -> Option<Callback<C>> {
         while delivery.current < delivery.last {
             let Delivery { event, entity, current, last, .. } = *delivery;
@@ -163,7 +163,7 @@ impl<C> Observers<C> {
     }
 
     /// Takes back what `lend_next` last gave.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn take_back(&mut self, delivery: &Delivery, callback: Callback<C>) {
         let Delivery { event, entity, current, is_own, positions: [global, own], .. } = *delivery;
         if let Some(roster) = self.roster(event, is_own.then_some(entity)) {

@@ -99,7 +99,8 @@ impl<C> Hooks<C> {
     }
 
     /// Lists the subject's hooks for a moment that were registered after `after`.
-    #[inline(always)]
+    // In a debug build its locals would add to every frame that waits on a hook.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn list(&self, calls: &mut Vec<Due>, subject: Subject, moment: Moment, after: HookId) {
         let Some(hooks) = self.of(subject.component, moment) else { return };
         for (position, hook) in hooks.ids().filter(|&(_, hook)| hook > after) {
