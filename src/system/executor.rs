@@ -16,8 +16,8 @@ const CHEAP: Duration = Duration::from_micros(2);
 const WORTHWHILE: Duration = Duration::from_micros(50);
 /// Every job is timed on one run in so many. It is prime, so as not to fall in step with a system that runs in turns.
 const PERIOD: u32 = 31;
-/// Only so many of a job's leaders are searched for the waits that they imply. Each search takes a step for each word of
-/// jobs, so all of them together take one for each pair.
+/// Only so many of a job's leaders are searched for the waits that they imply. Each search takes a step for each word
+/// of jobs, so all of them together take one for each pair.
 const SEARCHED_LEADERS: usize = 64;
 
 /// How long a job is expected to take. Until it has been timed, long enough to be worth a thread.

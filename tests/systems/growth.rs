@@ -54,7 +54,7 @@ fn a_periodic_system_keeps_its_arena_until_its_load_ends() {
     }
 }
 
-/// A cubic plan takes minutes at this size.
+/// A cubic plan takes over a minute at this size, unoptimised.
 #[test]
 fn thousands_of_systems_that_wait_for_each_other_are_planned() {
     const HALF: u32 = if cfg!(miri) { 5 } else { 1_200 };
