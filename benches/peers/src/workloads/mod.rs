@@ -132,6 +132,7 @@ pub const ALL: &[Workload] = list! {
     }
     toggle {
         toggle: SMALL * 2, "op", warm(8, 1), "insert Status on 10k eights, then remove it";
+        first_insert: SMALL, "entity", fresh(4), "insert Status on 10k eights, in a world that has never held one";
         toggle_iter_1pct: LARGE / 100, "match", warm(10, 10), "100k movers, a random 1% with Status; pos.x += status";
         toggle_iter_50pct: LARGE / 2, "match", warm(10, 1), "the same with 50%";
         toggle_iter_100pct: LARGE, "match", warm(10, 1), "the same with 100%";
@@ -191,7 +192,7 @@ pub fn select(filters: &[String]) -> Result<Vec<&'static Workload>, String> {
     Ok(ALL.iter().filter(|w| filters.is_empty() || filters.iter().any(|f| w.is_selected_by(f))).collect())
 }
 
-/// Defines the `i`th body, mover and six as tuples of the calling engine's own component types.
+/// Defines the `i`th body, mover, six and eight as tuples of the calling engine's own component types.
 #[allow(unused_macros, reason = "the floor and flecs have no tuple bundles")]
 macro_rules! bundles {
     () => {
@@ -206,6 +207,11 @@ macro_rules! bundles {
         fn six(i: usize) -> (C0, C1, C2, C3, C4, C5) {
             let s = |k| scalar(i, k);
             (C0(s(0)), C1(s(1)), C2(s(2)), C3(s(3)), C4(s(4)), C5(s(5)))
+        }
+
+        fn eight(i: usize) -> (C0, C1, C2, C3, C4, C5, C6, C7) {
+            let c = six(i);
+            (c.0, c.1, c.2, c.3, c.4, c.5, C6(scalar(i, 6)), C7(scalar(i, 7)))
         }
     };
 }

@@ -82,10 +82,6 @@ fn six_digest(c: (&C0, &C1, &C2, &C3, &C4, &C5)) -> u64 {
 
 bundles!();
 
-fn eight(i: usize) -> ((C0, C1, C2, C3, C4, C5), C6, C7) {
-    (six(i), C6(scalar(i, 6)), C7(scalar(i, 7)))
-}
-
 fn populate<B>(n: usize, bundle: impl Fn(usize) -> B) -> (World, Vec<Entity>)
 where
     B: Bundle<Effect: bevy_ecs::bundle::NoBundleEffect>,

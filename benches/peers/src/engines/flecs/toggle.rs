@@ -23,6 +23,12 @@ pub fn register(r: &mut Registry) {
             });
             count(&w, &ids, has_status)
         });
+        r.add("first_insert", variant, move |t| {
+            let w = storage.world::<Status>();
+            let ids = eights(&w, SMALL);
+            t.time(|| each(&w, &ids, set_status));
+            count(&w, &ids, has_status)
+        });
     }
     r.add("toggle", "can_toggle", |t| {
         let w = World::new();

@@ -4,14 +4,16 @@ use super::*;
 
 pub fn register(r: &mut Registry) {
     r.add("toggle", "table", |t| {
-        let (mut w, ids) = populate(SMALL, |i| {
-            let c = six(i);
-            (c.0, c.1, c.2, c.3, c.4, c.5, C6(scalar(i, 6)), C7(scalar(i, 7)))
-        });
+        let (mut w, ids) = populate(SMALL, eight);
         t.repeat(|| {
             add_all(&mut w, &ids, || Status(1.0));
             remove_all::<Status>(&mut w, &ids);
         });
+        sum(&w, |_: &Status| 1)
+    });
+    r.add("first_insert", "table", |t| {
+        let (mut w, ids) = populate(SMALL, eight);
+        t.time(|| add_all(&mut w, &ids, || Status(1.0)));
         sum(&w, |_: &Status| 1)
     });
     for (name, count) in STATUS_SHARES {

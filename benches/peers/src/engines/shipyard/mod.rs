@@ -44,11 +44,6 @@ struct Tag;
 
 bundles!();
 
-fn eight(i: usize) -> (C0, C1, C2, C3, C4, C5, C6, C7) {
-    let c = six(i);
-    (c.0, c.1, c.2, c.3, c.4, c.5, C6(scalar(i, 6)), C7(scalar(i, 7)))
-}
-
 fn populate<B, F: Fn(usize) -> B>(n: usize, bundle: F) -> (World, Vec<EntityId>)
 where
     std::iter::Map<std::ops::Range<usize>, F>: BulkAddEntity,

@@ -12,6 +12,11 @@ pub fn register(r: &mut Registry) {
             });
             sum(&w, |_: &Status| 1)
         });
+        r.add("first_insert", variant, move |t| {
+            let (mut w, ids) = populate(SMALL, eight);
+            t.time(|| add_each(&mut w, &ids, views, || Status(1.0)));
+            sum(&w, |_: &Status| 1)
+        });
     }
     for (name, count) in STATUS_SHARES {
         r.add(name, "for_each", move |t| {

@@ -31,13 +31,14 @@ fn toggle(r: &mut Registry) {
         });
         sum(&w, |_: &Status| 1)
     });
+    r.add("first_insert", "maybe", |t| {
+        let (mut w, ids) = populate(SMALL, eight);
+        t.time(|| add_all(&mut w, &ids, || Status(1.0)));
+        sum(&w, |_: &Status| 1)
+    });
     for (name, count) in STATUS_SHARES {
         let build = move || {
             let (mut w, ids) = populate(LARGE, mover);
-            // Every entity has had it, as after a while of toggling, so the rows that have it lie among those that do not.
-            // Inserted only once, it would sort them into a table of their own.
-            add_all(&mut w, &ids, || Status(1.0));
-            remove_all::<Status>(&mut w, &ids);
             subset(LARGE, count).into_iter().for_each(|i| w.insert(ids[i], Status(1.0)).unwrap());
             w
         };

@@ -35,10 +35,6 @@ fn six_digest(c: Six) -> u64 {
 
 bundles!();
 
-fn eight(i: usize) -> impl Bundle {
-    (six(i), C6(scalar(i, 6)), C7(scalar(i, 7)))
-}
-
 fn populate<B: Bundle>(n: usize, bundle: impl Fn(usize) -> B) -> Populated {
     let mut w = World::new();
     let ids = w.spawn_batch((0..n).map(bundle)).collect();
