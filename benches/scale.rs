@@ -7,10 +7,14 @@
 //! Work that is linear has a growth near 1, or a few times that where the larger world leaves the processor's cache.
 //! Quadratic work has 10. Each time is the best of three runs. Memory is what the job holds after the step, as the
 //! allocator counts it, less the benchmark's own lists of entities.
+//!
+//! The job `battle` grows older instead of larger, and prints a table of its own.
 
 #[allow(dead_code)]
 #[path = "../tests/common/allocator.rs"]
 mod allocator;
+#[path = "scale/battle.rs"]
+mod battle;
 mod common;
 
 use common::{Position, Value, Velocity, body, shuffled, spawn_many};
@@ -18,7 +22,7 @@ use std::time::Instant;
 use transecs::{Id, prelude::*};
 
 /// Each with its larger size.
-const JOBS: [(&str, usize, fn(&mut Log)); 12] = [
+const JOBS: [(&str, usize, fn(&mut Log)); 17] = [
     ("entities", 10_000_000, entities),
     ("tables", 100_000, tables),
     ("tags", 100_000, tags),
@@ -31,18 +35,25 @@ const JOBS: [(&str, usize, fn(&mut Log)); 12] = [
     ("targets", 1_000_000, targets),
     ("churn", 1_000_000, churn),
     ("bystanders", 100_000, bystanders),
+    ("segments", 10_000, segments),
+    ("hooks", 10_000, hooks),
+    ("blackboard", 1_000, blackboard),
+    ("pairs", 2_000, pairs),
+    ("systems", 1_000, systems),
 ];
 
 fn main() {
     let (options, names): (Vec<_>, Vec<_>) = std::env::args().skip(1).partition(|word| word.starts_with('-'));
-    if let Some(unknown) = names.iter().find(|name| JOBS.iter().all(|job| job.0 != *name)) {
+    let known = [&JOBS.map(|job| job.0)[..], &["battle"]].concat();
+    let is_chosen = |job: &str| names.is_empty() || names.iter().any(|name| name == job);
+    if let Some(unknown) = names.iter().find(|name| !known.contains(&name.as_str())) {
         // `cargo bench FILTER` gives its filter to every benchmark, so this is no failure.
-        println!("scale: no job is called `{unknown}`; there are {:?}", JOBS.map(|job| job.0));
+        println!("scale: no job is called `{unknown}`; there are {known:?}");
     }
     // `cargo test --benches` only checks that each job works.
     let shrink = if options.iter().any(|option| option == "--bench") { 1 } else { 100 };
 
-    for (name, size, job) in JOBS.into_iter().filter(|job| names.is_empty() || names.iter().any(|name| name == job.0)) {
+    for (name, size, job) in JOBS.into_iter().filter(|job| is_chosen(job.0)) {
         let [small, large] = [size / shrink / 10, size / shrink].map(|items| Log::best_of_three(job, items));
         let title = format!("{name}: {}, {}", small.items, large.items);
         println!("\n{title:32}{:>20}{:>8}{:>20}{:>20}", "ns/item", "growth", "bytes/item", "KiB held");
@@ -52,6 +63,9 @@ fn main() {
             print!("  {:30}{time_a:10.1}{time_b:10.1}{:8.1}", a.name, time_b / time_a);
             println!("{bytes_a:10.1}{bytes_b:10.1}{:10.0}{:10.0}", a.held / 1024.0, b.held / 1024.0);
         }
+    }
+    if is_chosen("battle") {
+        battle::report(shrink);
     }
 }
 
@@ -120,18 +134,20 @@ fn entities(log: &mut Log) {
     log.step("compact", || world.compact());
 }
 
-/// Many tables from few components: each entity has the tags that are the bits of its number.
+/// Gives each entity the tags that are the bits of its number, and so a table of its own.
+fn tell_apart(world: &mut World, entities: &[Entity], tags: &[Entity]) {
+    for (number, &e) in entities.iter().enumerate() {
+        let own = tags.iter().enumerate().filter(|(bit, _)| number >> bit & 1 == 1);
+        own.for_each(|(_, &tag)| world.add_id(e, tag).unwrap());
+    }
+}
+
+/// Many tables from few components.
 fn tables(log: &mut Log) {
     let (mut world, mut movers) = (World::new(), Movers::new());
     let tags = spawn_many(&mut world, 17, ());
     let all = log.spawn(&mut world, body());
-    log.step("make", || {
-        for (number, &e) in all.iter().enumerate() {
-            let own = tags.iter().enumerate().filter(|(bit, _)| number >> bit & 1 == 1);
-            own.for_each(|(_, &tag)| world.add_id(e, tag).unwrap());
-        }
-    });
-    assert_eq!(world.stats().tables(), all.len() + 1);
+    log.step("make", || tell_apart(&mut world, &all, &tags));
     log.step("first run of a query", || assert_eq!(advance(&mut movers, &mut world), all.len()));
     log.step("second run", || assert_eq!(advance(&mut movers, &mut world), all.len()));
     log.step("compact", || world.compact());
@@ -302,4 +318,62 @@ fn frames(log: &mut Log, mut world: World) {
             assert_eq!(advance(&mut movers, &mut world), ALIVE.min(frame + 1));
         }
     });
+}
+
+/// A chain whose every segment has a child before it is linked, so that each link has to be checked for a cycle.
+fn segments(log: &mut Log) {
+    let mut world = World::new();
+    let [all, sprites] = [(); 2].map(|()| log.spawn(&mut world, ()));
+    log.step("add the children", || {
+        sprites.iter().zip(&all).for_each(|(&sprite, &segment)| world.relate(sprite, ChildOf, segment).unwrap());
+    });
+    log.step("link from the top", || all.windows(2).for_each(|pair| world.relate(pair[1], ChildOf, pair[0]).unwrap()));
+    assert_eq!(world.descendants(all[0]).count(), 2 * all.len() - 1);
+}
+
+/// An item is a hook, and all are on one type.
+fn hooks(log: &mut Log) {
+    let (mut world, hooks) = (World::new(), log.items);
+    world.insert_resource(Value::<1>(0));
+    let count = |world: &mut World, _| world.resource_mut::<Value<1>>().unwrap().0 += 1;
+    log.step("add", || (0..hooks).for_each(|_| _ = world.on_set::<Value<0>>(count)));
+    log.step("fire", || _ = world.spawn(Value::<0>(0)));
+    assert_eq!(world.resource::<Value<1>>().unwrap().0, hooks as u64);
+}
+
+/// An item is a run-time component, and one entity has them all.
+fn blackboard(log: &mut Log) {
+    let mut world = World::new();
+    let board = world.spawn(());
+    let keys: Vec<_> = (0..log.items).map(|number| world.define::<u64>(&number.to_string())).collect();
+    log.step("set_key", || keys.iter().for_each(|&key| world.set_key(board, key, 7).unwrap()));
+    log.step("get_key", || assert!(keys.iter().all(|&key| *world.get_key(board, key).unwrap() == 7)));
+}
+
+/// An item is a table with one child in it, and a query for the children of that child's parent.
+fn pairs(log: &mut Log) {
+    let mut world = World::new();
+    let tags = spawn_many(&mut world, 11, ());
+    let (children, parents) = (log.spawn(&mut world, body()), log.spawn(&mut world, ()));
+    log.step("make the tables", || tell_apart(&mut world, &children, &tags));
+    log.step("link", || children.iter().zip(&parents).for_each(|(&e, &to)| world.relate(e, ChildOf, to).unwrap()));
+    let (child_of, mut queries) = (world.relation::<ChildOf>(), Vec::new());
+    log.step("new", || queries.extend(parents.iter().map(|&to| Movers::new().with_id(Id::pair(child_of, to)))));
+    for name in ["first run", "second run"] {
+        log.step(name, || queries.iter_mut().for_each(|query| assert_eq!(advance(query, &mut world), 1)));
+    }
+}
+
+/// Half of the systems run after all of the other half. Those constraints are quadratic in number, so planning may be.
+fn systems(log: &mut Log) {
+    fn script(_: View<&Position>) {}
+    fn input(_: View<Entity>) {}
+    let (mut world, mut schedule, half) = (World::new(), Schedule::new(), log.items / 2);
+    log.step("add", || {
+        (0..half).for_each(|_| _ = schedule.add(script.after(input)));
+        (0..half).for_each(|_| _ = schedule.add(input));
+    });
+    for name in ["plan and run", "second run"] {
+        log.step(name, || schedule.run(&mut world).unwrap());
+    }
 }

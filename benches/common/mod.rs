@@ -99,12 +99,22 @@ pub fn spawn_many(world: &mut World, count: usize, bundle: impl Bundle + Copy) -
     world.spawn_batch((0..count).map(|_| bundle)).collect()
 }
 
+/// Random numbers, which are the same in every run.
+#[derive(Default)]
+pub struct Rng(u64);
+
+impl Rng {
+    pub fn below(&mut self, limit: usize) -> usize {
+        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        (self.0 >> 33) as usize % limit
+    }
+}
+
 /// The items in a random order, which is the same in every run.
 pub fn shuffled<T: Clone>(items: &[T]) -> Vec<T> {
-    let (mut items, mut state) = (items.to_vec(), 0_u64);
+    let (mut items, mut rng) = (items.to_vec(), Rng::default());
     for last in (1..items.len()).rev() {
-        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
-        items.swap(last, (state >> 33) as usize % (last + 1));
+        items.swap(last, rng.below(last + 1));
     }
     items
 }
