@@ -39,7 +39,7 @@ const JOBS: [(&str, usize, fn(&mut Log)); 17] = [
     ("hooks", 10_000, hooks),
     ("blackboard", 1_000, blackboard),
     ("pairs", 2_000, pairs),
-    ("systems", 1_000, systems),
+    ("systems", 500, systems),
 ];
 
 fn main() {
@@ -54,7 +54,7 @@ fn main() {
     let shrink = if options.iter().any(|option| option == "--bench") { 1 } else { 100 };
 
     for (name, size, job) in JOBS.into_iter().filter(|job| is_chosen(job.0)) {
-        let [small, large] = [size / shrink / 10, size / shrink].map(|items| Log::best_of_three(job, items));
+        let [small, large] = [size / shrink / 10, size / shrink].map(|items| Log::best_of_three(job, items.max(1)));
         let title = format!("{name}: {}, {}", small.items, large.items);
         println!("\n{title:32}{:>20}{:>8}{:>20}{:>20}", "ns/item", "growth", "bytes/item", "KiB held");
         for (a, b) in small.steps.iter().zip(&large.steps) {

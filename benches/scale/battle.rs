@@ -1,8 +1,8 @@
 //! A steady population whose combinations of components keep changing, after a minute and after an hour. Neither the
 //! tables, the memory nor the time of a frame should grow between the two.
 //!
-//! In each frame 20 of 1,000 units gain one of 24 statuses for 100 frames, and 2 die and are replaced. A timed frame also
-//! runs a query for each status, and one over all units. The frames before it run none.
+//! In each frame 20 of 1,000 units gain one of 24 statuses for 100 frames, and 2 die and are replaced. A timed frame
+//! also runs a query for each status, and one over all units. The frames before it run none.
 
 use crate::common::{Rng, spawn_many};
 use std::{collections::VecDeque, hint::black_box, time::Instant};
@@ -63,7 +63,9 @@ macro_rules! link {
 }
 
 macro_rules! statuses {
-    ($form:ident, $kind:ident) => { statuses!($form, $kind, 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23) };
+    ($form:ident, $kind:ident) => {
+        statuses!($form, $kind, 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23)
+    };
     ($form:ident, $kind:ident, $($n:literal)*) => { vec![$($form!($kind, $n)),*] };
 }
 
@@ -112,7 +114,7 @@ impl Battle {
         Battle { world, statuses, everyone, cause, units, gained, rng, frame: 0 }
     }
 
-    /// Fights until `frame`. The time is the mean of the last `timed` frames, so that work done only now and then counts.
+    /// Fights until `frame`. The time is the mean of the last `timed` frames, so that occasional work counts.
     fn reading(&mut self, frame: usize, timed: usize) -> Reading {
         (self.frame..frame - timed).for_each(|_| self.fight());
         // The queries catch up with the frames that they missed.
