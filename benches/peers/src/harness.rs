@@ -39,7 +39,7 @@ pub struct Registry(Vec<Variant>);
 
 impl Registry {
     /// `run` builds its world, hands the timed body to the `Timer`, and returns a checksum of the
-    /// final state. It is called afresh in every round.
+    /// final state. It is called afresh for every world of the plan.
     pub fn add(&mut self, workload: &'static str, name: &'static str, run: impl Fn(&mut Timer) -> u64 + 'static) {
         let workload = workloads::named(workload).unwrap();
         self.0.push(Variant { workload, name, run: Box::new(run) });
@@ -67,7 +67,7 @@ pub struct Timer {
     passes: usize,
     reps: usize,
     ops: f64,
-    handicap: f64,
+    mode: Mode,
     samples: Vec<f64>,
     outputs: u64,
 }
@@ -76,6 +76,11 @@ impl Timer {
     /// Loop over this, calling `time` once per pass, when passes need untimed work between them.
     pub fn passes(&self) -> Range<usize> {
         0..self.passes
+    }
+
+    /// How many of `frames` to age a world by: all, or a hundredth where only a checksum is wanted.
+    pub fn age(&self, frames: usize) -> usize {
+        if self.mode.once { frames / 100 } else { frames }
     }
 
     /// Takes one sample: `body` run back to back as many times as the workload's plan says.
@@ -106,8 +111,8 @@ impl Timer {
         for _ in 0..self.reps {
             outputs = outputs.wrapping_add(body());
         }
-        if self.handicap > 0.0 {
-            let end = start.elapsed().mul_f64(1.0 + self.handicap);
+        if self.mode.handicap > 0.0 {
+            let end = start.elapsed().mul_f64(1.0 + self.mode.handicap);
             while start.elapsed() < end {}
         }
         let ns = start.elapsed().as_nanos() as f64;
@@ -133,12 +138,12 @@ pub struct Mode {
 pub fn execute(variant: &Variant, mode: Mode) -> (Vec<f64>, Checksum) {
     let workload = variant.workload;
     let (warm_ups, kept, reps) = match workload.plan {
-        Plan::Warm { samples, reps } if !mode.once => (1, samples, reps),
+        Plan::Warm { samples, reps } | Plan::Aged { samples, reps } if !mode.once => (1, samples, reps),
         _ => (0, 1, 1),
     };
     let passes = warm_ups + kept;
     let samples = Vec::with_capacity(passes);
-    let mut timer = Timer { passes, reps, ops: workload.ops as f64, handicap: mode.handicap, samples, outputs: 0 };
+    let mut timer = Timer { passes, reps, ops: workload.ops as f64, mode, samples, outputs: 0 };
     let state = (variant.run)(&mut timer);
     assert_eq!(timer.samples.len(), passes, "{} {}: wrong number of samples", workload.name, variant.name);
     (timer.samples.split_off(warm_ups), (timer.outputs, state))

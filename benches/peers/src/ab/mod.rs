@@ -72,7 +72,8 @@ impl Pair {
             let (workload, variant) = label.split_once('/')?;
             let plan = o.workloads.iter().find(|w| w.name == workload)?.plan;
             let (rounds, worlds) = match plan {
-                Plan::Warm { .. } => (o.rounds, 1),
+                // A verdict counts the rounds won, so even a world that is slow to build is built for each.
+                Plan::Warm { .. } | Plan::Aged { .. } => (o.rounds, 1),
                 // A world gives one sample, and a round of one would be decided by any interruption.
                 Plan::Fresh { worlds } => (o.rounds, worlds.max(3)),
                 Plan::Bytes => (1, 1),

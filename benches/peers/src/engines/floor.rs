@@ -1,6 +1,7 @@
 //! Plain vectors with no ids, liveness checks or tracking: what the memory system allows.
 
 use crate::harness::Registry;
+use crate::workloads::battle::{Calls, STATUSES, StatusCalls};
 use crate::workloads::*;
 use std::hint::black_box;
 
@@ -29,7 +30,62 @@ impl Bodies {
     }
 }
 
+/// The units of the battle. Each status has a full column, in which zero stands for none.
+#[derive(Default)]
+struct Units {
+    health: Vec<f32>,
+    statuses: [Vec<f32>; STATUSES],
+    /// How many have died in each row, so that the statuses of the dead do not expire on the living.
+    deaths: Vec<u32>,
+    vacant: Option<usize>,
+}
+
+impl Units {
+    fn spawn(&mut self, health: f32) -> (usize, u32) {
+        let row = self.vacant.take().unwrap_or_else(|| {
+            self.statuses.iter_mut().chain([&mut self.health]).for_each(|column| column.push(0.0));
+            self.deaths.push(0);
+            self.deaths.len() - 1
+        });
+        self.health[row] = health;
+        (row, self.deaths[row])
+    }
+
+    fn despawn(&mut self, (row, _): (usize, u32)) {
+        self.statuses.iter_mut().for_each(|column| column[row] = 0.0);
+        self.deaths[row] += 1;
+        self.vacant = Some(row);
+    }
+
+    fn status<const K: usize>() -> StatusCalls<Units, (usize, u32)> {
+        StatusCalls {
+            gain: |w, (row, _), value| w.statuses[K][row] = value,
+            lose: |w, (row, deaths)| {
+                if w.deaths[row] == deaths {
+                    w.statuses[K][row] = 0.0;
+                }
+            },
+            drain: |_| Box::new(|w| zip_each(&mut w.health, &w.statuses[K], |h, s| *h -= s)),
+        }
+    }
+
+    fn calls() -> Calls<Units, (usize, u32)> {
+        macro_rules! numbered {
+            ($($k:literal)*) => { [$(Units::status::<$k>()),*] };
+        }
+        Calls {
+            world: Units::default,
+            spawn: Units::spawn,
+            despawn: Units::despawn,
+            statuses: numbered!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23),
+            total: |_| Box::new(|w| scalar_digest(&w.health)),
+            upkeep: |_| (),
+        }
+    }
+}
+
 pub fn register(r: &mut Registry) {
+    super::battle::enter(r, "columns", Units::calls());
     for (name, n) in [
         ("iter_simple", SMALL),
         ("iter_simple_for", SMALL),

@@ -7,6 +7,9 @@
 //! - six / eight: `C0..C5` / `C0..C7`, holding `scalar(i, k)`.
 //! - family: `PARENTS` movers, then `CHILDREN` movers; child `c` belongs to parent `c / 4`.
 
+#[macro_use]
+#[allow(unused_macros, reason = "the floor has no components")]
+pub mod battle;
 mod data;
 #[macro_use]
 pub mod inner_loops;
@@ -20,6 +23,8 @@ pub use scripts::*;
 pub enum Plan {
     /// One world per round: a discarded warm-up sample, then `samples` samples of `reps` bodies each.
     Warm { samples: usize, reps: usize },
+    /// As `Warm`, for a world that is slow to build: there is one, however many rounds there are.
+    Aged { samples: usize, reps: usize },
     /// The body uses its world up: `worlds` new worlds per round, one body each.
     Fresh { worlds: usize },
     /// Heap bytes, measured once.
@@ -74,6 +79,10 @@ pub const MESSAGE_COUNTS: [(&str, usize); 2] = [("events_send_read_100", 100), (
 
 const fn warm(samples: usize, reps: usize) -> Plan {
     Plan::Warm { samples, reps }
+}
+
+const fn aged(samples: usize, reps: usize) -> Plan {
+    Plan::Aged { samples, reps }
 }
 
 const fn fresh(worlds: usize) -> Plan {
@@ -171,12 +180,15 @@ pub const ALL: &[Workload] = list! {
     }
     game {
         game_frame: 1, "frame", warm(8, 4), "one frame of a shooter with about 20k entities and ten systems";
+        battle_aged: 1, "frame", aged(40, 4), "1000 units, 24 statuses; a frame of 25 queries after ten minutes";
     }
     memory {
         mem_1m: MILLION, "entity", Plan::Bytes, "1M movers (24 B payload), batch spawned";
         mem_frag_4096x4: 1, "world", Plan::Bytes, "the iter_frag_4096x4 world (786,432 B payload), no queries";
         mem_hierarchy: 1, "world", Plan::Bytes, "the family (1,920,000 B payload), no queries";
-        mem_empty: 1, "world", Plan::Bytes, "a new world; this much is part of the three figures above";
+        mem_battle_1min: 1, "world", Plan::Bytes, "the battle_aged world after one minute (3,600 frames), no queries";
+        mem_battle_10min: 1, "world", Plan::Bytes, "the same after ten";
+        mem_empty: 1, "world", Plan::Bytes, "a new world; this much is part of the figures above";
     }
 };
 

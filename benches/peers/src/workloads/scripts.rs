@@ -2,10 +2,10 @@
 
 use super::{CHURN_OPS, CHURNED, FRAGMENTED, PAIR_TARGETS, PARENTS, SMALL, TABLES};
 
-struct Rng(u64);
+pub(super) struct Rng(pub u64);
 
 impl Rng {
-    fn below(&mut self, n: usize) -> usize {
+    pub fn below(&mut self, n: usize) -> usize {
         self.0 = self.0.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
         (((self.0 >> 32) * n as u64) >> 32) as usize
     }

@@ -2,6 +2,7 @@
 //! writing in those workloads either.
 
 mod access;
+mod battle;
 mod change;
 mod events;
 mod game;
@@ -169,6 +170,7 @@ pub fn register(r: &mut Registry) {
     iterate::register(r);
     loops::register(r);
     game::register(r);
+    battle::register(r);
     access::register(r);
     structure::register(r);
     toggle::register(r);

@@ -152,6 +152,7 @@ macro_rules! pairwise {
 }
 
 mod access;
+mod battle;
 mod change;
 mod events;
 mod iterate;
@@ -167,6 +168,7 @@ pub fn register(r: &mut Registry) {
     memory::register(r);
     iterate::register(r);
     loops::register(r);
+    battle::register(r);
     access::register(r);
     structure::register(r);
     toggle::register(r);

@@ -1,6 +1,7 @@
 //! hecs 0.11.2.
 
 mod access;
+mod battle;
 mod game;
 mod iterate;
 mod loops;
@@ -99,6 +100,7 @@ pub fn register(r: &mut Registry) {
     iterate::register(r);
     loops::register(r);
     game::register(r);
+    battle::register(r);
     access::register(r);
     structure::register(r);
     toggle::register(r);

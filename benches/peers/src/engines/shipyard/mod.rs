@@ -2,6 +2,7 @@
 //! storages once per timed body, as a system does.
 
 mod access;
+mod battle;
 mod change;
 mod iterate;
 mod loops;
@@ -97,6 +98,7 @@ fn iterated(t: &mut Timer, w: World, run: impl Fn(&World)) -> u64 {
 pub fn register(r: &mut Registry) {
     iterate::register(r);
     loops::register(r);
+    battle::register(r);
     access::register(r);
     structure::register(r);
     toggle::register(r);

@@ -4,6 +4,7 @@
 mod macros;
 
 mod access;
+mod battle;
 mod game;
 mod iterate;
 mod loops;
@@ -120,6 +121,7 @@ pub fn register(r: &mut Registry) {
     iterate::register(r);
     loops::register(r);
     game::register(r);
+    battle::register(r);
     access::register(r);
     structure::register(r);
     r.add("mem_1m", "default", |t| pos_digest(&t.bytes(|| populate(MILLION, mover).0)));
