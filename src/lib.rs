@@ -109,8 +109,6 @@ pub use component::traits::{ChildOf, Component, Disabled, Relation};
 pub use hook::{observers::On, registry::HookId};
 pub use inspect::{Inspection, Layout};
 pub use links::id::{Each, Id};
-pub use links::payload::{Links, LinksMut};
-pub use links::ring::Linked;
 pub use links::walk::{Ancestors, Descendants};
 pub use message::*;
 pub use persist::*;
@@ -123,6 +121,7 @@ pub use query::par::*;
 pub use query::related::{FirstTarget, Sources, Targets, TargetsMut};
 pub use query::{handle::Query, view::View};
 pub use store::holders::{KeyIter, KeyIterMut};
+pub use store::relations::values::{Linked, Links, LinksMut};
 pub use system::*;
 #[cfg(feature = "derive")]
 pub use transecs_derive::{Bundle, Component, QueryData, Relation};

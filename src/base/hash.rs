@@ -2,7 +2,7 @@
 //!
 //! Hashes differ between builds, so nothing visible may depend on the order in which a map is walked.
 
-use core::hash::BuildHasher;
+use core::hash::{BuildHasher, Hash};
 
 pub(crate) type Map<K, V> = hashbrown::HashMap<K, V, Seeded>;
 pub(crate) type Set<K> = hashbrown::HashSet<K, Seeded>;
@@ -19,4 +19,10 @@ impl BuildHasher for Seeded {
         const STATE: ahash::RandomState = ahash::RandomState::with_seeds(1, 2, 3, 4);
         STATE.build_hasher()
     }
+}
+
+/// Makes `to` a copy of `from`, in the memory that it has.
+pub(crate) fn copy_map<K: Copy + Eq + Hash, V: Copy>(to: &mut Map<K, V>, from: &Map<K, V>) {
+    to.clear();
+    to.extend(from);
 }

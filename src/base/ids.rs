@@ -48,7 +48,7 @@ dense_ids! {
     ComponentId, "components";
     /// A table. Ids rise in the order in which tables were made, which is the order of iteration.
     TableId, "tables";
-    /// One of a record's columns. Within a record, columns are in table order.
+    /// One of a record's columns.
     ColumnId, "columns of one component";
     /// A row of a table, and of each of its columns.
     Row, "rows in one table";
@@ -60,8 +60,8 @@ dense_ids! {
     SlotId, "tables";
     /// A relation's record.
     RelationId, "relations";
-    /// One link of a relation.
-    LinkId, "links of one relation";
+    /// Where a value is in a pool.
+    Handle, "links of one relation";
 }
 
 impl ComponentId {

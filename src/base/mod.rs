@@ -18,6 +18,12 @@ pub(crate) fn vec_bytes<T>(vec: &Vec<T>) -> usize {
     vec.capacity() * size_of::<T>()
 }
 
+/// Makes `to` a copy of `from`, in the memory that it has.
+pub(crate) fn copy_into<T: Copy>(to: &mut Vec<T>, from: &[T]) {
+    to.clear();
+    to.extend_from_slice(from);
+}
+
 /// Calls `$each!` with the type names and field numbers of every tuple of 0 to 16 elements.
 macro_rules! for_tuples {
     ($each:ident) => {

@@ -61,6 +61,15 @@ impl<Id: DenseId> TableIndex<Id> {
         }
     }
 
+    /// Removes a table's entry, if it has one.
+    pub(crate) fn remove(&mut self, table: TableId) {
+        let raw = match self.flat.get_mut(table.index()) {
+            Some(entry) => core::mem::replace(entry, NO_ID),
+            None => self.overflow.as_mut().and_then(|overflow| overflow.remove(&table)).unwrap_or(NO_ID),
+        };
+        self.len -= u32::from(raw != NO_ID);
+    }
+
     /// Extends `flat` over the first `tables` tables, which include every entry's, if the entries pay for it.
     #[inline]
     pub(crate) fn cover(&mut self, tables: usize) {

@@ -42,3 +42,14 @@ pub(crate) fn find(mut start: usize, end: usize, mut select: impl FnMut(usize, W
     }
     end
 }
+
+/// Visits the first row and the length of each run of set bits below `len`.
+#[inline]
+pub(crate) fn for_each_run(words: &[Word], len: usize, mut visit: impl FnMut(usize, usize)) {
+    let mut start = find(0, len, |word, rows| rows & words[word]);
+    while start < len {
+        let end = find(start, len, |word, rows| rows & !words[word]);
+        visit(start, end - start);
+        start = find(end, len, |word, rows| rows & words[word]);
+    }
+}

@@ -6,10 +6,10 @@
 
 #![allow(unsafe_code)]
 
-use super::slab::{SMALL_ROWS, Slab, allocate, array};
+use super::slab::{SMALL_ROWS, Slab, allocate, array, reallocate};
 use crate::base::ids::{ColumnId, Row};
 use crate::base::vec_bytes;
-use alloc::alloc::{dealloc, handle_alloc_error, realloc};
+use alloc::alloc::dealloc;
 use alloc::{boxed::Box, vec::Vec};
 use core::{alloc::Layout, ptr::NonNull};
 
@@ -38,6 +38,11 @@ impl Columns {
 
     pub(crate) fn len(&self) -> usize {
         self.heads.len()
+    }
+
+    #[inline(always)]
+    pub(crate) fn cell_size(&self) -> usize {
+        self.element.size()
     }
 
     /// Adds a column of capacity 0.
@@ -88,10 +93,8 @@ impl Columns {
         }
         let from = self.heads[column.index()];
         self.heads[column.index()] = if old.capacity > SMALL_ROWS && capacity > SMALL_ROWS {
-            let layout = array(self.element, capacity);
-            // SAFETY: a large column is an allocation of its capacity's layout, and `array` has checked the new size.
-            let to = unsafe { realloc(from.as_ptr(), array(self.element, old.capacity), layout.size()) };
-            NonNull::new(to).unwrap_or_else(|| handle_alloc_error(layout))
+            // SAFETY: a large column is an allocation of its capacity's layout.
+            unsafe { reallocate(from, array(self.element, old.capacity), array(self.element, capacity)) }
         } else {
             let to = self.obtain(capacity);
             // SAFETY: the two blocks are distinct, and each holds `old.len` rows. The old one came from where its
@@ -148,6 +151,11 @@ impl Columns {
             }
         }
         drop(old_slab);
+    }
+
+    /// Forgets a column of capacity 0. The last one takes its id.
+    pub(crate) fn swap_remove(&mut self, column: ColumnId) {
+        self.heads.swap_remove(column.index());
     }
 
     /// Forgets the columns whose flag is false, which have capacity 0. The rest close ranks.

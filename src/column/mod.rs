@@ -1,7 +1,10 @@
-//! The memory of columns: values, presence bits and ticks. Nothing here knows of tables or entities.
+//! The memory of values, presence bits and ticks. Nothing here knows of tables or entities.
 
+pub(crate) mod buffer;
 pub(crate) mod bytes;
 pub(crate) mod columns;
+pub(crate) mod pile;
+pub(crate) mod pool;
 pub(crate) mod presence;
 pub(crate) mod slab;
 pub(crate) mod ticks;

@@ -1,36 +1,64 @@
-//! The presence bits of one maybe column.
+//! Which rows of one maybe column hold a value.
 //!
-//! There is a bit for every row of the column's capacity. It is set exactly where the row holds a value, so the bits
-//! past the table's length are clear. bitvec owns the bits; they are read and written as raw words, which is several
-//! times faster than its iterators.
+//! There is a bit for every row of the column's capacity, so the bits past the table's length are clear. The same fact
+//! is kept by row too, in one bit of each of the table's masks: queries read along a column, and moves across a row.
+//! bitvec owns the column's bits; they are read and written as raw words, which is several times faster than its iterators.
 
 #![allow(unsafe_code)]
 
 use crate::base::ids::Row;
-use crate::base::word::{WORD, Word, bit};
-use bitvec::{array::BitArray, boxed::BitBox, vec::BitVec};
+use crate::base::word::{WORD, Word, bit, pop};
+use bitvec::{boxed::BitBox, vec::BitVec};
+use core::ptr::NonNull;
 
-#[derive(Default)]
+/// One bit for each of some of a table's maybe columns, which is set if a row holds a value there.
+pub(crate) type Mask = u32;
+
 pub(crate) struct Presence {
-    /// The bits of a column of at most one word.
-    inline: BitArray<[Word; 1]>,
-    /// The bits of a larger one, and otherwise empty.
-    spilled: BitBox<Word>,
+    bits: BitBox<Word>,
+    /// The table's masks, one for each row of its capacity.
+    masks: NonNull<Mask>,
+    /// This column's bit in each of them.
+    lane: Mask,
 }
 
+// SAFETY: the masks belong to the store that owns this, and are written only under `&mut`.
+unsafe impl Send for Presence {}
+// SAFETY: as above.
+unsafe impl Sync for Presence {}
+
 impl Presence {
-    pub(crate) fn words(&self) -> &[Word] {
-        if self.spilled.is_empty() { self.inline.as_raw_slice() } else { self.spilled.as_raw_slice() }
+    /// For a column of capacity 0.
+    pub(crate) fn new(lane: Mask) -> Presence {
+        Presence { bits: BitBox::default(), masks: NonNull::dangling(), lane }
     }
 
-    pub(crate) fn words_mut(&mut self) -> &mut [Word] {
-        if self.spilled.is_empty() { self.inline.as_raw_mut_slice() } else { self.spilled.as_raw_mut_slice() }
+    pub(crate) fn lane(&self) -> Mask {
+        self.lane
+    }
+
+    /// Must be called whenever the table's masks have moved.
+    pub(crate) fn attach(&mut self, masks: NonNull<Mask>) {
+        self.masks = masks;
+    }
+
+    pub(crate) fn is_attached_to(&self, masks: &[Mask]) -> bool {
+        self.masks.as_ptr().cast_const() == masks.as_ptr()
+    }
+
+    pub(crate) fn words(&self) -> &[Word] {
+        self.bits.as_raw_slice()
+    }
+
+    /// Whether no row holds a value.
+    pub(crate) fn is_vacant(&self) -> bool {
+        self.words().iter().all(|&word| word == 0)
     }
 
     /// The first word, without working out how many follow.
     #[inline(always)]
     pub(crate) fn as_ptr(&self) -> *const Word {
-        if self.spilled.is_empty() { self.inline.data.as_ptr() } else { self.spilled.as_bitptr().pointer() }
+        self.bits.as_bitptr().pointer()
     }
 
     /// # Safety
@@ -42,46 +70,62 @@ impl Presence {
         unsafe { *self.as_ptr().add(row.index() / WORD) & bit(row.index()) != 0 }
     }
 
-    /// The word that has a row's bit.
+    /// Sets a row's bit but not its mask, and returns what it was.
     ///
     /// # Safety
-    /// `row` is within the column's capacity.
+    /// `row` is within the column's capacity, and the caller makes the mask agree.
     #[inline(always)]
-    pub(crate) unsafe fn word_mut(&mut self, row: Row) -> &mut Word {
+    pub(crate) unsafe fn replace_bit(&mut self, row: Row, present: bool) -> bool {
         debug_assert!(row.index() / WORD < self.words().len());
-        let words = if self.spilled.is_empty() {
-            self.inline.data.as_mut_ptr()
-        } else {
-            self.spilled.as_mut_bitptr().pointer()
-        };
         // SAFETY: every row of the capacity has a bit, and `self` is borrowed mutably.
-        unsafe { &mut *words.add(row.index() / WORD) }
-    }
-
-    /// Sets a row's bit, and returns what it was.
-    ///
-    /// # Safety
-    /// `row` is within the column's capacity.
-    #[inline(always)]
-    pub(crate) unsafe fn replace(&mut self, row: Row, present: bool) -> bool {
-        // SAFETY: passed on from the caller.
-        let word = unsafe { self.word_mut(row) };
+        let word = unsafe { &mut *self.bits.as_mut_bitptr().pointer().add(row.index() / WORD) };
         let (bit, was) = (bit(row.index()), *word);
         *word = if present { was | bit } else { was & !bit };
         was & bit != 0
     }
 
+    /// Sets a row's bit and its mask, and returns what they were.
+    ///
+    /// # Safety
+    /// `row` is within the column's capacity, and the store is borrowed mutably.
+    #[inline(always)]
+    pub(crate) unsafe fn replace(&mut self, row: Row, present: bool) -> bool {
+        // SAFETY: every row of the capacity has a mask and a bit.
+        unsafe {
+            let mask = self.masks.add(row.index()).as_mut();
+            *mask = if present { *mask | self.lane } else { *mask & !self.lane };
+            self.replace_bit(row, present)
+        }
+    }
+
+    /// Gives a vacant column the bits of `words`.
+    ///
+    /// # Safety
+    /// As for `replace`, with each row whose bit is set.
+    pub(crate) unsafe fn fill(&mut self, words: &[Word]) {
+        self.bits.as_raw_mut_slice()[..words.len()].copy_from_slice(words);
+        for (word, &bits) in words.iter().enumerate() {
+            let mut bits = bits;
+            while bits != 0 {
+                // SAFETY: the caller keeps the row within the capacity.
+                unsafe { *self.masks.add(word * WORD + pop(&mut bits)).as_mut() |= self.lane };
+            }
+        }
+    }
+
+    /// Clears every bit. The caller does the same to the masks.
+    pub(crate) fn clear_bits(&mut self) {
+        self.bits.as_raw_mut_slice().fill(0);
+    }
+
     /// Keeps the bits below `capacity`, and makes any new ones clear.
     pub(crate) fn resize(&mut self, capacity: usize) {
-        let mut resized = Presence::default();
-        if capacity > WORD {
-            resized.spilled = BitVec::repeat(false, capacity.next_multiple_of(WORD)).into_boxed_bitslice();
-        }
-        resized.words_mut().iter_mut().zip(self.words()).for_each(|(new, old)| *new = *old);
-        *self = resized;
+        let mut resized = BitVec::repeat(false, capacity.next_multiple_of(WORD)).into_boxed_bitslice();
+        resized.as_raw_mut_slice().iter_mut().zip(self.words()).for_each(|(new, old)| *new = *old);
+        self.bits = resized;
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        self.spilled.len() / 8
+        self.bits.len() / 8
     }
 }

@@ -6,7 +6,7 @@
 #![allow(unsafe_code)]
 
 use crate::base::vec_bytes;
-use alloc::alloc::{alloc, dealloc, handle_alloc_error};
+use alloc::alloc::{alloc, dealloc, handle_alloc_error, realloc};
 use alloc::vec::Vec;
 use core::{alloc::Layout, ptr::NonNull};
 
@@ -92,4 +92,12 @@ pub(super) fn allocate(layout: Layout) -> NonNull<u8> {
     assert!(layout.size() != 0);
     // SAFETY: the size is not zero.
     NonNull::new(unsafe { alloc(layout) }).unwrap_or_else(|| handle_alloc_error(layout))
+}
+
+/// # Safety
+/// `block` is an allocation of the layout `old`. `new` has the same alignment, and a size.
+pub(super) unsafe fn reallocate(block: NonNull<u8>, old: Layout, new: Layout) -> NonNull<u8> {
+    debug_assert!(old.align() == new.align() && new.size() != 0);
+    // SAFETY: passed on from the caller.
+    NonNull::new(unsafe { realloc(block.as_ptr(), old, new.size()) }).unwrap_or_else(|| handle_alloc_error(new))
 }

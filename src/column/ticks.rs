@@ -11,7 +11,7 @@ use crate::base::tick::{Summary, Tick};
 use crate::base::vec_bytes;
 use crate::base::word::WORD;
 use alloc::{boxed::Box, vec::Vec};
-use core::{alloc::Layout, slice};
+use core::{alloc::Layout, mem::MaybeUninit, ptr::NonNull, slice};
 
 pub(crate) struct Ticks {
     pub(crate) rows: Columns,
@@ -69,6 +69,17 @@ impl Ticks {
         self.raise(column, row, tick);
     }
 
+    /// Gives the first `len` rows of a column one tick.
+    ///
+    /// # Safety
+    /// The column exists, and has room for so many rows.
+    pub(crate) unsafe fn fill(&mut self, column: ColumnId, len: usize, tick: Tick) {
+        // SAFETY: the caller keeps the rows within the column, and `self` is borrowed mutably.
+        let cells = unsafe { NonNull::slice_from_raw_parts(self.rows.head(column).cast(), len).as_mut() };
+        cells.fill(MaybeUninit::new(tick));
+        (0..len).step_by(WORD).for_each(|row| self.raise(column, Row::new(row), tick));
+    }
+
     /// # Safety
     /// The row holds a value, and nobody is writing its tick.
     #[inline(always)]
@@ -92,6 +103,11 @@ impl Ticks {
         unsafe { self.rows.repack(shapes.clone()) };
         self.columns.iter_mut().zip(shapes).for_each(|(summaries, shape)| summaries.resize(shape.len));
         self.columns.shrink_to_fit();
+    }
+
+    pub(crate) fn swap_remove(&mut self, column: ColumnId) {
+        self.rows.swap_remove(column);
+        self.columns.swap_remove(column.index());
     }
 
     pub(crate) fn retain(&mut self, keep: impl Iterator<Item = bool> + Clone) {

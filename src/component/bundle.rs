@@ -5,7 +5,7 @@
 
 #![allow(unsafe_code)]
 
-use super::descriptor::Descriptor;
+use super::descriptor::{Descriptor, is_pooled};
 use super::mode::has_ticks;
 use super::traits::Component;
 use core::mem::{ManuallyDrop, MaybeUninit};
@@ -62,13 +62,20 @@ pub trait Sink {
     unsafe fn put<T: Component>(&mut self, value: NonNull<T>) -> bool;
 }
 
+/// The one component that a bundle is.
+pub struct Sole {
+    pub(crate) key: TypeId,
+    pub(crate) maybe: bool,
+    pub(crate) pooled: bool,
+}
+
 /// A component, or a tuple of these to any depth.
 ///
 /// # Safety
 /// `put` must give the sink one value of each type that `describe` lists, in that order, and run no other code.
 pub unsafe trait Unpacked: Send + Sync + Sized + 'static {
-    /// If it is just a component: its type, and whether it is a maybe component.
-    const SOLE: Option<(TypeId, bool)> = None;
+    /// Set if it is just a component.
+    const SOLE: Option<Sole> = None;
 
     /// Owns what the sink left in place of the values.
     type Displaced;
@@ -111,7 +118,7 @@ impl<T: Component> Bundle for T {
 
 // SAFETY: it lists one type, and puts one value of it.
 unsafe impl<T: Component> Unpacked for T {
-    const SOLE: Option<(TypeId, bool)> = Some((TypeId::of::<T>(), T::MAYBE));
+    const SOLE: Option<Sole> = Some(Sole { key: TypeId::of::<T>(), maybe: T::MAYBE, pooled: is_pooled::<T>() });
 
     type Displaced = Displaced<T>;
 

@@ -1,15 +1,19 @@
 //! What the storage knows of a type once the type is erased.
 //!
-//! Every function in a `Descriptor` is for the type that `value_type` names, and `layout` is that type's.
+//! Every function in a `Descriptor` is for the type that `value_type` names, and `layout` is that type's. Only this file
+//! can make one, so the storage can trust any that it is given.
 
 #![allow(unsafe_code)]
 
 use super::cloning::Cloning;
 use super::mode::has_ticks;
-use super::traits::Component;
+use super::traits::{Component, Relation};
 use alloc::vec::Vec;
 use core::any::{TypeId, type_name};
-use core::{alloc::Layout, mem, ptr::NonNull};
+use core::{alloc::Layout, mem, ops::Deref, ptr::NonNull};
+
+/// A maybe value of more bytes than this is kept in a pool, and its column holds handles.
+const MOST_IN_A_CELL: usize = 64;
 
 /// Drops so many consecutive values.
 pub(crate) type DropFn = unsafe fn(NonNull<u8>, usize);
@@ -18,20 +22,47 @@ pub(crate) type CloneFn = unsafe fn(from: NonNull<u8>, to: NonNull<u8>, usize);
 /// Writes one new value into vacant memory.
 pub(crate) type MakeFn = unsafe fn(NonNull<u8>);
 
-/// An erased component type.
-///
-/// The fields that moves and lookups read come first.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Descriptor {
-    pub(crate) value_type: TypeId,
-    pub(crate) layout: Layout,
-    pub(crate) drop: Option<DropFn>,
+/// How a component's columns are laid out. Typed code has these as constants.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Storage {
     pub(crate) maybe: bool,
     /// Whether it has ticks.
     pub(crate) tracked: bool,
+    pub(crate) pooled: bool,
+}
+
+impl Storage {
+    #[inline(always)]
+    pub(crate) fn of<T: Component>() -> Storage {
+        Storage { maybe: T::MAYBE, tracked: has_ticks::<T>(), pooled: is_pooled::<T>() }
+    }
+}
+
+#[inline(always)]
+pub(crate) const fn is_pooled<T: Component>() -> bool {
+    T::MAYBE && size_of::<T>() > MOST_IN_A_CELL
+}
+
+/// Two descriptors with the same identity can hold each other's values, and reuse each other's memory.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Identity(TypeId, Layout);
+
+/// An erased type of values: those of a component, a key, a tag or a relation's links.
+#[derive(Clone, Copy)]
+pub struct Descriptor(Facts);
+
+/// What a `Descriptor` says. The fields that moves and lookups read come first.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Facts {
+    pub(crate) value_type: TypeId,
+    pub(crate) layout: Layout,
+    pub(crate) drop: Option<DropFn>,
+    pub(crate) storage: Storage,
     /// Whether a copy of a value's bytes is a clone of it.
     pub(crate) bitwise: bool,
+    /// Whether all this is what the type's `Component` implementation says.
+    pub(crate) is_component: bool,
     pub(crate) clone: Option<CloneFn>,
     /// Makes and forgets a value of a zero-sized type, so that a row can own it.
     pub(crate) unit: Option<fn()>,
@@ -39,58 +70,86 @@ pub struct Descriptor {
     pub(crate) name: &'static str,
 }
 
-impl Descriptor {
-    pub(crate) fn of<T: Component>() -> Descriptor {
-        let Cloning { clone, bitwise } = T::CLONE;
+impl Deref for Descriptor {
+    type Target = Facts;
+
+    #[inline(always)]
+    fn deref(&self) -> &Facts {
+        &self.0
+    }
+}
+
+/// The facts of a type whose trait has `CLONE` and `UNIT`.
+macro_rules! facts_of {
+    ($T:ident) => {{
+        let Cloning { clone, bitwise } = $T::CLONE;
         let clone_with: CloneFn = |from, to, count| {
             // SAFETY: the contract of `CloneFn`.
-            unsafe { clone_values(from, to, count, T::CLONE.clone.expect("only stored if there is one")) }
+            unsafe { clone_values(from, to, count, $T::CLONE.clone.expect("only stored if there is one")) }
         };
-        let unit: fn() = || mem::forget(T::UNIT.map(|make| make()));
-        Descriptor {
-            maybe: T::MAYBE,
-            tracked: has_ticks::<T>(),
-            bitwise,
-            clone: clone.map(|_| clone_with),
-            unit: (T::UNIT.is_some() && size_of::<T>() == 0).then_some(unit),
-            requires: T::requires,
-            ..Descriptor::bare::<T>()
-        }
+        let unit: fn() = || mem::forget($T::UNIT.map(|make| make()));
+        let unit = ($T::UNIT.is_some() && size_of::<$T>() == 0).then_some(unit);
+        Facts { bitwise, clone: clone.map(|_| clone_with), unit, ..Facts::bare::<$T>() }
+    }};
+}
+
+impl Descriptor {
+    pub(crate) fn of<T: Component>() -> Descriptor {
+        Descriptor(Facts { storage: Storage::of::<T>(), is_component: true, requires: T::requires, ..facts_of!(T) })
+    }
+
+    pub(crate) fn of_link<R: Relation>() -> Descriptor {
+        Descriptor(facts_of!(R))
     }
 
     /// For a type that is stored without being a `Component`.
     pub(crate) fn of_value<V: Clone + Send + Sync + 'static>() -> Descriptor {
         // SAFETY: the contract of `CloneFn`.
         let clone: CloneFn = |from, to, count| unsafe { clone_values(from, to, count, V::clone) };
-        Descriptor { clone: Some(clone), ..Descriptor::bare::<V>() }
-    }
-
-    pub(crate) fn of_plain<V: Copy + Send + Sync + 'static>() -> Descriptor {
-        Descriptor { bitwise: true, ..Descriptor::of_value::<V>() }
+        Descriptor(Facts { clone: Some(clone), ..Facts::bare::<V>() })
     }
 
     /// For an entity that serves as a tag.
     pub(crate) fn of_tag() -> Descriptor {
-        Descriptor { unit: Some(|| ()), ..Descriptor::of_plain::<()>() }
+        Descriptor(Facts { bitwise: true, unit: Some(|| ()), ..*Descriptor::of_value::<()>() })
+    }
+
+    /// For a maybe column of plain data that the storage keeps for itself.
+    pub(crate) fn of_private<V: Copy + Send + Sync + 'static>(name: &'static str) -> Descriptor {
+        let storage = Storage { maybe: true, tracked: false, pooled: false };
+        Descriptor(Facts { storage, bitwise: true, name, ..*Descriptor::of_value::<V>() })
+    }
+
+    #[inline]
+    pub(crate) fn identity(&self) -> Identity {
+        Identity(self.value_type, self.layout)
+    }
+
+    /// Whether the values are `V`s.
+    #[inline(always)]
+    pub(crate) fn stores<V: 'static>(&self) -> bool {
+        self.value_type == TypeId::of::<V>()
     }
 
     /// Every component that comes with this one, directly or through another.
-    pub(crate) fn requirements(&self) -> Vec<(Descriptor, MakeFn)> {
+    pub(crate) fn requirements(&self) -> Vec<Requirement> {
         let mut requirements = Requirements(Vec::new());
         (self.requires)(&mut requirements);
         requirements.0
     }
+}
 
-    fn bare<T: Send + Sync + 'static>() -> Descriptor {
+impl Facts {
+    fn bare<T: Send + Sync + 'static>() -> Facts {
         // SAFETY: the contract of `DropFn`.
         let drop: DropFn =
             |first, count| unsafe { NonNull::slice_from_raw_parts(first.cast::<T>(), count).drop_in_place() };
-        Descriptor {
+        Facts {
             layout: Layout::new::<T>(),
             drop: mem::needs_drop::<T>().then_some(drop),
-            maybe: false,
-            tracked: false,
+            storage: Storage { maybe: false, tracked: false, pooled: false },
             bitwise: false,
+            is_component: false,
             clone: None,
             unit: None,
             requires: |_| (),
@@ -120,15 +179,30 @@ unsafe fn clone_values<T>(from: NonNull<u8>, to: NonNull<u8>, count: usize, clon
     mem::forget(written);
 }
 
+/// A component that comes with another, and how to make its value.
+#[derive(Clone, Copy)]
+pub(crate) struct Requirement(Descriptor, MakeFn);
+
+impl Requirement {
+    pub(crate) fn descriptor(&self) -> &Descriptor {
+        &self.0
+    }
+
+    /// It writes a value of the descriptor's type.
+    pub(crate) fn make(&self) -> MakeFn {
+        self.1
+    }
+}
+
 /// The components that come with another. See [`Component::requires`].
-pub struct Requirements(pub(crate) Vec<(Descriptor, MakeFn)>);
+pub struct Requirements(pub(crate) Vec<Requirement>);
 
 impl Requirements {
     /// Inserts `T::default()` along with the component, if the entity has no `T`.
     pub fn add<T: Component + Default>(&mut self) {
-        if self.0.iter().all(|(known, _)| known.value_type != TypeId::of::<T>()) {
+        if self.0.iter().all(|known| !known.0.stores::<T>()) {
             // SAFETY: the contract of `MakeFn`.
-            self.0.push((Descriptor::of::<T>(), |to| unsafe { to.cast::<T>().write(T::default()) }));
+            self.0.push(Requirement(Descriptor::of::<T>(), |to| unsafe { to.cast::<T>().write(T::default()) }));
             T::requires(self);
         }
     }

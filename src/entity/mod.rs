@@ -2,13 +2,16 @@
 //!
 //! A slot's generation is odd while it has an owner and even while it is free, so liveness is one comparison, on the
 //! slot that also gives the table and the row. A slot whose generations are used up has generation 0, and is on no
-//! free list.
+//! free list. A slot that `compact` gives up may be made again, so new slots begin past every generation that those had.
 
 use crate::base::handle::Entity;
 use crate::base::ids::{Row, TableId};
 use crate::base::sync::{AtomicU64, Ordering::Relaxed};
 use crate::base::vec_bytes;
 use alloc::vec::Vec;
+
+/// `compact` raises no generation this far, so that one busy slot cannot use up the generations of all.
+const MOST_LEVELLED: u32 = 1 << 31;
 
 /// Where an entity's values are.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -29,6 +32,8 @@ pub(crate) struct Entities {
     /// Free slots. The last is used first.
     pub(crate) free: Vec<u32>,
     pub(crate) alive: usize,
+    /// The generation that a new slot begins with. It is odd.
+    pub(crate) fresh: u32,
     /// How many of the next ids `reserve` has given out.
     reserved: AtomicU64,
     /// The entities that stand for Rust types, which never die. Their indexes start at `Entity::FIRST_TYPE`.
@@ -37,7 +42,8 @@ pub(crate) struct Entities {
 
 impl Entities {
     pub(crate) fn new() -> Entities {
-        Entities { slots: Vec::new(), free: Vec::new(), alive: 0, reserved: AtomicU64::new(0), types: Vec::new() }
+        let (slots, free, types) = Default::default();
+        Entities { slots, free, alive: 0, fresh: 1, reserved: AtomicU64::new(0), types }
     }
 
     /// Where a living entity is, unless it stands for a type.
@@ -77,8 +83,8 @@ impl Entities {
             *slot = Slot { generation: slot.generation + 1, at };
             Entity::new(index, slot.generation)
         } else {
-            let entity = fresh(self.slots.len() as u64);
-            self.slots.push(Slot { generation: 1, at });
+            let entity = self.first_of(self.slots.len() as u64);
+            self.slots.push(Slot { generation: self.fresh, at });
             entity
         };
         self.alive += 1;
@@ -96,9 +102,9 @@ impl Entities {
         assert!(count <= self.available());
         let reused = count.min(self.free.len());
         (0..reused).for_each(|offset| each(offset, self.allocate(at(offset))));
-        let first = self.slots.len();
-        self.slots.extend((reused..count).map(|offset| Slot { generation: 1, at: at(offset) }));
-        (reused..count).for_each(|offset| each(offset, Entity::new((first + offset - reused) as u32, 1)));
+        let (first, generation) = (self.slots.len(), self.fresh);
+        self.slots.extend((reused..count).map(|offset| Slot { generation, at: at(offset) }));
+        (reused..count).for_each(|offset| each(offset, Entity::new((first + offset - reused) as u32, generation)));
         self.alive += count - reused;
     }
 
@@ -115,6 +121,14 @@ impl Entities {
     pub(crate) fn allocate_type(&mut self, at: Location) -> Entity {
         self.types.push(at);
         type_entity(self.types.len() - 1)
+    }
+
+    /// Brings an entity to life in a slot that is retired.
+    #[cfg(feature = "serde")]
+    pub(crate) fn claim(&mut self, entity: Entity, at: Location) -> Entity {
+        self.slots[entity.index() as usize] = Slot { generation: entity.generation(), at };
+        self.alive += 1;
+        entity
     }
 
     /// Frees the slot of a living, ordinary entity.
@@ -146,7 +160,7 @@ impl Entities {
     #[inline]
     pub(crate) fn upcoming(&self, skipped: u64) -> Entity {
         match skipped.checked_sub(self.free.len() as u64) {
-            Some(past) => fresh(self.slots.len() as u64 + past),
+            Some(past) => self.first_of(self.slots.len() as u64 + past),
             None => {
                 let index = self.free[self.free.len() - 1 - skipped as usize];
                 Entity::new(index, self.slots[index as usize].generation + 1)
@@ -171,9 +185,35 @@ impl Entities {
         count
     }
 
-    pub(crate) fn shrink_to_fit(&mut self) {
-        self.slots.shrink_to_fit();
-        self.free.shrink_to_fit();
+    /// The first entity of a new slot.
+    #[inline(always)]
+    fn first_of(&self, index: u64) -> Entity {
+        assert!(index < u64::from(Entity::FIRST_TYPE), "a world holds at most 2^31 entities");
+        Entity::new(index as u32, self.fresh)
+    }
+
+    /// Gives up the free slots at the end. The others get one generation, and are used from the lowest up, so that a save
+    /// can list them as runs.
+    pub(crate) fn compact(&mut self) {
+        debug_assert!(!self.has_reserved(), "the free list may not change under reserved ids");
+        let Entities { slots, free, fresh, .. } = self;
+        let generations = free.iter().map(|&index| slots[index as usize].generation);
+        let level = generations.filter(|&generation| generation < MOST_LEVELLED).max().unwrap_or(0);
+        for &index in free.iter() {
+            let generation = &mut slots[index as usize].generation;
+            *generation = level.max(*generation);
+        }
+        free.sort_unstable();
+        while free
+            .pop_if(|&mut last| last as usize + 1 == slots.len() && slots[last as usize].generation == level)
+            .is_some()
+        {
+            slots.pop();
+            *fresh = (level + 1).max(*fresh);
+        }
+        free.reverse();
+        slots.shrink_to_fit();
+        free.shrink_to_fit();
     }
 
     pub(crate) fn bytes(&self) -> usize {
@@ -184,12 +224,6 @@ impl Entities {
 /// The entity that stands for the type that was registered after `position` others.
 pub(crate) fn type_entity(position: usize) -> Entity {
     Entity::new(Entity::FIRST_TYPE + position as u32, 1)
-}
-
-#[inline(always)]
-fn fresh(index: u64) -> Entity {
-    assert!(index < u64::from(Entity::FIRST_TYPE), "a world holds at most 2^31 entities");
-    Entity::new(index as u32, 1)
 }
 
 #[cfg(all(test, not(transecs_loom)))]

@@ -3,7 +3,7 @@
 //! Components and relations are sorted by name, and the links of one relation keep their order.
 
 use super::names::{note, noted, printable};
-use crate::base::{error::Error, error::Result, handle::Entity};
+use crate::base::{error::Result, handle::Entity};
 use crate::store::Store;
 use crate::store::record::{Role, Side};
 use crate::world::World;
@@ -48,15 +48,15 @@ impl World {
     /// # Ok::<(), transecs::Error>(())
     /// ```
     pub fn inspect(&self, entity: Entity) -> Result<Inspection> {
-        let store = &self.contents.store;
-        let at = store.entities.locate(entity).ok_or_else(|| Error::dead(entity))?;
+        let store = &self.store;
+        self.expect_alive(entity)?;
         let (mut components, mut links) = (Vec::new(), [Vec::new(), Vec::new()]);
-        for &component in store.tables.signature(at.table).iter().filter(|&&component| store.has(entity, component)) {
-            let record = &store.registry[component];
+        for component in store.components(entity) {
+            let record = &store.registry()[component];
             match record.role {
                 Role::Hidden => {}
                 Role::Links(relation, side) => {
-                    let ends = self.contents.ring(relation, side, entity).map(|(_, other)| End::of(other, store));
+                    let ends = self.store.ends(relation, side, entity).map(|(_, other)| End::of(other, store));
                     links[side as usize].push((record.to_string(), ends.collect()));
                 }
                 _ => components.push((record.to_string(), note(record))),
@@ -105,8 +105,8 @@ impl fmt::Display for Inspection {
 
 impl End {
     fn of(entity: Entity, store: &Store) -> End {
-        let component = if entity.is_type() { store.registry.by_entity.get(&entity) } else { None };
-        End { type_name: component.map(|&component| store.registry[component].descriptor.name), entity }
+        let component = if entity.is_type() { store.registry().by_entity.get(&entity) } else { None };
+        End { type_name: component.map(|&component| store.registry()[component].descriptor.name), entity }
     }
 
     fn label(&self) -> String {

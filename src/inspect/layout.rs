@@ -42,8 +42,8 @@ pub(super) struct Column {
 impl World {
     /// Which component has a column in which table, how many rows of it hold a value, and how many bytes it takes.
     ///
-    /// Empty tables are shown, and resources are not. A column's bytes are its capacity times the size of a value with
-    /// its ticks and presence bit; [`stats`](World::stats) counts the rest of the world too. It takes a step for each
+    /// Empty tables are shown, and resources are not. A column's bytes are its capacity times the size of a cell with
+    /// its ticks and presence bit, and any values that it keeps in a pool; [`stats`](World::stats) counts the rest of the world too. It takes a step for each
     /// column and each word of presence bits, and sorts the components by name.
     ///
     /// ```
@@ -58,7 +58,7 @@ impl World {
     /// assert!(layout.to_svg().contains(">Position<"));
     /// ```
     pub fn layout(&self) -> Layout {
-        let (tables, records) = (&self.contents.store.tables, &self.contents.store.registry.records);
+        let (tables, records) = (self.store.tables(), &self.store.registry().records);
         let (mut rows, mut positions) = (Vec::new(), vec![None; tables.count()]);
         for table in tables.ordinary() {
             positions[table.index()] = Some(rows.len());
@@ -85,19 +85,24 @@ impl Line {
     /// `None` if the record has no column in a table that `positions` shows.
     fn of(record: &Record, tables: &Tables, positions: &[Option<usize>]) -> Option<Line> {
         let descriptor = &record.descriptor;
-        let row_bytes = descriptor.layout.size() + if descriptor.tracked { 2 * size_of::<Tick>() } else { 0 };
-        let columns = record.tables.iter().enumerate().filter_map(|(column, &table)| {
+        let row_bytes = record.values.cell_size() + if descriptor.storage.tracked { 2 * size_of::<Tick>() } else { 0 };
+        let pooled_bytes = if descriptor.storage.pooled { descriptor.layout.size() } else { 0 };
+        let columns = record.columns().filter_map(|(column, table)| {
             let (position, shape) = (positions[table.index()]?, tables.shape(table));
-            let (values, bit_bytes) = record.presence.get(column).map_or((shape.len, 0), |presence| {
+            let (values, bit_bytes) = record.presence.get(column.index()).map_or((shape.len, 0), |presence| {
                 (presence.words().iter().map(|word| word.count_ones() as usize).sum(), shape.capacity.div_ceil(8))
             });
-            Some(Column { table: position, values, bytes: shape.capacity * row_bytes + bit_bytes })
+            Some(Column {
+                table: position,
+                values,
+                bytes: shape.capacity * row_bytes + bit_bytes + values * pooled_bytes,
+            })
         });
         let columns: Vec<_> = columns.collect();
         (!columns.is_empty()).then(|| {
             let name = record.to_string();
             let short_name = if let Role::Key { .. } = record.role { name.clone() } else { without_paths(&name) };
-            Line { name, short_name, note: note(record), maybe: descriptor.maybe, columns }
+            Line { name, short_name, note: note(record), maybe: descriptor.storage.maybe, columns }
         })
     }
 

@@ -2,6 +2,7 @@
 //!
 //! The name of a key can hold any characters, so every name is made `printable` before it is shown.
 
+use crate::component::traits::Disabled;
 use crate::store::record::{Record, Role, Side};
 use alloc::{format, string::String, string::ToString};
 
@@ -13,10 +14,12 @@ pub(super) fn printable(name: &str) -> String {
 
 /// What sort of component a record is, beyond its name. Empty for a plain type or a tag.
 pub(super) fn note(record: &Record) -> &'static str {
-    match (&record.role, record.descriptor.maybe, record.descriptor.tracked) {
+    match (&record.role, record.descriptor.storage.maybe, record.descriptor.storage.tracked) {
         (Role::Links(_, Side::Out), ..) => "links out",
         (Role::Links(_, Side::In), ..) => "links in",
         (Role::Key { .. }, ..) => "key",
+        // Its ticks are not for users.
+        _ if record.descriptor.stores::<Disabled>() => "",
         (_, true, true) => "maybe, tracked",
         (_, true, false) => "maybe",
         (_, false, true) => "tracked",

@@ -1,12 +1,11 @@
 //! Ids chosen at run time: an entity, a pair, or a wildcard; and what each means in a world.
 
-use super::Contents;
-use super::ring::Linked;
 use crate::base::handle::Entity;
 use crate::base::ids::{ComponentId, RelationId};
 use crate::store::holders::Holders;
 use crate::store::keys::RawKey;
 use crate::store::record::{Role, Side};
+use crate::store::{Store, relations::values::Linked};
 use core::hash::{Hash, Hasher};
 use core::{fmt, iter::FusedIterator};
 
@@ -88,37 +87,37 @@ pub(crate) struct Resolved {
     pub(crate) link: Option<(RelationId, Entity)>,
 }
 
-impl Contents {
+impl Store {
     pub(crate) fn resolve(&self, id: Id) -> Resolved {
         let links = |entity, target: Option<Entity>| {
-            let &relation = self.relations.by_entity.get(&entity)?;
+            let &relation = self.relations().by_entity.get(&entity)?;
             Some(Resolved {
-                component: self.relations[relation].column(Side::Out),
+                component: self.relations()[relation].column(Side::Out),
                 link: target.map(|t| (relation, t)),
             })
         };
         let resolved = match id.0 {
-            Form::Plain(entity) => (self.store.registry.by_entity.get(&entity))
-                .filter(|&&component| !matches!(self.store.registry[component].role, Role::Links(..)))
+            Form::Plain(entity) => (self.registry().by_entity.get(&entity))
+                .filter(|&&component| !matches!(self.registry()[component].role, Role::Links(..)))
                 .map(|&component| Resolved { component, link: None }),
-            Form::Key(key) => self.store.registry.keyed(key).map(|component| Resolved { component, link: None }),
+            Form::Key(key) => self.registry().keyed(key).map(|component| Resolved { component, link: None }),
             Form::Pair(relation, target) => links(relation, Some(target)),
             Form::AnyTarget(relation) => links(relation, None),
         };
         resolved.unwrap_or(Resolved { component: ComponentId::UNKNOWN, link: None })
     }
 
-    pub(crate) fn has(&self, entity: Entity, id: Resolved) -> bool {
+    pub(crate) fn has_id(&self, entity: Entity, id: Resolved) -> bool {
         match id.link {
-            Some((relation, target)) => self.find_link(relation, entity, target).is_some(),
-            None => self.store.has(entity, id.component),
+            Some((relation, target)) => self.is_linked(relation, entity, target),
+            None => self.has(entity, id.component),
         }
     }
 
     pub(crate) fn each(&self, id: Resolved) -> Each<'_> {
         Each(match id.link {
-            Some((relation, target)) => Who::Sources(Linked(self.ring(relation, Side::In, target))),
-            None => Who::Holders(self.store.holders(id.component)),
+            Some((relation, target)) => Who::Sources(Linked(self.ends(relation, Side::In, target))),
+            None => Who::Holders(self.holders(id.component)),
         })
     }
 }

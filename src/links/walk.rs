@@ -1,44 +1,26 @@
 //! Walks along links. None recurses, so depth is no limit.
 
-use super::Contents;
-use super::relation::side_key;
-use super::ring::{Linked, List, Ring};
 use crate::base::{handle::Entity, hash::Set, ids::RelationId};
 use crate::component::traits::{ChildOf, Relation};
-use crate::store::{record::Side, tables::Flags};
-use alloc::vec;
+use crate::store::relations::lists::Ends;
+use crate::store::{Store, record::Side};
+use alloc::{vec, vec::Vec};
 use core::iter::FusedIterator;
 
-impl Contents {
-    #[inline(always)]
-    fn list_of<R: Relation>(&self, side: Side, entity: Entity) -> Option<&List> {
-        self.store.maybe_value(entity, self.store.registry.id_of(side_key::<R>(side)))
-    }
+/// The cycle check follows a chain of targets this far before it allocates.
+const SHALLOW: usize = 32;
 
+impl Store {
     #[inline(always)]
     pub(crate) fn first_target<R: Relation>(&self, source: Entity) -> Option<Entity> {
-        self.list_of::<R>(Side::Out, source).map(|targets| targets.first_other)
-    }
-
-    #[inline(always)]
-    pub(crate) fn linked<R: Relation>(&self, side: Side, entity: Entity) -> Linked<'_> {
-        Linked(self.relation_of::<R>().map_or_else(Ring::default, |relation| self.ring(relation, side, entity)))
-    }
-
-    /// False only if the entity has no sources in any relation. It reads nothing but the flags of its table.
-    #[inline(always)]
-    pub(crate) fn may_have_sources(&self, entity: Entity) -> bool {
-        self.store.entities.locate(entity).is_some_and(|at| self.store.tables.flags(at.table).any(Flags::TARGETS))
+        self.list_of::<R>(Side::Out, source)?.first
     }
 
     /// The relations in which an entity has sources that go when it does. Their order must not become visible.
     #[inline]
     pub(crate) fn cascading(&self, entity: Entity) -> impl Iterator<Item = RelationId> {
-        let cascades =
-            move |relation| self.relations[relation].despawn_sources && self.list(relation, Side::In, entity).is_some();
-        self.sides(entity)
-            .filter(move |&(relation, side)| side == Side::In && cascades(relation))
-            .map(|(relation, _)| relation)
+        let cascades = |&(relation, side): &_| side == Side::In && self.relations()[relation].rules.despawn_sources;
+        self.sides(entity).filter(cascades).map(|(relation, _)| relation)
     }
 
     /// Whether a link from `source` to `target` would close a loop, in a relation that has none.
@@ -47,31 +29,57 @@ impl Contents {
         source == target || (self.list(relation, Side::In, source).is_some() && self.reaches(relation, target, source))
     }
 
+    /// Searches from both ends in turn, and so takes as long as the smaller search.
     fn reaches(&self, relation: RelationId, mut from: Entity, goal: Entity) -> bool {
-        // A chain needs no memory of where it has been.
-        loop {
-            match self.list(relation, Side::Out, from) {
-                None => return false,
-                Some(targets) if targets.first_other == goal => return true,
-                Some(targets) if targets.len == 1 => from = targets.first_other,
-                Some(_) => break,
+        for _ in 0..SHALLOW {
+            let mut targets = self.ends(relation, Side::Out, from).map(|(_, target)| target);
+            match (targets.next(), targets.len()) {
+                (None, _) => return false,
+                (Some(target), _) if target == goal => return true,
+                (Some(target), 0) => from = target,
+                _ => break,
             }
         }
-        let (mut open, mut seen) = (vec![from], Set::default());
-        while let Some(entity) = open.pop() {
-            if entity == goal {
-                return true;
-            }
-            open.extend(Linked(self.ring(relation, Side::Out, entity)).filter(|&target| seen.insert(target)));
+        let search = |side, start| {
+            let (open, seen) = (vec![self.ends(relation, side, start)], Set::default());
+            Search { store: self, relation, side, open, seen }
+        };
+        let mut both = search(Side::Out, from).zip(search(Side::In, goal));
+        both.any(|(above, below)| above == goal || below == from)
+    }
+}
+
+/// Takes each link that can be reached on one side, one at a time, and gives the entity at its far end.
+struct Search<'w> {
+    store: &'w Store,
+    relation: RelationId,
+    side: Side,
+    open: Vec<Ends<'w>>,
+    seen: Set<Entity>,
+}
+
+impl Iterator for Search<'_> {
+    type Item = Entity;
+
+    fn next(&mut self) -> Option<Entity> {
+        let links = self.open.last_mut()?;
+        let (_, entity) = links.next()?;
+        if links.len() == 0 {
+            self.open.pop();
         }
-        false
+        // In a tree, no entity is reached twice.
+        let further = self.store.ends(self.relation, self.side, entity);
+        if further.len() > 0 && (self.store.relations()[self.relation].rules.exclusive || self.seen.insert(entity)) {
+            self.open.push(further);
+        }
+        Some(entity)
     }
 }
 
 /// An entity's parent, that one's parent, and so on. See [`World::ancestors`](crate::World::ancestors).
 #[derive(Clone)]
 pub struct Ancestors<'w> {
-    pub(crate) contents: &'w Contents,
+    pub(crate) store: &'w Store,
     pub(crate) last: Entity,
 }
 
@@ -80,7 +88,7 @@ impl Iterator for Ancestors<'_> {
 
     #[inline]
     fn next(&mut self) -> Option<Entity> {
-        self.last = self.contents.first_target::<ChildOf>(self.last)?;
+        self.last = self.store.first_target::<ChildOf>(self.last)?;
         Some(self.last)
     }
 }
@@ -90,25 +98,49 @@ impl FusedIterator for Ancestors<'_> {}
 /// Everything below an entity, depth first. See [`World::descendants`](crate::World::descendants).
 #[derive(Clone)]
 pub struct Descendants<'w> {
-    pub(crate) contents: &'w Contents,
-    pub(crate) root: Entity,
-    pub(crate) last: Option<Entity>,
+    store: &'w Store,
+    root: Entity,
+    last: Option<Entity>,
+    /// A stack that forgets its oldest entries: those of `last` and its ancestors that stand late among their siblings,
+    /// and where. Any other is found again by a search.
+    trail: [Option<(Entity, usize)>; TRAIL],
+    top: usize,
 }
 
-impl Descendants<'_> {
+const TRAIL: usize = 8;
+/// An earlier position than this is not worth an entry.
+const LATE: usize = 16;
+
+impl<'w> Descendants<'w> {
+    pub(crate) fn new(store: &'w Store, root: Entity) -> Self {
+        Descendants { store, root, last: Some(root), trail: [None; TRAIL], top: 0 }
+    }
+
     /// The first child of `entity`, or else the next sibling of it or of its nearest ancestor that has one.
-    fn after(&self, mut entity: Entity) -> Option<Entity> {
-        if let Some(children) = self.contents.list_of::<ChildOf>(Side::In, entity) {
-            return Some(children.first_other);
+    fn after(&mut self, mut entity: Entity) -> Option<Entity> {
+        let store = self.store;
+        if let Some(children) = store.list_of::<ChildOf>(Side::In, entity) {
+            return children.first;
         }
-        let nodes = &self.contents.relations[self.contents.relation_of::<ChildOf>()?].rings[Side::In as usize].0;
+        let lists = store.relations()[store.relation_of::<ChildOf>()?].lists(Side::In);
         while entity != self.root {
-            let up = self.contents.list_of::<ChildOf>(Side::Out, entity)?;
-            let next = nodes[up.first.index()].next;
-            if next != self.contents.list_of::<ChildOf>(Side::In, up.first_other)?.first {
-                return Some(nodes[next.index()].other);
+            let parent = store.first_target::<ChildOf>(entity)?;
+            let siblings = store.list_of::<ChildOf>(Side::In, parent)?;
+            let position = match self.trail[self.top].take_if(|(known, _)| *known == entity) {
+                Some((_, position)) => {
+                    self.top = (self.top + TRAIL - 1) % TRAIL;
+                    position
+                }
+                None => lists.position(parent, siblings, entity)?,
+            };
+            if let Some((position, next)) = lists.ends(siblings).first_from(position + 1) {
+                if position >= LATE {
+                    self.top = (self.top + 1) % TRAIL;
+                    self.trail[self.top] = Some((next, position));
+                }
+                return Some(next);
             }
-            entity = up.first_other;
+            entity = parent;
         }
         None
     }

@@ -17,22 +17,15 @@ impl World {
 
     /// Brings the rest of the world into line with new contents, in which reserved entities come to life. `source` is
     /// the timeline that a snapshot was taken in, and `None` for a save. This ends the `commit` that replaced them.
-    ///
-    /// The world is valid before this drops a message or an observer, so call it before dropping the old values.
+    /// The world is valid before this drops a message or an observer.
     pub(crate) fn contents_replaced(&mut self, source: Option<u64>, commit: Commit) {
         self.flush();
-        self.timelines.end(&self.contents.store.entities, source);
+        self.timelines.end(self.store.entities(), source);
         let gone: Vec<_> = self.observers.entities().filter(|&entity| !self.contains(entity)).collect();
         let observers: Vec<_> = gone.into_iter().map(|entity| self.observers.remove_entity(entity)).collect();
 
-        let registry = &mut self.contents.store.registry;
-        registry.noted.fill(false);
-        for position in 0..registry.records.len() {
-            if let Some(entity) = registry.records[position].entity {
-                registry.note(entity);
-            }
-        }
-        self.observers.entities().for_each(|entity| registry.note(entity));
+        self.store.renote();
+        self.observers.entities().for_each(|entity| self.store.note(entity));
         commit.end();
 
         self.channels.discard_unread();

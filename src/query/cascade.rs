@@ -63,22 +63,22 @@ impl<D: QueryData, F: QueryFilter> View<'_, D, F> {
     /// ```
     pub fn cascade<R: Relation>(&mut self, mut each: impl FnMut(Option<D::Read<'_>>, D::Item<'_>)) {
         const { assert!(R::EXCLUSIVE && R::ACYCLIC, "`cascade` needs a `#[relation(exclusive, acyclic)]`") };
-        let contents = self.contents;
+        let store = self.store;
         self.scratch.path.clear();
-        self.scratch.visited.resize(contents.store.entities.slots.len(), false);
+        self.scratch.visited.resize(store.entities().slots.len(), false);
         self.scratch.visited.as_raw_mut_slice().fill(0);
 
         // SAFETY: the entity list uses no id, so the entries serve this walk too. No item outlives its call, so none is
         // alive while ticks are read. An item and its parent's are of different entities, so of different rows.
         unsafe {
-            let base = ((EntityList::base(contents, Direct(TableId::EMPTY)), self.base.0), self.base.1);
+            let base = ((EntityList::base(store, Direct(TableId::EMPTY)), self.base.0), self.base.1);
             let entries = if self.cache.ids.per_row { self.cache.entries() } else { &self.cache.slots };
-            let pieces = Listed::new(entries, &contents.store.tables);
+            let pieces = Listed::new(entries, store.tables());
             let mut rows = Walk::<(EntityList, D::Fetch), F::Terms, _, false>::new(pieces, base, self.run);
             while let Some((cursor, row)) = rows.next() {
                 let mut next = Some(cursor.0.cell(row).read());
                 while let Some(entity) = next.filter(|&entity| self.scratch.visit(entity)) {
-                    next = contents.first_target::<R>(entity);
+                    next = store.first_target::<R>(entity);
                     self.scratch.path.push((entity, next));
                 }
                 while let Some((entity, parent)) = self.scratch.path.pop() {

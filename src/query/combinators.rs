@@ -9,7 +9,7 @@ use super::leaf::{Keyed, Leaf, how};
 use super::terms::{ChunkFetch, Fetch, Lookup, ReadOnlyFetch, Terms};
 use crate::base::tick::{Run, Seen, Tick};
 use crate::base::word::{WORD, Word, bit};
-use crate::links::Contents;
+use crate::store::Store;
 use core::marker::PhantomData;
 
 /// Matches what one of a tuple's terms matches.
@@ -54,9 +54,9 @@ macro_rules! tuple_terms {
                 }
 
                 #[inline(always)]
-                unsafe fn base(contents: &Contents, mut at: impl Lookup) -> Self::Base {
+                unsafe fn base(store: &Store, mut at: impl Lookup) -> Self::Base {
                     // SAFETY: passed on.
-                    unsafe { ($($T::base(contents, step::<$T, _>(&mut at)),)*) }
+                    unsafe { ($($T::base(store, step::<$T, _>(&mut at)),)*) }
                 }
 
                 #[inline(always)]
@@ -107,9 +107,9 @@ macro_rules! tuple_terms {
                 }
 
                 #[inline(always)]
-                unsafe fn base(contents: &Contents, at: impl Lookup) -> Self::Base {
+                unsafe fn base(store: &Store, at: impl Lookup) -> Self::Base {
                     // SAFETY: passed on.
-                    unsafe { <($($T,)*)>::base(contents, at) }
+                    unsafe { <($($T,)*)>::base(store, at) }
                 }
 
                 #[inline(always)]
@@ -235,9 +235,9 @@ unsafe impl<K: Keyed> Terms for Lacks<K> {
     }
 
     #[inline(always)]
-    unsafe fn base(contents: &Contents, at: impl Lookup) -> Self::Base {
+    unsafe fn base(store: &Store, at: impl Lookup) -> Self::Base {
         // SAFETY: passed on.
-        unsafe { Holds::<K>::base(contents, at) }
+        unsafe { Holds::<K>::base(store, at) }
     }
 
     #[inline(always)]
@@ -297,9 +297,9 @@ unsafe impl<Q: Terms, const FLAG: bool> Terms for Optional<Q, FLAG> {
     }
 
     #[inline(always)]
-    unsafe fn base(contents: &Contents, at: impl Lookup) -> Self::Base {
+    unsafe fn base(store: &Store, at: impl Lookup) -> Self::Base {
         // SAFETY: passed on.
-        unsafe { Q::base(contents, at) }
+        unsafe { Q::base(store, at) }
     }
 
     #[inline(always)]

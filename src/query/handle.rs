@@ -1,4 +1,4 @@
-//! The `Query` handle, and the ways in which a borrow of a world's contents turns it into a view.
+//! The `Query` handle, and the ways in which a borrow of a world's store turns it into a view.
 //!
 //! The methods that take a `World` are in `world/query.rs`.
 
@@ -14,7 +14,8 @@ use super::view::{View, Whole};
 use crate::base::error::Result;
 use crate::base::handle::Entity;
 use crate::base::tick::{Lease, Run, Seen};
-use crate::links::{Contents, id::Id};
+use crate::links::id::Id;
+use crate::store::Store;
 use core::{any::type_name, fmt, marker::PhantomData};
 
 /// A cached query: keep one for as long as the loop that uses it.
@@ -91,34 +92,35 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
 
     #[inline(always)]
     #[track_caller]
-    fn bind(&mut self, contents: &Contents) {
-        if !self.cache.is_current(&contents.store) {
+    fn bind(&mut self, store: &Store) {
+        if !self.cache.is_current(store) {
             core::hint::cold_path();
             assert_unaliased::<D::Fetch, D>();
-            self.cache.catch_up(contents, &const { Outline::of::<Whole<D, F>>() });
+            // SAFETY: a query's cache is given only the outline of its own type.
+            unsafe { self.cache.catch_up(store, &const { Outline::of::<Whole<D, F>>() }) };
         }
     }
 
-    /// Starts a run, with the next tick of a lease on these contents.
+    /// Starts a run, with the next tick of a lease on this store.
     ///
     /// # Safety
-    /// For `'a`, nothing whose access conflicts with this query's is at work on the contents.
+    /// For `'a`, nothing whose access conflicts with this query's is at work on the store.
     #[inline(always)]
     #[track_caller]
-    pub(crate) unsafe fn view_leased<'a>(&'a mut self, contents: &'a Contents, lease: &mut Lease) -> View<'a, D, F> {
-        self.bind(contents);
-        self.cache.prepare(contents);
+    pub(crate) unsafe fn view_leased<'a>(&'a mut self, store: &'a Store, lease: &mut Lease) -> View<'a, D, F> {
+        self.bind(store);
+        self.cache.prepare(store);
         let run = lease.start(&mut self.cache.seen);
         // SAFETY: the cache is current and prepared, and the caller rules out the others.
-        unsafe { View::new(contents, &self.cache, &mut self.scratch, run) }
+        unsafe { View::new(store, &self.cache, &mut self.scratch, run) }
     }
 
     #[inline(always)]
     #[track_caller]
-    pub(crate) fn view_exclusive<'a>(&'a mut self, contents: &'a mut Contents) -> View<'a, D, F> {
-        let mut lease = Lease::new(&mut contents.store.clock, 1);
-        // SAFETY: the contents are borrowed mutably.
-        unsafe { self.view_leased(contents, &mut lease) }
+    pub(crate) fn view_exclusive<'a>(&'a mut self, store: &'a mut Store) -> View<'a, D, F> {
+        let mut lease = store.lease(1);
+        // SAFETY: the store is borrowed mutably.
+        unsafe { self.view_leased(store, &mut lease) }
     }
 
     /// Starts a run that only reads. It needs no tick of its own, since every later write will take a new one.
@@ -127,86 +129,89 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
     /// The view is not used to write.
     #[inline(always)]
     #[track_caller]
-    unsafe fn view_reading<'a>(&'a mut self, contents: &'a Contents) -> View<'a, D, F> {
-        self.bind(contents);
-        self.cache.prepare(contents);
-        let now = contents.store.clock;
+    unsafe fn view_reading<'a>(&'a mut self, store: &'a Store) -> View<'a, D, F> {
+        self.bind(store);
+        self.cache.prepare(store);
+        let now = store.clock();
         let run = Run { seen: core::mem::replace(&mut self.cache.seen, Seen::until(now)), now };
-        // SAFETY: the cache is current and prepared, and nobody writes while the contents are borrowed like this.
-        unsafe { View::new(contents, &self.cache, &mut self.scratch, run) }
+        // SAFETY: the cache is current and prepared, and nobody writes while the store is borrowed like this.
+        unsafe { View::new(store, &self.cache, &mut self.scratch, run) }
     }
 
-    /// A view that is not a run: it leaves what has been seen alone, and writes with the clock's present tick.
+    /// A view for one entity, which is not a run: it leaves what has been seen alone, and writes with the clock's present tick.
     ///
     /// # Safety
-    /// The view is not walked. It writes only if the caller has the contents to itself, and has advanced the clock.
+    /// The view is not walked. It writes only if the caller has the store to itself, and has advanced the clock.
     #[inline(always)]
     #[track_caller]
-    unsafe fn peek<'a>(&'a mut self, contents: &'a Contents) -> View<'a, D, F> {
-        self.bind(contents);
-        let run = Run { seen: self.cache.seen, now: contents.store.clock };
+    unsafe fn peek<'a>(&'a mut self, store: &'a Store, entity: Entity) -> View<'a, D, F> {
+        self.bind(store);
+        if self.cache.ids.per_row {
+            self.cache.meet(store, entity);
+        }
+        let run = Run { seen: self.cache.seen, now: store.clock() };
         // SAFETY: the cache is current, and the caller vouches for the rest.
-        unsafe { View::new(contents, &self.cache, &mut self.scratch, run) }
+        unsafe { View::new(store, &self.cache, &mut self.scratch, run) }
     }
 
     #[inline(always)]
     #[track_caller]
-    pub(crate) fn view_shared<'a>(&'a mut self, contents: &'a Contents) -> View<'a, D, F>
+    pub(crate) fn view_shared<'a>(&'a mut self, store: &'a Store) -> View<'a, D, F>
     where
         D: ReadOnlyQueryData,
     {
         // SAFETY: this query cannot write.
-        unsafe { self.view_reading(contents) }
+        unsafe { self.view_reading(store) }
     }
 
     #[inline(always)]
     #[track_caller]
-    pub(crate) fn iter_shared<'w, 'q>(&'q mut self, contents: &'w Contents) -> Iter<'w, 'q, D, F> {
-        // SAFETY: the items only read, and borrow the contents; the iterator borrows the cache.
-        unsafe { Iter::new(self.view_reading(contents).walk()) }
+    pub(crate) fn iter_shared<'w, 'q>(&'q mut self, store: &'w Store) -> Iter<'w, 'q, D, F> {
+        // SAFETY: the items only read, and borrow the store; the iterator borrows the cache.
+        unsafe { Iter::new(self.view_reading(store).walk()) }
     }
 
     #[inline(always)]
     #[track_caller]
-    pub(crate) fn iter_exclusive<'w, 'q>(&'q mut self, contents: &'w mut Contents) -> IterMut<'w, 'q, D, F> {
-        // SAFETY: the items borrow the contents mutably; the iterator borrows the cache.
-        unsafe { IterMut::new(self.view_exclusive(contents).walk()) }
+    pub(crate) fn iter_exclusive<'w, 'q>(&'q mut self, store: &'w mut Store) -> IterMut<'w, 'q, D, F> {
+        // SAFETY: the items borrow the store mutably; the iterator borrows the cache.
+        unsafe { IterMut::new(self.view_exclusive(store).walk()) }
     }
 
     #[inline(always)]
     #[track_caller]
-    pub(crate) fn get_shared<'w>(&mut self, contents: &'w Contents, entity: Entity) -> Result<D::Read<'w>> {
-        // SAFETY: the item only reads, and borrows the contents.
+    pub(crate) fn get_shared<'w>(&mut self, store: &'w Store, entity: Entity) -> Result<D::Read<'w>> {
+        // SAFETY: the item only reads, and borrows the store.
         unsafe {
-            let view = self.peek(contents);
+            let view = self.peek(store, entity);
             Ok(view.read(view.locate(entity)?))
         }
     }
 
     #[inline(always)]
     #[track_caller]
-    pub(crate) fn get_exclusive<'w>(&mut self, contents: &'w mut Contents, entity: Entity) -> Result<D::Item<'w>> {
-        contents.store.clock.0 += 1;
-        // SAFETY: the clock has advanced, and the item borrows the contents mutably.
+    pub(crate) fn get_exclusive<'w>(&mut self, store: &'w mut Store, entity: Entity) -> Result<D::Item<'w>> {
+        store.lease(1);
+        // SAFETY: the clock has advanced, and the item borrows the store mutably.
         unsafe {
-            let view = self.peek(contents);
+            let view = self.peek(store, entity);
             Ok(view.item(view.locate(entity)?))
         }
     }
 
     #[track_caller]
-    pub(crate) fn single_shared<'w>(&mut self, contents: &'w Contents) -> Result<D::Read<'w>> {
-        // SAFETY: the item only reads, and borrows the contents.
+    pub(crate) fn single_shared<'w>(&mut self, store: &'w Store) -> Result<D::Read<'w>> {
+        // SAFETY: the item only reads, and borrows the store.
         unsafe {
-            let view = self.view_reading(contents);
+            let view = self.view_reading(store);
             Ok(view.read(view.only()?))
         }
     }
 
     #[track_caller]
-    pub(crate) fn single_exclusive<'w>(&mut self, contents: &'w mut Contents) -> Result<D::Item<'w>> {
-        let view = self.view_exclusive(contents);
-        // SAFETY: the item borrows the contents mutably.
+    pub(crate) fn single_exclusive<'w>(&mut self, store: &'w mut Store) -> Result<D::Item<'w>> {
+        let view = self.view_exclusive(store);
+        // SAFETY: the item borrows the store mutably.
         Ok(unsafe { view.item(view.only()?) })
     }
 }

@@ -5,13 +5,15 @@
 use super::access::{Need, Term, Usage};
 use super::terms::{ChunkFetch, Fetch, Lookup, ReadOnlyFetch, Terms};
 use crate::base::handle::Entity;
+use crate::base::ids::Handle;
 use crate::base::tick::{Run, Seen, Summary, Tick};
-use crate::base::word::{WORD, Word, pop};
+use crate::base::word::{WORD, Word, bit, pop};
 use crate::column::ticks::Ticks;
+use crate::component::descriptor::is_pooled;
 use crate::component::mode::{Mutable, Tracked, Write, WriteMode, is_tracked};
 use crate::component::tracked::{Ref, Stamp};
 use crate::component::traits::Component;
-use crate::links::Contents;
+use crate::store::Store;
 use crate::store::record::Record;
 use core::any::{TypeId, type_name};
 use core::{marker::PhantomData, ptr, ptr::NonNull, slice};
@@ -19,7 +21,7 @@ use core::{marker::PhantomData, ptr, ptr::NonNull, slice};
 /// A type that names a record: a component, or one side of a relation.
 ///
 /// # Safety
-/// The record that is registered under `KEY` is maybe exactly if `MAYBE`, and has ticks if `TRACKED`.
+/// The record that is registered under `KEY` is maybe exactly if `MAYBE`, is pooled exactly if `POOLED`, and has ticks if `TRACKED`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component",
     label = "not a component",
@@ -29,13 +31,14 @@ pub unsafe trait Keyed: 'static {
     const KEY: TypeId;
     const MAYBE: bool;
     const TRACKED: bool = false;
+    const POOLED: bool = false;
 
     /// What items need besides their column.
     type Extra: Copy;
 
     /// # Safety
     /// `record` is the one under `KEY`, or has no columns.
-    unsafe fn extra(contents: &Contents, record: &Record) -> Self::Extra;
+    unsafe fn extra(store: &Store, record: &Record) -> Self::Extra;
 }
 
 // SAFETY: a component's record is made by `Descriptor::of`, from the same constants.
@@ -44,11 +47,12 @@ unsafe impl<T: Component> Keyed for T {
     const KEY: TypeId = TypeId::of::<T>();
     const MAYBE: bool = T::MAYBE;
     const TRACKED: bool = is_tracked::<T>();
+    const POOLED: bool = is_pooled::<T>();
 
     type Extra = ();
 
     #[inline(always)]
-    unsafe fn extra(_: &Contents, _: &Record) {}
+    unsafe fn extra(_: &Store, _: &Record) {}
 }
 
 /// What a leaf does with its component.
@@ -78,7 +82,9 @@ pub struct LeafBase<X> {
 /// The pointers that a leaf has no use for are null.
 #[derive(Clone, Copy)]
 pub struct LeafCursor<X> {
+    /// The column, which holds handles into `pool` if the component is pooled.
     values: NonNull<u8>,
+    pool: *mut u8,
     bits: *const Word,
     added: *const Tick,
     changed: *mut Tick,
@@ -98,6 +104,19 @@ impl<X> LeafCursor<X> {
     pub(super) unsafe fn cell<V>(&self, row: usize) -> NonNull<V> {
         // SAFETY: the caller keeps the offset inside the column.
         unsafe { self.values.cast::<V>().add(row) }
+    }
+
+    /// # Safety
+    /// `T` is the leaf's component, and the row holds a value.
+    #[inline(always)]
+    unsafe fn value<T: Component>(&self, row: usize) -> NonNull<T> {
+        // SAFETY: a row of a pooled column that holds a value has a handle into the pool.
+        unsafe {
+            match is_pooled::<T>() {
+                true => NonNull::new_unchecked(self.pool.cast::<T>().add(self.cell::<Handle>(row).read().index())),
+                false => self.cell(row),
+            }
+        }
     }
 }
 
@@ -131,11 +150,11 @@ unsafe impl<K: Keyed, const HOW: u8> Terms for Leaf<K, HOW> {
     }
 
     #[inline(always)]
-    unsafe fn base(contents: &Contents, at: impl Lookup) -> Self::Base {
+    unsafe fn base(store: &Store, at: impl Lookup) -> Self::Base {
         // SAFETY: the lookup gives the record under `K::KEY`, or the one without columns.
         unsafe {
-            let record = at.record(&contents.store.registry, K::KEY);
-            LeafBase { record, heads: record.values.heads().as_ptr(), extra: K::extra(contents, record) }
+            let record = at.record(store.registry(), K::KEY);
+            LeafBase { record, heads: record.values.heads().as_ptr(), extra: K::extra(store, record) }
         }
     }
 
@@ -149,6 +168,7 @@ unsafe impl<K: Keyed, const HOW: u8> Terms for Leaf<K, HOW> {
             debug_assert!(column.index() < record.values.len());
             let mut cursor = LeafCursor {
                 values: *base.heads.add(column.index()),
+                pool: if K::POOLED { record.pool.as_ref().unwrap_unchecked().head().as_ptr() } else { ptr::null_mut() },
                 bits: if K::MAYBE { record.bits(column).as_ptr() } else { ptr::null() },
                 added: ptr::null(),
                 changed: ptr::null_mut(),
@@ -245,32 +265,12 @@ macro_rules! read_only {
         // SAFETY: as above.
         unsafe impl<$($generics)*> ReadOnlyFetch for $term {}
     };
-    ([$($generics:tt)*] $term:ty: slices of $element:ty) => {
-        // SAFETY: the slice is made of the rows' items.
-        unsafe impl<$($generics)*> ChunkFetch for $term {
-            type Chunk<'w> = &'w [$element];
-            type ReadChunk<'w> = &'w [$element];
-
-            #[inline(always)]
-            unsafe fn chunk<'w>(cursor: &Self::Cursor, start: usize, len: usize, _: Run) -> Self::Chunk<'w> {
-                // SAFETY: who may write may read.
-                unsafe { Self::read_chunk(cursor, start, len) }
-            }
-
-            #[inline(always)]
-            unsafe fn read_chunk<'w>(cursor: &Self::Cursor, start: usize, len: usize) -> Self::ReadChunk<'w> {
-                // SAFETY: the rows all match, so each holds a value, and the caller may read them.
-                unsafe { slice::from_raw_parts(cursor.cell(start).as_ptr(), len) }
-            }
-        }
-    };
 }
 pub(super) use read_only;
 
-read_only!([T: Component] Leaf<T, { how::READS }>: &'w T, |cursor, row, _| cursor.cell(row).as_ref());
-read_only!([T: Component] Leaf<T, { how::READS }>: slices of T);
+read_only!([T: Component] Leaf<T, { how::READS }>: &'w T, |cursor, row, _| cursor.value(row).as_ref());
 read_only!([T: Tracked] Leaf<T, { how::WATCHES }>: Ref<'w, T>, |cursor, row, Run { seen, .. }| {
-    Ref::new(cursor.cell(row).as_ref(), seen.is_new(*cursor.added.add(row)), seen.is_new(*cursor.changed.add(row)))
+    Ref::new(cursor.value(row).as_ref(), seen.is_new(*cursor.added.add(row)), seen.is_new(*cursor.changed.add(row)))
 });
 
 // SAFETY: an item is its row's value and ticks. The block's summary that it shares is atomic.
@@ -296,6 +296,9 @@ unsafe impl<T: Mutable> Fetch for Leaf<T, { how::WRITES }> {
 
     #[inline(always)]
     unsafe fn lend<R>(cursor: Self::Cursor, (start, end): (usize, usize), body: impl FnOnce(Self::Cursor) -> R) -> R {
+        if T::POOLED {
+            return body(cursor);
+        }
         // SAFETY: each of the rows holds a `T`, and a tick if it is tracked, which the caller may write. The new pointers
         // are moved back within their columns, and are used only for those rows.
         unsafe {
@@ -319,7 +322,7 @@ unsafe impl<T: Mutable> Fetch for Leaf<T, { how::WRITES }> {
         // SAFETY: the row holds a `T`, which the caller may write. Only a tracked mode asks for the stamp, and then the
         // row has ticks and a block.
         unsafe {
-            T::Mode::write(cursor.cell(row).as_mut(), || Stamp {
+            T::Mode::write(cursor.value(row).as_mut(), || Stamp {
                 added: &*cursor.added.add(row),
                 changed: &mut *cursor.changed.add(row),
                 block: (!cursor.raised).then(|| &*cursor.blocks.add(row / WORD)),
@@ -331,14 +334,48 @@ unsafe impl<T: Mutable> Fetch for Leaf<T, { how::WRITES }> {
     #[inline(always)]
     unsafe fn read<'w>(cursor: &Self::Cursor, row: usize, _: Run) -> Self::Read<'w> {
         // SAFETY: the row holds a `T`, which the caller may read.
-        unsafe { cursor.cell(row).as_ref() }
+        unsafe { cursor.value(row).as_ref() }
     }
 }
 
-// SAFETY: as for `Fetch`.
+// SAFETY: the slice is made of the rows' items. Pooled values are not adjacent, so no two of their rows are alike.
+unsafe impl<T: Component> ChunkFetch for Leaf<T, { how::READS }> {
+    const UNIFORM: bool = !T::POOLED;
+
+    type Chunk<'w> = &'w [T];
+    type ReadChunk<'w> = &'w [T];
+
+    #[inline(always)]
+    unsafe fn alike(_: &Self::Cursor, word: usize, row: usize) -> Word {
+        if T::POOLED { bit(row) * Word::from(word == row / WORD) } else { Word::MAX }
+    }
+
+    #[inline(always)]
+    unsafe fn chunk<'w>(cursor: &Self::Cursor, start: usize, len: usize, _: Run) -> Self::Chunk<'w> {
+        // SAFETY: who may write may read.
+        unsafe { Self::read_chunk(cursor, start, len) }
+    }
+
+    #[inline(always)]
+    unsafe fn read_chunk<'w>(cursor: &Self::Cursor, start: usize, len: usize) -> Self::ReadChunk<'w> {
+        debug_assert!(!T::POOLED || len == 1);
+        // SAFETY: the rows all match and are alike, so they hold adjacent values, and the caller may read them.
+        unsafe { slice::from_raw_parts(cursor.value(start).as_ptr(), len) }
+    }
+}
+
+// SAFETY: as for `Fetch`, and for the leaf that reads.
 unsafe impl<T: Mutable> ChunkFetch for Leaf<T, { how::WRITES }> {
+    const UNIFORM: bool = !T::POOLED;
+
     type Chunk<'w> = &'w mut [T];
     type ReadChunk<'w> = &'w [T];
+
+    #[inline(always)]
+    unsafe fn alike(cursor: &Self::Cursor, word: usize, row: usize) -> Word {
+        // SAFETY: the two leaves have the same cursor.
+        unsafe { Leaf::<T, { how::READS }>::alike(cursor, word, row) }
+    }
 
     #[inline(always)]
     unsafe fn chunk<'w>(cursor: &Self::Cursor, start: usize, len: usize, run: Run) -> Self::Chunk<'w> {
@@ -349,7 +386,7 @@ unsafe impl<T: Mutable> ChunkFetch for Leaf<T, { how::WRITES }> {
                 (start / WORD..(start + len).div_ceil(WORD))
                     .for_each(|block| (*cursor.blocks.add(block)).raise(run.now));
             }
-            slice::from_raw_parts_mut(cursor.cell(start).as_ptr(), len)
+            slice::from_raw_parts_mut(cursor.value(start).as_ptr(), len)
         }
     }
 
@@ -387,8 +424,8 @@ unsafe impl Terms for EntityList {
     fn describe(_: bool, _: &mut (impl FnMut(Term) + ?Sized)) {}
 
     #[inline(always)]
-    unsafe fn base(contents: &Contents, _: impl Lookup) -> Self::Base {
-        contents.store.tables.entities.heads().as_ptr()
+    unsafe fn base(store: &Store, _: impl Lookup) -> Self::Base {
+        store.tables().entities.heads().as_ptr()
     }
 
     #[inline(always)]
@@ -399,4 +436,21 @@ unsafe impl Terms for EntityList {
 }
 
 read_only!([] EntityList: Entity, |cursor, row, _| cursor.cell(row).read());
-read_only!([] EntityList: slices of Entity);
+
+// SAFETY: the slice is made of the rows' items.
+unsafe impl ChunkFetch for EntityList {
+    type Chunk<'w> = &'w [Entity];
+    type ReadChunk<'w> = &'w [Entity];
+
+    #[inline(always)]
+    unsafe fn chunk<'w>(cursor: &Self::Cursor, start: usize, len: usize, _: Run) -> Self::Chunk<'w> {
+        // SAFETY: who may write may read.
+        unsafe { Self::read_chunk(cursor, start, len) }
+    }
+
+    #[inline(always)]
+    unsafe fn read_chunk<'w>(cursor: &Self::Cursor, start: usize, len: usize) -> Self::ReadChunk<'w> {
+        // SAFETY: the rows exist, and no view can change the list.
+        unsafe { slice::from_raw_parts(cursor.cell(start).as_ptr(), len) }
+    }
+}

@@ -1,4 +1,4 @@
-//! Queries. This folder sees a world's `Contents`, never the `World`.
+//! Queries. This folder sees a world's `Store`, never the `World`.
 //!
 //! A query's type becomes a tree of `Terms`. Its `Cache` lists the matching tables, with one column id for each leaf. A
 //! `View` resolves each leaf's record once, and a `Walk` turns that list into runs of rows for the inner loop.

@@ -79,7 +79,7 @@ unsafe impl<D: QueryData, F: QueryFilter> Send for Share<'_, D, F> {}
 
 impl<'w, D: QueryData, F: QueryFilter> Share<'w, D, F> {
     fn all(view: &'w View<'_, D, F>) -> Self {
-        let entries = Listed::new(view.cache.entries(), &view.contents.store.tables);
+        let entries = Listed::new(view.cache.entries(), view.store.tables());
         let (mut ahead, mut rows) = (entries, 0);
         // SAFETY: the entries and the base are the view's, which is borrowed.
         unsafe {

@@ -7,7 +7,6 @@ use super::cache::{EXCESS, HEADER, START, TABLE};
 use super::terms::{Cached, Direct, Terms};
 use crate::base::ids::{DenseId, TableId};
 use crate::store::Store;
-use crate::store::record::Record;
 use crate::store::tables::{Flags, Tables};
 use core::ops::Range;
 
@@ -89,36 +88,40 @@ pub struct Candidates<'w> {
     skipped: Flags,
 }
 
-/// The living tables of ordinary entities, from the id `first` on, that have `rarest`.
+/// The flags of the tables that a query never matches, given whether it names `Disabled`.
+#[inline]
+pub(super) fn skipped(disabled: bool) -> Flags {
+    Flags::DEAD | Flags::TYPES | if disabled { Flags::default() } else { Flags::DISABLED }
+}
+
+/// The living tables of ordinary entities, from the id `first` on. `list` has those of a required component, in order.
 #[inline]
 pub(super) fn candidates<'w>(
     tables: &'w Tables,
-    rarest: Option<&'w Record>,
+    list: Option<&'w [TableId]>,
     first: usize,
     disabled: bool,
 ) -> Candidates<'w> {
-    let list = rarest.map(|record| &*record.tables);
     let positions = match list {
         Some(list) if first == 0 => 0..list.len(),
         Some(list) => list.partition_point(|table| table.index() < first)..list.len(),
         None => first..tables.count(),
     };
-    let skipped = Flags::DEAD | Flags::TYPES | if disabled { Flags::default() } else { Flags::DISABLED };
-    Candidates { tables, list, positions, skipped }
+    Candidates { tables, list, positions, skipped: skipped(disabled) }
 }
 
 impl<'w> Candidates<'w> {
     #[inline(always)]
     pub(super) fn of<Q: Terms>(store: &'w Store) -> Candidates<'w> {
-        let (mut rarest, mut disabled) = (None::<&Record>, false);
+        let (mut rarest, mut disabled) = (None::<&[TableId]>, false);
         Q::describe(true, &mut |term: Term| {
             disabled |= term.key == DISABLED;
             if term.need == Need::Present {
-                let record = store.registry.of(term.key);
-                rarest = rarest.filter(|rarest| rarest.tables.len() <= record.tables.len()).or(Some(record));
+                let tables = store.registry().of(term.key).in_order();
+                rarest = rarest.filter(|rarest| rarest.len() <= tables.len()).or(Some(tables));
             }
         });
-        candidates(&store.tables, rarest, 0, disabled)
+        candidates(store.tables(), rarest, 0, disabled)
     }
 }
 

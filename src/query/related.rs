@@ -9,12 +9,13 @@ use super::data::{QueryData, RawItem, RawRead, leaf_data};
 use super::leaf::{Keyed, Leaf, LeafCursor, how, read_only};
 use super::terms::{Fetch, ReadOnlyFetch};
 use crate::base::{handle::Entity, tick::Run};
+use crate::column::pool::Pool;
 use crate::component::traits::Relation;
-use crate::links::Contents;
-use crate::links::payload::{Links, LinksMut, Payload, Values};
-use crate::links::relation::side_key;
-use crate::links::ring::{Linked, List, Node, Ring};
+use crate::store::Store;
 use crate::store::record::{Record, Role, Side};
+use crate::store::relations::lists::{Ends, List, Lists};
+use crate::store::relations::side_key;
+use crate::store::relations::values::{Linked, Links, LinksMut};
 use core::{any::TypeId, marker::PhantomData, ptr};
 
 /// A query term that matches sources of `R`, and yields the first target: for `ChildOf`, the parent.
@@ -31,16 +32,16 @@ pub struct TargetsMut<R>(PhantomData<fn() -> R>);
 /// An entity without sources does not match. `Option<Sources<R>>` matches those too.
 pub struct Sources<R>(PhantomData<fn() -> R>);
 
-/// The nodes of one side of a relation, and its `Values`. Dangling if the relation is not registered.
+/// The lists of one side of a relation, and its values. Null if the relation is not registered.
 #[derive(Clone, Copy)]
 pub struct Arrays {
-    nodes: *const [Node],
-    values: *const (),
+    lists: *const Lists,
+    pool: *const Pool,
 }
 
 macro_rules! side {
     ($($term:ident $side:ident)*) => {$(
-        // SAFETY: both sides of a relation are registered as untracked maybe components, under these keys.
+        // SAFETY: both sides of a relation are registered as untracked maybe components without a pool, under these keys.
         unsafe impl<R: Relation> Keyed for $term<R> {
             const KEY: TypeId = side_key::<R>(Side::$side);
             const MAYBE: bool = true;
@@ -48,8 +49,8 @@ macro_rules! side {
             type Extra = Arrays;
 
             #[inline(always)]
-            unsafe fn extra(contents: &Contents, record: &Record) -> Arrays {
-                arrays(contents, record)
+            unsafe fn extra(store: &Store, record: &Record) -> Arrays {
+                arrays(store, record)
             }
         }
     )*};
@@ -57,36 +58,28 @@ macro_rules! side {
 side!(Targets Out Sources In);
 
 #[inline(always)]
-fn arrays(contents: &Contents, record: &Record) -> Arrays {
-    let Role::Links(relation, side) = record.role else { return Arrays { nodes: &[], values: ptr::null() } };
-    let relation = &contents.relations[relation];
-    Arrays { nodes: &*relation.rings[side as usize].0, values: ptr::from_ref::<dyn Payload>(&*relation.payload).cast() }
+fn arrays(store: &Store, record: &Record) -> Arrays {
+    let Role::Links(relation, side) = record.role else { return Arrays { lists: ptr::null(), pool: ptr::null() } };
+    let relation = &store.relations()[relation];
+    Arrays { lists: relation.lists(side), pool: relation.pool() }
 }
 
 impl LeafCursor<Arrays> {
     /// # Safety
     /// The row holds a list, and the store is borrowed for `'w`.
     #[inline(always)]
-    unsafe fn ring<'w>(&self, row: usize) -> Ring<'w> {
-        // SAFETY: a relation's columns hold lists, and its nodes change only under `&mut`.
-        unsafe { Ring::new(&*self.extra.nodes, Some(self.cell::<List>(row).as_ref())) }
-    }
-
-    /// # Safety
-    /// The cursor is on a column of `R`, and the store is borrowed for `'w`.
-    #[inline(always)]
-    unsafe fn payload<'w, R>(&self) -> &'w Values<R> {
-        // SAFETY: the relation that is registered under `R`'s keys has a `Values<R>`.
-        unsafe { &*self.extra.values.cast() }
+    unsafe fn ends<'w>(&self, row: usize) -> Ends<'w> {
+        // SAFETY: a relation that has a column is registered, its cells hold lists, and those change only under `&mut`.
+        unsafe { (*self.extra.lists).ends(self.cell::<List>(row).as_ref()) }
     }
 }
 
 read_only!([R: Relation] Leaf<Targets<R>, { how::FOLLOWS }>: Entity, |cursor, row, _| {
-    cursor.cell::<List>(row).as_ref().first_other
+    cursor.cell::<List>(row).as_ref().first.unwrap_unchecked()
 });
-read_only!([R: Relation] Leaf<Sources<R>, { how::FOLLOWS }>: Linked<'w>, |cursor, row, _| Linked(cursor.ring(row)));
+read_only!([R: Relation] Leaf<Sources<R>, { how::FOLLOWS }>: Linked<'w>, |cursor, row, _| Linked(cursor.ends(row)));
 read_only!([R: Relation] Leaf<Targets<R>, { how::READS }>: Links<'w, R>, |cursor, row, _| {
-    Links(cursor.ring(row), cursor.payload())
+    Links::new(cursor.ends(row), &*cursor.extra.pool)
 });
 
 // SAFETY: an item writes only the values of its own row's links.
@@ -97,13 +90,13 @@ unsafe impl<R: Relation> Fetch for Leaf<Targets<R>, { how::WRITES }> {
     #[inline(always)]
     unsafe fn item<'w>(cursor: &Self::Cursor, row: usize, _: Run) -> Self::Item<'w> {
         // SAFETY: the row holds a list, and the caller may write its links' values.
-        unsafe { LinksMut::new(cursor.ring(row), cursor.payload()) }
+        unsafe { LinksMut::new(cursor.ends(row), &*cursor.extra.pool) }
     }
 
     #[inline(always)]
     unsafe fn read<'w>(cursor: &Self::Cursor, row: usize, _: Run) -> Self::Read<'w> {
         // SAFETY: the row holds a list, and the caller may read its links' values.
-        unsafe { Links(cursor.ring(row), cursor.payload()) }
+        unsafe { Links::new(cursor.ends(row), &*cursor.extra.pool) }
     }
 }
 

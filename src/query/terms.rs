@@ -10,7 +10,7 @@ use super::access::Term;
 use crate::base::ids::{ColumnId, ComponentId, DenseId, NO_ID, TableId};
 use crate::base::tick::{Run, Seen, Tick};
 use crate::base::word::{WORD, Word, bit};
-use crate::links::Contents;
+use crate::store::Store;
 use crate::store::{record::Record, registry::Registry};
 use core::any::TypeId;
 
@@ -131,7 +131,7 @@ pub unsafe trait Terms {
     /// `required` is false within an `Option` or an `Or`.
     fn describe(required: bool, each: &mut (impl FnMut(Term) + ?Sized));
 
-    unsafe fn base(contents: &Contents, at: impl Lookup) -> Self::Base;
+    unsafe fn base(store: &Store, at: impl Lookup) -> Self::Base;
 
     /// `None` if no row of the table can ever match.
     unsafe fn enter(base: &Self::Base, at: impl Lookup) -> Option<Self::Cursor>;

@@ -12,17 +12,17 @@ use super::walk::Walk;
 use crate::base::error::{Error, Result};
 use crate::base::handle::Entity;
 use crate::base::ids::{ComponentId, TableId};
-use crate::base::tick::{Lease, Run, Seen};
-use crate::links::Contents;
+use crate::base::tick::{Run, Seen};
+use crate::store::Store;
 use core::any::type_name;
 
-impl Contents {
+impl Store {
     #[inline(always)]
-    fn find<D: QueryData>(&self, entity: Entity) -> Result<Found<D>> {
+    fn find_row<D: QueryData>(&self, entity: Entity) -> Result<Found<D>> {
         // SAFETY: the location is a living entity's, and the store stays borrowed.
         unsafe {
             let base = D::Fetch::base(self, Direct(TableId::EMPTY));
-            if let Some(at) = self.store.entities.locate(entity)
+            if let Some(at) = self.entities().locate(entity)
                 && let Some(cursor) = D::Fetch::enter(&base, Direct(at.table))
                 && D::Fetch::accepts(&cursor, at.row.index(), Seen::default())
             {
@@ -37,12 +37,12 @@ impl Contents {
     #[track_caller]
     fn write_once<D: QueryData>(&mut self) -> Run {
         assert_unaliased::<D::Fetch, D>();
-        Lease::new(&mut self.store.clock, 1).start(&mut Seen::default())
+        self.lease(1).start(&mut Seen::default())
     }
 
     #[inline(always)]
     pub(crate) fn fetch<D: QueryData>(&self, entity: Entity) -> Result<D::Read<'_>> {
-        let (cursor, row) = self.find::<D>(entity)?;
+        let (cursor, row) = self.find_row::<D>(entity)?;
         // SAFETY: the row matches, and the item borrows the store.
         Ok(D::read(unsafe { D::Fetch::read(&cursor, row, Run::default()) }))
     }
@@ -51,7 +51,7 @@ impl Contents {
     #[track_caller]
     pub(crate) fn fetch_mut<D: QueryData>(&mut self, entity: Entity) -> Result<D::Item<'_>> {
         let run = self.write_once::<D>();
-        let (cursor, row) = self.find::<D>(entity)?;
+        let (cursor, row) = self.find_row::<D>(entity)?;
         // SAFETY: the row matches, `D` does not alias itself, and the item borrows the store mutably.
         unsafe {
             D::Fetch::touch(&cursor, run.now);
@@ -62,7 +62,7 @@ impl Contents {
     #[inline(always)]
     fn scan<D: Fetch, const WRITE: bool>(&self, run: Run) -> Walk<D, (), Candidates<'_>, WRITE> {
         // SAFETY: both are made for `D` from this store, which the candidates borrow, and no ticks are filtered on.
-        unsafe { Walk::new(Candidates::of::<D>(&self.store), (D::base(self, Direct(TableId::EMPTY)), ()), run) }
+        unsafe { Walk::new(Candidates::of::<D>(self), (D::base(self, Direct(TableId::EMPTY)), ()), run) }
     }
 
     #[inline(always)]
@@ -83,15 +83,14 @@ impl Contents {
 /// Why an entity does not match a query.
 #[cold]
 #[inline(never)]
-pub(super) fn explain(contents: &Contents, entity: Entity, describe: Describe, query: &'static str) -> Error {
-    let store = &contents.store;
-    if store.entities.locate(entity).is_none() {
+pub(super) fn explain(store: &Store, entity: Entity, describe: Describe, query: &'static str) -> Error {
+    if store.entities().locate(entity).is_none() {
         return Error::dead_for(entity, query);
     }
     let (mut missing, mut names_disabled) = (None, false);
     describe(&mut |term| {
         names_disabled |= term.key == DISABLED;
-        if term.need == Need::Present && !store.has(entity, store.registry.id_of(term.key)) {
+        if term.need == Need::Present && !store.has(entity, store.registry().id_of(term.key)) {
             missing.get_or_insert(term.name);
         }
     });

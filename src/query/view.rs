@@ -19,7 +19,7 @@ use crate::base::error::{Error, Result};
 use crate::base::ids::{NO_ID, SlotId, TableId};
 use crate::base::{handle::Entity, tick::Run};
 use crate::entity::Slot;
-use crate::links::Contents;
+use crate::store::Store;
 use core::{any::type_name, fmt, marker::PhantomData};
 
 /// All the terms of a query.
@@ -47,7 +47,7 @@ pub(super) type Found<D> = (<<D as QueryData>::Fetch as Terms>::Cursor, usize);
 /// # Ok::<(), transecs::Error>(())
 /// ```
 pub struct View<'a, D: QueryData, F: QueryFilter = ()> {
-    pub(super) contents: &'a Contents,
+    pub(super) store: &'a Store,
     pub(super) cache: &'a Cache,
     pub(super) scratch: &'a mut Scratch,
     pub(super) base: <Whole<D, F> as Terms>::Base,
@@ -69,16 +69,16 @@ impl<'a, D: QueryData, F: QueryFilter> View<'a, D, F> {
     /// The cache is this query's and current, and prepared if the view is walked. For `'a` nothing else writes what the
     /// query uses in the rows that it matches; nor reads what it writes there, if the view is used to write.
     #[inline(always)]
-    pub(super) unsafe fn new(contents: &'a Contents, cache: &'a Cache, scratch: &'a mut Scratch, run: Run) -> Self {
-        debug_assert!(cache.is_current(&contents.store));
+    pub(super) unsafe fn new(store: &'a Store, cache: &'a Cache, scratch: &'a mut Scratch, run: Run) -> Self {
+        debug_assert!(cache.is_current(store));
         View {
-            contents,
+            store,
             cache,
             scratch,
             // SAFETY: a current cache has this query's component ids.
-            base: unsafe { Whole::<D, F>::base(contents, cache.components()) },
+            base: unsafe { Whole::<D, F>::base(store, cache.components()) },
             run,
-            entities: &contents.store.entities.slots,
+            entities: &store.entities().slots,
             flat: cache.slot_of.flat().get(..cache.trusted).unwrap_or_default(),
             slots: &cache.slots,
             marker: PhantomData,
@@ -90,7 +90,7 @@ impl<'a, D: QueryData, F: QueryFilter> View<'a, D, F> {
     #[inline(always)]
     pub(super) unsafe fn walk<const WRITE: bool>(&self) -> Walk<D::Fetch, F::Terms, Listed, WRITE> {
         // SAFETY: the cache is current and prepared.
-        unsafe { Walk::new(Listed::new(self.cache.entries(), &self.contents.store.tables), self.base, self.run) }
+        unsafe { Walk::new(Listed::new(self.cache.entries(), self.store.tables()), self.base, self.run) }
     }
 
     /// The entity's row, if it matches.
@@ -99,7 +99,7 @@ impl<'a, D: QueryData, F: QueryFilter> View<'a, D, F> {
         let at = self.entities.get(entity.index() as usize).filter(|slot| slot.generation == entity.generation())?.at;
         let slot = match self.flat.get(at.table.index()) {
             Some(&slot) => slot as usize,
-            None => find_slowly(self.contents, self.cache, entity, at.table),
+            None => find_slowly(self.store, self.cache, entity, at.table),
         };
         if slot == NO_ID as usize {
             return None;
@@ -115,7 +115,7 @@ impl<'a, D: QueryData, F: QueryFilter> View<'a, D, F> {
     pub(super) fn locate(&self, entity: Entity) -> Result<Found<D>> {
         match self.find(entity) {
             Some(found) => Ok(found),
-            None => Err(explain(self.contents, entity, describe::<Whole<D, F>>, type_name::<(D, F)>())),
+            None => Err(explain(self.store, entity, describe::<Whole<D, F>>, type_name::<(D, F)>())),
         }
     }
 
@@ -235,8 +235,8 @@ impl<'a, D: QueryData, F: QueryFilter> View<'a, D, F> {
 /// The raw slot of an entity's table, for tables past the flat index and for queries with ids to check.
 #[cold]
 #[inline(never)]
-fn find_slowly(contents: &Contents, cache: &Cache, entity: Entity, table: TableId) -> usize {
-    let slot = cache.slot_of.get(table).filter(|_| !cache.ids.per_row || cache.ids.passes(contents, entity));
+fn find_slowly(store: &Store, cache: &Cache, entity: Entity, table: TableId) -> usize {
+    let slot = cache.slot_of.get(table).filter(|_| !cache.ids.per_row || cache.ids.passes(store, entity));
     slot.map_or(NO_ID as usize, SlotId::index)
 }
 

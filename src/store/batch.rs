@@ -48,13 +48,17 @@ struct Filled<'s> {
 impl Drop for Filled<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        self.store.adopt(self.table, self.end);
+        // SAFETY: `fill` counts a row once it has all its values.
+        unsafe { self.store.adopt(self.table, self.end) };
     }
 }
 
 impl Store {
-    /// Makes entities of the rows up to `end`, which have all their values.
-    pub(super) fn adopt(&mut self, table: TableId, end: usize) {
+    /// Makes entities of the rows from a table's length up to `end`.
+    ///
+    /// # Safety
+    /// Those rows have all their values.
+    pub(super) unsafe fn adopt(&mut self, table: TableId, end: usize) {
         let shape = self.tables.shape(table);
         assert!(end <= shape.capacity);
         let list = self.tables.entities.heads()[entity_column(table).index()];
@@ -64,7 +68,8 @@ impl Store {
             // SAFETY: the row is within the capacity.
             unsafe { list.cast().add(shape.len + offset).write(entity) }
         });
-        self.tables.lens[table.index()] = end as u32;
+        // SAFETY: the caller vouches for the values.
+        unsafe { self.tables.set_len(table, end as u32) };
         commit.end();
     }
 }
@@ -91,14 +96,14 @@ impl<B: Unpacked> Bundled<'_, B> {
         true
     }
 
-    /// Spawns until the table, which has just the columns of `B`, is full. Returns false if the bundles end first.
+    /// Spawns until the table, whose ordinary columns are those of `B`, is full. Returns false if the bundles end first.
     #[inline]
     fn fill(&mut self, table: TableId, bundles: &mut impl Iterator<Item = B>) -> bool {
         let (id, shape) = (self.id(), self.store.tables.shape(table));
         let mut heads = [NonNull::dangling(); HOISTED];
         for (head, &component) in heads.iter_mut().zip(&self.store.edges.bundles[id.index()].components) {
             let record = &self.store.registry[component];
-            *head = record.values.heads()[record.column(table).expect("it is the bundle's table").index()];
+            *head = record.column(table).map_or(*head, |column| record.values.heads()[column.index()]);
         }
         let room = shape.capacity.min(shape.len + self.store.entities.available());
         self.store.clock.0 += 1;

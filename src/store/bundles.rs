@@ -7,7 +7,7 @@ use super::registry::Registry;
 use crate::base::ids::{BundleId, ComponentId, EdgeId};
 use crate::base::table_index::TableIndex;
 use crate::component::bundle::Unpacked;
-use crate::component::descriptor::{Descriptor, MakeFn, Requirements};
+use crate::component::descriptor::{Descriptor, Requirement, Requirements};
 use alloc::{boxed::Box, vec::Vec};
 use core::{any::TypeId, marker::PhantomData};
 
@@ -16,9 +16,11 @@ pub(crate) struct BundleInfo {
     /// In the order in which the bundle puts its values.
     pub(crate) components: Box<[ComponentId]>,
     /// What those require, transitively, and the bundle does not bring.
-    pub(crate) required: Box<[(ComponentId, MakeFn)]>,
+    pub(crate) required: Box<[(ComponentId, Requirement)]>,
     /// Whether any of either has hooks.
     pub(crate) hooked: bool,
+    /// Whether any of its own is maybe.
+    pub(super) has_maybes: bool,
     /// Its edges, by the table that they start from.
     pub(super) inserts: TableIndex<EdgeId>,
     pub(super) removals: TableIndex<EdgeId>,
@@ -59,10 +61,11 @@ impl Store {
         bundle
     }
 
-    /// The bundle of one component.
+    /// The bundle of one component. Panics unless users can name that.
     #[inline]
     pub(crate) fn solo(&mut self, component: ComponentId) -> BundleId {
         self.registry[component].solo.unwrap_or_else(|| {
+            assert!(self.registry[component].is_nameable());
             let bundle = self.add_bundle([component].into());
             *self.registry[component].solo.insert(bundle)
         })
@@ -72,10 +75,12 @@ impl Store {
     fn add_bundle(&mut self, components: Box<[ComponentId]>) -> BundleId {
         let mut requirements = Requirements(Vec::new());
         components.iter().for_each(|&component| (self.registry[component].descriptor.requires)(&mut requirements));
-        let required = requirements.0.into_iter().map(|(descriptor, make)| (self.register_type(descriptor), make));
+        let required =
+            requirements.0.into_iter().map(|required| (self.register_type(*required.descriptor()), required));
         let required = required.filter(|(component, _)| !components.contains(component)).collect();
 
-        let mut info = BundleInfo { components, required, ..BundleInfo::default() };
+        let has_maybes = components.iter().any(|&component| self.registry[component].descriptor.storage.maybe);
+        let mut info = BundleInfo { components, required, has_maybes, ..BundleInfo::default() };
         info.hooked = info.has_hooks(&self.registry);
         let bundle = self.edges.free.pop().unwrap_or_else(|| {
             self.edges.bundles.push(BundleInfo::default());

@@ -7,58 +7,122 @@ use super::record::Record;
 use crate::base::handle::Entity;
 use crate::base::ids::{ColumnId, ComponentId, Row};
 use crate::base::tick::{Run, Seen};
-use crate::component::mode::{Mutable, Write, WriteMode};
-use crate::component::{tracked::Stamp, traits::Component};
-use crate::entity::Location;
-use core::{any::TypeId, ptr::NonNull};
+use crate::base::word::WORD;
+use crate::column::ticks::Ticks;
+use crate::component::mode::{Mutable, Write, WriteMode, is_tracked};
+use crate::component::{descriptor::is_pooled, tracked::Ref, tracked::Stamp, traits::Component};
+use core::{any::TypeId, marker::PhantomData, ptr::NonNull};
 
-impl Store {
-    /// Whether a row holds a value of the component.
-    ///
-    /// # Safety
-    /// `at` is a row of this store.
-    #[inline]
-    pub(crate) unsafe fn holds(&self, at: Location, component: ComponentId) -> bool {
-        let record = &self.registry[component];
-        // SAFETY: passed on from the caller.
-        unsafe { record.find(at, record.descriptor.maybe).is_some() }
+/// Where an entity's `T` is, for a borrower that shares the store and has rights of its own to that one value.
+pub(crate) struct Held<'s, T> {
+    record: &'s Record,
+    column: ColumnId,
+    row: Row,
+    value: PhantomData<fn(T) -> T>,
+}
+
+impl<'s, T: Component> Held<'s, T> {
+    pub(crate) fn is_hooked(&self) -> bool {
+        self.record.hooked
     }
 
-    /// The signature of an entity's table, or nothing if the entity is dead.
+    #[inline(always)]
+    pub(super) fn cell(&self) -> NonNull<T> {
+        // SAFETY: `held` found a `T` there, and the store is still borrowed.
+        unsafe { self.record.typed_cell(self.column, self.row, is_pooled::<T>()) }
+    }
+
+    /// # Safety
+    /// Nothing writes the value for `'s`.
+    #[inline(always)]
+    pub(crate) unsafe fn read(self, seen: Seen) -> Ref<'s, T> {
+        let tracking = self.record.ticks.as_deref().filter(|_| is_tracked::<T>());
+        // SAFETY: the cell holds a value, so it has ticks if its record does. The caller rules out writers.
+        unsafe {
+            let is_new = |ticks: &Ticks| seen.is_new(ticks.get(self.column, self.row));
+            let (added, changed) =
+                tracking.map_or((false, false), |ticks| (is_new(&ticks.added), is_new(&ticks.changed)));
+            Ref::new(self.cell().as_ref(), added, changed)
+        }
+    }
+
+    /// # Safety
+    /// Nothing else uses the value for `'s`.
+    #[inline(always)]
+    pub(crate) unsafe fn write(self, run: Run) -> Write<'s, T>
+    where
+        T: Mutable,
+    {
+        let Held { record, column, row, .. } = self;
+        let stamp = || {
+            let ticks = record.ticks.as_deref().expect("a tracked component has ticks");
+            let summaries = &ticks.changed.columns[column.index()];
+            ticks.changed.all.raise(run.now);
+            summaries.column.raise(run.now);
+            // SAFETY: the cell holds a value, so it has ticks, which the caller has alone.
+            unsafe {
+                Stamp {
+                    added: ticks.added.rows.cell(column, row).as_ref(),
+                    changed: ticks.changed.rows.cell(column, row).as_mut(),
+                    block: summaries.blocks().get(row.index() / WORD),
+                    run,
+                }
+            }
+        };
+        // SAFETY: the cell holds a `T`, which the caller has alone.
+        T::Mode::write(unsafe { self.cell().as_mut() }, stamp)
+    }
+}
+
+impl Store {
+    /// The components that an entity holds, with its lists of links, or nothing if it is dead. The order must not become
+    /// visible.
     #[inline]
-    pub(crate) fn signature_of(&self, entity: Entity) -> &[ComponentId] {
-        self.entities.locate(entity).map_or(&[], |at| self.tables.signature(at.table))
+    pub(crate) fn components(&self, entity: Entity) -> impl Iterator<Item = ComponentId> + Clone {
+        self.entities.locate(entity).into_iter().flat_map(|at| self.tables.components(at))
+    }
+
+    #[inline]
+    fn place(&self, entity: Entity, record: &Record) -> Option<(ColumnId, Row)> {
+        let at = self.entities.locate(entity)?;
+        // SAFETY: it is a living entity's location.
+        Some((unsafe { record.find(at, record.descriptor.storage.maybe) }?, at.row))
     }
 
     #[inline]
     pub(crate) fn has(&self, entity: Entity, component: ComponentId) -> bool {
-        // SAFETY: it is a living entity's location.
-        self.entities.locate(entity).is_some_and(|at| unsafe { self.holds(at, component) })
+        self.place(entity, &self.registry[component]).is_some()
+    }
+
+    /// Where an entity's value is, if it has one.
+    #[inline(always)]
+    pub(super) fn cell(&self, entity: Entity, component: ComponentId) -> Option<NonNull<u8>> {
+        let record = &self.registry[component];
+        // SAFETY: the row holds a value.
+        self.place(entity, record).map(|(column, row)| unsafe { record.cell(column, row) })
     }
 
     #[inline(always)]
     pub(crate) fn has_type<T: Component>(&self, entity: Entity) -> bool {
         if T::MAYBE {
-            return self.find::<T>(entity).is_some();
+            return self.held::<T>(entity).is_some();
         }
         let record = self.registry.of(TypeId::of::<T>());
         self.entities.locate(entity).is_some_and(|at| record.index.contains(at.table))
     }
 
-    /// The cell of an entity's value in the record of `T`.
     #[inline(always)]
-    pub(crate) fn find<T: Component>(&self, entity: Entity) -> Option<(&Record, ColumnId, Row)> {
+    pub(crate) fn held<T: Component>(&self, entity: Entity) -> Option<Held<'_, T>> {
         let record = self.registry.of(TypeId::of::<T>());
         let at = self.entities.locate(entity)?;
         // SAFETY: it is a living entity's location, and a record that has columns under this key is `T`'s.
-        Some((record, unsafe { record.find(at, T::MAYBE) }?, at.row))
+        Some(Held { record, column: unsafe { record.find(at, T::MAYBE) }?, row: at.row, value: PhantomData })
     }
 
     #[inline(always)]
     pub(crate) fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
-        let (record, column, row) = self.find::<T>(entity)?;
         // SAFETY: the cell holds a `T`, and nobody writes it while the store is borrowed like this.
-        Some(unsafe { record.values.cell(column, row).as_ref() })
+        self.held::<T>(entity).map(|held| unsafe { held.cell().as_ref() })
     }
 
     /// On a miss, says whether the entity is alive.
@@ -66,11 +130,11 @@ impl Store {
     pub(crate) fn get_mut<T: Mutable>(&mut self, entity: Entity) -> Result<Write<'_, T>, bool> {
         let record = self.registry.of_mut(TypeId::of::<T>());
         let at = self.entities.locate(entity).ok_or(false)?;
-        // SAFETY: as in `find`. The cell holds a `T`, so it has ticks if `T` is tracked, and the store is borrowed
+        // SAFETY: as in `held`. The cell holds a `T`, so it has ticks if `T` is tracked, and the store is borrowed
         // mutably for as long as the result lives.
         unsafe {
             let column = record.find(at, T::MAYBE).ok_or(true)?;
-            let (value, clock) = (record.values.cell(column, at.row).as_mut(), &mut self.clock);
+            let (value, clock) = (record.typed_cell(column, at.row, is_pooled::<T>()).as_mut(), &mut self.clock);
             Ok(T::Mode::write(value, move || {
                 clock.0 += 1;
                 let ticks = record.ticks.as_deref_mut().unwrap_unchecked();
@@ -86,16 +150,12 @@ impl Store {
         }
     }
 
-    /// An entity's value of an untracked component that stores a `V`, if it has one.
+    /// An entity's value of a component, if it has one. Panics if that is not a `V`, or is a list of links.
     #[inline(always)]
     fn value_cell<V: 'static>(&self, entity: Entity, component: ComponentId) -> Option<NonNull<V>> {
-        let record = &self.registry[component];
-        let at = self.entities.locate(entity)?;
-        // SAFETY: it is a living entity's location.
-        let column = unsafe { record.find(at, record.descriptor.maybe) }?;
-        assert!(record.descriptor.value_type == TypeId::of::<V>());
-        // SAFETY: `find` has found the cell, and its type is `V`.
-        Some(unsafe { record.values.cell(column, at.row) })
+        let (cell, record) = (self.cell(entity, component)?, &self.registry[component]);
+        assert!(record.descriptor.stores::<V>() && record.is_nameable());
+        Some(cell.cast())
     }
 
     #[inline(always)]

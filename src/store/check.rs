@@ -3,11 +3,12 @@
 #![allow(unsafe_code)]
 
 use super::Store;
+use super::groups::{Group, each_lane};
 use super::record::{Record, Role};
 use super::tables::Flags;
 use crate::base::error::{Result, ensure};
 use crate::base::hash::Set;
-use crate::base::ids::{ColumnId, ComponentId, Row, TableId};
+use crate::base::ids::{ColumnId, ComponentId, Handle, Row, TableId};
 use crate::base::word::WORD;
 use crate::entity::Location;
 use bitvec::{order::Lsb0, view::BitView};
@@ -17,6 +18,7 @@ impl Store {
         self.tables.ids().try_for_each(|table| self.check_table(table))?;
         let packed = self.tables.ids().filter(|&table| self.tables.flags(table).any(Flags::PACKED)).count();
         ensure!(packed == self.tables.packed, "the packed tables are miscounted");
+        ensure!(self.tables.weights() == self.tables.count_weights(), "the weights of the tables are miscounted");
         self.check_entities()?;
         for (index, record) in self.registry.records.iter().enumerate() {
             self.check_record(ComponentId::new(index), record)?;
@@ -24,7 +26,8 @@ impl Store {
         for (&entity, &component) in &self.registry.by_entity {
             ensure!(self.registry[component].entity == Some(entity), "entity {entity} finds another's record");
         }
-        self.check_edges()
+        self.check_edges()?;
+        self.check_links()
     }
 
     fn check_entities(&self) -> Result<()> {
@@ -46,16 +49,22 @@ impl Store {
             (self.tables.shape(table), self.tables.signature(table), self.tables.flags(table));
         ensure!(shape.len <= shape.capacity, "{table:?} is longer than its capacity");
         if flags.any(Flags::DEAD) {
-            ensure!(shape.capacity == 0 && signature.is_empty(), "{table:?} is dead, but has columns");
+            ensure!(
+                shape.capacity == 0 && self.tables.columns(table).next().is_none(),
+                "{table:?} is dead, but has columns"
+            );
             return Ok(());
         }
         ensure!(self.tables.find(signature) == Some(table), "{table:?} is not found by its signature");
-        ensure!(self.flags_for(signature) | Flags::PACKED == flags | Flags::PACKED, "{table:?} has the wrong flags");
+        let mut expected = self.flags_for(signature) | Flags::PACKED;
+        expected.set(Flags::MAYBE, !self.tables.groups(table).is_empty());
+        ensure!(expected == flags | Flags::PACKED, "{table:?} has the wrong flags");
         ensure!(!flags.any(Flags::PACKED) || shape.len == shape.capacity, "{table:?} is packed, but not full");
-        for &component in signature {
+        for component in self.tables.columns(table) {
             let record = &self.registry[component];
             ensure!(record.column(table).is_some(), "{table:?} has no column of `{record}`");
         }
+        self.tables.groups(table).iter().try_for_each(|group| self.check_group(table, group))?;
         for (row, &entity) in self.tables.rows(table).iter().enumerate() {
             let at = Location { table, row: Row::new(row) };
             ensure!(self.entities.locate(entity) == Some(at), "entity {entity} is listed at {at:?}, but is not there");
@@ -64,11 +73,51 @@ impl Store {
         Ok(())
     }
 
+    fn check_group(&self, table: TableId, group: &Group) -> Result<()> {
+        ensure!(group.masks.len() == self.tables.shape(table).capacity, "{table:?} has the wrong number of masks");
+        ensure!(
+            group.used != 0 && group.masks.iter().all(|mask| mask & !group.used == 0),
+            "{table:?} has a stray lane"
+        );
+        for lane in each_lane(group.used) {
+            let record = &self.registry[group.member(lane)];
+            let presence = record.column(table).and_then(|column| record.presence.get(column.index()));
+            let presence = presence.filter(|presence| presence.lane() == lane && presence.is_attached_to(&group.masks));
+            let bits = presence.map(|presence| presence.words().view_bits::<Lsb0>().iter().by_vals());
+            let agrees = bits.is_some_and(|bits| bits.zip(&group.masks).all(|(bit, mask)| bit == (mask & lane != 0)));
+            ensure!(agrees, "the bits of `{record}` disagree with the masks of {table:?}");
+            let expected = (matches!(record.role, Role::Links(..)), record.entangles());
+            let summaries = (group.links & lane != 0, group.entangling & lane != 0);
+            ensure!(summaries == expected, "{table:?} is wrong about what `{record}` is");
+        }
+        Ok(())
+    }
+
+    fn check_pool(&self, record: &Record) -> Result<()> {
+        let Some(pool) = &record.pool else { return Ok(()) };
+        let (mut handles, mut count) = (Set::default(), 0);
+        for (column, table) in record.columns() {
+            record.for_each_run(column, self.tables.len(table), |row, _| {
+                // SAFETY: a row of a pooled column that holds a value has a handle.
+                let handle: Handle = unsafe { record.values.cell(column, Row::new(row)).read() };
+                handles.extend(pool.contains(handle).then_some(handle));
+                count += 1;
+            });
+        }
+        ensure!(handles.len() == count && count == pool.count(), "the handles of `{record}` are not its pool's");
+        Ok(())
+    }
+
     fn check_record(&self, component: ComponentId, record: &Record) -> Result<()> {
         let columns = record.tables.len();
-        ensure!(record.tables.is_sorted_by(|a, b| a < b), "the columns of `{record}` are not in table order");
+        let in_order = record.in_order();
+        let listed = in_order.len() == columns && in_order.iter().all(|&table| record.column(table).is_some());
+        ensure!(listed && in_order.is_sorted_by(|a, b| a < b), "`{record}` does not list its tables in order");
         ensure!(record.index.len() == columns && record.values.len() == columns, "`{record}` miscounts its columns");
-        ensure!(record.presence.len() == columns * usize::from(record.descriptor.maybe), "`{record}` has stray bits");
+        ensure!(
+            record.presence.len() == columns * usize::from(record.descriptor.storage.maybe),
+            "`{record}` has stray bits"
+        );
         if let Some(entity) = record.entity {
             ensure!(self.entities.locate(entity).is_some(), "`{record}` has outlived its entity {entity}");
             ensure!(
@@ -83,18 +132,18 @@ impl Store {
             ensure!(record.column(table) == Some(column), "the index of `{record}` is wrong for {table:?}");
             if !self.tables.flags(table).any(Flags::DEAD) {
                 ensure!(
-                    self.tables.signature(table).contains(&component),
+                    self.tables.columns(table).any(|other| other == component),
                     "`{record}` has a stray column in {table:?}"
                 );
                 self.check_column(record, table, column)?;
             }
         }
-        Ok(())
+        self.check_pool(record)
     }
 
     fn check_column(&self, record: &Record, table: TableId, column: ColumnId) -> Result<()> {
         let shape = self.tables.shape(table);
-        let head = record.values.heads()[column.index()].addr().get();
+        let head = record.pool.as_ref().map_or(record.values.heads()[column.index()], |pool| pool.head()).addr().get();
         ensure!(head.is_multiple_of(record.descriptor.layout.align()), "`{record}` is misaligned in {table:?}");
         let bits = record.presence.get(column.index()).map(|presence| presence.words().view_bits::<Lsb0>());
         if let Some(bits) = bits {

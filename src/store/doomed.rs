@@ -2,17 +2,24 @@
 
 #![allow(unsafe_code)]
 
+use crate::base::commit::{Commit, bump};
+use crate::base::vec_bytes;
 use crate::component::descriptor::DropFn;
 use alloc::vec::Vec;
-use core::ptr::NonNull;
+use bumpalo::Bump;
+use core::{alloc::Layout, ptr::NonNull};
 
 /// Empty between operations.
 #[derive(Default)]
-pub(crate) struct Doomed(Vec<(NonNull<u8>, usize, DropFn)>);
+pub(super) struct Doomed {
+    values: Vec<(NonNull<u8>, usize, DropFn)>,
+    /// Holds those whose cells are needed again before they are dropped.
+    arena: Bump,
+}
 
 // SAFETY: the values pointed at are `Send`.
 unsafe impl Send for Doomed {}
-// SAFETY: nothing can be done with a shared `Doomed`.
+// SAFETY: a shared `Doomed` is only asked for its size, which writes nothing.
 unsafe impl Sync for Doomed {}
 
 impl Doomed {
@@ -20,14 +27,32 @@ impl Doomed {
     /// `first` points at `count` values of the type that `drop` is for. Nothing else owns them, and they stay where they
     /// are until `drop_all` or `forget_all`.
     #[inline]
-    pub(crate) unsafe fn push(&mut self, first: NonNull<u8>, count: usize, drop: DropFn) {
-        self.0.push((first, count, drop));
+    pub(super) unsafe fn push(&mut self, first: NonNull<u8>, count: usize, drop: DropFn) {
+        let commit = Commit::begin();
+        self.values.push((first, count, drop));
+        commit.end();
+    }
+
+    /// Moves one value out of its cell.
+    ///
+    /// # Safety
+    /// `value` points at a value of this layout, of the type that `drop` is for, which nothing else owns.
+    pub(super) unsafe fn push_copy(&mut self, value: NonNull<u8>, layout: Layout, drop: DropFn) {
+        if self.values.is_empty() {
+            self.arena.reset();
+        }
+        let cell = bump(&self.arena, layout);
+        // SAFETY: the new cell has the value's layout, and the arena is not reset while it is listed.
+        unsafe {
+            cell.copy_from_nonoverlapping(value, layout.size());
+            self.push(cell, 1, drop);
+        }
     }
 
     /// Drops every value, even if one of them panics.
     #[inline(always)]
-    pub(crate) fn drop_all(&mut self) {
-        if !self.0.is_empty() {
+    pub(super) fn drop_all(&mut self) {
+        if !self.values.is_empty() {
             self.drop_each();
         }
     }
@@ -40,7 +65,7 @@ impl Doomed {
             }
         }
         let rest = Rest(self);
-        while let Some((first, count, drop)) = rest.0.0.pop() {
+        while let Some((first, count, drop)) = rest.0.values.pop() {
             // SAFETY: the contract of `push`. The entry is off the list, so a panic cannot drop it again.
             unsafe { drop(first, count) };
         }
@@ -48,7 +73,11 @@ impl Doomed {
 
     /// For values that have found a new owner.
     #[inline]
-    pub(crate) fn forget_all(&mut self) {
-        self.0.clear();
+    pub(super) fn forget_all(&mut self) {
+        self.values.clear();
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        vec_bytes(&self.values) + self.arena.allocated_bytes()
     }
 }

@@ -1,6 +1,6 @@
 //! The cached moves that inserting or removing a bundle causes.
 //!
-//! Edges are transposed like columns: a bundle indexes its own by table. They hold ids, never pointers, and all die when
+//! They concern only its ordinary components. Edges are transposed like columns: a bundle indexes its own by table. They hold ids, never pointers, and all die when
 //! the tables are renumbered. An edge into a dead table is never followed, since it belongs to the dead id's bundle or
 //! starts from another dead table.
 
@@ -10,7 +10,7 @@ use super::moves::Step;
 use super::tables::Flags;
 use crate::base::error::{Result, ensure};
 use crate::base::ids::{BundleId, ComponentId, EdgeId, TableId};
-use crate::base::{hash::Map, table_index::TableIndex, type_map::TypeMap, vec_bytes};
+use crate::base::{table_index::TableIndex, type_map::TypeMap, vec_bytes};
 use alloc::vec::Vec;
 use core::ops::Range;
 
@@ -19,15 +19,15 @@ const PLAN_BUDGET: usize = 1 << 20;
 
 /// Where a row goes, and how.
 #[derive(Clone, Copy)]
-pub(crate) struct Edge {
-    pub(crate) to: TableId,
+pub(super) struct Edge {
+    pub(super) to: TableId,
     /// A range of `Edges::steps`. If it is backwards there is no plan, and the move walks the signature.
     start: u32,
     end: u32,
 }
 
 impl Edge {
-    pub(crate) fn unplanned(to: TableId) -> Edge {
+    pub(super) fn unplanned(to: TableId) -> Edge {
         Edge { to, start: 1, end: 0 }
     }
 
@@ -38,29 +38,27 @@ impl Edge {
 }
 
 #[derive(Default)]
-pub(crate) struct Edges {
-    pub(crate) bundles: Vec<BundleInfo>,
+pub(super) struct Edges {
+    pub(super) bundles: Vec<BundleInfo>,
     pub(super) by_type: TypeMap<Option<BundleId>>,
     pub(super) free: Vec<BundleId>,
     list: Vec<Edge>,
-    /// Removals from rows that lack some of their table's maybe components: a bit for each, in signature order.
-    shedding: Map<(TableId, BundleId, u64), EdgeId>,
     /// From each table to the one without components. Despawning takes these steps too.
     clearing: TableIndex<EdgeId>,
     pub(super) steps: Vec<Step>,
 }
 
 impl Edges {
-    pub(crate) fn len(&self) -> usize {
+    pub(super) fn len(&self) -> usize {
         self.list.len()
     }
 
     /// Forgets every edge.
-    pub(crate) fn clear(&mut self) {
+    pub(super) fn clear(&mut self) {
         for bundle in &mut self.bundles {
             (bundle.inserts, bundle.removals) = Default::default();
         }
-        (self.list, self.shedding, self.clearing, self.steps) = Default::default();
+        (self.list, self.clearing, self.steps) = Default::default();
     }
 
     /// Frees the bundle of a run-time id that has died.
@@ -80,59 +78,48 @@ impl Edges {
                 + (bundle.inserts.bytes() + bundle.removals.bytes())
         };
         (vec_bytes(&self.bundles) + vec_bytes(&self.free) + vec_bytes(&self.list) + vec_bytes(&self.steps))
-            + (self.by_type.bytes() + self.shedding.allocation_size() + self.clearing.bytes())
+            + (self.by_type.bytes() + self.clearing.bytes())
             + self.bundles.iter().map(each).sum::<usize>()
     }
 }
 
 impl Store {
-    /// The edge to the table that also has all of the bundle.
+    /// The edge to the table that also has all of the bundle, and the id of `from` by then: see `destination`.
     #[inline(always)]
-    pub(super) fn insert_edge(&mut self, from: TableId, bundle: BundleId) -> Edge {
+    pub(super) fn insert_edge(&mut self, from: TableId, bundle: BundleId) -> (TableId, Edge) {
         let known = self.edges.bundles[bundle.index()].inserts.get(from);
-        let edge = known.unwrap_or_else(|| self.add_insert_edge(from, bundle));
-        self.edges.list[edge.index()]
+        let (from, edge) = known.map_or_else(|| self.add_bundle_edge(from, bundle, true), |edge| (from, edge));
+        (from, self.edges.list[edge.index()])
     }
 
-    #[cold]
-    fn add_insert_edge(&mut self, from: TableId, bundle: BundleId) -> EdgeId {
-        let mut signature = self.tables.signature(from).to_vec();
-        signature.extend(self.edges.bundles[bundle.index()].all());
-        signature.sort_unstable();
-        signature.dedup();
-        let to = self.table_for(&signature);
-        let edge = self.add_edge(from, to);
-        self.edges.bundles[bundle.index()].inserts.insert(from, edge);
-        edge
-    }
-
-    /// The edge to the table without the bundle, and without the maybe columns whose bit in `absent` is set.
+    /// As `insert_edge`, to the table without the bundle.
     #[inline(always)]
-    pub(super) fn removal_edge(&mut self, from: TableId, bundle: BundleId, absent: u64) -> Edge {
-        let known = match absent {
-            0 => self.edges.bundles[bundle.index()].removals.get(from),
-            _ => self.edges.shedding.get(&(from, bundle, absent)).copied(),
-        };
-        let edge = known.unwrap_or_else(|| self.add_removal_edge(from, bundle, absent));
-        self.edges.list[edge.index()]
+    pub(super) fn removal_edge(&mut self, from: TableId, bundle: BundleId) -> (TableId, Edge) {
+        let known = self.edges.bundles[bundle.index()].removals.get(from);
+        let (from, edge) = known.map_or_else(|| self.add_bundle_edge(from, bundle, false), |edge| (from, edge));
+        (from, self.edges.list[edge.index()])
     }
 
     #[cold]
-    fn add_removal_edge(&mut self, from: TableId, bundle: BundleId, absent: u64) -> EdgeId {
-        let mut rest = absent;
-        let to = self.table_keeping(from, |store, component| {
-            let mut shed = false;
-            if store.registry[component].descriptor.maybe {
-                (shed, rest) = (rest & 1 == 1, rest >> 1);
-            }
-            !shed && !store.edges.bundles[bundle.index()].components.contains(&component)
-        });
+    fn add_bundle_edge(&mut self, from: TableId, bundle: BundleId, inserting: bool) -> (TableId, EdgeId) {
+        let signature = self.signature_after(from, self.bundle(bundle), inserting);
+        let (from, to) = self.destination(from, &signature);
         let edge = self.add_edge(from, to);
-        match absent {
-            0 => self.edges.bundles[bundle.index()].removals.insert(from, edge),
-            _ => _ = self.edges.shedding.insert((from, bundle, absent), edge),
+        let info = &mut self.edges.bundles[bundle.index()];
+        if inserting { &mut info.inserts } else { &mut info.removals }.insert(from, edge);
+        (from, edge)
+    }
+
+    fn signature_after(&self, from: TableId, bundle: &BundleInfo, inserting: bool) -> Vec<ComponentId> {
+        let mut signature = self.tables.signature(from).to_vec();
+        if inserting {
+            signature.extend(bundle.all().filter(|&component| !self.registry[component].descriptor.storage.maybe));
+            signature.sort_unstable();
+            signature.dedup();
+        } else {
+            signature.retain(|component| !bundle.components.contains(component));
         }
-        edge
+        signature
     }
 
     #[inline(always)]
@@ -146,16 +133,6 @@ impl Store {
         let edge = self.add_edge(from, TableId::EMPTY);
         self.edges.clearing.insert(from, edge);
         edge
-    }
-
-    /// Finds or makes the table with the part of another's signature that `keep` accepts.
-    pub(super) fn table_keeping(
-        &mut self,
-        from: TableId,
-        mut keep: impl FnMut(&Store, ComponentId) -> bool,
-    ) -> TableId {
-        let kept: Vec<_> = self.tables.signature(from).iter().copied().filter(|&c| keep(self, c)).collect();
-        self.table_for(&kept)
     }
 
     fn add_edge(&mut self, from: TableId, to: TableId) -> EdgeId {
@@ -177,11 +154,7 @@ impl Store {
             ensure!(bundle.hooked == bundle.has_hooks(&self.registry), "a bundle is wrong about its hooks");
             let inserts = bundle.inserts.iter().map(|entry| (entry, true));
             for ((from, edge), inserting) in inserts.chain(bundle.removals.iter().map(|entry| (entry, false))) {
-                let mut expected = self.tables.signature(from).to_vec();
-                expected.retain(|component| inserting || !bundle.components.contains(component));
-                expected.extend(bundle.all().filter(|_| inserting));
-                expected.sort_unstable();
-                expected.dedup();
+                let expected = self.signature_after(from, bundle, inserting);
                 let right = self.tables.find(&expected) == Some(self.edges.list[edge.index()].to);
                 ensure!(right || self.tables.flags(from).any(Flags::DEAD), "an edge from {from:?} leads astray");
             }

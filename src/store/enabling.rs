@@ -34,11 +34,11 @@ impl Store {
         // SAFETY: the row holds a `Disabled`, so it has ticks there.
         let since = unsafe { ticks.added.get(disabled.column_in(at.table), at.row) };
         self.clock.0 += 1;
-        for &component in self.tables.signature(at.table) {
+        for component in self.tables.components(at) {
             let record = &mut self.registry[component];
-            // SAFETY: `at` is a row of this store, and ticks are read only where `find` has found a value.
+            // SAFETY: the row holds a value of each of these, so it has ticks there.
             unsafe {
-                let Some(column) = record.find(at, record.descriptor.maybe) else { continue };
+                let column = record.column_in(at.table);
                 for ticks in record.each_ticks_mut().filter(|ticks| ticks.get(column, at.row) >= since) {
                     ticks.set(column, at.row, self.clock);
                 }

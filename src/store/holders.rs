@@ -6,16 +6,17 @@ use super::Store;
 use super::record::Record;
 use super::tables::{Flags, Tables};
 use crate::base::handle::Entity;
-use crate::base::ids::{ColumnId, ComponentId, Row};
+use crate::base::ids::{ColumnId, ComponentId, Row, TableId};
 use crate::base::word::find;
-use core::{any::TypeId, iter::FusedIterator, marker::PhantomData};
+use core::{iter::FusedIterator, marker::PhantomData};
 
 #[derive(Clone)]
 pub(crate) struct Holders<'w> {
     record: &'w Record,
     tables: &'w Tables,
-    /// The column after the one being walked.
-    next_column: usize,
+    /// The tables that are still to come, and the column that is being walked.
+    rest: &'w [TableId],
+    column: ColumnId,
     entities: &'w [Entity],
     row: usize,
 }
@@ -27,7 +28,7 @@ impl Iterator for Holders<'_> {
     fn next(&mut self) -> Option<Self::Item> {
         loop {
             if self.row < self.entities.len() {
-                let column = ColumnId::new(self.next_column - 1);
+                let column = self.column;
                 let row = self.record.presence.get(column.index()).map_or(self.row, |presence| {
                     find(self.row, self.entities.len(), |word, rows| rows & presence.words()[word])
                 });
@@ -36,9 +37,9 @@ impl Iterator for Holders<'_> {
                     return Some((entity, column, Row::new(row)));
                 }
             }
-            let table = *self.record.tables.get(self.next_column)?;
+            let table = *self.rest.split_off_first()?;
             self.entities = if self.tables.flags(table).any(Flags::TYPES) { &[] } else { self.tables.rows(table) };
-            (self.next_column, self.row) = (self.next_column + 1, 0);
+            (self.column, self.row) = (self.record.column(table)?, 0);
         }
     }
 }
@@ -56,7 +57,7 @@ impl<'w, V> Iterator for KeyIter<'w, V> {
     fn next(&mut self) -> Option<Self::Item> {
         let (entity, column, row) = self.0.next()?;
         // SAFETY: the cell holds a value, `typed_holders` has checked its type, and the store is borrowed for `'w`.
-        Some((entity, unsafe { self.0.record.values.cell(column, row).as_ref() }))
+        Some((entity, unsafe { self.0.record.cell(column, row).cast().as_ref() }))
     }
 }
 
@@ -67,7 +68,7 @@ impl<'w, V> Iterator for KeyIterMut<'w, V> {
     fn next(&mut self) -> Option<Self::Item> {
         let (entity, column, row) = self.0.next()?;
         // SAFETY: as for `KeyIter`, but the store is borrowed mutably, and no cell comes twice.
-        Some((entity, unsafe { self.0.record.values.cell(column, row).as_mut() }))
+        Some((entity, unsafe { self.0.record.cell(column, row).cast().as_mut() }))
     }
 }
 
@@ -76,12 +77,22 @@ impl<V> FusedIterator for KeyIterMut<'_, V> {}
 
 impl Store {
     pub(crate) fn holders(&self, component: ComponentId) -> Holders<'_> {
-        Holders { record: &self.registry[component], tables: &self.tables, next_column: 0, entities: &[], row: 0 }
+        let (record, column) = (&self.registry[component], ColumnId::default());
+        Holders { record, tables: &self.tables, rest: record.in_order(), column, entities: &[], row: 0 }
+    }
+
+    /// Every holder, in table order, those that stand for types included.
+    pub(crate) fn all_holders(&self, component: ComponentId) -> impl Iterator<Item = Entity> {
+        let tables = self.registry[component].in_order().iter();
+        let types = tables.filter(|&&table| self.tables.flags(table).any(Flags::TYPES));
+        let types =
+            types.flat_map(|&table| self.tables.rows(table)).filter(move |&&entity| self.has(entity, component));
+        self.holders(component).map(|(entity, ..)| entity).chain(types.copied())
     }
 
     fn typed_holders<V: 'static>(&self, component: ComponentId) -> Holders<'_> {
         let record = &self.registry[component];
-        assert!(record.tables.is_empty() || record.descriptor.value_type == TypeId::of::<V>());
+        assert!(record.tables.is_empty() || (record.descriptor.stores::<V>() && record.is_nameable()));
         self.holders(component)
     }
 

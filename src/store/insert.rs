@@ -8,17 +8,17 @@
 use super::Store;
 use super::record::Record;
 use super::registry::Registry;
-use super::staged::Staged;
+use super::tables::Tables;
 use crate::base::ids::{BundleId, ColumnId, ComponentId, Row, TableId};
 use crate::base::{handle::Entity, tick::Tick};
 use crate::component::bundle::{Parcel, Sink, Unpacked};
-use crate::component::{mode::has_ticks, traits::Component};
+use crate::component::{descriptor::Storage, traits::Component};
 use crate::entity::{Entities, Location};
 use core::ptr::{self, NonNull};
-use core::{any::TypeId, marker::PhantomData, mem};
+use core::{marker::PhantomData, mem};
 
 /// One cell, about to be written.
-pub(crate) struct Cell<'s> {
+struct Cell<'s> {
     record: &'s mut Record,
     now: Tick,
     place: (ColumnId, Row),
@@ -26,18 +26,16 @@ pub(crate) struct Cell<'s> {
     existed: bool,
 }
 
-impl Cell<'_> {
-    /// Takes over the value. Returns true if it has left the old one in its place, for the caller to drop.
-    ///
-    /// # Safety
-    /// `V` must be the record's type, and `traits` say whether it is maybe and whether tracked.
+impl Sink for Cell<'_> {
     #[inline(always)]
-    unsafe fn write<V: 'static>(&mut self, value: NonNull<V>, traits: (bool, bool)) -> bool {
-        debug_assert_eq!(self.record.descriptor.value_type, TypeId::of::<V>());
-        // SAFETY: a `Cell` is made only for a row of a column, and `occupy` says whether that holds a value.
+    unsafe fn put<T: Component>(&mut self, value: NonNull<T>) -> bool {
+        debug_assert!(self.record.descriptor.stores::<T>());
+        let storage = Storage::of::<T>();
+        // SAFETY: the caller gives the type that the cell was made for. A `Cell` is made only for a row of a column, and
+        // `occupy` says whether that holds a value.
         unsafe {
-            let cell = self.record.values.cell::<V>(self.place.0, self.place.1);
-            let displaced = self.record.occupy(self.place, self.existed, traits, self.now) && mem::needs_drop::<V>();
+            let displaced = self.record.occupy(self.place, self.existed, storage, self.now) && mem::needs_drop::<T>();
+            let cell = self.record.typed_cell::<T>(self.place.0, self.place.1, storage.pooled);
             if displaced {
                 ptr::swap_nonoverlapping(cell.as_ptr(), value.as_ptr(), 1);
             } else {
@@ -45,14 +43,6 @@ impl Cell<'_> {
             }
             displaced
         }
-    }
-}
-
-impl Sink for Cell<'_> {
-    #[inline(always)]
-    unsafe fn put<T: Component>(&mut self, value: NonNull<T>) -> bool {
-        // SAFETY: the caller gives the type that the cell was made for.
-        unsafe { self.write(value, (T::MAYBE, has_ticks::<T>())) }
     }
 }
 
@@ -67,9 +57,10 @@ impl<B: Unpacked> InPlace<'_, B> {
     }
 }
 
-/// The cells of a bundle, in a row that has all its columns.
+/// The cells of a bundle, in a row that has all its ordinary columns. Maybe ones are added as they are needed.
 pub(super) struct Writer<'s> {
     registry: &'s mut Registry,
+    tables: &'s mut Tables,
     now: Tick,
     pub(super) components: core::slice::Iter<'s, ComponentId>,
     at: Location,
@@ -79,15 +70,18 @@ pub(super) struct Writer<'s> {
 
 impl Writer<'_> {
     /// # Safety
-    /// The bundle has another component.
+    /// The bundle has another component, and `maybe` says whether that is one.
     #[inline(always)]
-    unsafe fn next(&mut self) -> Cell<'_> {
+    unsafe fn next(&mut self, maybe: bool) -> Cell<'_> {
         debug_assert!(self.components.len() > 0);
-        // SAFETY: a bundle holds this registry's ids, and the row's table has each of them.
+        // SAFETY: a bundle holds this registry's ids, and the row's table has each of them that is ordinary.
         unsafe {
-            let record = self.registry.get_mut(*self.components.next().unwrap_unchecked());
-            let existed = self.from.is_some_and(|from| record.column(from).is_some());
-            Cell { place: (record.column_in(self.at.table), self.at.row), existed, record, now: self.now }
+            let (component, table) = (*self.components.next().unwrap_unchecked(), self.at.table);
+            let record = self.registry.get_mut(component);
+            let column =
+                if maybe { self.tables.maybe_column(table, component, record) } else { record.column_in(table) };
+            let existed = !maybe && self.from.is_some_and(|from| record.column(from).is_some());
+            Cell { place: (column, self.at.row), existed, record, now: self.now }
         }
     }
 }
@@ -96,7 +90,7 @@ impl Sink for Writer<'_> {
     #[inline(always)]
     unsafe fn put<T: Component>(&mut self, value: NonNull<T>) -> bool {
         // SAFETY: the caller gives the bundle's next type.
-        unsafe { self.next().put(value) }
+        unsafe { self.next(T::MAYBE).put(value) }
     }
 }
 
@@ -107,7 +101,7 @@ impl Sink for Sparing<'_> {
     unsafe fn put<T: Component>(&mut self, value: NonNull<T>) -> bool {
         let spared = self.0.components.as_slice().first().is_some_and(|component| self.1.contains(component));
         // SAFETY: the caller gives the bundle's next type.
-        let mut cell = unsafe { self.0.next() };
+        let mut cell = unsafe { self.0.next(T::MAYBE) };
         // SAFETY: as above.
         spared || unsafe { cell.put(value) }
     }
@@ -134,32 +128,40 @@ impl<B: Unpacked> Bundled<'_, B> {
     /// The table that spawning puts entities in.
     #[inline(always)]
     pub(crate) fn home(&mut self) -> TableId {
-        self.store.insert_edge(TableId::EMPTY, self.id).to
+        self.store.insert_edge(TableId::EMPTY, self.id).1.to
     }
 
     #[inline]
     pub(crate) fn spawn(&mut self, bundle: Parcel<'_, B>) -> Entity {
-        let (entity, at) = self.store.open_new(self.id);
-        // SAFETY: the row is new, and has the columns of `B`.
-        unsafe { bundle.put(&mut self.store.writer(self.id, at, None)) };
-        entity
+        // SAFETY: the row is new, and is given the values of `B` at once.
+        unsafe {
+            let (entity, at) = self.store.open_new(self.id);
+            bundle.put(&mut self.store.writer(self.id, at, None));
+            entity
+        }
     }
 
     /// Returns false, and drops the bundle, if the entity is dead.
     #[inline(always)]
     pub(crate) fn insert(&mut self, entity: Entity, bundle: Parcel<'_, B>) -> bool {
-        let Some((from, at)) = self.store.open(entity, self.id) else { return false };
-        // SAFETY: the row has the columns of `B`, and came from `from`.
-        unsafe { bundle.put(&mut self.store.writer(self.id, at, Some(from))) };
+        let Some(at) = self.store.entities.locate(entity) else { return false };
+        // SAFETY: it is the entity's location, and the row is given the values of `B` at once.
+        unsafe {
+            let (from, at) = self.store.open(entity, at, self.id);
+            bundle.put(&mut self.store.writer(self.id, at, Some(from)));
+        }
         true
     }
 
     /// `insert`, except that the entity keeps its values of `spared`. Panics unless it has those.
     pub(crate) fn insert_sparing(&mut self, entity: Entity, bundle: Parcel<'_, B>, spared: &[ComponentId]) {
         assert!(spared.iter().all(|&component| self.store.has(entity, component)));
-        let Some((from, at)) = self.store.open(entity, self.id) else { return };
-        // SAFETY: the row has the columns of `B`, and came from `from`. The cells that are passed over hold values.
-        unsafe { bundle.put(&mut Sparing(self.store.writer(self.id, at, Some(from)), spared)) };
+        let Some(at) = self.store.entities.locate(entity) else { return };
+        // SAFETY: as in `insert`. The cells that are passed over hold values.
+        unsafe {
+            let (from, at) = self.store.open(entity, at, self.id);
+            bundle.put(&mut Sparing(self.store.writer(self.id, at, Some(from)), spared));
+        }
     }
 }
 
@@ -173,7 +175,7 @@ impl Store {
     /// The quick way to insert `B`, if it is one component, the entity has its column, and nothing else need happen.
     #[inline(always)]
     pub(crate) fn in_place<B: Unpacked>(&mut self, entity: Entity) -> Option<InPlace<'_, B>> {
-        let record = self.registry.of_mut(B::SOLE?.0);
+        let record = self.registry.of_mut(B::SOLE?.key);
         let at = self.entities.locate_ordinary(entity)?;
 
         let column = record.column(at.table).filter(|_| !record.guarded)?;
@@ -181,99 +183,70 @@ impl Store {
         Some(InPlace(Cell { record, now: self.clock, place: (column, at.row), existed: true }, PhantomData))
     }
 
-    /// Adds or overwrites a value of a component that has no Rust type of its own. Panics if the entity is dead, or if
-    /// the component does not store a `V`.
-    #[inline]
-    pub(crate) fn set_value<V: 'static>(&mut self, entity: Entity, component: ComponentId, value: Parcel<'_, V>) {
-        let descriptor = &self.registry[component].descriptor;
-        assert!(descriptor.value_type == TypeId::of::<V>());
-        let traits = (descriptor.maybe, descriptor.tracked);
-        let bundle = self.solo(component);
-        let (from, at) = self.open(entity, bundle).expect("the caller has checked that the entity is alive");
-        let value = value.into_raw();
-        // SAFETY: the bundle is this one component, whose type is `V`. The parcel's memory outlives this call.
-        unsafe {
-            if self.writer(bundle, at, Some(from)).next().write(value, traits) {
-                value.drop_in_place();
-            }
-        }
-    }
-
-    /// Gives a living entity a zero-sized component that it lacks. Panics if the component cannot make a value.
-    pub(crate) fn add_unit(&mut self, entity: Entity, component: ComponentId) {
-        let descriptor = self.registry[component].descriptor;
-        descriptor.unit.expect("the caller has checked that this is a unit type")();
-        let bundle = self.solo(component);
-        let (from, at) = self.open(entity, bundle).expect("the caller has checked that the entity is alive");
-        let mut writer = self.writer(bundle, at, Some(from));
-        // SAFETY: the bundle is this one component. Its value has no bytes, and `unit` has just made one for the row.
-        unsafe {
-            let cell = writer.next();
-            cell.record.occupy(cell.place, cell.existed, (descriptor.maybe, descriptor.tracked), cell.now);
-        }
-    }
-
     #[inline(always)]
     pub(super) fn writer(&mut self, bundle: BundleId, at: Location, from: Option<TableId>) -> Writer<'_> {
         let components = self.edges.bundles[bundle.index()].components.iter();
-        Writer { registry: &mut self.registry, now: self.clock, components, at, from }
+        Writer { registry: &mut self.registry, tables: &mut self.tables, now: self.clock, components, at, from }
     }
 
     /// Adds an entity whose row lacks only the bundle's own values.
+    ///
+    /// # Safety
+    /// The caller writes those before any user code runs.
     #[inline]
-    fn open_new(&mut self, bundle: BundleId) -> (Entity, Location) {
+    unsafe fn open_new(&mut self, bundle: BundleId) -> (Entity, Location) {
         debug_assert!(!self.entities.has_reserved());
         self.clock.0 += 1;
-        if !self.edges.bundles[bundle.index()].required.is_empty() {
-            return self.open_with_required(None, bundle);
+        // SAFETY: passed on from the caller.
+        unsafe {
+            if !self.bundle(bundle).required.is_empty() {
+                let (entity, _, at) = self.open_with_required(None, bundle);
+                return (entity, at);
+            }
+            let table = self.insert_edge(TableId::EMPTY, bundle).1.to;
+            self.push_row(table, Entities::allocate)
         }
-        let table = self.insert_edge(TableId::EMPTY, bundle).to;
-        self.push_row(table, Entities::allocate)
     }
 
-    /// Gives a living entity's row all but the bundle's own values, and returns its old table and its new location.
-    #[inline(always)]
-    pub(super) fn open(&mut self, entity: Entity, bundle: BundleId) -> Option<(TableId, Location)> {
-        let at = self.entities.locate(entity)?;
-        Some((at.table, self.open_at(entity, at, bundle)))
-    }
-
-    /// The part of `open` that is compiled once. Its arguments and its result fit in registers.
+    /// Gives an entity's row all but the bundle's own values, and returns its old table and its new location. It is
+    /// compiled once, and its arguments and its result fit in registers.
+    ///
+    /// # Safety
+    /// As for `open_new`, and `at` is the entity's location.
     #[inline(never)]
-    fn open_at(&mut self, entity: Entity, at: Location, bundle: BundleId) -> Location {
+    unsafe fn open(&mut self, entity: Entity, at: Location, bundle: BundleId) -> (TableId, Location) {
         self.clock.0 += 1;
-        if !self.edges.bundles[bundle.index()].required.is_empty() {
-            return self.open_with_required(Some((entity, at)), bundle).1;
-        }
-        self.widen(entity, at, bundle)
-    }
-
-    /// `at` is the entity's location.
-    #[inline(always)]
-    fn widen(&mut self, entity: Entity, at: Location, bundle: BundleId) -> Location {
-        let edge = self.insert_edge(at.table, bundle);
         // SAFETY: the edge starts from the entity's table. It leaves no column behind, so nothing is doomed.
-        if edge.to == at.table { at } else { unsafe { self.relocate(entity, at, edge) } }
+        unsafe {
+            if !self.bundle(bundle).required.is_empty() {
+                let (_, from, at) = self.open_with_required(Some((entity, at)), bundle);
+                return (from, at);
+            }
+            let (from, edge) = self.insert_edge(at.table, bundle);
+            (from, self.follow(entity, Location { table: from, ..at }, edge))
+        }
     }
 
+    /// # Safety
+    /// As for `open`, or without an entity as for `open_new`.
     #[inline(never)]
-    fn open_with_required(&mut self, existing: Option<(Entity, Location)>, bundle: BundleId) -> (Entity, Location) {
-        let mut staged: Staged = mem::take(&mut self.staged);
-        for &(component, make) in &self.edges.bundles[bundle.index()].required {
-            if !existing.is_some_and(|(entity, _)| self.has(entity, component)) {
-                // SAFETY: `make` was registered with this component's descriptor.
-                unsafe { staged.push(component, &self.registry[component].descriptor, |cell| make(cell)) };
+    unsafe fn open_with_required(
+        &mut self,
+        old: Option<(Entity, Location)>,
+        bundle: BundleId,
+    ) -> (Entity, TableId, Location) {
+        self.staging(|store, staged| {
+            store.stage_defaults(staged, &store.bundle(bundle).required, old.map(|(entity, _)| entity));
+            let (from, edge) = store.insert_edge(old.map_or(TableId::EMPTY, |(_, at)| at.table), bundle);
+            // SAFETY: the row gets a column for each required component, and those that were staged are the vacant ones.
+            unsafe {
+                let (entity, at) = match old {
+                    Some((entity, at)) => (entity, store.follow(entity, Location { table: from, ..at }, edge)),
+                    None => store.push_row(edge.to, Entities::allocate),
+                };
+                store.fill(staged, staged.len(), at, from);
+                (entity, from, at)
             }
-        }
-        let (entity, at) = match existing {
-            Some((entity, at)) => (entity, self.widen(entity, at, bundle)),
-            None => {
-                let table = self.insert_edge(TableId::EMPTY, bundle).to;
-                self.push_row(table, Entities::allocate)
-            }
-        };
-        // SAFETY: the row has a column for each required component, and those that were staged are the vacant ones.
-        unsafe { self.unstage(staged, at) };
-        (entity, at)
+        })
     }
 }

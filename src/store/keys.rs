@@ -2,9 +2,11 @@
 //!
 //! A restore or a load can give a key's entity to another component, so the entity alone does not say.
 
+use super::Store;
 use super::record::Role;
 use super::registry::Registry;
 use crate::base::{handle::Entity, hash::Seeded, ids::ComponentId};
+use crate::component::descriptor::Descriptor;
 use alloc::sync::Arc;
 use core::{any::TypeId, hash::BuildHasher};
 
@@ -19,7 +21,7 @@ pub(crate) struct Definition {
 }
 
 impl Definition {
-    pub(crate) fn new(name: &str, values: TypeId, origin: Option<u64>) -> Definition {
+    fn new(name: &str, values: TypeId, origin: Option<u64>) -> Definition {
         Definition { name: name.into(), origin, fingerprint: Seeded.hash_one((name, values)) }
     }
 
@@ -35,6 +37,36 @@ pub(crate) struct RawKey {
     pub(crate) entity: Entity,
     world: u64,
     pub(crate) fingerprint: u64,
+}
+
+/// The type of a run-time component that a save has left out. It keeps the entity for whoever defines the name again.
+#[derive(Clone)]
+pub(crate) struct Unsaved;
+
+impl Store {
+    /// Makes an ordinary entity stand for a run-time component. Panics if it stands for a component already.
+    pub(crate) fn define(&mut self, entity: Entity, name: &str, descriptor: Descriptor, origin: Option<u64>) -> RawKey {
+        let definition = Definition::new(name, descriptor.value_type, origin);
+        let key = definition.key(entity, self.id);
+        self.registry.add_for(entity, descriptor, Role::Key(definition));
+        key
+    }
+
+    /// The key of the run-time component that has this name and stores `V`s.
+    pub(crate) fn key_named<V: 'static>(&self, name: &str) -> Option<RawKey> {
+        self.registry.by_name.get(name)?.iter().find_map(|&entity| {
+            let record = &self.registry[self.registry.by_entity[&entity]];
+            let Role::Key(definition) = &record.role else { return None };
+            record.descriptor.stores::<V>().then(|| definition.key(entity, self.id))
+        })
+    }
+
+    /// Frees the entity that was kept for a name, if one was, so that it can stand for a component again.
+    pub(crate) fn reclaim(&mut self, name: &str) -> Option<Entity> {
+        let entity = self.key_named::<Unsaved>(name)?.entity;
+        self.retire_component(self.registry.by_entity[&entity]);
+        Some(entity)
+    }
 }
 
 impl Registry {

@@ -1,108 +1,160 @@
-//! Direct access to the cell of a maybe component whose values are plain data, which is how links keep their lists.
+//! Adds maybe columns to a table in place, and sheds those that no row holds.
+//!
+//! Neither moves a row, and plans name only ordinary columns, so the epoch goes on. Query caches learn of both from the
+//! table's log. Nothing that users can observe depends on which maybe columns a table has.
 
 #![allow(unsafe_code)]
 
 use super::Store;
+use super::groups::{Group, each_lane};
 use super::record::Record;
-use crate::base::handle::Entity;
-use crate::base::ids::{ColumnId, ComponentId, Row};
-use crate::base::word::{Word, bit};
-use core::{any::TypeId, mem::MaybeUninit};
+use super::tables::{Flags, Tables};
+use crate::base::commit::Commit;
+use crate::base::ids::{ColumnId, ComponentId, Row, TableId};
+use crate::base::word::WORD;
+use crate::column::columns::Shape;
+use crate::column::presence::Mask;
+use crate::entity::Location;
+use alloc::vec::Vec;
 
-/// A cell, which holds a value while its bit is set.
-pub(crate) struct MaybeCell<'s, V> {
-    value: &'s mut MaybeUninit<V>,
-    word: &'s mut Word,
-    bit: Word,
-}
-
-impl<V: Copy> MaybeCell<'_, V> {
+impl Tables {
+    /// A maybe component's column in a living table, which is added if need be.
+    ///
+    /// # Safety
+    /// `record` is the component's, in the store of these tables.
     #[inline(always)]
-    pub(crate) fn get(&mut self) -> Option<&mut V> {
-        // SAFETY: the bit is set.
-        (*self.word & self.bit != 0).then(|| unsafe { self.value.assume_init_mut() })
+    pub(super) unsafe fn maybe_column(
+        &mut self,
+        table: TableId,
+        component: ComponentId,
+        record: &mut Record,
+    ) -> ColumnId {
+        // SAFETY: passed on from the caller, and the table lacks the column.
+        record.column(table).unwrap_or_else(|| unsafe { self.widen(table, component, record) })
     }
 
-    #[inline(always)]
-    pub(crate) fn set(&mut self, value: V) {
-        self.value.write(value);
-        *self.word |= self.bit;
+    #[cold]
+    unsafe fn widen(&mut self, id: TableId, component: ComponentId, record: &mut Record) -> ColumnId {
+        debug_assert!(record.descriptor.storage.maybe && !self.flags(id).any(Flags::DEAD));
+        let commit = Commit::begin();
+        let table = &mut self.list[id.index()];
+        let (capacity, mut groups) = (table.capacity as usize, Vec::from(core::mem::take(&mut table.groups)));
+        let position = groups.iter().position(|group| group.used != Mask::MAX).unwrap_or_else(|| {
+            groups.push(Group::new(capacity));
+            groups.len() - 1
+        });
+        let lane = groups[position].join(component, record);
+        let column = record.add_maybe_column(id, lane);
+        // SAFETY: the column has just been added, with capacity 0.
+        unsafe { record.resize(id, Shape { len: 0, capacity: 0 }, capacity) };
+        record.presence[column.index()].attach(groups[position].first_mask());
+        table.groups = groups.into();
+        table.flags.set(Flags::MAYBE, true);
+        self.log(component, id);
+        commit.end();
+        column
     }
 
-    #[inline(always)]
-    pub(crate) fn clear(&mut self) {
-        *self.word &= !self.bit;
-    }
-}
-
-impl Record {
-    /// Panics unless this is an untracked maybe component that stores a `V`.
-    #[inline(always)]
-    fn expect_maybe<V: 'static>(&self) {
-        assert!((self.descriptor.value_type == TypeId::of::<V>()) & self.descriptor.maybe & !self.descriptor.tracked);
+    /// The group that a component's column is in, given the column's lane.
+    pub(super) fn group_of(&mut self, table: TableId, component: ComponentId, lane: Mask) -> &mut Group {
+        let mut groups = self.list[table.index()].groups.iter_mut();
+        groups.find(|group| group.has(lane, component)).expect("every maybe column is in a group")
     }
 }
 
 impl Store {
-    #[inline(always)]
-    fn maybe_place<V: 'static>(&self, entity: Entity, component: ComponentId) -> Option<(ColumnId, Row)> {
-        let (record, at) = (&self.registry[component], self.entities.locate(entity)?);
-        let column = record.column(at.table)?;
-        record.expect_maybe::<V>();
-        Some((column, at.row))
+    /// Sheds a table's maybe columns that no row holds.
+    pub(super) fn shed_vacant(&mut self, table: TableId) {
+        for position in 0..self.tables.groups(table).len() {
+            let group = &self.tables.groups(table)[position];
+            let held = group.masks[..self.tables.len(table)].iter().fold(0, |held, mask| held | mask);
+            for lane in each_lane(group.used & !held) {
+                let group = &mut self.tables.list[table.index()].groups[position];
+                group.leave(lane);
+                let component = group.member(lane);
+                // SAFETY: no row holds it, and it has left its group.
+                unsafe { self.remove_column(component, table) };
+            }
+        }
+        self.drop_unused_groups(table);
+    }
+
+    /// Takes a maybe component off every row, with its columns. Its values are forgotten.
+    ///
+    /// # Safety
+    /// The values are not in a pool. If they are lists, their relation is about to go.
+    pub(super) unsafe fn shed_everywhere(&mut self, component: ComponentId) {
+        while let Some(&table) = self.registry[component].in_order().last() {
+            let record = &mut self.registry[component];
+            // SAFETY: the table has the column, and each row is one of its own. With its bits clear, it can go.
+            unsafe {
+                let presence = &mut record.presence[record.index.get(table).unwrap_unchecked().index()];
+                let len = self.tables.len(table);
+                for word in 0..presence.words().len() {
+                    while let bits @ 1.. = presence.words()[word] {
+                        let row = word * WORD + bits.trailing_zeros() as usize;
+                        debug_assert!(row < len);
+                        presence.replace(Row::new(row), false);
+                    }
+                }
+                self.tables.group_of(table, component, presence.lane()).leave(presence.lane());
+                self.remove_column(component, table);
+            }
+            self.drop_unused_groups(table);
+        }
     }
 
     /// # Safety
-    /// The place is a living entity's row in a column of the component, which `expect_maybe::<V>` accepts.
-    #[inline(always)]
-    unsafe fn cell_at<V>(&mut self, component: ComponentId, (column, row): (ColumnId, Row)) -> MaybeCell<'_, V> {
-        // SAFETY: it is a living entity's row in a maybe column of `V`s, and the store is borrowed mutably.
-        unsafe {
-            let record = self.registry.get_mut(component);
-            let value = record.values.cell::<MaybeUninit<V>>(column, row).as_mut();
-            MaybeCell {
-                value,
-                word: record.presence.get_unchecked_mut(column.index()).word_mut(row),
-                bit: bit(row.index()),
+    /// The table has this maybe column, which no row holds, and which has left its group.
+    unsafe fn remove_column(&mut self, component: ComponentId, table: TableId) {
+        let commit = Commit::begin();
+        // SAFETY: the column has the table's capacity, and no values to keep.
+        let renamed = unsafe { self.registry[component].remove_maybe_column(table, self.tables.shape(table).capacity) };
+        [table].into_iter().chain(renamed).for_each(|table| self.tables.log(component, table));
+        commit.end();
+    }
+
+    fn drop_unused_groups(&mut self, table: TableId) {
+        let table = &mut self.tables.list[table.index()];
+        if table.groups.iter().any(|group| group.used == 0) {
+            let commit = Commit::begin();
+            table.groups = core::mem::take(&mut table.groups).into_iter().filter(|group| group.used != 0).collect();
+            table.flags.set(Flags::MAYBE, !table.groups.is_empty());
+            commit.end();
+        }
+    }
+
+    /// Gives a table's masks a new capacity.
+    ///
+    /// # Safety
+    /// It is the capacity of the table's columns, or about to be.
+    pub(super) unsafe fn resize_masks(&mut self, table: TableId, capacity: usize) {
+        for group in &mut self.tables.list[table.index()].groups {
+            group.resize(capacity);
+            let masks = group.first_mask();
+            for component in group.members(group.used) {
+                let record = &mut self.registry[component];
+                // SAFETY: a member has a column in the table.
+                let column = unsafe { record.column_in(table) };
+                record.presence[column.index()].attach(masks);
             }
         }
     }
 
-    #[inline(always)]
-    pub(crate) fn maybe_value<V: 'static>(&self, entity: Entity, component: ComponentId) -> Option<&V> {
-        let (column, row) = self.maybe_place::<V>(entity, component)?;
-        let record = &self.registry[component];
-        // SAFETY: it is a living entity's row in a maybe column of `V`s, and is read only if its bit is set.
-        unsafe { record.bits(column).get(row).then(|| record.values.cell(column, row).as_ref()) }
-    }
-
-    /// The entity's cell, if it is alive and its table has the column.
-    #[inline(always)]
-    pub(crate) fn maybe_cell<V: Copy + 'static>(
-        &mut self,
-        entity: Entity,
-        component: ComponentId,
-    ) -> Option<MaybeCell<'_, V>> {
-        let place = self.maybe_place::<V>(entity, component)?;
-        // SAFETY: it has just been found.
-        Some(unsafe { self.cell_at(component, place) })
-    }
-
-    /// A living entity's cell. It moves to a table that has the column if need be.
-    #[inline(always)]
-    pub(crate) fn ensure_maybe_cell<V: Copy + 'static>(
-        &mut self,
-        entity: Entity,
-        component: ComponentId,
-    ) -> MaybeCell<'_, V> {
-        let place = self.maybe_place::<V>(entity, component).unwrap_or_else(|| {
-            // A maybe column may stay vacant, so the row is whole.
-            self.registry[component].expect_maybe::<V>();
-            let bundle = self.solo(component);
-            let (_, at) = self.open(entity, bundle).expect("the caller has checked that the entity is alive");
-            (self.registry[component].column(at.table).expect("it has just been added"), at.row)
-        });
-        // SAFETY: it has just been found.
-        unsafe { self.cell_at(component, place) }
+    /// Dooms a row's value of a maybe component, if it has one.
+    ///
+    /// # Safety
+    /// `at` is a row of this store, and the component is maybe. If the value is a list, its links have gone.
+    #[inline]
+    pub(super) unsafe fn doom_maybe(&mut self, component: ComponentId, at: Location) {
+        let record = &mut self.registry[component];
+        // SAFETY: the column is the table's, so it has the row. With the bit clear, nothing else owns the value.
+        unsafe {
+            if let Some(column) = record.column(at.table)
+                && record.set_bit(column, at.row, false)
+            {
+                record.doom(column, at.row, &mut self.doomed);
+            }
+        }
     }
 }

@@ -1,57 +1,73 @@
-//! The transposed table: entities, tables, and the component records that own the columns.
+//! The transposed table: entities, tables, the component records that own the columns, and the links.
 //!
 //! What every unsafe block in this folder and in `query` relies on, and `check` verifies as far as it can:
 //!
 //! - A living entity's location names a row below its table's length, and that row lists the entity.
-//! - A living table has a column in exactly the records of its signature, with the table's capacity.
+//! - A living table has a column, with the table's capacity, in exactly the records of its signature and of its groups.
 //! - A cell below the table's length holds a value, unless its component is maybe and its bit is clear.
+//! - Both ends of a link list it.
 //!
-//! The store runs no hooks. It runs `requires`, `Default`, `UNIT` and a batch's iterator before a row is touched, and
+//! The store is sealed: its fields are private, it lends out only shared references to them, and no safe function that
+//! other folders can call breaks these rules, whatever its arguments.
+//!
+//! It runs no hooks. It runs `requires`, `Default`, `Clone`, `UNIT` and a batch's iterator before a row is touched, and
 //! `Drop` after the change is complete, so a panic in any of them finds these true.
 
 mod batch;
 mod bundles;
-mod cells;
+pub(crate) mod cells;
 mod check;
-pub(crate) mod compact;
-pub(crate) mod doomed;
-pub(crate) mod edges;
+mod compact;
+mod doomed;
+mod edges;
 mod enabling;
+pub(crate) mod erased;
+mod groups;
 pub(crate) mod holders;
-pub(crate) mod insert;
+pub(crate) mod image;
+mod insert;
 pub(crate) mod keys;
-pub(crate) mod maybe;
+mod maybe;
 mod moves;
 #[cfg(feature = "serde")]
-pub(crate) mod rebuild;
+mod rebuild;
 pub(crate) mod record;
 pub(crate) mod registry;
+pub(crate) mod relations;
 mod remove;
 mod rows;
 pub(crate) mod staged;
+mod sweep;
 pub(crate) mod tables;
 mod teardown;
 
-use crate::base::ids::ComponentId;
-use crate::base::sync::unique;
-use crate::base::tick::Tick;
+use crate::base::ids::{BundleId, ComponentId};
+use crate::base::tick::{Lease, Tick};
+use crate::base::{sync::unique, vec_bytes};
 use crate::component::traits::Disabled;
 use crate::entity::Entities;
-use {doomed::Doomed, edges::Edges, registry::Registry, staged::Staged, tables::Tables};
+use alloc::{boxed::Box, vec::Vec};
+use {bundles::BundleInfo, doomed::Doomed, edges::Edges, image::Spare};
+use {registry::Registry, relations::Relations, staged::Staged, tables::Tables};
 
+/// All that a world holds and a query can see.
 pub struct Store {
-    pub(crate) entities: Entities,
-    pub(crate) registry: Registry,
-    pub(crate) tables: Tables,
-    pub(crate) edges: Edges,
+    entities: Entities,
+    registry: Registry,
+    tables: Tables,
+    edges: Edges,
+    relations: Relations,
     /// The tick of the latest write. It advances only under `&mut`.
-    pub(crate) clock: Tick,
+    clock: Tick,
     /// Tells this store from every other.
-    pub(crate) id: u64,
+    id: u64,
     /// Names the present numbering of tables and columns. No two numberings, of any stores, share one.
-    pub(crate) epoch: u64,
-    pub(crate) doomed: Doomed,
-    pub(crate) staged: Staged,
+    epoch: u64,
+    /// Memory that is kept between calls, and holds no values then.
+    doomed: Doomed,
+    staged: Staged,
+    signature: Vec<ComponentId>,
+    spare: Option<Box<Spare>>,
 }
 
 impl Store {
@@ -61,11 +77,14 @@ impl Store {
             registry: Registry::new(),
             tables: Tables::new(),
             edges: Edges::default(),
+            relations: Relations::default(),
             clock: Tick::default(),
             id: unique(),
             epoch: unique(),
             doomed: Doomed::default(),
             staged: Staged::default(),
+            signature: Vec::new(),
+            spare: None,
         };
         store.table_for(&[]);
         store.table_for(&[ComponentId::TYPE_MARK]);
@@ -74,7 +93,60 @@ impl Store {
         store
     }
 
+    #[inline(always)]
+    pub(crate) fn entities(&self) -> &Entities {
+        &self.entities
+    }
+
+    #[inline(always)]
+    pub(crate) fn registry(&self) -> &Registry {
+        &self.registry
+    }
+
+    #[inline(always)]
+    pub(crate) fn tables(&self) -> &Tables {
+        &self.tables
+    }
+
+    #[inline(always)]
+    pub(crate) fn relations(&self) -> &Relations {
+        &self.relations
+    }
+
+    #[inline(always)]
+    pub(crate) fn bundle(&self, bundle: BundleId) -> &BundleInfo {
+        &self.edges.bundles[bundle.index()]
+    }
+
+    #[inline(always)]
+    pub(crate) fn id(&self) -> u64 {
+        self.id
+    }
+
+    #[inline(always)]
+    pub(crate) fn epoch(&self) -> u64 {
+        self.epoch
+    }
+
+    #[inline(always)]
+    pub(crate) fn clock(&self) -> Tick {
+        self.clock
+    }
+
+    /// Advances the clock past `runs` ticks, and leases them.
+    #[inline(always)]
+    pub(crate) fn lease(&mut self, runs: u64) -> Lease {
+        Lease::new(&mut self.clock, runs)
+    }
+
+    pub(crate) fn edge_count(&self) -> usize {
+        self.edges.len()
+    }
+
     pub(crate) fn bytes(&self) -> usize {
-        self.entities.bytes() + self.registry.bytes(&self.tables) + self.tables.bytes() + self.edges.bytes()
+        let spare = self.spare.as_ref().map_or(0, |spare| spare.bytes());
+        (self.entities.bytes() + self.registry.bytes(&self.tables) + self.tables.bytes())
+            + (self.edges.bytes() + self.relations.bytes())
+            + (self.doomed.bytes() + self.staged.bytes() + vec_bytes(&self.signature) + spare)
     }
 }

@@ -1,15 +1,19 @@
 //! Moves a row from one table to another, or to nowhere.
 //!
-//! Each column of the old table takes one step: its value is carried to the new table or left behind, and the last
+//! Each ordinary column of the old table takes one step: its value is carried to the new table or left behind, and the last
 //! row fills the hole. A value that is left behind and needs dropping is swapped into the spare cell past the column's
 //! new end, or stays in the hole if nothing fills that, and waits there in `Store::doomed`.
+//!
+//! Of the maybe columns, only those are visited that the row or the last row holds. The new table gains any that it lacks.
 
 #![allow(unsafe_code)]
 
 use super::Store;
 use super::doomed::Doomed;
 use super::edges::Edge;
+use super::groups::each_lane;
 use super::record::Record;
+use super::tables::Flags;
 use crate::base::commit::Commit;
 use crate::base::handle::Entity;
 use crate::base::ids::{ColumnId, ComponentId, DenseId, NO_ID, Row, TableId};
@@ -42,7 +46,7 @@ impl Step {
     pub(super) fn new(component: ComponentId, record: &Record, from: TableId, to: TableId) -> Option<Step> {
         let descriptor = &record.descriptor;
         let to = record.column(to);
-        let plain = !(descriptor.maybe | descriptor.tracked | (to.is_none() & descriptor.drop.is_some()));
+        let plain = !(descriptor.storage.tracked | (to.is_none() & descriptor.drop.is_some()));
         if plain && descriptor.layout.size() == 0 {
             return None;
         }
@@ -68,22 +72,19 @@ impl Step {
         }
     }
 
-    /// `take`, for a column with presence bits, ticks or a value to drop.
+    /// `take`, for a column with ticks or a value to drop.
     #[inline(never)]
     unsafe fn take_carefully(&self, record: &mut Record, rows: &Rows, doomed: &mut Doomed) {
-        let (maybe, size) = (record.descriptor.maybe, record.descriptor.layout.size());
-        // SAFETY: as for `take`. A value and its ticks are read only where its bit says that it is there, and the bits
-        // follow the values. A doomed value's cell is past the table's end once the move is complete, or has a clear
-        // bit, and the caller drops it before a cell of that column is written or moved again.
+        let size = record.descriptor.layout.size();
+        // SAFETY: as for `take`. A doomed value's cell is past the table's end once the move is complete, and the caller
+        // drops it before a cell of that column is written or moved again.
         unsafe {
-            let held = !maybe || record.set_bit(self.from, rows.hole, false);
-            let filled = rows.hole != rows.last && (!maybe || record.set_bit(self.from, rows.last, false));
             let hole = record.values.erased_cell(self.from, rows.hole);
-            let last = filled.then(|| record.values.erased_cell(self.from, rows.last));
-            let carried = (held && self.to != NO_ID).then(|| ColumnId::from_raw(self.to));
+            let last = (rows.hole != rows.last).then(|| record.values.erased_cell(self.from, rows.last));
+            let carried = (self.to != NO_ID).then(|| ColumnId::from_raw(self.to));
 
             match record.descriptor.drop {
-                Some(drop) if held && carried.is_none() => {
+                Some(drop) if carried.is_none() => {
                     last.inspect(|last| ptr::swap_nonoverlapping(hole.as_ptr(), last.as_ptr(), size));
                     doomed.push(last.unwrap_or(hole), 1, drop);
                 }
@@ -91,24 +92,38 @@ impl Step {
                 _ => shift(carried.map(|to| record.values.erased_cell(to, rows.new)), hole, last, size),
             }
             if let Some(to) = carried {
-                record.follow((self.from, rows.hole), (to, rows.new));
+                record.copy_ticks((self.from, rows.hole), (to, rows.new));
             }
-            if filled {
-                record.follow((self.from, rows.last), (self.from, rows.hole));
+            if last.is_some() {
+                record.copy_ticks((self.from, rows.last), (self.from, rows.hole));
             }
         }
     }
 }
 
 impl Record {
-    /// Gives the cell `to` the presence bit and the ticks of a value that has come from the cell `from`.
+    /// Copies a cell with its ticks. For a pooled value, that is its handle.
+    ///
+    /// # Safety
+    /// As for `copy_ticks`, and the cells differ.
     #[inline(always)]
-    unsafe fn follow(&mut self, from: (ColumnId, Row), to: (ColumnId, Row)) {
-        // SAFETY: the caller has just moved a value between these cells, so both exist and the first has ticks.
+    unsafe fn copy_cell(&mut self, from: (ColumnId, Row), to: (ColumnId, Row)) {
+        // SAFETY: passed on from the caller.
         unsafe {
-            if self.descriptor.maybe {
-                self.set_bit(to.0, to.1, true);
+            let (values, size) = (&self.values, self.values.cell_size());
+            if size > 0 {
+                shift(Some(values.erased_cell(to.0, to.1)), values.erased_cell(from.0, from.1), None, size);
             }
+            self.copy_ticks(from, to);
+        }
+    }
+
+    /// # Safety
+    /// Both cells exist, and the first has held a value until now.
+    #[inline(always)]
+    unsafe fn copy_ticks(&mut self, from: (ColumnId, Row), to: (ColumnId, Row)) {
+        // SAFETY: passed on from the caller.
+        unsafe {
             if let Some(tracking) = &mut self.ticks {
                 for ticks in tracking.both() {
                     ticks.set(to.0, to.1, ticks.get(from.0, from.1));
@@ -119,35 +134,45 @@ impl Record {
 }
 
 impl Store {
-    /// Moves an entity along an edge to another table. Cells in columns that are new to it are vacant. The caller fills
-    /// those of ordinary components, and then drops the doomed values.
+    /// Moves an entity along an edge, with all its maybe values, unless the edge leads where it is. The cells of ordinary
+    /// columns that are new to it are vacant.
     ///
     /// # Safety
-    /// `at` is the entity's location, and the edge leads from its table to a different, living one.
-    #[inline]
-    pub(crate) unsafe fn relocate(&mut self, entity: Entity, at: Location, edge: Edge) -> Location {
-        debug_assert!(self.entities.locate(entity) == Some(at) && at.table != edge.to);
-        let (_, new) = self.push_row(edge.to, |entities, new| {
-            entities.place(entity, new);
-            entity
-        });
-        let commit = Commit::begin();
-        // SAFETY: the new row is vacant, and the caller vouches for the rest.
-        unsafe { self.vacate(at, edge, new.row) };
-        commit.end();
-        new
+    /// `at` is the entity's location, and the edge leads from its table to a living one. The caller fills the vacant
+    /// cells, and then drops the doomed values.
+    #[inline(always)]
+    pub(super) unsafe fn follow(&mut self, entity: Entity, at: Location, edge: Edge) -> Location {
+        // SAFETY: passed on from the caller.
+        if edge.to == at.table { at } else { unsafe { self.relocate(entity, at, edge) } }
     }
 
-    /// Removes a row with all its values. The caller gives its entity another place or none, and then drops the doomed
-    /// values.
+    /// # Safety
+    /// As for `follow`, and the edge leads to another table.
+    #[inline]
+    unsafe fn relocate(&mut self, entity: Entity, at: Location, edge: Edge) -> Location {
+        debug_assert!(self.entities.locate(entity) == Some(at) && at.table != edge.to);
+        // SAFETY: the new row is vacant, and the caller vouches for the rest.
+        unsafe {
+            let (_, new) = self.push_row(edge.to, |entities, new| {
+                entities.place(entity, new);
+                entity
+            });
+            let commit = Commit::begin();
+            self.vacate(at, edge, Some(new));
+            commit.end();
+            new
+        }
+    }
+
+    /// Removes a row with all its values.
     ///
     /// # Safety
-    /// `at` is a row of this store.
-    #[inline]
+    /// `at` is a row of this store, and no link lists its entity. The caller frees that, and drops the doomed values.
+    #[inline(always)]
     pub(super) unsafe fn discard(&mut self, at: Location) {
         let edge = self.clearing_edge(at.table);
-        // SAFETY: the edge leads to a table without columns, so no new row is written.
-        unsafe { self.vacate(at, edge, Row::default()) };
+        // SAFETY: the edge leads to a table without ordinary columns, so no new row is written.
+        unsafe { self.vacate(at, edge, None) };
     }
 
     /// Takes each column's step, and closes the row.
@@ -155,10 +180,12 @@ impl Store {
     /// # Safety
     /// `at` is a row of this store, the edge starts from its table, and `new` is a vacant row where the edge leads.
     #[inline(always)]
-    unsafe fn vacate(&mut self, at: Location, edge: Edge, new: Row) {
+    unsafe fn vacate(&mut self, at: Location, edge: Edge, new: Option<Location>) {
         // SAFETY: the rows are as `take` needs, and a plan was made for these two tables, in this epoch.
         unsafe {
-            let rows = Rows { hole: at.row, last: Row::from_raw(self.tables.get(at.table).1 - 1), new };
+            let (table, len) = self.tables.get(at.table);
+            let (has_maybes, last) = (table.flags.any(Flags::MAYBE), Row::from_raw(len - 1));
+            let rows = Rows { hole: at.row, last, new: new.map_or(Row::default(), |new| new.row) };
             match edge.plan() {
                 Some(plan) => {
                     for step in self.edges.steps.get_unchecked(plan) {
@@ -167,7 +194,56 @@ impl Store {
                 }
                 None => self.walk(at.table, edge.to, &rows),
             }
-            self.close_row(at, rows.last);
+            if has_maybes {
+                self.move_maybes(at, last, new);
+            }
+            self.close_row(at, last);
+        }
+    }
+
+    /// Carries a row's maybe values to `new`, or dooms them, and moves those of the last row into their place.
+    ///
+    /// # Safety
+    /// `at` and `last` are rows of one table, and `new` is a vacant row of another.
+    #[inline(never)]
+    unsafe fn move_maybes(&mut self, at: Location, last: Row, new: Option<Location>) {
+        // SAFETY: a mask has a lane set exactly where the row holds a value, in a member's column. Each bit is made to
+        // agree with the masks that are written first. Only the other table gains columns, so the groups stay.
+        unsafe {
+            for position in 0..self.tables.get(at.table).0.groups.len() {
+                let masks = self
+                    .tables
+                    .list
+                    .get_unchecked_mut(at.table.index())
+                    .groups
+                    .get_unchecked_mut(position)
+                    .masks
+                    .as_mut_ptr();
+                let own = masks.add(at.row.index()).replace(0);
+                let filler = masks.add(last.index()).replace(0);
+                masks.add(at.row.index()).write(filler);
+                for lane in each_lane(own | filler) {
+                    let component = self.tables.get(at.table).0.groups.get_unchecked(position).member(lane);
+                    let record = self.registry.get_mut(component);
+                    let column = record.column_in(at.table);
+                    if own & lane != 0 {
+                        if let Some(new) = new {
+                            let to = self.tables.maybe_column(new.table, component, record);
+                            record.copy_cell((column, at.row), (to, new.row));
+                            record.set_bit(to, new.row, true);
+                        } else {
+                            record.doom(column, at.row, &mut self.doomed);
+                        }
+                    }
+                    if filler & lane != 0 {
+                        record.copy_cell((column, last), (column, at.row));
+                        record.presence.get_unchecked_mut(column.index()).replace_bit(last, false);
+                    }
+                    if (own ^ filler) & lane != 0 {
+                        record.presence.get_unchecked_mut(column.index()).replace_bit(at.row, filler & lane != 0);
+                    }
+                }
+            }
         }
     }
 

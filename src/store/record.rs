@@ -1,22 +1,25 @@
 //! A component's record, which owns that component's columns in all tables.
 //!
 //! `tables`, `values`, and `presence` and `ticks` where the component has them, are parallel arrays with one entry for
-//! each column, in table order. `index` is the inverse of `tables`.
+//! each column. `index` is the inverse of `tables`. An ordinary component's columns are in table order, and a maybe
+//! one's in no order, since an old table can gain one at any time.
 
 #![allow(unsafe_code)]
 
+use super::doomed::Doomed;
 use super::keys::Definition;
 use super::tables::Tables;
 use crate::base::handle::Entity;
-use crate::base::ids::{BundleId, ColumnId, RelationId, Row, TableId};
-use crate::base::tick::Tick;
+use crate::base::ids::{BundleId, ColumnId, Handle, RelationId, Row, TableId};
 use crate::base::{table_index::TableIndex, vec_bytes};
+use crate::base::{tick::Tick, word};
 use crate::column::columns::{Columns, Shape, retain_flagged};
-use crate::column::{presence::Presence, ticks::Ticks};
-use crate::component::descriptor::Descriptor;
+use crate::column::presence::{Mask, Presence};
+use crate::column::{pool::Pool, ticks::Ticks};
+use crate::component::descriptor::{Descriptor, Storage};
 use crate::entity::Location;
 use alloc::{boxed::Box, vec::Vec};
-use core::fmt;
+use core::{alloc::Layout, fmt, ptr::NonNull};
 
 /// One end of a link.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +31,15 @@ pub enum Side {
 }
 
 impl Side {
+    /// The source and the target of a link that `owner` has on this side.
+    #[inline(always)]
+    pub(crate) fn ends(self, owner: Entity, other: Entity) -> (Entity, Entity) {
+        match self {
+            Side::Out => (owner, other),
+            Side::In => (other, owner),
+        }
+    }
+
     #[inline(always)]
     pub(crate) fn opposite(self) -> Side {
         match self {
@@ -52,6 +64,13 @@ pub(crate) enum Role {
     Links(RelationId, Side),
 }
 
+impl Role {
+    /// The name of a run-time component.
+    pub(crate) fn name(&self) -> Option<&str> {
+        if let Role::Key(definition) = self { Some(&definition.name) } else { None }
+    }
+}
+
 pub(crate) struct Tracking {
     pub(crate) added: Ticks,
     pub(crate) changed: Ticks,
@@ -73,13 +92,19 @@ pub struct Record {
     pub(crate) has_requirements: bool,
     /// Whether snapshots and saves leave this type's resource alone.
     pub(crate) transient: bool,
+    /// Whether it lists sources that are despawned with their target.
+    pub(crate) cascades: bool,
     /// The bundle of this component alone.
     pub(crate) solo: Option<BundleId>,
+    /// The values, or their handles if there is a pool.
     pub(crate) values: Columns,
     pub(crate) presence: Vec<Presence>,
     pub(crate) ticks: Option<Box<Tracking>>,
+    pub(crate) pool: Option<Box<Pool>>,
     pub(crate) descriptor: Descriptor,
-    pub(crate) tables: Vec<TableId>,
+    pub(super) tables: Vec<TableId>,
+    /// `tables` in order, if the component is maybe.
+    pub(super) sorted: Vec<TableId>,
     pub(crate) role: Role,
     /// The entity that stands for the component, or for the relation.
     pub(crate) entity: Option<Entity>,
@@ -87,25 +112,62 @@ pub struct Record {
 
 impl Record {
     pub(crate) fn new(descriptor: Descriptor, role: Role, entity: Option<Entity>) -> Record {
+        let Storage { tracked, pooled, .. } = descriptor.storage;
         Record {
             index: TableIndex::default(),
             guarded: false,
             hooked: false,
             has_requirements: false,
             transient: false,
+            cascades: false,
             solo: None,
-            values: Columns::new(descriptor.layout),
+            values: Columns::new(if pooled { Layout::new::<Handle>() } else { descriptor.layout }),
             presence: Vec::new(),
-            ticks: descriptor.tracked.then(|| Box::new(Tracking { added: Ticks::new(), changed: Ticks::new() })),
+            ticks: tracked.then(|| Box::new(Tracking { added: Ticks::new(), changed: Ticks::new() })),
+            pool: pooled.then(|| Box::new(Pool::new(&descriptor))),
             descriptor,
             tables: Vec::new(),
+            sorted: Vec::new(),
             role,
             entity,
         }
     }
 
     pub(crate) fn hidden() -> Record {
-        Record::new(Descriptor::of_plain::<()>(), Role::Hidden, None)
+        Record::new(Descriptor::of_tag(), Role::Hidden, None)
+    }
+
+    /// Whether a despawn has more to do for a value than drop it: hooks to run, or sources to despawn.
+    pub(super) fn entangles(&self) -> bool {
+        self.hooked || self.cascades
+    }
+
+    /// The tables that have a column, in order.
+    #[inline(always)]
+    pub(crate) fn in_order(&self) -> &[TableId] {
+        if self.descriptor.storage.maybe { &self.sorted } else { &self.tables }
+    }
+
+    /// Each column and its table, in table order.
+    #[inline]
+    pub(crate) fn columns(&self) -> impl Iterator<Item = (ColumnId, TableId)> + Clone {
+        self.in_order().iter().enumerate().map(|(position, &table)| match self.descriptor.storage.maybe {
+            true => (self.column(table).expect("a listed table has a column"), table),
+            false => (ColumnId::new(position), table),
+        })
+    }
+
+    /// Visits the first row and the length of each run of a column's values that are adjacent in memory.
+    #[inline]
+    pub(super) fn for_each_run(&self, column: ColumnId, len: usize, mut visit: impl FnMut(usize, usize)) {
+        match self.presence.get(column.index()) {
+            Some(presence) => word::for_each_run(presence.words(), len, |first, count| match self.pool {
+                Some(_) => (first..first + count).for_each(|row| visit(row, 1)),
+                None => visit(first, count),
+            }),
+            None if len > 0 => visit(0, len),
+            None => {}
+        }
     }
 
     #[inline(always)]
@@ -136,7 +198,7 @@ impl Record {
     /// # Safety
     /// The component is maybe, the column exists, and `row` is within its capacity. The caller makes the cell agree.
     #[inline(always)]
-    pub(crate) unsafe fn set_bit(&mut self, column: ColumnId, row: Row, present: bool) -> bool {
+    pub(super) unsafe fn set_bit(&mut self, column: ColumnId, row: Row, present: bool) -> bool {
         debug_assert!(column.index() < self.presence.len());
         // SAFETY: a maybe component has a bit for each row of each column.
         unsafe { self.presence.get_unchecked_mut(column.index()).replace(row, present) }
@@ -149,27 +211,101 @@ impl Record {
     #[inline(always)]
     pub(crate) unsafe fn find(&self, at: Location, maybe: bool) -> Option<ColumnId> {
         let column = self.column(at.table)?;
-        debug_assert_eq!(maybe, self.descriptor.maybe);
+        debug_assert_eq!(maybe, self.descriptor.storage.maybe);
         // SAFETY: the column is the table's, so it has room for the row.
         (!maybe || unsafe { self.bits(column).get(at.row) }).then_some(column)
     }
 
-    /// Records that a cell has been written, and says whether it held a value before. `existed` is whether the entity
-    /// had the column before this change, and `now` is the change's tick.
+    /// Where a row's value is.
     ///
     /// # Safety
-    /// The cell exists, and the caller writes it. `maybe` and `tracked` are the component's.
+    /// The column exists, and has the row. If the component is pooled, the row has a handle.
     #[inline(always)]
-    pub(crate) unsafe fn occupy(
+    pub(crate) unsafe fn cell(&self, column: ColumnId, row: Row) -> NonNull<u8> {
+        // SAFETY: passed on from the caller.
+        unsafe {
+            match &self.pool {
+                Some(pool) => pool.cell(self.values.cell(column, row).read()),
+                None => self.values.erased_cell(column, row),
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for `cell`. `V` is the component's type, and `pooled` says whether it is.
+    #[inline(always)]
+    pub(crate) unsafe fn typed_cell<V>(&self, column: ColumnId, row: Row, pooled: bool) -> NonNull<V> {
+        debug_assert_eq!(pooled, self.pool.is_some());
+        // SAFETY: passed on from the caller.
+        unsafe {
+            match pooled {
+                true => self.pool.as_ref().unwrap_unchecked().typed_cell(self.values.cell(column, row).read()),
+                false => self.values.cell(column, row),
+            }
+        }
+    }
+
+    /// Gives a row of a pooled column a handle.
+    ///
+    /// # Safety
+    /// The component is pooled, and the row exists and has none. The caller writes the value.
+    #[inline(always)]
+    pub(super) unsafe fn give_handle(&mut self, column: ColumnId, row: Row) {
+        // SAFETY: passed on from the caller.
+        unsafe { self.values.cell(column, row).write(self.pool.as_mut().unwrap_unchecked().allocate()) }
+    }
+
+    /// Gives up a value whose bit is being cleared. It stays where it is until the record is next written.
+    ///
+    /// # Safety
+    /// The row held a value until now, and `pooled` says whether the component is.
+    #[inline(always)]
+    pub(super) unsafe fn release(&mut self, column: ColumnId, row: Row, pooled: bool) -> NonNull<u8> {
+        // SAFETY: passed on from the caller.
+        unsafe {
+            match pooled {
+                true => self.pool.as_mut().unwrap_unchecked().release(self.values.cell(column, row).read()),
+                false => self.values.erased_cell(column, row),
+            }
+        }
+    }
+
+    /// `release`, for a value that is to be dropped. Its row may be filled before then, but its pool is not.
+    #[inline(always)]
+    pub(super) unsafe fn doom(&mut self, column: ColumnId, row: Row, doomed: &mut Doomed) {
+        let pooled = self.descriptor.storage.pooled;
+        // SAFETY: passed on from the caller, and the record has given the value up.
+        unsafe {
+            let value = self.release(column, row, pooled);
+            match self.descriptor.drop {
+                Some(drop) if pooled => doomed.push(value, 1, drop),
+                Some(drop) => doomed.push_copy(value, self.descriptor.layout, drop),
+                None => {}
+            }
+        }
+    }
+
+    /// Records that a row is about to get a value, and says whether it holds one already. `existed` is whether the entity
+    /// had the column before this change, if that is ordinary, and `now` is the change's tick.
+    ///
+    /// # Safety
+    /// The cell exists, and the caller writes it. `storage` is the component's.
+    #[inline(always)]
+    pub(super) unsafe fn occupy(
         &mut self,
         (column, row): (ColumnId, Row),
         existed: bool,
-        (maybe, tracked): (bool, bool),
+        storage: Storage,
         now: Tick,
     ) -> bool {
-        debug_assert_eq!((maybe, tracked), (self.descriptor.maybe, self.descriptor.tracked));
+        debug_assert_eq!(storage, self.descriptor.storage);
+        let Storage { maybe, tracked, pooled } = storage;
         // SAFETY: the caller names a cell, and fills it.
         let occupied = if maybe { unsafe { self.set_bit(column, row, true) } } else { existed };
+        if pooled && !occupied {
+            // SAFETY: as above, and a vacant row has no handle.
+            unsafe { self.give_handle(column, row) };
+        }
         if tracked && let Some(ticks) = &mut self.ticks {
             // SAFETY: the ticks have the shape of the values.
             unsafe {
@@ -182,15 +318,45 @@ impl Record {
         occupied
     }
 
-    /// Adds a column of capacity 0, for a table that is newer than all that have one.
-    pub(crate) fn add_column(&mut self, table: TableId) {
-        self.index.insert(table, ColumnId::new(self.tables.len()));
+    /// Adds a column of capacity 0. Unless the component is maybe, the table is newer than all that have one.
+    pub(super) fn add_column(&mut self, table: TableId) -> ColumnId {
+        let column = ColumnId::new(self.tables.len());
+        self.index.insert(table, column);
         self.tables.push(table);
         self.values.push();
-        if self.descriptor.maybe {
-            self.presence.push(Presence::default());
-        }
         self.each_ticks_mut().for_each(Ticks::push);
+        column
+    }
+
+    /// `add_column`, for a maybe component that has been given a lane in the table.
+    pub(super) fn add_maybe_column(&mut self, table: TableId, lane: Mask) -> ColumnId {
+        self.presence.push(Presence::new(lane));
+        self.sorted.insert(self.sorted.partition_point(|&other| other < table), table);
+        self.add_column(table)
+    }
+
+    /// Frees a maybe column. The last column takes its id, and this returns that one's table.
+    ///
+    /// # Safety
+    /// The table has a column of this capacity, which no row holds.
+    pub(super) unsafe fn remove_maybe_column(&mut self, table: TableId, capacity: usize) -> Option<TableId> {
+        // SAFETY: passed on from the caller, and no row needs keeping.
+        let column = unsafe {
+            self.resize(table, Shape { len: 0, capacity }, 0);
+            self.column_in(table)
+        };
+        self.tables.swap_remove(column.index());
+        self.presence.swap_remove(column.index());
+        self.values.swap_remove(column);
+        self.each_ticks_mut().for_each(|ticks| ticks.swap_remove(column));
+        if let Ok(position) = self.sorted.binary_search(&table) {
+            self.sorted.remove(position);
+        }
+        self.index.remove(table);
+        let renamed = *self.tables.get(column.index())?;
+        self.index.remove(renamed);
+        self.index.insert(renamed, column);
+        Some(renamed)
     }
 
     /// The added ticks and the changed ones, if the component is tracked.
@@ -204,7 +370,7 @@ impl Record {
 
     /// # Safety
     /// The table has this component, `old` is its shape, and `capacity` is at least its length.
-    pub(crate) unsafe fn resize(&mut self, table: TableId, old: Shape, capacity: usize) {
+    pub(super) unsafe fn resize(&mut self, table: TableId, old: Shape, capacity: usize) {
         // SAFETY: the values and the ticks of a column have its table's shape.
         unsafe {
             let column = self.column_in(table);
@@ -220,7 +386,7 @@ impl Record {
     ///
     /// # Safety
     /// `tables` are this record's store's, and the caller then sets each capacity to its length.
-    pub(crate) unsafe fn repack(&mut self, tables: &Tables) {
+    pub(super) unsafe fn repack(&mut self, tables: &Tables) {
         let shapes = self.tables.iter().map(|&table| tables.shape(table));
         // SAFETY: a column has its table's shape.
         unsafe {
@@ -229,12 +395,29 @@ impl Record {
         }
         self.presence.iter_mut().zip(shapes).for_each(|(presence, shape)| presence.resize(shape.len));
         self.presence.shrink_to_fit();
+        if let Some(old) = &mut self.pool {
+            let mut new = Pool::new(&self.descriptor);
+            new.make_room(old.count());
+            for (position, presence) in self.presence.iter().enumerate() {
+                word::for_each_run(presence.words(), tables.len(self.tables[position]), |first, count| {
+                    for row in (first..first + count).map(Row::new) {
+                        // SAFETY: the row holds a handle of the old pool, which is replaced.
+                        unsafe {
+                            let handle = self.values.cell::<Handle>(ColumnId::new(position), row);
+                            handle.write(new.take_from(old, handle.read()));
+                        }
+                    }
+                });
+            }
+            **old = new;
+        }
+        self.sorted.shrink_to_fit();
         self.tables.shrink_to_fit();
         self.index.shrink_to_fit();
     }
 
     /// Follows the tables to their new ids. Those without one have capacity 0.
-    pub(crate) fn renumber(&mut self, new_ids: &[Option<TableId>]) {
+    pub(super) fn renumber(&mut self, new_ids: &[Option<TableId>]) {
         let old_tables = core::mem::take(&mut self.tables);
         let new_tables = old_tables.iter().map(|table| new_ids[table.index()]);
         let keep = new_tables.clone().map(|table| table.is_some());
@@ -246,12 +429,18 @@ impl Record {
         for (column, &table) in self.tables.iter().enumerate() {
             self.index.insert(table, ColumnId::new(column));
         }
+        if self.descriptor.storage.maybe {
+            self.sorted.clone_from(&self.tables);
+            self.sorted.sort_unstable();
+        }
     }
 
     pub(crate) fn bytes(&self, tables: &Tables) -> usize {
         let shapes = self.tables.iter().map(|&table| tables.shape(table));
         let ticks = self.each_ticks();
-        (self.index.bytes() + vec_bytes(&self.tables) + vec_bytes(&self.presence))
+        (self.index.bytes() + vec_bytes(&self.tables) + vec_bytes(&self.sorted) + vec_bytes(&self.presence))
+            + self.pool.as_ref().map_or(0, |pool| size_of::<Pool>() + pool.bytes())
+            + self.role.name().map_or(0, str::len)
             + self.values.bytes(shapes.clone())
             + self.presence.iter().map(Presence::bytes).sum::<usize>()
             + ticks.map(|ticks| ticks.bytes(shapes.clone())).sum::<usize>()

@@ -7,12 +7,14 @@
 #![allow(unsafe_code)]
 
 use super::Store;
+use super::compact::trim_free_tail;
 use super::keys::Definition;
-use super::record::{Record, Role};
+use super::record::{Record, Role, Side};
 use super::tables::{Flags, Tables};
 use crate::base::commit::Commit;
 use crate::base::ids::{ComponentId, TableId};
 use crate::base::{handle::Entity, hash::Map, type_map::TypeMap, vec_bytes};
+use crate::column::presence::Presence;
 use crate::component::descriptor::Descriptor;
 use crate::component::traits::Component;
 use crate::entity::Entities;
@@ -62,7 +64,7 @@ impl Registry {
     }
 
     #[inline(always)]
-    pub(crate) fn of_mut(&mut self, key: TypeId) -> &mut Record {
+    pub(super) fn of_mut(&mut self, key: TypeId) -> &mut Record {
         // SAFETY: as in `of`.
         unsafe { &mut *self.records.as_mut_ptr().byte_add(self.by_type.get(key).1) }
     }
@@ -79,14 +81,14 @@ impl Registry {
     /// # Safety
     /// `component` is in use in this registry, or was in this epoch.
     #[inline(always)]
-    pub(crate) unsafe fn get_mut(&mut self, component: ComponentId) -> &mut Record {
+    pub(super) unsafe fn get_mut(&mut self, component: ComponentId) -> &mut Record {
         debug_assert!(component.index() < self.records.len());
         // SAFETY: such an id is in bounds.
         unsafe { self.records.get_unchecked_mut(component.index()) }
     }
 
     /// Adds a record that no type or entity finds.
-    pub(crate) fn add(&mut self, record: Record) -> ComponentId {
+    pub(super) fn add(&mut self, record: Record) -> ComponentId {
         if let Some(component) = self.free.pop() {
             self[component] = record;
             return component;
@@ -97,7 +99,8 @@ impl Registry {
     }
 
     /// Makes a living entity that stands for no component stand for a tag or a run-time component.
-    pub(crate) fn add_for(&mut self, entity: Entity, descriptor: Descriptor, role: Role) -> ComponentId {
+    pub(super) fn add_for(&mut self, entity: Entity, descriptor: Descriptor, role: Role) -> ComponentId {
+        assert!(!entity.is_type() && !self.by_entity.contains_key(&entity) && !descriptor.storage.maybe);
         let commit = Commit::begin();
         if let Role::Key(Definition { name, .. }) = &role {
             self.by_name.entry(name.clone()).or_default().push(entity);
@@ -127,7 +130,7 @@ impl Registry {
     }
 
     /// Sends the despawn of `entity` down the slow path.
-    pub(crate) fn note(&mut self, entity: Entity) {
+    pub(super) fn note(&mut self, entity: Entity) {
         if !entity.is_type() {
             let index = entity.index() as usize;
             self.noted.resize(self.noted.len().max(index + 1), false);
@@ -138,6 +141,14 @@ impl Registry {
     #[inline(always)]
     pub(crate) fn is_noted(&self, entity: Entity) -> bool {
         self.noted.get(entity.index() as usize).is_some_and(|noted| *noted)
+    }
+
+    pub(super) fn shrink_to_fit(&mut self) {
+        trim_free_tail(&mut self.records, &mut self.free, ComponentId::index);
+        self.by_entity.shrink_to_fit();
+        self.by_name.shrink_to_fit();
+        self.noted.truncate(self.noted.last_one().map_or(0, |last| last + 1));
+        self.noted.shrink_to_fit();
     }
 
     pub(super) fn bytes(&self, tables: &Tables) -> usize {
@@ -172,15 +183,19 @@ impl Store {
         }
     }
 
-    /// `register`, for a descriptor that came from `Descriptor::of`.
+    /// `register`, given the type's descriptor. Panics unless that came from `Descriptor::of`.
     #[cold]
     pub(crate) fn register_type(&mut self, descriptor: Descriptor) -> ComponentId {
-        self.register_under(descriptor.value_type, descriptor, Role::Type)
+        assert!(descriptor.is_component);
+        // SAFETY: the descriptor is that of the component whose key this is.
+        unsafe { self.register_under(descriptor.value_type, descriptor, Role::Type) }
     }
 
-    /// Finds or adds the record of `key`, and the entity that stands for it. If `key` is a `Component`, the descriptor
-    /// is that type's.
-    pub(crate) fn register_under(&mut self, key: TypeId, descriptor: Descriptor, role: Role) -> ComponentId {
+    /// Finds or adds the record of `key`, and the entity that stands for it.
+    ///
+    /// # Safety
+    /// The descriptor and the role are those that typed code expects under this key.
+    pub(super) unsafe fn register_under(&mut self, key: TypeId, descriptor: Descriptor, role: Role) -> ComponentId {
         let known = self.registry.id_of(key);
         if known != ComponentId::UNKNOWN {
             return known;
@@ -188,7 +203,8 @@ impl Store {
         let requirements = descriptor.requirements();
 
         let commit = Commit::begin();
-        let entity = self.push_row(TableId::TYPES, Entities::allocate_type).0;
+        // SAFETY: that table has no cells to fill.
+        let entity = unsafe { self.push_row(TableId::TYPES, Entities::allocate_type).0 };
         let mut record = Record::new(descriptor, role, Some(entity));
         record.has_requirements = !requirements.is_empty();
         record.guarded = record.has_requirements;
@@ -199,6 +215,32 @@ impl Store {
         component
     }
 
+    /// The component that an entity stands for. If there is none, it becomes a tag.
+    pub(crate) fn component_for(&mut self, entity: Entity) -> ComponentId {
+        let known = self.registry.by_entity.get(&entity).copied();
+        known.unwrap_or_else(|| self.registry.add_for(entity, Descriptor::of_tag(), Role::Tag))
+    }
+
+    /// Says whether snapshots and saves leave a type's resource alone.
+    pub(crate) fn set_transient(&mut self, component: ComponentId, transient: bool) {
+        self.registry[component].transient = transient;
+    }
+
+    /// Keeps `despawn_plain` from despawning an entity, because something outside the store must hear of that.
+    pub(crate) fn note(&mut self, entity: Entity) {
+        self.registry.note(entity);
+    }
+
+    /// Forgets which entities have been noted, but for those that stand for a record.
+    pub(crate) fn renote(&mut self) {
+        self.registry.noted.fill(false);
+        for position in 0..self.registry.records.len() {
+            if let Some(entity) = self.registry.records[position].entity {
+                self.registry.note(entity);
+            }
+        }
+    }
+
     /// Says whether a component has hooks, to its record and to the tables and bundles that have it.
     pub(crate) fn set_hooked(&mut self, component: ComponentId, hooked: bool) {
         let record = &mut self.registry[component];
@@ -206,13 +248,21 @@ impl Store {
             return;
         }
         record.guarded = hooked || record.has_requirements;
-        let registry = &self.registry;
-        for &table in &registry[component].tables {
-            let table = &mut self.tables.list[table.index()];
-            table.flags.set(Flags::HOOKED, table.signature.iter().any(|&component| registry[component].hooked));
+        let (registry, record) = (&self.registry, &self.registry[component]);
+        for (column, table) in record.columns() {
+            if let Some(lane) = record.presence.get(column.index()).map(Presence::lane) {
+                self.tables.group_of(table, component, lane).describe(lane, record);
+            } else {
+                let table = &mut self.tables.list[table.index()];
+                table.flags.set(Flags::HOOKED, table.signature.iter().any(|&component| registry[component].hooked));
+            }
         }
         for bundle in &mut self.edges.bundles {
             bundle.hooked = bundle.has_hooks(registry);
+        }
+        // A link's hooks run when either end goes.
+        if let Role::Links(relation, Side::Out) = record.role {
+            self.set_hooked(self.relations[relation].column(Side::In), hooked);
         }
     }
 }

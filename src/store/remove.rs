@@ -6,12 +6,13 @@
 
 use super::Store;
 use super::edges::Edge;
-use super::record::{Record, Role, Side};
+use super::groups::each_lane;
+use super::record::{Record, Side};
 use super::tables::Flags;
 use crate::base::commit::Commit;
 use crate::base::handle::Entity;
-use crate::base::ids::{BundleId, ComponentId, Row};
-use crate::component::{bundle::Unpacked, traits::Component};
+use crate::base::ids::{BundleId, ComponentId, Row, TableId};
+use crate::component::{bundle::Sole, bundle::Unpacked, traits::Component};
 use crate::entity::Location;
 use core::{any::TypeId, marker::PhantomData};
 
@@ -19,7 +20,7 @@ impl Store {
     /// Removes `B` if it is one maybe component without hooks and the entity is an ordinary one, and says whether so.
     #[inline(always)]
     pub(crate) fn remove_in_place<B: Unpacked>(&mut self, entity: Entity, _: PhantomData<B>) -> bool {
-        let Some((key, true)) = B::SOLE else { return false };
+        let Some(Sole { key, maybe: true, pooled }) = B::SOLE else { return false };
         let record = self.registry.of_mut(key);
         let Some(at) = self.entities.locate_ordinary(entity) else { return false };
         // SAFETY: if the record has a column, it is that of the maybe component `B`, and has the row. With the bit
@@ -31,7 +32,7 @@ impl Store {
             if let Some(column) = record.column(at.table)
                 && record.set_bit(column, at.row, false)
             {
-                record.values.cell::<B>(column, at.row).drop_in_place();
+                record.release(column, at.row, pooled).cast::<B>().drop_in_place();
             }
         }
         true
@@ -50,9 +51,9 @@ impl Store {
     #[inline]
     pub(crate) fn take<T: Component>(&mut self, entity: Entity) -> Option<T> {
         let component = self.registry.id_of(TypeId::of::<T>());
-        let value = core::ptr::NonNull::from(self.get::<T>(entity)?);
+        let value = self.held::<T>(entity)?.cell();
         // SAFETY: the value is read out before its cell is given up, and is not dropped there. It is the only one that
-        // the change dooms, since the other columns left behind are vacant. If `solo` panics, the copy is forgotten.
+        // the change dooms. If the change panics, which is before it begins, the copy is forgotten.
         unsafe {
             let value = core::mem::ManuallyDrop::new(value.read());
             let bundle = self.solo(component);
@@ -68,140 +69,201 @@ impl Store {
     /// `at` is the entity's location.
     #[inline(always)]
     unsafe fn detach(&mut self, entity: Entity, at: Location, bundle: BundleId) {
-        let edge = if self.tables.flags(at.table).any(Flags::MAYBE) {
-            // SAFETY: passed on from the caller.
-            unsafe { self.detach_among_maybes(at, bundle) }
-        } else {
-            self.removal_edge(at.table, bundle, 0)
-        };
-        if edge.to != at.table {
-            // SAFETY: the edge starts from the entity's table, and adds no column.
-            unsafe {
-                self.renew_if_enabled(at, edge.to);
-                self.relocate(entity, at, edge);
-            }
-        }
-    }
-
-    /// Clears the bundle's bits if the row need not move, and otherwise finds the edge that also sheds the row's vacant
-    /// maybe columns.
-    ///
-    /// # Safety
-    /// `at` is a row of this store.
-    unsafe fn detach_among_maybes(&mut self, at: Location, bundle: BundleId) -> Edge {
-        let components = &self.edges.bundles[bundle.index()].components;
-        let mut records = components.iter().map(|&component| &self.registry[component]);
-        if !records.any(|record| !record.descriptor.maybe && record.column(at.table).is_some()) {
-            let commit = Commit::begin();
-            for &component in components {
-                let record = &mut self.registry[component];
-                // SAFETY: each column that is found is a maybe one, and has the row. With its bit clear, nothing else
-                // owns the value, and the row stays where it is.
-                unsafe {
-                    if let Some(column) = record.column(at.table)
-                        && record.set_bit(column, at.row, false)
-                        && let Some(drop) = record.descriptor.drop
-                    {
-                        self.doomed.push(record.values.erased_cell(column, at.row), 1, drop);
+        let (from, edge) = self.removal_edge(at.table, bundle);
+        let at = Location { table: from, ..at };
+        // SAFETY: it is still the entity's location. A bundle has no lists of links, and its edge adds no column.
+        unsafe {
+            if self.bundle(bundle).has_maybes {
+                self.make_room_to_follow(at, edge);
+                for position in 0..self.bundle(bundle).components.len() {
+                    let component = self.bundle(bundle).components[position];
+                    if self.registry[component].descriptor.storage.maybe {
+                        self.doom_maybe(component, at);
                     }
                 }
             }
-            commit.end();
-            return Edge::unplanned(at.table);
-        }
-
-        let maybes = self.tables.signature(at.table).iter().filter(|&&c| self.registry[c].descriptor.maybe);
-        // SAFETY: the caller gives a row of this store.
-        let mut absent = maybes.enumerate().filter(|&(_, &component)| unsafe { !self.holds(at, component) });
-        match absent.try_fold(0, |mask, (nth, _)| Some(mask | 1_u64.checked_shl(nth as u32)?)) {
-            Some(mask) => self.removal_edge(at.table, bundle, mask),
-            // Too many to key an edge by.
-            None => Edge::unplanned(self.table_keeping(at.table, |store, component| {
-                // SAFETY: as above.
-                let held = unsafe { store.holds(at, component) };
-                held && !store.edges.bundles[bundle.index()].components.contains(&component)
-            })),
+            self.shrink(entity, at, edge);
         }
     }
 
-    /// Removes every component of an entity that `keep` rejects, in one move.
+    /// Lets a table that cannot grow panic before any value is doomed.
+    #[inline]
+    fn make_room_to_follow(&mut self, at: Location, edge: Edge) {
+        let shape = self.tables.shape(edge.to);
+        if edge.to != at.table && shape.len == shape.capacity {
+            self.make_room(edge.to, 1);
+        }
+    }
+
+    /// # Safety
+    /// `at` is the entity's location, and the edge leads from its table to one with no ordinary column that it lacks. The
+    /// caller drops the doomed values.
+    #[inline(always)]
+    unsafe fn shrink(&mut self, entity: Entity, at: Location, edge: Edge) {
+        // SAFETY: passed on from the caller, so no cell is left vacant.
+        unsafe {
+            self.renew_if_enabled(at, edge.to);
+            self.follow(entity, at, edge);
+        }
+    }
+
+    /// Removes every component of an entity that `keep` rejects, in at most one move. Its links stay.
     pub(crate) fn retain(&mut self, entity: Entity, keep: impl Fn(ComponentId, &Record) -> bool) {
+        self.narrow(entity, keep);
+        self.doomed.drop_all();
+    }
+
+    /// `retain`, but the values are left doomed, for the caller to drop or forget.
+    pub(super) fn narrow(&mut self, entity: Entity, keep: impl Fn(ComponentId, &Record) -> bool) {
         let Some(at) = self.entities.locate(entity) else { return };
-        let to = self.table_keeping(at.table, |store, component| {
-            component == ComponentId::TYPE_MARK
-                || (store.has(entity, component) && keep(component, &store.registry[component]))
-        });
-        self.narrow(entity, at, Edge::unplanned(to));
+        let keep = |component, record: &Record| !record.is_nameable() || keep(component, record);
+        let mut signature = core::mem::take(&mut self.signature);
+        signature.clear();
+        signature.extend(self.tables.signature(at.table).iter().filter(|&&c| keep(c, &self.registry[c])));
+        let (from, to) = self.destination(at.table, &signature);
+        self.signature = signature;
+        // SAFETY: it is the entity's location, the new table has only columns that it holds, and lists are kept.
+        unsafe { self.narrow_along(entity, Location { table: from, ..at }, Edge::unplanned(to), keep) };
     }
 
-    /// Removes all of an entity's components, but for the lists of links that point at it.
+    /// # Safety
+    /// As for `shrink`, and `keep` accepts every list of links.
     #[inline]
-    pub(crate) fn strip(&mut self, entity: Entity) {
-        match self.entities.locate_ordinary(entity) {
-            Some(at) if !self.tables.flags(at.table).any(Flags::LINKED) => {
-                let edge = self.clearing_edge(at.table);
-                self.narrow(entity, at, edge);
+    unsafe fn narrow_along(
+        &mut self,
+        entity: Entity,
+        at: Location,
+        edge: Edge,
+        keep: impl Fn(ComponentId, &Record) -> bool,
+    ) {
+        self.make_room_to_follow(at, edge);
+        let commit = Commit::begin();
+        // SAFETY: passed on from the caller.
+        unsafe {
+            for position in 0..self.tables.groups(at.table).len() {
+                for lane in each_lane(self.tables.groups(at.table)[position].masks[at.row.index()]) {
+                    let component = self.tables.groups(at.table)[position].member(lane);
+                    if !keep(component, &self.registry[component]) {
+                        self.doom_maybe(component, at);
+                    }
+                }
             }
-            _ => self.retain(entity, |_, record| matches!(record.role, Role::Links(_, Side::In))),
+            self.shrink(entity, at, edge);
         }
+        commit.end();
     }
 
-    /// `at` is the entity's location, and the edge leads from its table to one with no column that it lacks.
+    /// Removes all of an entity's components and links out, if it is an ordinary one that holds nothing entangling. Says
+    /// whether so.
     #[inline]
-    fn narrow(&mut self, entity: Entity, at: Location, edge: Edge) {
-        if edge.to != at.table {
-            // SAFETY: the callers in this file keep to what this function's comment says, so no cell is left vacant.
-            unsafe {
-                self.renew_if_enabled(at, edge.to);
-                self.relocate(entity, at, edge);
+    pub(crate) fn strip_plain(&mut self, entity: Entity) -> bool {
+        let Some(at) = self.entities.locate_ordinary(entity).filter(|&at| !self.tables.is_entangled(at)) else {
+            return false;
+        };
+        let edge = self.clearing_edge(at.table);
+        // SAFETY: it is the entity's location, the edge leads to the table without ordinary columns, and lists are kept.
+        unsafe {
+            if self.tables.flags(at.table).any(Flags::MAYBE) {
+                self.make_room_to_follow(at, edge);
+                self.sever(entity, at, Some(Side::Out));
+                self.narrow_along(entity, at, edge, |_, record| !record.is_nameable());
+            } else {
+                self.shrink(entity, at, edge);
             }
-            self.doomed.drop_all();
         }
+        self.doomed.drop_all();
+        true
     }
 
-    /// Frees an ordinary entity and drops its values, if it is alive. Nothing may link to it or stand for it.
+    /// `destroy`, if the entity is alive and ordinary, holds nothing entangling, and is not noted. Says whether so.
     #[inline]
-    pub(crate) fn despawn(&mut self, entity: Entity) {
+    pub(crate) fn despawn_plain(&mut self, entity: Entity) -> bool {
+        let Some(at) = self.entities.locate_ordinary(entity) else { return false };
+        if self.tables.is_entangled(at) || self.registry.is_noted(entity) {
+            return false;
+        }
+        // SAFETY: it is the entity's location.
+        unsafe { self.despawn_at(entity, at) };
+        true
+    }
+
+    /// Frees an ordinary entity, breaks its links and drops its values, if it is alive. If it has served as a tag, a key
+    /// or a relation, `retire` must have come first.
+    pub(crate) fn destroy(&mut self, entity: Entity) {
         if let Some(at) = self.entities.locate_ordinary(entity) {
-            let commit = Commit::begin();
-            self.entities.release(entity);
-            // SAFETY: it was the entity's location until now.
-            unsafe { self.discard(at) };
-            commit.end();
-            self.doomed.drop_all();
+            // SAFETY: it is the entity's location.
+            unsafe { self.despawn_at(entity, at) };
         }
     }
 
-    /// Takes a run-time id off every holder, buries the tables that had it, and frees its record.
-    pub(crate) fn retire(&mut self, component: ComponentId) {
+    /// # Safety
+    /// `at` is the location of this ordinary entity.
+    #[inline(always)]
+    unsafe fn despawn_at(&mut self, entity: Entity, at: Location) {
+        let commit = Commit::begin();
+        // SAFETY: passed on from the caller, and no link lists the entity by the time that its row goes.
+        unsafe {
+            if self.tables.get(at.table).0.flags.any(Flags::MAYBE) {
+                self.sever(entity, at, None);
+            }
+            self.entities.release(entity);
+            self.discard(at);
+        }
+        commit.end();
+        self.doomed.drop_all();
+    }
+
+    /// Cleans up after an ordinary entity that may have served as a tag, a run-time component or a relation.
+    pub(crate) fn retire(&mut self, entity: Entity) {
+        assert!(!entity.is_type());
+        if let Some(&component) = self.registry.by_entity.get(&entity) {
+            self.retire_component(component);
+        }
+        self.retire_relation(entity);
+        if let Some(mut noted) = self.registry.noted.get_mut(entity.index() as usize) {
+            *noted = false;
+        }
+    }
+
+    /// Takes a tag or a key off every holder, buries the tables that had it, and frees its record.
+    pub(super) fn retire_component(&mut self, component: ComponentId) {
         assert!(self.registry[component].entity.is_some_and(|entity| !entity.is_type()));
         for column in 0..self.registry[component].tables.len() {
             let table = self.registry[component].tables[column];
             if self.tables.len(table) > 0 {
-                let to = self.table_keeping(table, |_, other| other != component);
-                while let Some(&entity) = self.tables.rows(table).last() {
-                    self.narrow(
-                        entity,
-                        Location { table, row: Row::new(self.tables.len(table) - 1) },
-                        Edge::unplanned(to),
-                    );
-                }
+                self.evacuate(table, component);
             }
         }
         // No user code runs from here on, so no edge is followed while the tables are half buried.
         let commit = Commit::begin();
         for table in self.registry[component].tables.clone() {
             if !self.tables.flags(table).any(Flags::DEAD) {
+                self.shed_vacant(table);
                 self.set_capacity(table, 0);
                 self.tables.bury(table);
             }
         }
         self.release_record(component);
-        self.sweep_if_due();
+        self.sweep_tombstones_if_due();
         commit.end();
     }
 
-    pub(crate) fn release_record(&mut self, component: ComponentId) {
+    /// Moves every row of a table to the one without `component`. No table changes its id.
+    fn evacuate(&mut self, table: TableId, component: ComponentId) {
+        let mut signature = self.tables.signature(table).to_vec();
+        signature.retain(|&other| other != component);
+        let edge = Edge::unplanned(self.table_for(&signature));
+        assert!(edge.to != table);
+        while let Some(&entity) = self.tables.rows(table).last() {
+            // SAFETY: it is the entity's location, and the new table has only columns that it holds.
+            unsafe { self.shrink(entity, Location { table, row: Row::new(self.tables.len(table) - 1) }, edge) };
+            self.doomed.drop_all();
+        }
+    }
+
+    /// Frees the record of a run-time id that no living table has.
+    pub(super) fn release_record(&mut self, component: ComponentId) {
+        assert!(self.registry[component].tables.iter().all(|&table| self.tables.flags(table).any(Flags::DEAD)));
         if let Some(bundle) = self.registry[component].solo {
             self.edges.release(bundle);
         }

@@ -3,19 +3,22 @@
 #![allow(unsafe_code)]
 
 use super::Store;
-use super::tables::{Table, entity_column};
+use super::tables::{Flags, Table, entity_column};
 use crate::base::commit::Commit;
 use crate::base::handle::Entity;
 use crate::base::ids::{DenseId, Row, TableId};
 use crate::column::bytes::prefetch;
 use crate::column::slab::{MIN_ROWS, SMALL_ROWS};
 use crate::entity::{Entities, Location};
+use alloc::vec::Vec;
 
 impl Store {
-    /// Adds a row, for the entity that `owner` records as being there. The caller fills its cells before any user code
-    /// runs.
+    /// Adds a row, for the entity that `owner` records as being there.
+    ///
+    /// # Safety
+    /// The table is alive. The caller fills the row's ordinary cells before any user code runs.
     #[inline(always)]
-    pub(crate) fn push_row(
+    pub(super) unsafe fn push_row(
         &mut self,
         table: TableId,
         owner: impl FnOnce(&mut Entities, Location) -> Entity,
@@ -31,7 +34,7 @@ impl Store {
         // SAFETY: the table exists, and has room for the row.
         unsafe {
             self.tables.entities.cell(entity_column(table), at.row).write(entity);
-            *self.tables.lens.get_unchecked_mut(table.index()) = len + 1;
+            self.tables.set_len(table, len + 1);
         }
         (entity, at)
     }
@@ -54,33 +57,45 @@ impl Store {
                 hole.write(filler);
                 self.entities.place(filler, at);
             }
-            *self.tables.lens.get_unchecked_mut(at.table.index()) = last.raw();
+            self.tables.set_len(at.table, last.raw());
         }
     }
 
-    /// Makes room for `additional` more rows: small tables grow by size classes, and large ones at least double.
+    /// Makes room for `additional` more rows: small tables grow by size classes, and large ones at least double. Vacant
+    /// maybe columns do not grow, but are shed.
     #[cold]
-    pub(crate) fn make_room(&mut self, table: TableId, additional: usize) {
+    pub(super) fn make_room(&mut self, table: TableId, additional: usize) {
         let shape = self.tables.shape(table);
         let needed = shape.len.saturating_add(additional);
         if needed > shape.capacity {
+            assert!(!self.tables.flags(table).any(Flags::DEAD));
+            self.shed_vacant(table);
             let wanted = if needed <= SMALL_ROWS { needed.next_power_of_two() } else { needed.max(shape.capacity * 2) };
             self.set_capacity(table, wanted.clamp(MIN_ROWS, Entity::FIRST_TYPE as usize + 1));
         }
     }
 
-    pub(crate) fn set_capacity(&mut self, table: TableId, capacity: usize) {
+    /// Makes room for one more row beside each of some living entities.
+    pub(crate) fn make_room_beside(&mut self, entities: &[Entity]) {
+        let mut tables =
+            Vec::from_iter(entities.iter().filter_map(|&entity| Some(self.entities.locate(entity)?.table)));
+        tables.sort_unstable();
+        tables.chunk_by(PartialEq::eq).for_each(|same| self.make_room(same[0], same.len()));
+    }
+
+    pub(super) fn set_capacity(&mut self, table: TableId, capacity: usize) {
         let old = self.tables.shape(table);
         assert!(old.len <= capacity && capacity <= u32::MAX as usize);
-        let signature = &self.tables.list[table.index()].signature;
+        let columns = self.tables.columns(table);
         // As a `Vec` does, while nothing has changed.
-        let widest = signature.iter().map(|&component| self.registry[component].descriptor.layout.size()).max();
+        let widest = columns.clone().map(|component| self.registry[component].values.cell_size()).max();
         let bytes = widest.unwrap_or(0).max(size_of::<Entity>()).checked_mul(capacity);
         assert!(bytes.is_some_and(|bytes| bytes <= isize::MAX as usize), "a table is too large for the address space");
         let commit = Commit::begin();
-        // SAFETY: the table has a column of its own shape in each record of its signature, and an entity list.
+        // SAFETY: the table has a column of its own shape in each of those records, and an entity list.
         unsafe {
-            signature.iter().for_each(|&component| self.registry[component].resize(table, old, capacity));
+            columns.for_each(|component| self.registry[component].resize(table, old, capacity));
+            self.resize_masks(table, capacity);
             self.tables.entities.resize(entity_column(table), old, capacity);
         }
         self.tables.unpack(table);
@@ -102,6 +117,7 @@ impl Store {
         self.entities.make_room(count);
         self.make_room(TableId::EMPTY, count);
         self.entities.take_reserved();
-        self.adopt(TableId::EMPTY, self.tables.len(TableId::EMPTY) + count);
+        // SAFETY: that table has no ordinary cells to fill.
+        unsafe { self.adopt(TableId::EMPTY, self.tables.len(TableId::EMPTY) + count) };
     }
 }

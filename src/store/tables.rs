@@ -1,4 +1,4 @@
-//! Tables: sets of entities that have the same columns. A table holds no component data.
+//! Tables: sets of entities that have the same ordinary components. A table holds no component data.
 //!
 //! Ids are append-only until the next renumbering. A dead table is a tombstone with no signature and capacity 0.
 //! Lengths are an array of their own, and entity lists are columns with the ids of their tables, so that a query over
@@ -7,36 +7,36 @@
 #![allow(unsafe_code)]
 
 use super::Store;
-use super::record::{Role, Side};
+use super::groups::Group;
 use crate::base::commit::Commit;
 use crate::base::ids::{ColumnId, ComponentId, DenseId, TableId};
 use crate::base::{handle::Entity, hash::Seeded, vec_bytes};
 use crate::column::columns::{Columns, Shape};
+use crate::entity::Location;
 use alloc::{boxed::Box, vec::Vec};
-use core::{alloc::Layout, hash::BuildHasher, ops::BitOr, ptr::NonNull};
+use core::{alloc::Layout, hash::BuildHasher, ops::BitOr, ops::Range, ptr::NonNull};
 use hashbrown::HashTable;
 
-/// What a table's signature means for its rows, so that the common case takes one test.
+/// The log is forgotten once it has so many entries more than there are tables.
+const MIN_LOG: usize = 256;
+
+/// What a table's columns mean for its rows, so that the common case takes one test.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Flags(u8);
 
 impl Flags {
     /// It has a maybe column.
     pub(crate) const MAYBE: Flags = Flags(1);
-    /// One of its components has hooks.
+    /// One of its ordinary components has hooks.
     pub(crate) const HOOKED: Flags = Flags(2);
-    /// It has a column of a relation.
-    pub(crate) const LINKED: Flags = Flags(4);
     /// Its entities stand for Rust types.
-    pub(crate) const TYPES: Flags = Flags(8);
+    pub(crate) const TYPES: Flags = Flags(4);
     /// It has `Disabled`.
-    pub(crate) const DISABLED: Flags = Flags(16);
+    pub(crate) const DISABLED: Flags = Flags(8);
     /// It is a tombstone.
-    pub(crate) const DEAD: Flags = Flags(32);
+    pub(crate) const DEAD: Flags = Flags(16);
     /// It is as `compact` left it: each of its columns is full, and in the one packed chunk of its slab.
-    pub(crate) const PACKED: Flags = Flags(64);
-    /// It has the targets' column of a relation.
-    pub(crate) const TARGETS: Flags = Flags(128);
+    pub(crate) const PACKED: Flags = Flags(32);
 
     #[inline(always)]
     pub(crate) fn any(self, of: Flags) -> bool {
@@ -59,9 +59,13 @@ impl BitOr for Flags {
 }
 
 pub(crate) struct Table {
-    /// Sorted, without repeats.
-    pub(crate) signature: Box<[ComponentId]>,
-    pub(crate) capacity: u32,
+    /// Its ordinary components, sorted and without repeats.
+    pub(super) signature: Box<[ComponentId]>,
+    /// Its maybe columns.
+    pub(super) groups: Box<[Group]>,
+    pub(super) capacity: u32,
+    /// What it costs to keep: 1, and 1 for each ordinary component. 0 unless it is alive and for ordinary entities.
+    weight: u16,
     pub(crate) flags: Flags,
 }
 
@@ -75,6 +79,14 @@ pub(crate) struct Tables {
     pub(super) buried: Vec<ComponentId>,
     /// How many tables are packed. Within an epoch it only falls, so while it is the same, so are those tables.
     pub(crate) packed: usize,
+    /// The weight of all tables, and of those that have rows.
+    weight: usize,
+    occupied: usize,
+    /// The latest maybe columns that were added, shed or given another id, and how many came before those.
+    log: Vec<(ComponentId, TableId)>,
+    forgotten: u64,
+    /// Rises with each new table, and each entry of the log.
+    version: u64,
 }
 
 impl Tables {
@@ -87,6 +99,11 @@ impl Tables {
             by_signature: HashTable::new(),
             buried: Vec::new(),
             packed: 0,
+            weight: 0,
+            occupied: 0,
+            log: Vec::new(),
+            forgotten: 0,
+            version: 0,
         }
     }
 
@@ -142,6 +159,104 @@ impl Tables {
         &self.list[table.index()].signature
     }
 
+    #[inline(always)]
+    pub(super) fn groups(&self, table: TableId) -> &[Group] {
+        &self.list[table.index()].groups
+    }
+
+    /// Every component that has a column in the table. The order of the maybe ones must not become visible.
+    pub(crate) fn columns(&self, table: TableId) -> impl Iterator<Item = ComponentId> + Clone {
+        let maybes = self.groups(table).iter().flat_map(|group| group.members(group.used));
+        self.signature(table).iter().copied().chain(maybes)
+    }
+
+    /// Those of them that a row holds.
+    #[inline]
+    pub(crate) fn components(&self, at: Location) -> impl Iterator<Item = ComponentId> + Clone {
+        self.components_among(at.table, at.row.index()..at.row.index() + 1)
+    }
+
+    /// Those of them that any of some rows holds.
+    #[inline]
+    pub(crate) fn components_among(
+        &self,
+        table: TableId,
+        rows: Range<usize>,
+    ) -> impl Iterator<Item = ComponentId> + Clone {
+        let held = move |group: &Group| group.masks[rows.clone()].iter().fold(0, |held, mask| held | mask);
+        self.signature(table)
+            .iter()
+            .copied()
+            .chain(self.groups(table).iter().flat_map(move |group| group.members(held(group))))
+    }
+
+    /// Whether a row holds anything that has hooks, or has sources that go with it.
+    #[inline(always)]
+    pub(crate) fn is_entangled(&self, at: Location) -> bool {
+        let table = &self.list[at.table.index()];
+        table.flags.any(Flags::HOOKED)
+            || table
+                .groups
+                .iter()
+                .any(|group| group.entangling != 0 && group.masks[at.row.index()] & group.entangling != 0)
+    }
+
+    /// # Safety
+    /// The table exists, and so many of its rows have all their values, or are about to.
+    #[inline(always)]
+    pub(super) unsafe fn set_len(&mut self, table: TableId, len: u32) {
+        debug_assert!(len <= self.list[table.index()].capacity);
+        // SAFETY: both arrays have an element for each table.
+        let (weight, old) = unsafe {
+            let old = core::mem::replace(self.lens.get_unchecked_mut(table.index()), len);
+            (&self.list.get_unchecked(table.index()).weight, old)
+        };
+        if old == 0 {
+            self.occupied += usize::from(*weight);
+        }
+        if len == 0 {
+            self.occupied -= usize::from(*weight);
+        }
+    }
+
+    /// The weight of all tables, and of those that have rows.
+    pub(super) fn weights(&self) -> (usize, usize) {
+        (self.weight, self.occupied)
+    }
+
+    /// What `weights` should say.
+    pub(super) fn count_weights(&self) -> (usize, usize) {
+        let each = self.list.iter().zip(&self.lens).map(|(table, &len)| (usize::from(table.weight), len > 0));
+        each.fold((0, 0), |(all, occupied), (weight, has_rows)| {
+            (all + weight, occupied + weight * usize::from(has_rows))
+        })
+    }
+
+    /// While this and the epoch stay the same, so do the tables and the ids of their columns.
+    #[inline(always)]
+    pub(crate) fn version(&self) -> u64 {
+        self.version
+    }
+
+    /// How many entries the log has ever had.
+    pub(crate) fn logged(&self) -> u64 {
+        self.forgotten + self.log.len() as u64
+    }
+
+    /// The maybe columns that have changed since `logged` said `then`, in this epoch, unless that is forgotten.
+    pub(crate) fn logged_since(&self, then: u64) -> Option<&[(ComponentId, TableId)]> {
+        self.log.get(then.checked_sub(self.forgotten)? as usize..)
+    }
+
+    pub(super) fn log(&mut self, component: ComponentId, table: TableId) {
+        if self.log.len() >= self.count() + MIN_LOG {
+            self.forgotten = self.logged();
+            self.log.clear();
+        }
+        self.log.push((component, table));
+        self.version += 1;
+    }
+
     pub(crate) fn shape(&self, table: TableId) -> Shape {
         Shape { len: self.len(table), capacity: self.list[table.index()].capacity as usize }
     }
@@ -163,25 +278,28 @@ impl Tables {
         self.by_signature.insert_unique(hash(&table), table, hash);
     }
 
-    /// Lists the signatures anew, after the tables have changed their ids.
+    /// Starts afresh, after the tables have changed their ids.
     pub(super) fn relist(&mut self) {
+        (self.weight, self.occupied) = self.count_weights();
+        self.log = Vec::new();
         self.by_signature = HashTable::with_capacity(self.count());
         self.ids().for_each(|table| self.list_signature(table));
     }
 
-    /// Turns a table of capacity 0 into a tombstone.
+    /// Turns a table of capacity 0, without maybe columns, into a tombstone.
     pub(super) fn bury(&mut self, table: TableId) {
         let signature = core::mem::take(&mut self.list[table.index()].signature);
         if let Ok(entry) = self.by_signature.find_entry(Seeded.hash_one(&*signature), |&found| found == table) {
             entry.remove();
         }
         self.list[table.index()].flags = Flags::DEAD;
+        self.weight -= usize::from(core::mem::take(&mut self.list[table.index()].weight));
         self.buried.extend(signature);
     }
 
     /// Must be called before a packed table's length or capacity changes.
     #[inline(always)]
-    pub(crate) fn unpack(&mut self, table: TableId) {
+    pub(super) fn unpack(&mut self, table: TableId) {
         let flags = &mut self.list[table.index()].flags;
         if flags.any(Flags::PACKED) {
             core::hint::cold_path();
@@ -192,6 +310,8 @@ impl Tables {
 
     pub(super) fn bytes(&self) -> usize {
         (vec_bytes(&self.list) + vec_bytes(&self.lens) + vec_bytes(&self.buried) + self.by_signature.allocation_size())
+            + vec_bytes(&self.log)
+            + self.list.iter().flat_map(|table| &table.groups).map(Group::bytes).sum::<usize>()
             + self.list.iter().map(|table| size_of_val(&*table.signature)).sum::<usize>()
             + self.entities.bytes(self.ids().map(|table| self.shape(table)))
     }
@@ -204,18 +324,28 @@ pub(crate) fn entity_column(table: TableId) -> ColumnId {
 }
 
 impl Store {
-    /// Finds or makes the table of a sorted signature.
-    pub(crate) fn table_for(&mut self, signature: &[ComponentId]) -> TableId {
+    /// Finds or makes the table of a sorted list of ordinary components.
+    pub(super) fn table_for(&mut self, signature: &[ComponentId]) -> TableId {
         self.tables.find(signature).unwrap_or_else(|| self.add_table(signature))
     }
 
     fn add_table(&mut self, signature: &[ComponentId]) -> TableId {
         assert!(signature.is_sorted_by(|a, b| a < b));
+        assert!(signature.iter().all(|&component| !self.registry[component].descriptor.storage.maybe));
         let table = TableId::new(self.tables.count());
         let commit = Commit::begin();
-        signature.iter().for_each(|&component| self.registry[component].add_column(table));
+        signature.iter().for_each(|&component| _ = self.registry[component].add_column(table));
         let flags = self.flags_for(signature);
-        self.tables.list.push(Table { signature: signature.into(), capacity: 0, flags });
+        let weight = if flags.any(Flags::TYPES) { 0 } else { u16::try_from(signature.len() + 1).unwrap_or(u16::MAX) };
+        self.tables.list.push(Table {
+            signature: signature.into(),
+            groups: Box::default(),
+            capacity: 0,
+            weight,
+            flags,
+        });
+        self.tables.weight += usize::from(weight);
+        self.tables.version += 1;
         self.tables.lens.push(0);
         self.tables.entities.push();
         self.tables.list_signature(table);
@@ -226,10 +356,7 @@ impl Store {
     pub(super) fn flags_for(&self, signature: &[ComponentId]) -> Flags {
         signature.iter().fold(Flags::default(), |all, &component| {
             let (record, mut flags) = (&self.registry[component], Flags::default());
-            flags.set(Flags::MAYBE, record.descriptor.maybe);
             flags.set(Flags::HOOKED, record.hooked);
-            flags.set(Flags::LINKED, matches!(record.role, Role::Links(..)));
-            flags.set(Flags::TARGETS, matches!(record.role, Role::Links(_, Side::In)));
             flags.set(Flags::TYPES, component == ComponentId::TYPE_MARK);
             flags.set(Flags::DISABLED, component == ComponentId::DISABLED);
             all | flags

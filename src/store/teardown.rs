@@ -1,38 +1,13 @@
 //! Drops a store: every value once, even if some of them panic, and then the memory of the columns.
+//!
+//! The values in pools go afterwards, with their pools.
 
 #![allow(unsafe_code)]
 
 use super::Store;
 use crate::base::commit::Commit;
-use crate::base::ids::{Row, TableId};
-
-impl Store {
-    /// Empties a table and dooms its values. The caller deals with its entities.
-    fn doom_table(&mut self, table: TableId) {
-        self.tables.unpack(table);
-        let len = core::mem::take(&mut self.tables.lens[table.index()]) as usize;
-        for &component in self.tables.signature(table) {
-            let record = &mut self.registry[component];
-            // SAFETY: the table has the column, whose cells below the old length hold values where the bits say so.
-            // They are past the end now, and the caller drops them before it adds a row.
-            unsafe {
-                let column = record.column_in(table);
-                match record.descriptor.drop {
-                    Some(drop) if record.descriptor.maybe => {
-                        for row in (0..len).map(Row::new).filter(|&row| record.bits(column).get(row)) {
-                            self.doomed.push(record.values.erased_cell(column, row), 1, drop);
-                        }
-                    }
-                    Some(drop) => self.doomed.push(record.values.head(column), len, drop),
-                    None => {}
-                }
-                if let Some(presence) = record.presence.get_mut(column.index()) {
-                    presence.words_mut().fill(0);
-                }
-            }
-        }
-    }
-}
+use crate::base::ids::Row;
+use crate::column::slab::SMALL_ROWS;
 
 impl Drop for Store {
     fn drop(&mut self) {
@@ -41,14 +16,23 @@ impl Drop for Store {
         impl Drop for Free<'_> {
             fn drop(&mut self) {
                 for table in self.0.tables.ids() {
-                    if self.0.tables.shape(table).capacity > crate::column::slab::SMALL_ROWS {
+                    if self.0.tables.shape(table).capacity > SMALL_ROWS {
+                        self.0.tables.lens[table.index()] = 0;
                         self.0.set_capacity(table, 0);
                     }
                 }
             }
         }
         let commit = Commit::begin();
-        self.tables.ids().for_each(|table| self.doom_table(table));
+        for record in self.registry.records.iter().filter(|record| record.pool.is_none()) {
+            let Some(drop) = record.descriptor.drop else { continue };
+            for (column, table) in record.columns() {
+                // SAFETY: a run holds values, which nothing uses again. They are dropped before their memory goes.
+                record.for_each_run(column, self.tables.len(table), |first, count| unsafe {
+                    self.doomed.push(record.cell(column, Row::new(first)), count, drop);
+                });
+            }
+        }
         commit.end();
         Free(self).0.doomed.drop_all();
     }

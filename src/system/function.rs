@@ -204,7 +204,7 @@ fn run_once<P: SystemParam, R>(world: &mut World, name: &str, call: impl FnOnce(
     let mut state = P::State::default();
     P::check(&state, world).map_err(|error| blame(error, name))?;
     P::bind(&mut state, world);
-    let mut lease = Lease::new(&mut world.contents.store.clock, P::RUNS);
+    let mut lease = world.store.lease(P::RUNS);
     // SAFETY: the parameters do not overlap, and the world is borrowed mutably.
     let value = call(unsafe { P::fetch(&mut state, world, &mut lease) });
     apply(world, |each| P::buffers(&mut state, each)).map_err(|error| blame(error, name))?;

@@ -152,7 +152,7 @@ impl<D: QueryData + 'static, F: QueryFilter + 'static> SystemParam for View<'_, 
     #[inline(always)]
     unsafe fn fetch<'a>(query: &'a mut Query<D, F>, world: &'a World, lease: &mut Lease) -> View<'a, D, F> {
         // SAFETY: the query has no ids, so its access is the declared one, and the caller rules out conflicts.
-        unsafe { query.view_leased(&world.contents, lease) }
+        unsafe { query.view_leased(&world.store, lease) }
     }
 }
 

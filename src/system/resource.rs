@@ -6,13 +6,11 @@
 
 use super::param::{ReadOnlySystemParam, Sealed, SystemParam};
 use crate::base::error::Result;
-use crate::base::ids::{ColumnId, Row};
 use crate::base::tick::{Lease, Run, Seen};
-use crate::base::word::WORD;
-use crate::component::mode::{Mutable, ReadWriteTracked, Tracked, Write, WriteMode, is_tracked};
-use crate::component::{tracked::Stamp, traits::Component};
+use crate::component::mode::{Mutable, ReadWriteTracked, Tracked, Write, is_tracked};
+use crate::component::traits::Component;
 use crate::query::access::{Access, Usage};
-use crate::store::record::Record;
+use crate::store::cells::Held;
 use crate::world::World;
 use alloc::vec::Vec;
 use core::any::{TypeId, type_name};
@@ -142,58 +140,35 @@ pub struct Watch {
 }
 
 impl Watch {
-    /// Finds the cell of the resource and, if it is tracked, starts a run.
+    /// Finds the resource and, if it is tracked, starts a run.
     #[inline(always)]
-    fn start<'a, T: Component>(&mut self, world: &'a World, lease: &mut Lease) -> Option<(Cell<'a>, Run)> {
-        let cell = world.contents.store.find::<T>(world.resource_entity::<T>().ok()?)?;
+    fn start<'a, T: Component>(&mut self, world: &'a World, lease: &mut Lease) -> Option<(Held<'a, T>, Run)> {
+        let held = world.store.held::<T>(world.resource_entity::<T>().ok()?)?;
         if !is_tracked::<T>() {
-            return Some((cell, Run::default()));
+            return Some((held, Run::default()));
         }
         if self.world != world.id() {
             *self = Watch { world: world.id(), seen: Seen::default() };
         }
-        Some((cell, lease.start(&mut self.seen)))
+        Some((held, lease.start(&mut self.seen)))
     }
 }
-
-type Cell<'a> = (&'a Record, ColumnId, Row);
 
 /// # Safety
 /// Nothing writes the resource for `'a`.
 #[inline(always)]
-unsafe fn read<'a, T: Component>(((record, column, row), run): (Cell<'a>, Run)) -> Res<'a, T> {
-    let ticks = record.ticks.as_deref().filter(|_| is_tracked::<T>());
-    // SAFETY: `Watch::start` found a `T` in the cell, so it has ticks if its record does. The caller rules out writers.
-    unsafe {
-        Res {
-            value: record.values.cell(column, row).as_ref(),
-            added: ticks.is_some_and(|ticks| run.seen.is_new(ticks.added.get(column, row))),
-            changed: ticks.is_some_and(|ticks| run.seen.is_new(ticks.changed.get(column, row))),
-        }
-    }
+unsafe fn read<'a, T: Component>((held, run): (Held<'a, T>, Run)) -> Res<'a, T> {
+    // SAFETY: passed on from the caller.
+    let value = unsafe { held.read(run.seen) };
+    Res { added: value.is_added(), changed: value.is_changed(), value: value.into_inner() }
 }
 
 /// # Safety
 /// Nothing else uses the resource for `'a`.
 #[inline(always)]
-unsafe fn write<'a, T: Mutable>(((record, column, row), run): (Cell<'a>, Run)) -> ResMut<'a, T> {
-    let stamp = || {
-        let ticks = record.ticks.as_deref().expect("a tracked component has ticks");
-        let summaries = &ticks.changed.columns[column.index()];
-        ticks.changed.all.raise(run.now);
-        summaries.column.raise(run.now);
-        // SAFETY: `Watch::start` found a value in the cell, so it has ticks, which the caller has alone.
-        unsafe {
-            Stamp {
-                added: ticks.added.rows.cell(column, row).as_ref(),
-                changed: ticks.changed.rows.cell(column, row).as_mut(),
-                block: summaries.blocks().get(row.index() / WORD),
-                run,
-            }
-        }
-    };
-    // SAFETY: `Watch::start` found a `T` in the cell, which the caller has alone.
-    ResMut(T::Mode::write(unsafe { record.values.cell(column, row).as_mut() }, stamp))
+unsafe fn write<'a, T: Mutable>((held, run): (Held<'a, T>, Run)) -> ResMut<'a, T> {
+    // SAFETY: passed on from the caller.
+    ResMut(unsafe { held.write(run) })
 }
 
 /// The key of the resource `T`, as opposed to the component.

@@ -55,7 +55,7 @@ unsafe impl<'a, 'q: 'a, D: QueryData, F: QueryFilter> Part<'a> for &'q mut Query
     #[inline(always)]
     unsafe fn fetch(self, world: &'a World, lease: &mut Lease) -> Self::Item {
         // SAFETY: the caller rules out conflicts.
-        unsafe { self.view_leased(&world.contents, lease) }
+        unsafe { self.view_leased(&world.store, lease) }
     }
 }
 
@@ -198,7 +198,7 @@ macro_rules! tuple_parts {
                 assert!(spawners < 2, "two parts of `{}` give a `Spawner`; share one", type_name::<Self>());
                 $(self.$i.prepare(world)?;)+
                 assert_apart(&[$((self.$i.accesses(), type_name::<$T>())),+]);
-                let mut lease = Lease::new(&mut world.contents.store.clock, 0 $(+ $T::RUNS)+);
+                let mut lease = world.store.lease(0 $(+ $T::RUNS)+);
                 // SAFETY: each part is prepared, no two conflict, and the world is borrowed mutably for `'a`.
                 Ok(unsafe { ($(self.$i.fetch(world, &mut lease),)+) })
             }

@@ -89,8 +89,8 @@ impl Stage {
     /// The stage was made by `stages` from these nodes and an order without repeats, and the nodes have not changed.
     pub(super) unsafe fn run(&mut self, nodes: &mut [Node], world: &mut World) -> Result<()> {
         debug_assert!(self.steps.iter().all(|step| step.node < nodes.len()));
-        let start = world.contents.store.clock;
-        world.contents.store.clock.0 += self.ticks;
+        let start = world.store.clock();
+        world.store.lease(self.ticks);
 
         if let node @ Node { body: Body::Exclusive(_) | Body::Flush, .. } = &mut nodes[self.steps[0].node] {
             // SAFETY: `new` has asked for its accesses, and the world is borrowed mutably.

@@ -20,7 +20,7 @@ impl World {
     /// Whether the entity is alive and has a `T`.
     #[inline(always)]
     pub fn has<T: Component>(&self, entity: Entity) -> bool {
-        self.contents.store.has_type::<T>(entity)
+        self.store.has_type::<T>(entity)
     }
 
     /// The entity's `T`.
@@ -29,38 +29,38 @@ impl World {
     /// transposed layout; a [`View`](crate::View) pays one for all its terms, and iteration none.
     #[inline(always)]
     pub fn get<T: Component>(&self, entity: Entity) -> Result<&T> {
-        self.contents.store.get(entity).ok_or_else(|| miss::<T>(entity, self.contains(entity)))
+        self.store.get(entity).ok_or_else(|| miss::<T>(entity, self.contains(entity)))
     }
 
     /// The entity's `T`, to write: `&mut T`, or [`Mut<T>`](crate::Mut) if it is tracked. No hook runs.
     #[inline(always)]
     pub fn get_mut<T: Mutable>(&mut self, entity: Entity) -> Result<Write<'_, T>> {
-        self.contents.store.get_mut::<T>(entity).map_err(|alive| miss::<T>(entity, alive))
+        self.store.get_mut::<T>(entity).map_err(|alive| miss::<T>(entity, alive))
     }
 
     /// Several things of one entity at once, such as `(&A, Option<&B>)`. It pays one index for each.
     #[inline(always)]
     pub fn fetch<D: ReadOnlyQueryData>(&self, entity: Entity) -> Result<D::Item<'_>> {
-        self.contents.fetch::<D>(entity)
+        self.store.fetch::<D>(entity)
     }
 
     /// [`fetch`](World::fetch), with terms that can write. Panics if `D` writes a component that it names twice.
     #[inline(always)]
     #[track_caller]
     pub fn fetch_mut<D: QueryData>(&mut self, entity: Entity) -> Result<D::Item<'_>> {
-        self.contents.fetch_mut::<D>(entity)
+        self.store.fetch_mut::<D>(entity)
     }
 
     /// Iterates without a [`Query`](crate::Query): it looks at each table of its rarest component every time.
     #[inline(always)]
     pub fn iter<D: ReadOnlyQueryData>(&self) -> WorldIter<'_, D> {
-        self.contents.iter()
+        self.store.iter()
     }
 
     /// [`iter`](World::iter), with terms that can write. Panics if `D` writes a component that it names twice.
     #[inline(always)]
     #[track_caller]
     pub fn iter_mut<D: QueryData>(&mut self) -> WorldIterMut<'_, D> {
-        self.contents.iter_mut()
+        self.store.iter_mut()
     }
 }

@@ -54,7 +54,7 @@ impl World {
         let mut call = self.in_progress.enter();
         let scope = Scope { id: self.id(), undo: move |marks: &mut InProgress| marks.leave(&mut call), world: self };
         scope.world.call_back(callback);
-        scope.world.contents.store.flush();
+        scope.world.store.flush();
     }
 
     /// Runs a hook, unless it has been unhooked.
@@ -63,7 +63,7 @@ impl World {
         if let Some(callback) = self.hooks.lend(due) {
             let Subject { component, source, target } = due.subject;
             self.nested(
-                |world| world.contents.store.registry[component].descriptor.name,
+                |world| world.store.registry()[component].descriptor.name,
                 |world| callback(world, source, target),
             );
             self.hooks.take_back(due, callback);
@@ -72,14 +72,13 @@ impl World {
 
     /// Runs the hooks of values, each time the earliest whose value is there. One that is passed over still runs if a
     /// later hook adds its value. Requires each value's calls together and complete, as `Hooks::list` gives them.
-    #[cfg_attr(not(all(test, not(transecs_loom))), expect(dead_code, reason = "`tell_replace` has its own loop"))]
     pub(super) fn fire_where_present(&mut self, mut calls: Vec<Due>) {
         let last = calls.iter().map(|due| due.hook).max();
         // Only each value's next call is kept, so a search takes a step for each value, not for each hook.
         calls.dedup_by_key(|due| due.subject);
         while let Some(last) = last
             && let Some((position, &due)) = (calls.iter().enumerate())
-                .filter(|(_, due)| self.contents.store.has(due.subject.source, due.subject.component))
+                .filter(|(_, due)| self.store.has(due.subject.source, due.subject.component))
                 .min_by_key(|(_, due)| due.hook)
         {
             self.fire(&due);
@@ -89,48 +88,5 @@ impl World {
             }
         }
         self.hooks.recycle(calls);
-    }
-}
-
-#[cfg(all(test, not(transecs_loom)))]
-mod tests {
-    use super::*;
-    use crate::component::{mode::ReadWriteTracked, traits::Component};
-    use crate::hook::registry::{HookId, Moment};
-
-    /// The resource `Value<0>` is the log.
-    struct Value<const N: u8>(Vec<u32>);
-
-    impl<const N: u8> Component for Value<N> {
-        type Mode = ReadWriteTracked;
-    }
-
-    fn log(world: &mut World, entry: u32) {
-        world.resource_mut::<Value<0>>().unwrap().0.push(entry);
-    }
-
-    #[test]
-    fn many_hooks_wait_for_a_value_that_a_later_hook_adds() {
-        const MANY: u32 = if cfg!(miri) { 10 } else { 100_000 };
-        let mut world = World::new();
-        world.insert_resource(Value::<0>(Vec::new()));
-        let e = world.spawn(Value::<2>(Vec::new()));
-        (MANY..2 * MANY).for_each(|n| _ = world.on_replace::<Value<1>>(move |world, _| log(world, n)));
-        (0..MANY).for_each(|n| _ = world.on_replace::<Value<2>>(move |world, _| log(world, n)));
-        let unhooked = world.on_replace::<Value<1>>(|_, _| unreachable!());
-        world.on_replace::<Value<2>>(move |world, e| {
-            world.unhook(unhooked);
-            world.insert(e, Value::<1>(Vec::new())).unwrap();
-            world.on_replace::<Value<2>>(|_, _| unreachable!());
-        });
-        world.on_replace::<Value<2>>(|world, _| log(world, 2 * MANY));
-        world.on_replace::<Value<1>>(|world, _| log(world, 2 * MANY + 1));
-
-        let (mut calls, store) = (Vec::new(), &mut world.contents.store);
-        for component in [store.register::<Value<2>>(), store.register::<Value<1>>()] {
-            world.hooks.list(&mut calls, Subject::value(e, component), Moment::Replace, HookId::NONE);
-        }
-        world.fire_where_present(calls);
-        assert!(world.resource::<Value<0>>().unwrap().0.iter().copied().eq(0..2 * MANY + 2));
     }
 }

@@ -8,8 +8,8 @@ use super::farewell::Leaving;
 use crate::base::error::{Result, error};
 use crate::base::{handle::Entity, ids::RelationId};
 use crate::hook::in_progress::Checkpoint;
-use crate::links::ring::Linked;
-use crate::store::{record::Side, tables::Flags};
+use crate::store::record::Side;
+use crate::store::relations::values::Linked;
 use alloc::vec::Vec;
 
 pub(super) enum Task {
@@ -26,20 +26,7 @@ impl World {
     /// dead, or stands for a Rust type.
     #[inline]
     pub fn despawn(&mut self, entity: Entity) -> Result<()> {
-        if self.is_calm() && self.is_plain(entity) {
-            self.contents.store.despawn(entity);
-            return Ok(());
-        }
-        self.despawn_entangled(entity)
-    }
-
-    /// Whether the entity is alive, and despawning it concerns nothing but its row.
-    #[inline(always)]
-    fn is_plain(&self, entity: Entity) -> bool {
-        let store = &self.contents.store;
-        let at = store.entities.locate_ordinary(entity);
-        at.is_some_and(|at| !store.tables.flags(at.table).any(Flags::HOOKED | Flags::LINKED))
-            && !store.registry.is_noted(entity)
+        if self.is_calm() && self.store.despawn_plain(entity) { Ok(()) } else { self.despawn_entangled(entity) }
     }
 
     #[inline(never)]
@@ -47,12 +34,15 @@ impl World {
         self.flush();
         self.expect_alive(entity)?;
         if entity.is_type() {
-            let registry = &self.contents.store.registry;
+            let registry = self.store.registry();
             let name = &registry[registry.by_entity[&entity]];
             return Err(error!(
                 InvalidId,
                 "entity {entity} stands for the Rust type `{name}`, and cannot be despawned"
             ));
+        }
+        if self.in_progress.depth == 0 {
+            self.despawn_plain_sources(entity);
         }
         if self.in_progress.depth == 0 && self.goes_alone(entity) {
             self.destroy(entity);
@@ -62,11 +52,24 @@ impl World {
         Ok(())
     }
 
-    /// Whether despawning the entity can run no hook, and takes no source with it.
+    /// Whether despawning a living entity can run no hook, and takes no source with it.
     #[inline(always)]
     fn goes_alone(&self, entity: Entity) -> bool {
-        self.hooks.is_empty()
-            && !(self.contents.may_have_sources(entity) && self.contents.cascading(entity).next().is_some())
+        !self.store.entities().locate(entity).is_some_and(|at| self.store.tables().is_entangled(at))
+    }
+
+    /// Does the start of a cascade without its bookkeeping: despawns an entity's sources, in order, until one does not go
+    /// alone. None of them may be marked as dying.
+    #[inline]
+    fn despawn_plain_sources(&mut self, entity: Entity) {
+        let only = {
+            let mut relations = self.store.cascading(entity);
+            relations.next().filter(|_| relations.next().is_none())
+        };
+        let Some(relation) = only else { return };
+        while let Some(source) = self.store.list(relation, Side::In, entity).and_then(|sources| sources.first)
+            && self.store.despawn_plain(source)
+        {}
     }
 
     #[inline(never)]
@@ -77,7 +80,7 @@ impl World {
             while let Some(task) = agenda.pop() {
                 match task {
                     Task::Visit(relation, source, target) => {
-                        if !source.is_type() && world.contents.find_link(relation, source, target).is_some() {
+                        if !source.is_type() && world.store.is_linked(relation, source, target) {
                             world.visit(source, &mut agenda);
                         }
                     }
@@ -93,12 +96,16 @@ impl World {
         if self.in_progress.is_dying(entity) {
             return;
         }
+        // Until a hook has run, an entity that is marked still has the source that the cascade is at.
+        if self.in_progress.depth == 0 && self.hooks.is_empty() {
+            self.despawn_plain_sources(entity);
+        }
         if self.goes_alone(entity) {
             return self.destroy(entity);
         }
-        let (checkpoint, contents) = (self.in_progress.checkpoint(), &self.contents);
-        let sources = |relation| Linked(contents.ring(relation, Side::In, entity));
-        let mut cascading = contents.cascading(entity);
+        let (checkpoint, store) = (self.in_progress.checkpoint(), &self.store);
+        let sources = |relation| Linked(store.ends(relation, Side::In, entity));
+        let mut cascading = store.cascading(entity);
         let first = cascading.next();
         agenda.push(Task::Finish(entity, checkpoint));
         let mut schedule = |relation| agenda.extend(sources(relation).rev().map(|s| Task::Visit(relation, s, entity)));
@@ -124,21 +131,20 @@ impl World {
     }
 
     /// The commit. No hook runs.
-    pub(crate) fn destroy(&mut self, entity: Entity) {
-        self.contents.isolate(entity);
-        if !self.contents.store.registry.is_noted(entity) {
-            return self.contents.store.despawn(entity);
+    fn destroy(&mut self, entity: Entity) {
+        if !self.store.registry().is_noted(entity) {
+            return self.store.destroy(entity);
         }
-        self.contents.retire(entity);
+        self.store.retire(entity);
         let observers = self.observers.remove_entity(entity);
-        self.contents.store.despawn(entity);
+        self.store.destroy(entity);
         drop(observers);
     }
 
     /// Despawns every entity, with hooks. Resources, hooks and the entities that those hooks spawn stay.
     pub fn clear(&mut self) {
         self.flush();
-        let tables = &self.contents.store.tables;
+        let tables = self.store.tables();
         let mut entities: Vec<_> =
             tables.ordinary().flat_map(|table| tables.rows(table).iter().rev().copied()).collect();
         // By slot, so that neither the hooks nor later ids depend on the tables, which `maybe` changes. Downwards is

@@ -6,10 +6,10 @@
 use super::World;
 use super::callback::MAX_DEPTH;
 use crate::base::handle::Entity;
-use crate::base::ids::{BundleId, RelationId};
+use crate::base::ids::{BundleId, ComponentId, RelationId};
 use crate::hook::in_progress::Checkpoint;
 use crate::hook::registry::{Moment, Subject, sort};
-use crate::links::{Contents, connect::ends};
+use crate::store::Store;
 use crate::store::record::{Role, Side};
 
 /// What an operation is about to take from an entity.
@@ -38,42 +38,41 @@ impl Leaving {
     #[inline]
     fn subjects(
         self,
-        contents: &Contents,
+        store: &Store,
         entity: Entity,
         heard: impl Fn(RelationId) -> bool,
         mut each: impl FnMut(Subject),
     ) {
-        let store = &contents.store;
-        let values = match (self, store.entities.locate(entity)) {
-            (Leaving::Bundle(bundle), _) => &store.edges.bundles[bundle.index()].components,
-            (Leaving::Own | Leaving::All, Some(at)) => store.tables.signature(at.table),
-            _ => &[],
-        };
-        for &component in values {
-            if matches!(store.registry[component].role, Role::Type) && store.has(entity, component) {
+        let mut value = |component: ComponentId| {
+            if matches!(store.registry()[component].role, Role::Type) && store.has(entity, component) {
                 each(Subject::value(entity, component));
             }
+        };
+        match self {
+            Leaving::Bundle(bundle) => store.bundle(bundle).components.iter().copied().for_each(value),
+            Leaving::Own | Leaving::All => store.components(entity).for_each(&mut value),
+            _ => {}
         }
 
         let mut links = |relation, side, except: Option<Entity>| {
-            for (_, other) in contents.ring(relation, side, entity).take_while(|_| heard(relation)) {
-                let (source, target) = ends(side, entity, other);
+            for (_, other) in store.ends(relation, side, entity).take_while(|_| heard(relation)) {
+                let (source, target) = side.ends(entity, other);
                 if Some(other) != except {
-                    each(contents.subject(relation, source, target));
+                    each(store.subject(relation, source, target));
                 }
             }
         };
         match self {
             Leaving::Bundle(_) => {}
             Leaving::Link(relation, target) => {
-                if contents.find_link(relation, entity, target).is_some() {
-                    each(contents.subject(relation, entity, target));
+                if store.is_linked(relation, entity, target) {
+                    each(store.subject(relation, entity, target));
                 }
             }
             Leaving::Links(relation) => links(relation, Side::Out, None),
             Leaving::Replaced(relation, target) => links(relation, Side::Out, Some(target)),
             Leaving::Own | Leaving::All => {
-                let sides = |wanted| contents.sides(entity).filter(move |&(_, side)| side == wanted);
+                let sides = |wanted| store.sides(entity).filter(move |&(_, side)| side == wanted);
                 sides(Side::Out).for_each(|(relation, side)| links(relation, side, None));
                 if let Leaving::All = self {
                     // A link to itself has been visited as one that goes out.
@@ -84,9 +83,9 @@ impl Leaving {
     }
 }
 
-impl Contents {
+impl Store {
     pub(crate) fn subject(&self, relation: RelationId, source: Entity, target: Entity) -> Subject {
-        Subject { component: self.relations[relation].column(Side::Out), source, target }
+        Subject { component: self.relations()[relation].column(Side::Out), source, target }
     }
 }
 
@@ -98,9 +97,9 @@ impl World {
     }
 
     fn exists(&self, Subject { component, source, target }: Subject) -> bool {
-        match self.contents.store.registry[component].role {
-            Role::Links(relation, _) => self.contents.find_link(relation, source, target).is_some(),
-            _ => self.contents.store.has(source, component),
+        match self.store.registry()[component].role {
+            Role::Links(relation, _) => self.store.is_linked(relation, source, target),
+            _ => self.store.has(source, component),
         }
     }
 
@@ -109,15 +108,15 @@ impl World {
     pub(super) fn farewell(&mut self, entity: Entity, leaving: Leaving, outer: Checkpoint) -> bool {
         let mut calls = self.hooks.new_list();
         for round in 0.. {
-            let World { contents, hooks, in_progress, .. } = self;
-            let heard = |relation| hooks.any(contents.relations[relation].column(Side::Out), Moment::Remove);
-            leaving.subjects(contents, entity, heard, |subject| {
+            let World { store, hooks, in_progress, .. } = self;
+            let heard = |relation| hooks.any(store.relations()[relation].column(Side::Out), Moment::Remove);
+            leaving.subjects(store, entity, heard, |subject| {
                 if leaving.overrides() || !in_progress.is_marked_before(subject, outer) {
                     hooks.list(&mut calls, subject, Moment::Remove, in_progress.mark(subject));
                 }
             });
             let Some(first) = calls.first() else { break };
-            let name = &contents.store.registry[first.subject.component];
+            let name = &store.registry()[first.subject.component];
             assert!(
                 round < MAX_DEPTH,
                 "hooks have put `{name}` back more than {MAX_DEPTH} times while it was being removed"

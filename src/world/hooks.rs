@@ -63,7 +63,7 @@ impl World {
     pub fn unhook(&mut self, id: HookId) -> bool {
         match self.hooks.remove(id) {
             Some((component, others, _callback)) => {
-                self.contents.store.set_hooked(component, others);
+                self.store.set_hooked(component, others);
                 true
             }
             None => self.observers.remove(id).is_some(),
@@ -75,18 +75,18 @@ impl World {
         moment: Moment,
         hook: impl Fn(&mut World, Entity) + Send + Sync + 'static,
     ) -> HookId {
-        let component = self.contents.store.register::<T>();
+        let component = self.store.register::<T>();
         self.hook(component, moment, Arc::new(move |world, entity, _| hook(world, entity)))
     }
 
     fn hook_link<R: Relation>(&mut self, moment: Moment, callback: Callback<World>) -> HookId {
-        let relation = self.contents.register_relation::<R>();
-        self.hook(self.contents.relations[relation].column(Side::Out), moment, callback)
+        let relation = self.store.register_relation::<R>();
+        self.hook(self.store.relations()[relation].column(Side::Out), moment, callback)
     }
 
     fn hook(&mut self, component: ComponentId, moment: Moment, callback: Callback<World>) -> HookId {
         self.in_progress.changes += 1;
-        self.contents.store.set_hooked(component, true);
+        self.store.set_hooked(component, true);
         self.hooks.add(component, moment, callback)
     }
 }

@@ -4,9 +4,9 @@ use super::World;
 use super::farewell::Leaving;
 use crate::base::error::{Result, error};
 use crate::base::handle::Entity;
-use crate::component::{descriptor::Descriptor, traits::Component};
+use crate::component::traits::Component;
 use crate::links::id::{Each, Form, Id};
-use crate::store::record::Role;
+use crate::store::{erased::Owner, record::Role};
 
 impl World {
     /// The entity that stands for `T`.
@@ -14,8 +14,8 @@ impl World {
     /// It can hold components, but cannot be despawned, and no query, `len` or `clear` sees it. Its id depends on the
     /// order in which the world met its types.
     pub fn component<T: Component>(&mut self) -> Entity {
-        let component = self.contents.store.register::<T>();
-        self.contents.store.registry[component].entity.expect("every Rust type has an entity")
+        let component = self.store.register::<T>();
+        self.store.registry()[component].entity.expect("every Rust type has an entity")
     }
 
     /// Gives an entity a tag, or a link without data. It is no error if it has that already.
@@ -51,12 +51,10 @@ impl World {
     /// Fails for a key whose entity is alive here, and is not its component's.
     fn expect_own(&self, entity: Entity, id: Id) -> Result<()> {
         match id.0 {
-            Form::Key(key) if self.contains(key.entity) && self.contents.store.registry.keyed(key).is_none() => {
-                Err(error!(
-                    InvalidId,
-                    "the key {id:?}, used on entity {entity}, names no component here; find it again with `World::key`"
-                ))
-            }
+            Form::Key(key) if self.contains(key.entity) && self.store.registry().keyed(key).is_none() => Err(error!(
+                InvalidId,
+                "the key {id:?}, used on entity {entity}, names no component here; find it again with `World::key`"
+            )),
             _ => Ok(()),
         }
     }
@@ -65,11 +63,8 @@ impl World {
         let alive = self.expect_alive(entity).and_then(|()| self.expect_alive(tag));
         alive.map_err(|dead| dead.within(format_args!("entity {entity} cannot be given the id {tag}")))?;
         self.expect_staying(entity, tag)?;
-        let registry = &mut self.contents.store.registry;
-        let known = registry.by_entity.get(&tag).copied();
-        let component = known.unwrap_or_else(|| registry.add_for(tag, Descriptor::of_tag(), Role::Tag));
-
-        let record = &self.contents.store.registry[component];
+        let component = self.store.component_for(tag);
+        let record = &self.store.registry()[component];
         if record.descriptor.unit.is_none() {
             let remedy = match record.role {
                 Role::Links(..) => "a target; use `Id::pair`",
@@ -78,10 +73,14 @@ impl World {
             };
             return Err(error!(InvalidId, "entity {entity} cannot be given `{record}` without {remedy}"));
         }
-        if !self.contents.store.has(entity, component) {
-            let bundle = self.contents.store.solo(component);
+        if !self.store.has(entity, component) {
+            let bundle = self.store.solo(component);
             let calls = self.before_insert(entity, bundle, &[]);
-            self.contents.store.add_unit(entity, component);
+            self.store.staging(|store, staged| {
+                store.stage_unit(staged, component);
+                store.stage_defaults(staged, &store.bundle(bundle).required, Some(entity));
+                store.commit(staged, staged.len(), Owner::Living(entity));
+            });
             calls.into_iter().for_each(|calls| self.announce(calls, self.in_progress.changes));
         }
         Ok(())
@@ -91,15 +90,20 @@ impl World {
         let alive = self.expect_alive(relation);
         alive
             .map_err(|dead| dead.within(format_args!("entity {source} cannot be linked by the relation {relation}")))?;
-        let relation = self.contents.relation_for(relation);
-        let Some(link_unit) = self.contents.relations[relation].link_unit else {
-            let name = self.contents.face(relation);
+        let relation = self.store.relation_for(relation);
+        if self.store.relations()[relation].pool().descriptor().unit.is_none() {
+            let name = self.store.face(relation);
             return Err(error!(
                 InvalidId,
                 "entity {source} cannot be linked by `{name}` without a value; use `relate`"
             ));
-        };
-        self.relate_with(relation, source, target, |contents| link_unit(contents, relation, source, target))
+        }
+        self.relate_with(relation, source, target, |store| {
+            store.staging(|store, staged| {
+                store.stage_link_unit(staged, relation);
+                store.commit_link(staged, relation, source, target)
+            })
+        })
     }
 
     /// Takes an id off an entity; with [`Id::any_target`], all its links of that relation. It is no error if it lacks
@@ -112,18 +116,18 @@ impl World {
         self.flush();
         self.expect_alive(entity)?;
         self.expect_own(entity, id)?;
-        let id = self.contents.resolve(id);
-        if !self.contents.has(entity, id) {
+        let id = self.store.resolve(id);
+        if !self.store.has_id(entity, id) {
             return Ok(());
         }
-        match (id.link, &self.contents.store.registry[id.component].role) {
+        match (id.link, &self.store.registry()[id.component].role) {
             (Some((relation, target)), _) => self.remove_link(relation, entity, target),
             (None, &Role::Links(relation, _)) => self.scoped(|world, outer| {
                 world.farewell(entity, Leaving::Links(relation), outer);
                 world.unlink_all(relation, entity, outer);
             }),
             (None, _) => {
-                let bundle = self.contents.store.solo(id.component);
+                let bundle = self.store.solo(id.component);
                 self.remove_bundle(entity, bundle);
             }
         }
@@ -132,11 +136,11 @@ impl World {
 
     /// Whether the entity is alive and has the id.
     pub fn has_id(&self, entity: Entity, id: impl Into<Id>) -> bool {
-        self.contents.has(entity, self.contents.resolve(id.into()))
+        self.store.has_id(entity, self.store.resolve(id.into()))
     }
 
     /// Every entity that has the id, once, disabled ones included. Entities that stand for types are left out.
     pub fn each(&self, id: impl Into<Id>) -> Each<'_> {
-        self.contents.each(self.contents.resolve(id.into()))
+        self.store.each(self.store.resolve(id.into()))
     }
 }

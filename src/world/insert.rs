@@ -12,7 +12,7 @@ use core::{any::type_name_of_val, mem::MaybeUninit};
 impl World {
     /// Adds the components of a bundle to an entity, and overwrites those that it has.
     ///
-    /// The entity moves to another table at most once, and not at all if it has a column for each already.
+    /// The entity moves to another table at most once, and not at all if the only new ones are `maybe`.
     ///
     /// # Panics
     /// If the bundle names a type twice.
@@ -22,7 +22,7 @@ impl World {
         let (name, mut room) = (type_name_of_val(&bundle), MaybeUninit::uninit());
         let bundle = Parcel::new(&mut room, bundle.__unpack());
         if self.is_calm()
-            && let Some(cell) = self.contents.store.in_place(entity)
+            && let Some(cell) = self.store.in_place(entity)
         {
             cell.put(bundle);
             return Ok(());
@@ -33,7 +33,7 @@ impl World {
     #[inline(never)]
     fn insert_moving<B: Unpacked>(&mut self, entity: Entity, bundle: Parcel<'_, B>, name: &'static str) -> Result<()> {
         let calm = self.is_calm();
-        let mut bundled = self.contents.store.bundled::<B>(name);
+        let mut bundled = self.store.bundled::<B>(name);
         if !calm || bundled.is_hooked() {
             let id = bundled.id();
             return self.insert_hooked(entity, id, bundle, name);
@@ -55,7 +55,7 @@ impl World {
         }
         let leaving = self.leaving(entity, id);
         if let Some(calls) = self.before_insert(entity, id, &leaving) {
-            self.contents.store.bundled(name).insert_sparing(entity, bundle, &leaving);
+            self.store.bundled(name).insert_sparing(entity, bundle, &leaving);
             self.announce(calls, self.in_progress.changes);
         }
         Ok(())
@@ -67,9 +67,9 @@ impl World {
         if self.in_progress.depth == 0 {
             return Vec::new();
         }
-        let store = &self.contents.store;
+        let store = &self.store;
         let is_told = |component| self.in_progress.is_told(Subject::value(entity, component));
-        let components = store.edges.bundles[bundle.index()].components.iter().copied();
+        let components = store.bundle(bundle).components.iter().copied();
         components.filter(|&component| is_told(component) && store.has(entity, component)).collect()
     }
 
@@ -89,14 +89,14 @@ impl World {
         bundle: BundleId,
         spared: &[ComponentId],
     ) -> Option<Vec<Due>> {
-        let components = &self.contents.store.edges.bundles[bundle.index()].components;
+        let components = &self.store.bundle(bundle).components;
         if components.iter().any(|&component| self.hooks.any(component, Moment::Replace))
             && !self.tell_replace(entity, bundle, spared)
         {
             return None;
         }
-        let (mut calls, store) = (self.hooks.new_list(), &self.contents.store);
-        let info = &store.edges.bundles[bundle.index()];
+        let (mut calls, store) = (self.hooks.new_list(), &self.store);
+        let info = &store.bundle(bundle);
         for &component in info.components.iter().filter(|component| !spared.contains(component)) {
             self.list_arrival(&mut calls, entity, component, !store.has(entity, component));
         }
@@ -109,16 +109,11 @@ impl World {
     /// Says whether the entity is still alive afterwards.
     fn tell_replace(&mut self, entity: Entity, bundle: BundleId, spared: &[ComponentId]) -> bool {
         let mut calls = self.hooks.new_list();
-        let components = &self.contents.store.edges.bundles[bundle.index()].components;
+        let components = &self.store.bundle(bundle).components;
         for &component in components.iter().filter(|component| !spared.contains(component)) {
             self.hooks.list(&mut calls, Subject::value(entity, component), Moment::Replace, HookId::NONE);
         }
-        sort(&mut calls);
-        // A hook may add a value that will then be overwritten, so each search starts from the top.
-        while let Some(next) = calls.iter().position(|due| self.contents.store.has(entity, due.subject.component)) {
-            self.fire(&calls.remove(next));
-        }
-        self.hooks.recycle(calls);
+        self.fire_where_present(calls);
         self.contains(entity)
     }
 

@@ -5,10 +5,11 @@ use crate::base::error::{Error, Result, error};
 use crate::base::{handle::Entity, ids::ComponentId};
 use crate::component::{bundle::Parcel, descriptor::Descriptor};
 use crate::links::id::{Form, Id};
+use crate::store::erased::Owner;
 use crate::store::holders::{KeyIter, KeyIterMut};
 use crate::store::keys::{Definition, RawKey};
 use crate::store::record::Role;
-use core::any::{TypeId, type_name};
+use core::any::type_name;
 use core::{fmt, hash::Hash, marker::PhantomData, mem::MaybeUninit};
 
 /// Names a component that [`World::define`] has made, whose values are `V`s.
@@ -73,38 +74,30 @@ impl World {
     /// ```
     pub fn define<V: Clone + Send + Sync + 'static>(&mut self, name: &str) -> Key<V> {
         self.key(name).unwrap_or_else(|_| {
-            let (entity, world) = (self.spawn(()), self.id());
-            let definition = Definition::new(name, TypeId::of::<V>(), Some(world));
-            let key = definition.key(entity, world);
-            self.contents.store.registry.add_for(entity, Descriptor::of_value::<V>(), Role::Key(definition));
-            Key(key, PhantomData)
+            self.flush();
+            let entity = self.store.reclaim(name).unwrap_or_else(|| self.spawn(()));
+            Key(self.store.define(entity, name, Descriptor::of_value::<V>(), Some(self.id())), PhantomData)
         })
     }
 
     /// Finds the component that was defined with this name and type, also after a load.
     pub fn key<V: 'static>(&self, name: &str) -> Result<Key<V>> {
-        let registry = &self.contents.store.registry;
-        let found = registry.by_name.get(name).into_iter().flatten().find_map(|&entity| {
-            let record = &registry[registry.by_entity[&entity]];
-            let Role::Key(definition) = &record.role else { return None };
-            (record.descriptor.value_type == TypeId::of::<V>())
-                .then(|| Key(definition.key(entity, self.id()), PhantomData))
-        });
+        let found = self.store.key_named::<V>(name).map(|key| Key(key, PhantomData));
         found.ok_or_else(|| error!(InvalidId, "no component `{name}` is defined with values of `{}`", type_name::<V>()))
     }
 
     #[inline]
     fn component_of<V: 'static>(&self, key: Key<V>) -> Option<ComponentId> {
-        let registry = &self.contents.store.registry;
-        registry.keyed(key.0).filter(|&component| registry[component].descriptor.value_type == TypeId::of::<V>())
+        let registry = self.store.registry();
+        registry.keyed(key.0).filter(|&component| registry[component].descriptor.stores::<V>())
     }
 
     /// The key's component, if the entity is alive and, where `holding` asks for that, has a value of it.
     #[inline]
     fn usable<V: 'static>(&self, entity: Entity, key: Key<V>, holding: bool) -> Result<ComponentId> {
         let component = self.component_of(key).ok_or_else(|| Error::bad_key(key.entity(), entity, type_name::<V>()))?;
-        let usable = if holding { self.contents.store.has(entity, component) } else { self.contains(entity) };
-        match &self.contents.store.registry[component].role {
+        let usable = if holding { self.store.has(entity, component) } else { self.contains(entity) };
+        match &self.store.registry()[component].role {
             Role::Key(Definition { name, .. }) if !usable => {
                 Err(Error::missing_key(entity, self.contains(entity), name.clone()))
             }
@@ -117,10 +110,12 @@ impl World {
         let mut room = MaybeUninit::uninit();
         let value = Parcel::new(&mut room, value);
         self.flush();
-        let staying =
-            |component| self.expect_staying(entity, &self.contents.store.registry[component]).map(|()| component);
+        let staying = |component| self.expect_staying(entity, &self.store.registry()[component]).map(|()| component);
         match self.usable(entity, key, false).and_then(staying) {
-            Ok(component) => self.contents.store.set_value(entity, component, value),
+            Ok(component) => self.store.staging(|store, staged| {
+                store.stage(staged, component, value);
+                store.commit(staged, 1, Owner::Living(entity));
+            }),
             Err(error) => return refuse(value, error),
         }
         Ok(())
@@ -128,23 +123,23 @@ impl World {
 
     /// An entity's value of a run-time component. It costs one hash more than [`get`](World::get).
     pub fn get_key<V: 'static>(&self, entity: Entity, key: Key<V>) -> Result<&V> {
-        Ok(self.contents.store.value(entity, self.usable(entity, key, true)?).expect("it is held"))
+        Ok(self.store.value(entity, self.usable(entity, key, true)?).expect("it is held"))
     }
 
     /// [`get_key`](World::get_key), to write.
     pub fn get_key_mut<V: 'static>(&mut self, entity: Entity, key: Key<V>) -> Result<&mut V> {
         let component = self.usable(entity, key, true)?;
-        Ok(self.contents.store.value_mut(entity, component).expect("it is held"))
+        Ok(self.store.value_mut(entity, component).expect("it is held"))
     }
 
     /// Every entity that has a run-time component, with its value. A dead or foreign key yields nothing.
     pub fn iter_key<V: 'static>(&self, key: Key<V>) -> KeyIter<'_, V> {
-        self.contents.store.values(self.component_of(key).unwrap_or(ComponentId::UNKNOWN))
+        self.store.values(self.component_of(key).unwrap_or(ComponentId::UNKNOWN))
     }
 
     /// [`iter_key`](World::iter_key), with values that can be written.
     pub fn iter_key_mut<V: 'static>(&mut self, key: Key<V>) -> KeyIterMut<'_, V> {
         let component = self.component_of(key).unwrap_or(ComponentId::UNKNOWN);
-        self.contents.store.values_mut(component)
+        self.store.values_mut(component)
     }
 }

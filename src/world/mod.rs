@@ -1,6 +1,6 @@
 //! The `World`: its fields here, and its methods in one file for each job.
 //!
-//! This folder only sequences work: before-hooks, then a commit to the contents, then after-hooks. It has no unsafe
+//! This folder only sequences work: before-hooks, then a commit to the store, then after-hooks. It has no unsafe
 //! code, and keeps nothing but entities and the ids of Rust types across a callback.
 
 mod access;
@@ -26,8 +26,8 @@ pub(crate) mod upkeep;
 use crate::base::error::{Error, Result, error};
 use crate::base::handle::Entity;
 use crate::hook::{in_progress::InProgress, observers::Observers, registry::Hooks};
-use crate::links::Contents;
 use crate::message::Channels;
+use crate::store::Store;
 use alloc::vec::Vec;
 use core::fmt;
 use timeline::Timelines;
@@ -53,14 +53,12 @@ use timeline::Timelines;
 /// # Ok::<(), transecs::Error>(())
 /// ```
 pub struct World {
-    pub(crate) contents: Contents,
+    pub(crate) store: Store,
     pub(crate) hooks: Hooks<World>,
     pub(crate) observers: Observers<World>,
     pub(crate) in_progress: InProgress,
     pub(crate) channels: Channels,
     pub(crate) timelines: Timelines,
-    /// The memory that `restore` keeps between calls. Only `persist` knows its type.
-    pub(crate) spare: Option<alloc::boxed::Box<dyn core::any::Any + Send + Sync>>,
     /// Memory that is kept between calls: what a hooked batch spawned, and the work of a cascading despawn.
     spawned: Vec<Entity>,
     agenda: Vec<despawn::Task>,
@@ -70,13 +68,12 @@ impl World {
     /// An empty world.
     pub fn new() -> World {
         World {
-            contents: Contents::new(),
+            store: Store::new(),
             hooks: Hooks::new(),
             observers: Observers::new(),
             in_progress: InProgress::default(),
             channels: Channels::default(),
             timelines: Timelines::new(),
-            spare: None,
             spawned: Vec::new(),
             agenda: Vec::new(),
         }
@@ -85,13 +82,13 @@ impl World {
     /// Whether the entity is alive.
     #[inline]
     pub fn contains(&self, entity: Entity) -> bool {
-        self.contents.store.entities.locate(entity).is_some()
+        self.store.entities().locate(entity).is_some()
     }
 
     /// How many entities are alive. Those that stand for Rust types do not count.
     #[inline]
     pub fn len(&self) -> usize {
-        self.contents.store.entities.alive
+        self.store.entities().alive
     }
 
     /// Whether [`len`](World::len) is 0.
@@ -103,7 +100,7 @@ impl World {
     /// Tells this world from every other.
     #[inline]
     pub(crate) fn id(&self) -> u64 {
-        self.contents.store.id
+        self.store.id()
     }
 
     /// Brings reserved entities to life. Every change begins with this, unless the world is calm.
@@ -111,13 +108,13 @@ impl World {
     pub(crate) fn flush(&mut self) {
         self.in_progress.drop_abandoned();
         self.in_progress.changes += 1;
-        self.contents.store.flush();
+        self.store.flush();
     }
 
     /// Whether a change can skip `flush`, and the marks of operations that are waiting on hooks.
     #[inline(always)]
     fn is_calm(&self) -> bool {
-        !self.contents.store.entities.has_reserved() && self.in_progress.depth == 0
+        !self.store.entities().has_reserved() && self.in_progress.depth == 0
     }
 
     #[inline]
@@ -157,7 +154,7 @@ impl Default for World {
 
 impl fmt::Debug for World {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let tables = self.contents.store.tables.living();
+        let tables = self.store.tables().living();
         f.debug_struct("World").field("entities", &self.len()).field("tables", &tables).finish_non_exhaustive()
     }
 }

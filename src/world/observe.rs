@@ -28,7 +28,7 @@ impl World {
         observer: impl Fn(&mut World, &mut On<E>) + Send + Sync + 'static,
     ) -> Result<HookId> {
         self.begin_change(entity, type_name::<E>())?;
-        self.contents.store.registry.note(entity);
+        self.store.note(entity);
         Ok(self.observers.add(Some(entity), TypeId::of::<E>(), erase(observer)))
     }
 

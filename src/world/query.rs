@@ -16,53 +16,53 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
     where
         D: ReadOnlyQueryData,
     {
-        self.view_shared(&world.contents)
+        self.view_shared(&world.store)
     }
 
     /// Binds any query to a world.
     #[inline(always)]
     #[track_caller]
     pub fn view_mut<'a>(&'a mut self, world: &'a mut World) -> View<'a, D, F> {
-        self.view_exclusive(&mut world.contents)
+        self.view_exclusive(&mut world.store)
     }
 
     /// Reads every matching row; `&mut T` yields `&T`. `for_each`, `fold` and `sum` are usually faster than a `for` loop.
     #[inline(always)]
     #[track_caller]
     pub fn iter<'w, 'q>(&'q mut self, world: &'w World) -> Iter<'w, 'q, D, F> {
-        self.iter_shared(&world.contents)
+        self.iter_shared(&world.store)
     }
 
     /// [`iter`](Self::iter), with items that can write.
     #[inline(always)]
     #[track_caller]
     pub fn iter_mut<'w, 'q>(&'q mut self, world: &'w mut World) -> IterMut<'w, 'q, D, F> {
-        self.iter_exclusive(&mut world.contents)
+        self.iter_exclusive(&mut world.store)
     }
 
     /// Reads one entity's row, if it matches. For many in a row, a [`View`] is faster.
     #[inline(always)]
     #[track_caller]
     pub fn get<'w>(&mut self, world: &'w World, entity: Entity) -> Result<D::Read<'w>> {
-        self.get_shared(&world.contents, entity)
+        self.get_shared(&world.store, entity)
     }
 
     /// [`get`](Self::get), with an item that can write. The query's next run sees such a write.
     #[inline(always)]
     #[track_caller]
     pub fn get_mut<'w>(&mut self, world: &'w mut World, entity: Entity) -> Result<D::Item<'w>> {
-        self.get_exclusive(&mut world.contents, entity)
+        self.get_exclusive(&mut world.store, entity)
     }
 
     /// Reads the one matching row. It is an error if there are none, or several.
     #[track_caller]
     pub fn single<'w>(&mut self, world: &'w World) -> Result<D::Read<'w>> {
-        self.single_shared(&world.contents)
+        self.single_shared(&world.store)
     }
 
     /// [`single`](Self::single), with an item that can write.
     #[track_caller]
     pub fn single_mut<'w>(&mut self, world: &'w mut World) -> Result<D::Item<'w>> {
-        self.single_exclusive(&mut world.contents)
+        self.single_exclusive(&mut world.store)
     }
 }

@@ -4,17 +4,18 @@ use super::farewell::Leaving;
 use super::{World, refuse};
 use crate::base::error::{Error, Result, error};
 use crate::base::handle::Entity;
-use crate::base::ids::{LinkId, RelationId};
+use crate::base::ids::RelationId;
+use crate::component::bundle::Parcel;
 use crate::component::traits::{ChildOf, Relation};
 use crate::hook::in_progress::Checkpoint;
 use crate::hook::registry::{HookId, Moment};
-use crate::links::Contents;
 use crate::links::id::Id;
-use crate::links::ring::Linked;
 use crate::links::walk::{Ancestors, Descendants};
+use crate::store::Store;
 use crate::store::record::Side;
+use crate::store::relations::values::Linked;
 use alloc::vec::Vec;
-use core::any::type_name;
+use core::{any::type_name, mem::MaybeUninit};
 
 /// Linking, unlinking and finding a link take constant time, however many links either end has.
 impl World {
@@ -38,8 +39,9 @@ impl World {
     /// ```
     #[inline]
     pub fn relate<R: Relation>(&mut self, source: Entity, value: R, target: Entity) -> Result<()> {
-        let relation = self.contents.register_relation::<R>();
-        self.relate_with(relation, source, target, |contents| contents.put_link(relation, source, value, target))
+        let mut room = MaybeUninit::uninit();
+        let (value, relation) = (Parcel::new(&mut room, value), self.store.register_relation::<R>());
+        self.relate_with(relation, source, target, |store| store.put_link(relation, source, value, target))
     }
 
     /// `commit` makes the link, and says whether it is new.
@@ -49,14 +51,14 @@ impl World {
         relation: RelationId,
         source: Entity,
         target: Entity,
-        commit: impl FnOnce(&mut Contents) -> bool,
+        commit: impl FnOnce(&mut Store) -> bool,
     ) -> Result<()> {
         match self.before_relate(relation, source, target) {
             Ok(true) => {}
             Ok(false) => return Ok(()),
             Err(error) => return refuse(commit, error),
         }
-        if commit(&mut self.contents) && self.contents.face(relation).hooked {
+        if commit(&mut self.store) && self.store.face(relation).hooked {
             self.announce_link(relation, source, target);
         }
         Ok(())
@@ -66,7 +68,7 @@ impl World {
     fn before_relate(&mut self, relation: RelationId, source: Entity, target: Entity) -> Result<bool> {
         self.flush();
         self.check_link(relation, source, target)?;
-        if !self.contents.relations[relation].exclusive || (!self.contents.face(relation).hooked && self.is_calm()) {
+        if !self.store.relations()[relation].rules.exclusive || (!self.store.face(relation).hooked && self.is_calm()) {
             return Ok(true);
         }
         self.before_replace(relation, source, target)
@@ -79,9 +81,9 @@ impl World {
                 return Ok(false);
             }
             world.check_link(relation, source, target)?;
-            if let Some(old) = world.contents.list(relation, Side::Out, source).filter(|old| old.first_other != target)
-            {
-                world.in_progress.unmark(world.contents.subject(relation, source, old.first_other));
+            let old = world.store.list(relation, Side::Out, source).and_then(|targets| targets.first);
+            if let Some(old) = old.filter(|&old| old != target) {
+                world.in_progress.unmark(world.store.subject(relation, source, old));
             }
             Ok(true)
         })
@@ -90,11 +92,11 @@ impl World {
     #[inline(always)]
     fn check_link(&self, relation: RelationId, source: Entity, target: Entity) -> Result<()> {
         let usable = |end| self.contains(end) && !self.in_progress.is_dying(end);
-        let acyclic = self.contents.relations[relation].acyclic;
-        if usable(source) && usable(target) && !(acyclic && self.contents.closes_loop(relation, source, target)) {
+        let acyclic = self.store.relations()[relation].rules.acyclic;
+        if usable(source) && usable(target) && !(acyclic && self.store.closes_loop(relation, source, target)) {
             return Ok(());
         }
-        Err(self.refusal(self.contents.face(relation), source, target))
+        Err(self.refusal(self.store.face(relation), source, target))
     }
 
     /// Why a link of the relation called `name` is refused.
@@ -111,14 +113,14 @@ impl World {
 
     fn announce_link(&mut self, relation: RelationId, source: Entity, target: Entity) {
         let mut calls = self.hooks.new_list();
-        self.hooks.list(&mut calls, self.contents.subject(relation, source, target), Moment::Add, HookId::NONE);
+        self.hooks.list(&mut calls, self.store.subject(relation, source, target), Moment::Add, HookId::NONE);
         self.announce(calls, self.in_progress.changes);
     }
 
     /// Breaks a link, and drops its value. It is no error if there is none, unless the source is dead.
     pub fn unrelate<R: Relation>(&mut self, source: Entity, target: Entity) -> Result<()> {
         self.begin_change(source, type_name::<R>())?;
-        if let Some(relation) = self.contents.relation_of::<R>() {
+        if let Some(relation) = self.store.relation_of::<R>() {
             self.remove_link(relation, source, target);
         }
         Ok(())
@@ -132,68 +134,66 @@ impl World {
 
     pub(super) fn remove_link(&mut self, relation: RelationId, source: Entity, target: Entity) {
         self.scoped(|world, outer| {
-            if world.contents.face(relation).hooked {
+            if world.store.face(relation).hooked {
                 world.farewell(source, Leaving::Link(relation, target), outer);
             }
-            if let Some(link) = world.contents.find_link(relation, source, target) {
-                world.unlink(relation, (link, target), source, outer);
-            }
+            world.unlink(relation, source, target, outer);
         });
     }
 
     /// Breaks a source's links, whose hooks have been told.
     pub(super) fn unlink_all(&mut self, relation: RelationId, source: Entity, outer: Checkpoint) {
-        let links: Vec<_> = self.contents.ring(relation, Side::Out, source).collect();
-        links.into_iter().for_each(|link| self.unlink(relation, link, source, outer));
+        let targets: Vec<_> = Linked(self.store.ends(relation, Side::Out, source)).collect();
+        targets.into_iter().for_each(|target| self.unlink(relation, source, target, outer));
     }
 
-    /// Breaks a link, unless an outer operation is about to.
-    fn unlink(&mut self, relation: RelationId, (link, target): (LinkId, Entity), source: Entity, outer: Checkpoint) {
-        if !self.in_progress.is_marked_before(self.contents.subject(relation, source, target), outer) {
-            self.contents.unlink(relation, link, source, target);
+    /// Breaks a link if there is one, unless an outer operation is about to.
+    fn unlink(&mut self, relation: RelationId, source: Entity, target: Entity, outer: Checkpoint) {
+        if !self.in_progress.is_marked_before(self.store.subject(relation, source, target), outer) {
+            self.store.unlink(relation, source, target);
         }
     }
 
-    #[inline]
-    fn find_link<R: Relation>(&self, source: Entity, target: Entity) -> Result<(RelationId, LinkId)> {
-        let relation = self.contents.relation_of::<R>();
-        let found = relation.and_then(|relation| Some((relation, self.contents.find_link(relation, source, target)?)));
-        found.ok_or_else(|| match [source, target].into_iter().find(|&end| !self.contains(end)) {
-            Some(end) => Error::dead_for(end, type_name::<R>()),
-            None => Error::missing_link(source, target, type_name::<R>()),
-        })
+    /// Why there is no such link.
+    #[cold]
+    fn missing_link(&self, source: Entity, target: Entity, name: &'static str) -> Error {
+        match [source, target].into_iter().find(|&end| !self.contains(end)) {
+            Some(end) => Error::dead_for(end, name),
+            None => Error::missing_link(source, target, name),
+        }
     }
 
     /// The value of a link.
     #[inline]
     pub fn link<R: Relation>(&self, source: Entity, target: Entity) -> Result<&R> {
-        let (relation, link) = self.find_link::<R>(source, target)?;
-        Ok(self.contents.relations[relation].values().get(link).expect("a living link has a value"))
+        let value = self.store.relation_of::<R>().and_then(|relation| self.store.link(relation, source, target));
+        value.ok_or_else(|| self.missing_link(source, target, type_name::<R>()))
     }
 
     /// The value of a link, to write.
     #[inline]
     pub fn link_mut<R: Relation>(&mut self, source: Entity, target: Entity) -> Result<&mut R> {
-        let (relation, link) = self.find_link::<R>(source, target)?;
-        Ok(self.contents.relations[relation].values_mut().get_mut(link).expect("a living link has a value"))
+        self.link::<R>(source, target)?;
+        let relation = self.store.relation_of::<R>();
+        Ok(relation.and_then(|relation| self.store.link_mut(relation, source, target)).expect("it has just been found"))
     }
 
     /// A source's first target.
     #[inline]
     pub fn target<R: Relation>(&self, source: Entity) -> Option<Entity> {
-        self.contents.first_target::<R>(source)
+        self.store.first_target::<R>(source)
     }
 
     /// A source's targets, in link order.
     #[inline]
     pub fn targets<R: Relation>(&self, source: Entity) -> Linked<'_> {
-        self.contents.linked::<R>(Side::Out, source)
+        Linked(self.store.ends_of::<R>(Side::Out, source))
     }
 
     /// A target's sources, in link order unless they have been reordered.
     #[inline]
     pub fn sources<R: Relation>(&self, target: Entity) -> Linked<'_> {
-        self.contents.linked::<R>(Side::In, target)
+        Linked(self.store.ends_of::<R>(Side::In, target))
     }
 
     /// Moves one of a target's sources to a position among them, or to the end if `position` is past it.
@@ -201,9 +201,14 @@ impl World {
     /// It takes `position` steps, and constant time for either end. No hook runs.
     pub fn reorder_source<R: Relation>(&mut self, target: Entity, source: Entity, position: usize) -> Result<()> {
         self.flush();
-        let (relation, link) = self.find_link::<R>(source, target)?;
-        self.contents.reorder(relation, link, target, position);
-        Ok(())
+        match self
+            .store
+            .relation_of::<R>()
+            .is_some_and(|relation| self.store.reorder(relation, target, source, position))
+        {
+            true => Ok(()),
+            false => Err(self.missing_link(source, target, type_name::<R>())),
+        }
     }
 
     /// Sorts a target's sources by a key. Those with equal keys keep their order. No hook runs.
@@ -214,18 +219,18 @@ impl World {
     ) -> Result<()> {
         self.flush();
         self.expect_alive(target)?;
-        if let Some(relation) = self.contents.relation_of::<R>() {
-            let mut links: Vec<_> = self.contents.ring(relation, Side::In, target).collect();
-            links.sort_by_cached_key(|&(_, source)| key(self, source));
-            links.into_iter().for_each(|(link, _)| self.contents.reorder(relation, link, target, usize::MAX));
+        if let Some(relation) = self.store.relation_of::<R>() {
+            let mut sources: Vec<_> = self.sources::<R>(target).collect();
+            sources.sort_by_cached_key(|&source| key(self, source));
+            self.store.arrange(relation, target, &sources);
         }
         Ok(())
     }
 
     /// The entity that stands for `R`, for [`Id::pair`](crate::Id::pair).
     pub fn relation<R: Relation>(&mut self) -> Entity {
-        let relation = self.contents.register_relation::<R>();
-        self.contents.relation_entity(relation)
+        let relation = self.store.register_relation::<R>();
+        self.store.relation_entity(relation)
     }
 
     /// An entity's target in [`ChildOf`].
@@ -242,11 +247,11 @@ impl World {
 
     /// An entity's parent, then that one's, up to the root.
     pub fn ancestors(&self, entity: Entity) -> Ancestors<'_> {
-        Ancestors { contents: &self.contents, last: entity }
+        Ancestors { store: &self.store, last: entity }
     }
 
     /// Everything below an entity, depth first, each before its children. It allocates nothing.
     pub fn descendants(&self, entity: Entity) -> Descendants<'_> {
-        Descendants { contents: &self.contents, root: entity, last: Some(entity) }
+        Descendants::new(&self.store, entity)
     }
 }

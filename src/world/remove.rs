@@ -8,8 +8,7 @@ use crate::base::{handle::Entity, ids::BundleId};
 use crate::component::bundle::{Bundle, unpacked};
 use crate::component::traits::Component;
 use crate::hook::registry::Subject;
-use crate::store::record::{Role, Side};
-use crate::store::tables::Flags;
+use crate::store::record::Side;
 use alloc::vec::Vec;
 use core::any::type_name;
 
@@ -20,17 +19,17 @@ impl World {
     /// If the bundle names a type twice.
     #[inline(always)]
     pub fn remove<B: Bundle>(&mut self, entity: Entity) -> Result<()> {
-        if self.is_calm() && self.contents.store.remove_in_place(entity, unpacked::<B>()) {
+        if self.is_calm() && self.store.remove_in_place(entity, unpacked::<B>()) {
             return Ok(());
         }
-        let bundle = self.contents.store.bundle_id(unpacked::<B>(), type_name::<B>());
+        let bundle = self.store.bundle_id(unpacked::<B>(), type_name::<B>());
         if self.remove_bundle(entity, bundle) { Ok(()) } else { Err(Error::dead_for(entity, type_name::<B>())) }
     }
 
     /// Returns false if the entity is dead.
     pub(super) fn remove_bundle(&mut self, entity: Entity, bundle: BundleId) -> bool {
-        if self.is_calm() && !self.contents.store.edges.bundles[bundle.index()].hooked {
-            return self.contents.store.remove(entity, bundle);
+        if self.is_calm() && !self.store.bundle(bundle).hooked {
+            return self.store.remove(entity, bundle);
         }
         self.remove_with_hooks(entity, bundle)
     }
@@ -43,9 +42,9 @@ impl World {
         }
         self.scoped(|world, outer| {
             world.farewell(entity, Leaving::Bundle(bundle), outer);
-            let store = &mut world.contents.store;
+            let store = &mut world.store;
             let ours = |&component: &_| !world.in_progress.is_marked_before(Subject::value(entity, component), outer);
-            let components = &store.edges.bundles[bundle.index()].components;
+            let components = &store.bundle(bundle).components;
             if world.in_progress.depth == 0 || components.iter().all(ours) {
                 store.remove(entity, bundle);
             } else if components.iter().any(ours) {
@@ -59,9 +58,9 @@ impl World {
     /// Removes the entity's `T`, and returns it.
     pub fn take<T: Component>(&mut self, entity: Entity) -> Result<T> {
         self.flush();
-        let hooked = self.contents.store.find::<T>(entity).is_some_and(|(record, ..)| record.hooked);
+        let hooked = self.store.held::<T>(entity).is_some_and(|held| held.is_hooked());
         if hooked || self.in_progress.depth > 0 {
-            let component = self.contents.store.register::<T>();
+            let component = self.store.register::<T>();
             if self.in_progress.is_marked(Subject::value(entity, component)) && self.has::<T>(entity) {
                 let name = type_name::<T>();
                 return Err(error!(
@@ -69,20 +68,17 @@ impl World {
                     "the `{name}` of entity {entity} is being removed, so it cannot be taken"
                 ));
             }
-            let bundle = self.contents.store.solo(component);
+            let bundle = self.store.solo(component);
             self.scoped(|world, outer| world.farewell(entity, Leaving::Bundle(bundle), outer));
         }
-        self.contents.store.take(entity).ok_or_else(|| miss::<T>(entity, self.contains(entity)))
+        self.store.take(entity).ok_or_else(|| miss::<T>(entity, self.contains(entity)))
     }
 
     /// Removes all of an entity's components, tags and links to targets. It stays alive, and links to it stay.
     pub fn clear_entity(&mut self, entity: Entity) -> Result<()> {
         self.flush();
-        let at = self.contents.store.entities.locate(entity).ok_or_else(|| Error::dead(entity))?;
-        if self.in_progress.depth == 0 && !self.contents.store.tables.flags(at.table).any(Flags::HOOKED | Flags::LINKED)
-        {
-            self.contents.store.strip(entity);
-        } else {
+        self.expect_alive(entity)?;
+        if self.in_progress.depth > 0 || !self.store.strip_plain(entity) {
             self.clear_with_hooks(entity);
         }
         Ok(())
@@ -92,13 +88,10 @@ impl World {
     fn clear_with_hooks(&mut self, entity: Entity) {
         self.scoped(|world, outer| {
             world.farewell(entity, Leaving::Own, outer);
-            let relations: Vec<_> = world.contents.sides(entity).filter(|&(_, side)| side == Side::Out).collect();
+            let relations: Vec<_> = world.store.sides(entity).filter(|&(_, side)| side == Side::Out).collect();
             relations.into_iter().for_each(|(relation, _)| world.unlink_all(relation, entity, outer));
-            // The lists that are left hold links that come in, or that an outer operation is removing.
-            world.contents.store.retain(entity, |component, record| {
-                matches!(record.role, Role::Links(..))
-                    || world.in_progress.is_marked_before(Subject::value(entity, component), outer)
-            });
+            let is_leaving = |component| world.in_progress.is_marked_before(Subject::value(entity, component), outer);
+            world.store.retain(entity, |component, _| is_leaving(component));
         });
     }
 }

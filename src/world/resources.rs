@@ -21,15 +21,15 @@ impl World {
     }
 
     fn put_resource<T: Component>(&mut self, value: T, transient: bool) {
-        let (entity, component) = (self.component::<T>(), self.contents.store.register::<T>());
-        self.contents.store.registry[component].transient = transient;
+        let (entity, component) = (self.component::<T>(), self.store.register::<T>());
+        self.store.set_transient(component, transient);
         self.insert(entity, value).expect("a type's entity is never despawned");
     }
 
     /// The entity that holds the resource `T`, if there is one.
     #[inline]
     pub(crate) fn resource_entity<T: Component>(&self) -> Result<Entity> {
-        let entity = self.contents.store.registry.of(TypeId::of::<T>()).entity;
+        let entity = self.store.registry().of(TypeId::of::<T>()).entity;
         entity.filter(|&entity| self.has::<T>(entity)).ok_or_else(|| Error::missing_resource(type_name::<T>()))
     }
 

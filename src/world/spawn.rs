@@ -23,7 +23,7 @@ impl World {
     #[inline(always)]
     fn spawn_unpacked<B: Unpacked>(&mut self, bundle: Parcel<'_, B>, name: &'static str) -> Entity {
         self.flush();
-        let mut bundled = self.contents.store.bundled(name);
+        let mut bundled = self.store.bundled(name);
         let entity = bundled.spawn(bundle);
         if bundled.is_hooked() {
             let bundle = bundled.id();
@@ -35,7 +35,7 @@ impl World {
     #[inline(never)]
     fn announce_spawn(&mut self, entity: Entity, bundle: BundleId) {
         let mut calls = self.hooks.new_list();
-        for component in self.contents.store.edges.bundles[bundle.index()].all() {
+        for component in self.store.bundle(bundle).all() {
             self.list_arrival(&mut calls, entity, component, true);
         }
         self.announce(calls, self.in_progress.changes);
@@ -53,7 +53,7 @@ impl World {
     #[inline]
     fn spawn_all<B: Unpacked>(&mut self, bundles: impl Iterator<Item = B>, name: &'static str) -> Spawned<'_> {
         let before = self.len();
-        let mut bundled = self.contents.store.bundled::<B>(name);
+        let mut bundled = self.store.bundled::<B>(name);
         if bundled.is_hooked() {
             return self.spawn_each(bundles, name);
         }
@@ -62,8 +62,8 @@ impl World {
         if count == 0 {
             return Spawned([].iter());
         }
-        let home = self.contents.store.bundled::<B>(name).home();
-        let rows = self.contents.store.tables.rows(home);
+        let home = self.store.bundled::<B>(name).home();
+        let rows = self.store.tables().rows(home);
         Spawned(rows[rows.len() - count..].iter())
     }
 
@@ -85,7 +85,7 @@ impl World {
     /// If the world would hold more than 2^31 entities.
     #[inline]
     pub fn reserve(&self) -> Entity {
-        self.contents.store.entities.reserve()
+        self.store.entities().reserve()
     }
 }
 

@@ -3,7 +3,7 @@
 use super::World;
 use crate::base::error::{Result, ensure};
 use crate::base::vec_bytes;
-use crate::links::relation::RelationRecord;
+use crate::store::relations::RelationRecord;
 
 /// The size of a world. See [`World::stats`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,7 +27,7 @@ impl Stats {
         self.tables
     }
 
-    /// The columns in those tables.
+    /// The columns in those tables. A `maybe` one counts only while a row holds it.
     pub fn columns(&self) -> usize {
         self.columns
     }
@@ -43,52 +43,53 @@ impl Stats {
     }
 
     /// The heap bytes of entities, columns, tables, edges, links, messages, hooks and observers, spare capacity
-    /// included. What values own is not counted, nor the memory that [`restore`](World::restore) keeps for its clones.
+    /// included. What values own is not counted.
     pub fn bytes(&self) -> usize {
         self.bytes
     }
 }
 
 impl World {
-    /// Frees empty tables, shrinks columns to fit, and lays each component's small columns end to end.
+    /// Gives back the memory that a spike has left, and lays each component's small columns end to end.
     ///
-    /// It also drops the messages that every subscription has read, and frees the spare memory of message queues, hooks
-    /// and observers.
+    /// It frees empty tables, maybe columns that no row holds, the room of dead entities and links, the messages that
+    /// every subscription has read, and the spare capacity of everything else.
     ///
     /// Queries then walk neighbouring small tables as one, for as long as those tables keep their length. The order of
     /// the entities that exist stays the same. It costs a pass over the world and resets every query's cache, so call it
     /// after loading a level, not every frame.
     ///
-    /// A freed table that is needed again comes last, so later iteration can be in another order than without the call.
-    /// Worlds that must stay in step must all call it at the same point.
+    /// A freed table that is needed again comes last, and free slots are used from the lowest up. So later iteration and
+    /// later ids can differ from those without the call, though a dead handle stays dead. Worlds that must stay in step must all call it at the same point.
     pub fn compact(&mut self) {
         self.flush();
-        self.contents.store.compact();
-        self.contents.relations.compact();
+        self.store.compact();
         self.in_progress.shrink_to_fit();
         self.hooks.compact();
         self.observers.compact();
         self.timelines.compact();
-        (self.spawned, self.agenda, self.spare) = Default::default();
+        (self.spawned, self.agenda) = Default::default();
         // Last, since dropping a message can panic.
         self.channels.compact();
     }
 
-    /// Counts what the world holds. It takes a step for each column, hook and observer.
+    /// Counts what the world holds. It takes a step for each column, hook and observer, and for each row that has maybe columns.
     pub fn stats(&self) -> Stats {
-        let (store, relations) = (&self.contents.store, &self.contents.relations);
-        let tables = store.tables.ordinary();
+        let (store, relations) = (&self.store, self.store.relations());
+        let tables = store.tables().ordinary();
         Stats {
             entities: self.len(),
             tables: tables.clone().count(),
-            columns: tables.map(|table| store.tables.signature(table).len()).sum(),
-            edges: store.edges.len(),
+            columns: tables
+                .map(|table| store.tables().components_among(table, 0..store.tables().len(table)).count())
+                .sum(),
+            edges: store.edge_count(),
             links: relations.records.iter().map(RelationRecord::len).sum(),
-            bytes: store.bytes() + relations.bytes() + self.bytes_around_contents(),
+            bytes: store.bytes() + self.bytes_around_store(),
         }
     }
 
-    fn bytes_around_contents(&self) -> usize {
+    fn bytes_around_store(&self) -> usize {
         let callbacks = self.hooks.bytes() + self.observers.bytes() + self.in_progress.bytes();
         callbacks + self.channels.bytes() + self.timelines.bytes() + vec_bytes(&self.spawned) + vec_bytes(&self.agenda)
     }
@@ -96,9 +97,9 @@ impl World {
     /// Verifies every internal invariant. It is slow, and meant for tests: an error is a bug in this crate.
     pub fn check(&self) -> Result<()> {
         for entity in self.observers.entities() {
-            let cleaned_up = entity.is_type() || self.contents.store.registry.is_noted(entity);
+            let cleaned_up = entity.is_type() || self.store.registry().is_noted(entity);
             ensure!(self.contains(entity) && cleaned_up, "the observers of entity {entity} can outlive it");
         }
-        self.contents.check()
+        self.store.check()
     }
 }

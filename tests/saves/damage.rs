@@ -56,10 +56,10 @@ fn a_flipped_bit_gives_an_error_or_a_valid_world() {
 
 #[test]
 fn a_newer_version_is_named_wherever_it_stands() {
-    assert_eq!(refuse_edit("\"version\": 1", "\"version\": 2", &["version 2", "newer"]), ErrorKind::InvalidSave);
+    assert_eq!(refuse_edit("\"version\": 1", "\"version\": 3", &["version 3", "newer"]), ErrorKind::InvalidSave);
     let last = r#"{"chunks": [1], "tables": [{"components": {"transecs:new": [[5]]}, "ticks": 3}], "version": 7}"#;
     assert_says(Format::Json.refuse(&registry(), last.as_bytes()), &["version 7", "newer"]);
-    assert_says(Format::Postcard.refuse(&registry(), &[2, 0xff, 0xff]), &["version 2", "newer"]);
+    assert_says(Format::Postcard.refuse(&registry(), &[3, 0xff, 0xff]), &["version 3", "newer"]);
     refuse_edit("\"version\": 1", "\"version\": 0", &["version 0"]);
 }
 

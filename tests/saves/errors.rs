@@ -26,7 +26,7 @@ fn input_in_another_format_is_not_called_newer_or_damaged() {
 #[test]
 fn a_named_or_small_version_is_called_newer() {
     assert_says(Format::Json.refuse(&registry(), br#"{"version": 123}"#), &["version 123", "newer"]);
-    for version in [2, 3, 8, 20] {
+    for version in [3, 4, 8, 20] {
         assert_says(Format::Postcard.refuse(&registry(), &[version]), &[&format!("version {version}"), "newer"]);
     }
 }

@@ -1,4 +1,4 @@
-//! `v1.json` and `v1.postcard` hold one world in version 1 of the format. They must load for ever: never change them.
+//! `v1.json` and `v1.postcard` hold one world in version 1 of the format, and `v2.*` in version 2. They must load for ever: never change them.
 
 use crate::game::*;
 use serde::{Deserialize, Serialize};
@@ -6,8 +6,12 @@ use serde_json::Value;
 use transecs::{Disabled, Id, Registry, prelude::*};
 
 pub const JSON: &str = include_str!("v1.json");
-pub const SAMPLES: [(Format, &[u8]); 2] =
-    [(Format::Json, JSON.as_bytes()), (Format::Postcard, include_bytes!("v1.postcard"))];
+pub const SAMPLES: [(Format, &[u8]); 4] = [
+    (Format::Json, JSON.as_bytes()),
+    (Format::Postcard, include_bytes!("v1.postcard")),
+    (Format::Json, include_bytes!("v2.json")),
+    (Format::Postcard, include_bytes!("v2.postcard")),
+];
 
 #[derive(Component, Serialize, Deserialize, Default)]
 struct Armor(u8);
@@ -60,15 +64,16 @@ fn assert_is_the_sample(mut world: World) {
 }
 
 #[test]
-fn the_samples_of_version_1_load() {
+fn the_samples_of_every_version_load() {
     SAMPLES.into_iter().for_each(|(format, bytes)| assert_is_the_sample(loaded(format, bytes)));
 }
 
 #[test]
 fn the_samples_are_what_a_save_writes() {
     let world = loaded(Format::Json, JSON.as_bytes());
-    assert_eq!(Format::Postcard.save(&world, &sample_registry()), SAMPLES[1].1);
-    assert_eq!(Format::Json.save(&world, &sample_registry()), JSON.replace([' ', '\r', '\n'], "").as_bytes());
+    for (format, bytes) in &SAMPLES[2..] {
+        assert_eq!(format.save(&world, &sample_registry()), *bytes);
+    }
 }
 
 /// Prints with the keys of every object in descending order, or in ascending, which puts the version last.

@@ -23,7 +23,7 @@ fn award(points: i32) -> impl Fn(ResMut<Score>) {
 }
 
 fn spawn<T: Component + Clone>(value: T) -> impl Fn(&mut Commands) {
-    move |commands| _ = commands.spawn(value.clone())
+    move |commands| commands.spawn(value.clone())
 }
 
 fn score_is(wanted: i32) -> impl Fn(Res<Score>) -> bool + Clone + Send + 'static {
@@ -33,7 +33,7 @@ fn score_is(wanted: i32) -> impl Fn(Res<Score>) -> bool + Clone + Send + 'static
 fn fail_on_run(last: u32) -> impl FnMut(Local<u32>, View<(Entity, &Position)>, &mut Commands) -> Result<()> {
     move |mut runs, view, commands| {
         *runs += 1;
-        view.iter().for_each(|(entity, _)| _ = commands.insert(entity, Health(*runs as i32)));
+        view.iter().for_each(|(entity, _)| commands.insert(entity, Health(*runs as i32)));
         if *runs == last { Err(Error::other(std::fmt::Error)) } else { Ok(()) }
     }
 }
@@ -41,7 +41,7 @@ fn fail_on_run(last: u32) -> impl FnMut(Local<u32>, View<(Entity, &Position)>, &
 #[test]
 fn a_function_can_return_a_system() -> Result<()> {
     fn send(damage: i32) -> impl FnMut((MessageWriter<Hit>, Option<Res<Score>>), Spawner) {
-        move |(mut hits, _), _| _ = hits.send(Hit(damage))
+        move |(mut hits, _), _| hits.send(Hit(damage))
     }
     fn count() -> impl FnMut(MessageReader<Hit>, ResMut<Score>) {
         |mut hits, mut score| score.0 += hits.read().map(|hit| hit.0).sum::<i32>()

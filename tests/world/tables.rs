@@ -44,7 +44,7 @@ fn toggling_a_maybe_component_moves_nothing() {
 }
 
 #[test]
-fn removing_an_ordinary_component_sheds_absent_maybe_columns() {
+fn a_table_is_identified_by_its_ordinary_components() {
     let mut world = World::new();
     let never_had = world.spawn(A(0));
     let [absent, present] = [1, 2].map(|n| world.spawn((A(n), B(n), Sometimes(n))));
@@ -52,19 +52,19 @@ fn removing_an_ordinary_component_sheds_absent_maybe_columns() {
     world.remove::<B>(absent).unwrap();
     world.remove::<B>(present).unwrap();
     let mut query = Query::<Entity>::new();
-    assert_eq!(list(query.view(&world).chunks()), [&[never_had, absent][..], &[present]]);
-    assert_eq!(world.get::<Sometimes>(present).unwrap(), &Sometimes(2));
+    assert_eq!(list(query.view(&world).chunks()), [&[never_had, absent, present]]);
+    assert_eq!(list(world.iter::<(Entity, &Sometimes)>()), [(present, &Sometimes(2))]);
     world.check().unwrap();
 }
 
 #[test]
-fn links_make_no_table_per_target() {
+fn links_make_no_table() {
     let mut world = World::new();
     for n in 0..scaled(500) {
         let [parent, child] = [n, n].map(|n| world.spawn(A(n)));
         world.relate(child, ChildOf, parent).unwrap();
     }
-    assert!(tables(&world) <= 5, "{}", tables(&world));
+    assert_eq!(tables(&world), 2);
 }
 
 #[test]
@@ -128,7 +128,7 @@ fn compacting_gives_back_what_emptied_tables_took() {
     // Each tag is used once first, since a tag's own record lasts as long as the tag.
     let (_, before) = churn(&mut world, &mut (0..14).map(|bit| 1 << bit));
     let ((grown, after), used) = heap(|| churn(&mut world, &mut (0..scaled(10_000))));
-    assert!(grown >= scaled(10_000) as usize);
+    assert!(grown > 10 * after.tables(), "{grown}");
     assert_eq!((after.tables(), after.columns(), after.edges()), (before.tables(), before.columns(), before.edges()));
     assert!(after.bytes() <= before.bytes() + 1024, "{} bytes became {}", before.bytes(), after.bytes());
     assert!(used.bytes <= 1024, "the world and the query kept {} bytes", used.bytes);

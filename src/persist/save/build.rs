@@ -11,15 +11,16 @@ use super::saved::{Column, Saved, Table};
 use crate::base::error::Result;
 use crate::base::ids::ComponentId;
 use crate::base::{handle::Entity, hash::Set};
-use crate::links::Contents;
-use crate::store::keys::Definition;
+use crate::component::descriptor::Descriptor;
+use crate::store::Store;
 use crate::store::record::{Role, Side};
+use crate::store::{erased::Owner, keys::Unsaved};
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::{boxed::Box, vec, vec::Vec};
 
 pub(super) struct Builder<'r> {
     registry: &'r Registry,
-    pub(super) contents: Contents,
+    pub(super) store: Store,
     /// By slot: the generation of the entity that lives there, or else `UNCLAIMED` or `VACANT`.
     generations: Vec<u32>,
     /// The entities of types that have had their row.
@@ -38,15 +39,16 @@ struct ValueColumn {
     put: PutValue,
 }
 
-/// `contents` are empty.
-pub(super) fn build(registry: &Registry, saved: Saved, contents: Contents) -> Result<Contents> {
-    let mut builder = Builder { registry, contents, generations: Vec::new(), placed_types: Set::default() };
+/// `store` is empty.
+pub(super) fn build(registry: &Registry, saved: Saved, store: Store) -> Result<Store> {
+    let mut builder = Builder { registry, store, generations: Vec::new(), placed_types: Set::default() };
     builder.claim_slots(&saved)?;
     saved.keys.iter().try_for_each(|(name, entity)| builder.define_key(name, *entity))?;
+    saved.unsaved_keys.iter().try_for_each(|(name, entity)| builder.keep_for_key(name, *entity))?;
     let tables: Result<Vec<_>> = saved.tables.into_iter().map(|table| builder.add_table(table)).collect();
     builder.relink(tables?)?;
     builder.meet_new_requirements(&saved.requires)?;
-    Ok(builder.contents)
+    Ok(builder.store)
 }
 
 impl Builder<'_> {
@@ -70,7 +72,11 @@ impl Builder<'_> {
         if let Some(entity) = saved.free.iter().find(|entity| entity.generation() == 1) {
             return Err(damaged!("the id {entity} is listed as free, but its slot has never been used"));
         }
-        self.contents.store.lay_out_slots(count, &saved.free);
+        let fresh = saved.fresh.unwrap_or(1);
+        if fresh.is_multiple_of(2) {
+            return Err(damaged!("`fresh` is {fresh}, but a generation is odd"));
+        }
+        self.store.lay_out_slots(count, saved.free.iter().copied(), fresh);
         Ok(())
     }
 
@@ -89,7 +95,7 @@ impl Builder<'_> {
             }),
             Name::Type(name) => {
                 let Reading { codec, kept } = self.registry.type_named(name)?;
-                Ok(kept.then(|| codec.entity(&mut self.contents)))
+                Ok(kept.then(|| codec.entity(&mut self.store)))
             }
         }
     }
@@ -97,13 +103,23 @@ impl Builder<'_> {
     fn define_key(&mut self, name: &str, entity: Entity) -> Result<()> {
         let reading = self.registry.key_named(name)?;
         self.resolve(&Name::Entity(entity), format_args!("the key `{name}`"))?;
-        let records = &mut self.contents.store.registry;
+        let records = self.store.registry();
         if records.by_name.contains_key(name) || records.by_entity.contains_key(&entity) {
             return Err(damaged!("the key `{name}`, or its entity {entity}, is listed twice"));
         }
         if let (true, Kind::Value { descriptor, .. }) = (reading.kept, reading.codec.kind) {
-            records.add_for(entity, descriptor, Role::Key(Definition::new(name, descriptor.value_type, None)));
+            self.store.define(entity, name, descriptor, None);
         }
+        Ok(())
+    }
+
+    /// Keeps the entity of a run-time component that was left out, for whoever defines that name again.
+    fn keep_for_key(&mut self, name: &str, entity: Entity) -> Result<()> {
+        self.resolve(&Name::Entity(entity), format_args!("the unsaved key `{name}`"))?;
+        if self.store.registry().by_entity.contains_key(&entity) {
+            return Err(damaged!("entity {entity} is listed twice among the keys, once as `{name}`"));
+        }
+        self.store.define(entity, name, Descriptor::of_value::<Unsaved>(), None);
         Ok(())
     }
 
@@ -111,23 +127,21 @@ impl Builder<'_> {
     fn component_of(&mut self, column: &Column, kind: Kind) -> Result<ComponentId> {
         let name = &column.name;
         if let (Section::Keys, Name::Type(name)) = (column.section, name) {
-            let records = &self.contents.store.registry;
-            let entities = records.by_name.get(&**name).ok_or_else(|| damaged!("the key `{name}` has no entity"))?;
-            return Ok(records.by_entity[&entities[0]]);
+            let records = self.store.registry();
+            let component = records.by_name.get(&**name).map(|entities| records.by_entity[&entities[0]]);
+            let component = component.filter(|&component| !records[component].descriptor.stores::<Unsaved>());
+            return component.ok_or_else(|| damaged!("the key `{name}` has no entity"));
         }
         let entity = self.resolve(name, format_args!("a tag or a relation"))?.expect("the column is kept");
-        let Kind::Value { descriptor, .. } = kind else {
-            let relation = self.contents.relation_for(entity);
+        if let Kind::Link { .. } = kind {
+            let relation = self.store.relation_for(entity);
             let side = if column.section == Section::Targets { Side::Out } else { Side::In };
-            return Ok(self.contents.relations[relation].column(side));
-        };
-        let records = &mut self.contents.store.registry;
-        match records.by_entity.get(&entity) {
-            Some(&component) if matches!(records[component].role, Role::Key { .. }) => {
-                Err(damaged!("entity {entity} is both a tag and the key `{}`", records[component]))
-            }
-            Some(&component) => Ok(component),
-            None => Ok(records.add_for(entity, descriptor, Role::Tag)),
+            return Ok(self.store.relations()[relation].column(side));
+        }
+        let component = self.store.component_for(entity);
+        match self.store.registry()[component].role.name() {
+            Some(key) => Err(damaged!("entity {entity} is both a tag and the key `{key}`")),
+            None => Ok(component),
         }
     }
 
@@ -158,7 +172,7 @@ impl Builder<'_> {
             if !signature.insert(component) {
                 return Err(damaged!("a table has two columns of `{name}`"));
             }
-            match (codec.kind, &self.contents.store.registry[component].role) {
+            match (codec.kind, &self.store.registry()[component].role) {
                 (Kind::Link { put, .. }, &Role::Links(relation, _)) => links.push(LinkColumn { relation, put, column }),
                 (Kind::Value { put, .. }, _) => {
                     values.push(ValueColumn { component, lens: column.lens, values: column.values, put });
@@ -166,43 +180,32 @@ impl Builder<'_> {
                 _ => unreachable!("`component_of` gives a relation's column for a relation's codec"),
             }
         }
-        if rows.first().is_some_and(|entity| entity.is_type()) {
-            signature.insert(ComponentId::TYPE_MARK);
-        }
-        values.sort_unstable_by_key(|column| column.component);
-        self.add_rows(&rows, &Vec::from_iter(signature), &mut values);
+        self.add_rows(&rows, &mut values);
         Ok((rows, links))
     }
 
     /// A row without a value of an ordinary component, which was maybe when it was saved, goes to a table without it.
-    fn add_rows(&mut self, rows: &[Entity], signature: &[ComponentId], columns: &mut [ValueColumn]) {
-        let store = &mut self.contents.store;
-        let home = store.table_for(signature);
-        let is_ordinary = |column: &&ValueColumn| !store.registry[column.component].descriptor.maybe;
-        let stays = |&row: &usize| columns.iter().filter(is_ordinary).all(|column| column.lens[row] == 1);
-        let staying = (0..rows.len()).filter(stays).count();
-        store.make_room(home, staying);
-        let mut lacking = Vec::new();
-        for (row, &entity) in rows.iter().enumerate() {
-            let vacant = columns.iter().filter(|column| column.lens[row] == 0).map(|column| column.component);
-            lacking.clear();
-            lacking.extend(vacant.filter(|&component| !store.registry[component].descriptor.maybe));
-            let mut table = home;
-            if !lacking.is_empty() {
-                let kept = signature.iter().copied().filter(|component| lacking.binary_search(component).is_err());
-                table = store.table_for(&Vec::from_iter(kept));
-            }
-            let mut new = store.new_row(table);
-            for column in columns.iter_mut().filter(|column| column.lens[row] == 1) {
-                (column.put)(&mut *column.values, &mut new, column.component);
-            }
-            new.finish(entity);
+    fn add_rows(&mut self, rows: &[Entity], columns: &mut [ValueColumn]) {
+        if !rows.first().is_some_and(|entity| entity.is_type()) {
+            let is_ordinary = |column: &&ValueColumn| !self.store.registry()[column.component].descriptor.storage.maybe;
+            let stays = |&row: &usize| columns.iter().filter(is_ordinary).all(|column| column.lens[row] == 1);
+            let staying = (0..rows.len()).filter(stays).count();
+            self.store.declare_table(columns.iter().map(|column| column.component), staying);
         }
+        self.store.staging(|store, staged| {
+            for (row, &entity) in rows.iter().enumerate() {
+                for column in columns.iter_mut().filter(|column| column.lens[row] == 1) {
+                    (column.put)(&mut *column.values, store, staged, column.component);
+                }
+                let owner = if entity.is_type() { Owner::Living(entity) } else { Owner::Unclaimed(entity) };
+                store.commit(staged, staged.len(), owner);
+            }
+        });
     }
 
     /// Gives the holders of each component the defaults of what it requires now, unless the save has accounted for that.
     fn meet_new_requirements(&mut self, saved: &[(Box<str>, Vec<Box<str>>)]) -> Result<()> {
-        let (registry, store) = (self.registry, &mut self.contents.store);
+        let (registry, store) = (self.registry, &mut self.store);
         let mut accounted = BTreeMap::new();
         for (name, required) in saved {
             required.iter().chain([name]).try_for_each(|name| registry.type_named(name).map(drop))?;
@@ -211,20 +214,25 @@ impl Builder<'_> {
             }
         }
         for (name, codec) in registry.types.iter().filter(|(_, codec)| !registry.skips(codec.stored)) {
-            let component = store.registry.id_of(codec.stored);
-            let mut requirements = store.registry[component].descriptor.requirements();
-            requirements.retain(|(descriptor, _)| {
+            let component = store.registry().id_of(codec.stored);
+            let mut requirements = store.registry()[component].descriptor.requirements();
+            requirements.retain(|required| {
+                let descriptor = required.descriptor();
                 let is_new = |new: &str| accounted.get(name).is_none_or(|old| old.iter().all(|old| **old != *new));
                 registry.skips(descriptor.value_type) || registry.name_of(descriptor.value_type).is_some_and(is_new)
             });
             if requirements.is_empty() {
                 continue;
             }
-            let rows = store.registry[component].tables.iter().flat_map(|&table| store.tables.rows(table));
-            let holders: Vec<_> = rows.copied().filter(|&entity| store.has(entity, component)).collect();
-            for entity in holders {
-                requirements.iter().for_each(|&required| store.add_required(entity, required));
-            }
+            let required =
+                requirements.into_iter().map(|required| (store.register_type(*required.descriptor()), required));
+            let required = Vec::from_iter(required);
+            store.staging(|store, staged| {
+                for entity in Vec::from_iter(store.all_holders(component)) {
+                    store.stage_defaults(staged, &required, Some(entity));
+                    store.commit(staged, staged.len(), Owner::Living(entity));
+                }
+            });
         }
         Ok(())
     }

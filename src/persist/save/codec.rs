@@ -3,12 +3,13 @@
 //! The functions of one `Codec` agree on the type, and a buffer goes back only to the codec that made it.
 
 use crate::base::handle::Entity;
-use crate::base::ids::{ComponentId, LinkId, RelationId};
-use crate::component::{descriptor::Descriptor, traits::Relation};
-use crate::links::{Contents, payload::Values, relation::RelationRecord};
-use crate::store::{Store, rebuild::NewRow};
+use crate::base::ids::{ComponentId, RelationId};
+use crate::component::{bundle::Parcel, descriptor::Descriptor, traits::Relation};
+use crate::store::relations::side_key;
+use crate::store::{Store, record::Side, staged::Staged};
 use alloc::{boxed::Box, collections::VecDeque};
 use core::any::{Any, TypeId, type_name};
+use core::mem::MaybeUninit;
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
@@ -44,14 +45,14 @@ fn take_first<V: 'static>(buffer: &mut dyn Buffer) -> V {
 }
 
 pub(super) type GetValue = fn(&Store, Entity, ComponentId) -> Option<&dyn erased_serde::Serialize>;
-pub(super) type PutValue = fn(&mut dyn Buffer, &mut NewRow<'_>, ComponentId);
-pub(super) type GetLink = fn(&RelationRecord, LinkId) -> &dyn erased_serde::Serialize;
+pub(super) type PutValue = fn(&mut dyn Buffer, &Store, &mut Staged, ComponentId);
+pub(super) type GetLink = fn(&Store, RelationId, Entity, Entity) -> &dyn erased_serde::Serialize;
 /// Links a source to a target with the buffer's first value, and says whether the link is new.
-pub(super) type PutLink = fn(&mut dyn Buffer, &mut Contents, RelationId, Entity, Entity) -> bool;
+pub(super) type PutLink = fn(&mut dyn Buffer, &mut Store, RelationId, Entity, Entity) -> bool;
 
 #[derive(Clone, Copy)]
 pub(super) struct Codec {
-    /// The type that a world stores: the value's own, or for a relation that of its payload.
+    /// The type that a world stores: the value's own, or for a relation the key of its sources.
     pub(super) stored: TypeId,
     pub(super) type_name: &'static str,
     pub(super) buffer: fn() -> Box<dyn Buffer>,
@@ -61,7 +62,7 @@ pub(super) struct Codec {
 #[derive(Clone, Copy)]
 pub(super) enum Kind {
     Value { descriptor: Descriptor, get: GetValue, put: PutValue },
-    Link { register: fn(&mut Contents) -> RelationId, get: GetLink, put: PutLink },
+    Link { register: fn(&mut Store) -> RelationId, get: GetLink, put: PutLink },
 }
 
 impl Codec {
@@ -70,32 +71,41 @@ impl Codec {
         let kind = Kind::Value {
             descriptor,
             get: |store, entity, component| Some(store.value::<V>(entity, component)?),
-            put: |buffer, row, component| row.put(component, take_first::<V>(buffer)),
+            put: |buffer, store, staged, component| {
+                store.stage(staged, component, Parcel::new(&mut MaybeUninit::uninit(), take_first::<V>(buffer)));
+            },
         };
         Codec { stored: TypeId::of::<V>(), type_name: type_name::<V>(), buffer: new_buffer::<V>, kind }
     }
 
     pub(super) fn of_link<R: Relation + Serialize + DeserializeOwned>() -> Codec {
         let kind = Kind::Link {
-            register: Contents::register_relation::<R>,
-            get: |record, link| record.values::<R>().get(link).expect("a living link has a value"),
-            put: |buffer, contents, relation, source, target| {
-                contents.put_link(relation, source, take_first::<R>(buffer), target)
+            register: Store::register_relation::<R>,
+            get: |store, relation, source, target| {
+                store.link::<R>(relation, source, target).expect("the link is listed")
+            },
+            put: |buffer, store, relation, source, target| {
+                store.put_link(
+                    relation,
+                    source,
+                    Parcel::new(&mut MaybeUninit::uninit(), take_first::<R>(buffer)),
+                    target,
+                )
             },
         };
-        Codec { stored: TypeId::of::<Values<R>>(), type_name: type_name::<R>(), buffer: new_buffer::<R>, kind }
+        Codec { stored: side_key::<R>(Side::Out), type_name: type_name::<R>(), buffer: new_buffer::<R>, kind }
     }
 
     /// The entity that stands for a component's or a relation's type.
-    pub(super) fn entity(&self, contents: &mut Contents) -> Entity {
+    pub(super) fn entity(&self, store: &mut Store) -> Entity {
         match self.kind {
             Kind::Value { descriptor, .. } => {
-                let component = contents.store.register_type(descriptor);
-                contents.store.registry[component].entity.expect("every Rust type has an entity")
+                let component = store.register_type(descriptor);
+                store.registry()[component].entity.expect("every Rust type has an entity")
             }
             Kind::Link { register, .. } => {
-                let relation = register(contents);
-                contents.relation_entity(relation)
+                let relation = register(store);
+                store.relation_entity(relation)
             }
         }
     }

@@ -1,20 +1,51 @@
 //! What writing and reading agree on: the fields of a save, and how entities and types are spelled in it.
 //!
-//! Nothing here may change for version 1. A later version that changes the shape of a field gives it a new name, so
-//! that this one can pass over it and find the version wherever that stands.
+//! Nothing here may change for a released version. A later one that changes the shape of a field gives it a new name, so
+//! that an earlier one can pass over it and find the version wherever that stands.
 
 use super::buffered;
 use crate::base::handle::Entity;
 use crate::component::traits::{ChildOf, Disabled};
-use crate::links::relation::Bare;
-use alloc::{boxed::Box, format};
+use crate::store::relations::Bare;
+use alloc::{boxed::Box, format, vec::Vec};
 use core::{any::type_name, fmt};
 use serde::de::{self, Deserialize, Deserializer, SeqAccess, Unexpected, Visitor};
 use serde::{Serialize, Serializer};
 
-pub(super) const VERSION: u64 = 1;
-pub(super) const SAVE_FIELDS: &[&str; 6] = &["version", "free", "retired", "keys", "requires", "tables"];
+/// The version that is written. Every one from 1 up is read.
+pub(super) const VERSION: u64 = 2;
+pub(super) const SAVE_FIELDS: &[&str; 8] =
+    &["version", "fresh", "reusable", "retired", "keys", "unsaved_keys", "requires", "tables"];
+pub(super) const SAVE_FIELDS_1: &[&str; 6] = &["version", "free", "retired", "keys", "requires", "tables"];
 pub(super) const TABLE_FIELDS: &[&str; 5] = &["entities", "components", "keys", "targets", "sources"];
+
+/// Ids of one generation and adjacent slots: the first, and how many there are, negated if they go down.
+pub(super) type IdRun = (Entity, i32);
+
+/// No run is longer, so that the memory of a load stays in proportion to its input.
+const LONGEST_RUN: u32 = 4096;
+
+pub(super) fn to_runs(ids: impl Iterator<Item = Entity>) -> Vec<IdRun> {
+    let mut runs: Vec<IdRun> = Vec::new();
+    for id in ids {
+        let last =
+            runs.last_mut().filter(|run| run.0.generation() == id.generation() && run.1.unsigned_abs() < LONGEST_RUN);
+        match last.map(|(first, count)| (i64::from(id.index()) - i64::from(first.index()), count)) {
+            Some((-1, count @ 1)) => *count = -2,
+            Some((distance, count)) if distance == i64::from(*count) => *count += count.signum(),
+            _ => runs.push((id, 1)),
+        }
+    }
+    runs
+}
+
+/// `None` if the run is empty or too long, or leaves the range of slots.
+pub(super) fn from_run((first, count): IdRun) -> Option<impl Iterator<Item = Entity>> {
+    let index = move |offset: u32| first.index().checked_add_signed(offset as i32 * count.signum());
+    let len = count.unsigned_abs();
+    ((1..=LONGEST_RUN).contains(&len) && index(len - 1).is_some())
+        .then(|| (0..len).filter_map(index).map(move |index| Entity::new(index, first.generation())))
+}
 
 /// The field of a table that a column is in.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

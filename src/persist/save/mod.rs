@@ -22,6 +22,7 @@ pub use {registry::Registry, write::Save};
 use crate::base::commit::Commit;
 use crate::base::error::Result;
 use crate::base::ids::ComponentId;
+use crate::store::erased::Owner;
 use crate::world::World;
 use alloc::vec::Vec;
 use serde::Deserializer;
@@ -50,7 +51,7 @@ impl World {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn save<'a>(&'a self, registry: &'a Registry) -> Save<'a> {
-        Save::new(&self.contents, registry)
+        Save::new(&self.store, registry)
     }
 
     /// Replaces the world's contents with a save's, or changes nothing.
@@ -68,24 +69,25 @@ impl World {
     }
 
     fn commit(&mut self, registry: &Registry, saved: saved::Saved) -> Result<()> {
-        let mut new = build::build(registry, saved, self.contents.emptied())?;
-        let store = &mut self.contents.store;
-        let records = store.registry.records.iter().enumerate().filter(|(_, record)| record.transient);
+        let mut new = build::build(registry, saved, self.store.emptied())?;
+        let store = &mut self.store;
+        let records = store.registry().records.iter().enumerate().filter(|(_, record)| record.transient);
         let transient = records.filter_map(|(index, record)| Some((record.entity?, ComponentId::new(index))));
         let transient: Vec<_> = transient.collect();
         // The save may be from when these were ordinary resources.
         for &(entity, component) in &transient {
-            let bundle = new.store.solo(component);
-            new.store.remove(entity, bundle);
+            let bundle = new.solo(component);
+            new.remove(entity, bundle);
         }
 
         let commit = Commit::begin();
-        for (entity, component) in transient {
-            if store.has(entity, component) {
-                new.store.adopt_resource(store, component);
+        new.staging(|new, staged| {
+            for (entity, component) in transient {
+                store.extract(staged, entity, |other, _| other == component);
+                new.commit(staged, staged.len(), Owner::Living(entity));
             }
-        }
-        let old = core::mem::replace(&mut self.contents, new);
+        });
+        let old = core::mem::replace(&mut self.store, new);
         self.contents_replaced(None, commit);
         drop(old);
         Ok(())

@@ -7,14 +7,17 @@ use super::format::{Name, Section};
 use super::registry::{Registry, bare_codec, tag_codec};
 use crate::base::error::{Error, Result, error};
 use crate::base::handle::Entity;
-use crate::base::ids::{ComponentId, RelationId};
-use crate::links::Contents;
-use crate::store::keys::Definition;
+use crate::base::ids::ComponentId;
+use crate::store::Store;
+use crate::store::keys::{Definition, Unsaved};
 use crate::store::record::{Record, Role, Side};
 use crate::store::tables::Flags;
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
-use core::any::{Any, TypeId};
+
+/// A table with maybe columns is written in parts of so many rows, each with only the columns that it has a value in. So a
+/// rare value does not cost a cell in every row.
+const PART: usize = 128;
 
 /// What becomes of a component, or of an entity that stands for one.
 #[derive(Clone, Copy)]
@@ -49,31 +52,39 @@ pub(super) struct Table<'a> {
 }
 
 pub(super) struct Plan<'a> {
-    pub(super) contents: &'a Contents,
+    pub(super) store: &'a Store,
     registry: &'a Registry,
     /// By component id.
     columns: Vec<Fate<Column<'a>>>,
     pub(super) keys: BTreeMap<&'a str, Entity>,
+    /// The run-time components that are left out, sorted.
+    pub(super) unsaved_keys: Vec<(&'a str, Entity)>,
     pub(super) requires: BTreeMap<&'a str, Vec<&'a str>>,
-    /// The table without columns comes first, and the entities of types last, with one table each.
+    /// The entities of types come last, with one table each.
     pub(super) tables: Vec<Table<'a>>,
+    /// How many of the first are parts of the table without ordinary components.
+    pub(super) bare_tables: usize,
 }
 
 impl<'a> Plan<'a> {
-    pub(super) fn new(contents: &'a Contents, registry: &'a Registry) -> Result<Plan<'a>> {
-        let (columns, keys, requires, tables) = Default::default();
-        let mut plan = Plan { contents, registry, columns, keys, requires, tables };
-        for (index, record) in contents.store.registry.records.iter().enumerate() {
+    pub(super) fn new(store: &'a Store, registry: &'a Registry) -> Result<Plan<'a>> {
+        let (columns, keys, unsaved_keys, requires, tables) = Default::default();
+        let mut plan = Plan { store, registry, columns, keys, unsaved_keys, requires, tables, bare_tables: 0 };
+        for (index, record) in store.registry().records.iter().enumerate() {
             let fate = plan.fate_of_column(ComponentId::new(index), record);
             match (&record.role, record.entity, &fate) {
                 (Role::Key(Definition { name, .. }), Some(entity), Fate::Saved(_)) => {
                     _ = plan.keys.insert(name, entity)
+                }
+                (Role::Key(Definition { name, .. }), Some(entity), Fate::Skipped) => {
+                    plan.unsaved_keys.push((name, entity))
                 }
                 (Role::Key { .. }, _, Fate::Unregistered) => return Err(unregistered(record)),
                 _ => {}
             }
             plan.columns.push(fate);
         }
+        plan.unsaved_keys.sort_unstable();
         plan.list_tables()?;
         plan.list_type_entities()?;
         plan.list_requirements();
@@ -98,10 +109,10 @@ impl<'a> Plan<'a> {
         if !entity.is_type() {
             return Fate::Saved((Name::Entity(entity), None));
         }
-        let records = &self.contents.store.registry;
+        let records = self.store.registry();
         let record = &records[records.by_entity[&entity]];
         let stored = match record.role {
-            Role::Links(relation, Side::Out) => self.payload_type(relation),
+            Role::Links(relation, Side::Out) => self.store.relations()[relation].rules.key,
             _ => record.descriptor.value_type,
         };
         match self.registry.name_of(stored) {
@@ -111,10 +122,6 @@ impl<'a> Plan<'a> {
         }
     }
 
-    fn payload_type(&self, relation: RelationId) -> TypeId {
-        (&*self.contents.relations[relation].payload as &dyn Any).type_id()
-    }
-
     fn fate_of_column(&self, component: ComponentId, record: &'a Record) -> Fate<Column<'a>> {
         let column = |section, name, codec: &Codec| Column { section, name, component, kind: codec.kind };
         match (&record.role, record.entity) {
@@ -122,12 +129,14 @@ impl<'a> Plan<'a> {
                 Some(codec) if codec.stored == record.descriptor.value_type => {
                     Fate::Saved(column(Section::Keys, Name::Type(name), codec))
                 }
-                _ if self.registry.skips(record.descriptor.value_type) => Fate::Skipped,
+                _ if self.registry.skips(record.descriptor.value_type) || record.descriptor.stores::<Unsaved>() => {
+                    Fate::Skipped
+                }
                 _ => Fate::Unregistered,
             },
             (&Role::Links(relation, side), _) => {
                 let section = if side == Side::Out { Section::Targets } else { Section::Sources };
-                self.fate_of_entity(self.contents.relation_entity(relation)).map(|(name, codec)| {
+                self.fate_of_entity(self.store.relation_entity(relation)).map(|(name, codec)| {
                     let own = codec.filter(|codec| matches!(codec.kind, Kind::Link { .. }));
                     column(section, name, own.unwrap_or(&bare_codec()))
                 })
@@ -144,15 +153,15 @@ impl<'a> Plan<'a> {
         rows: &[Entity],
         components: impl Iterator<Item = ComponentId>,
     ) -> Result<Vec<ComponentId>> {
-        let (store, mut saved) = (&self.contents.store, Vec::new());
+        let (store, mut saved) = (&self.store, Vec::new());
         for component in components {
             match self.columns[component.index()] {
                 Fate::Saved(_) => saved.push(component),
                 Fate::Unregistered if rows.iter().any(|&entity| store.has(entity, component)) => {
-                    let record = &store.registry[component];
+                    let record = &store.registry()[component];
                     // A component's entity that serves as a relation lacks a name for the same reason as its type.
-                    let own = record.entity.and_then(|entity| store.registry.by_entity.get(&entity));
-                    return Err(unregistered(own.map_or(record, |&own| &store.registry[own])));
+                    let own = record.entity.and_then(|entity| store.registry().by_entity.get(&entity));
+                    return Err(unregistered(own.map_or(record, |&own| &store.registry()[own])));
                 }
                 _ => {}
             }
@@ -162,13 +171,22 @@ impl<'a> Plan<'a> {
     }
 
     fn list_tables(&mut self) -> Result<()> {
-        let tables = &self.contents.store.tables;
+        let tables = self.store.tables();
         for table in tables.ordinary() {
             let (rows, signature) = (tables.rows(table), tables.signature(table));
-            let columns = self.saved_columns(rows, signature.iter().copied())?;
-            // Without one of its columns, an empty table would hold the place of another.
-            if !rows.is_empty() || columns.len() == signature.len() {
-                self.tables.push(Table { rows, columns });
+            let part =
+                if tables.components_among(table, 0..rows.len()).count() > signature.len() { PART } else { usize::MAX };
+            for start in (0..rows.len().max(1)).step_by(part) {
+                let range = start..rows.len().min(start.saturating_add(part));
+                let rows = &rows[range.clone()];
+                let columns = self.saved_columns(rows, tables.components_among(table, range))?;
+                // Without one of its columns, an empty table would hold the place of another.
+                if !rows.is_empty() || columns.len() == signature.len() {
+                    self.tables.push(Table { rows, columns });
+                }
+            }
+            if signature.is_empty() {
+                self.bare_tables = self.tables.len();
             }
         }
         Ok(())
@@ -176,22 +194,21 @@ impl<'a> Plan<'a> {
 
     /// Nothing shows which tables these entities are in, so only what they hold is saved.
     fn list_type_entities(&mut self) -> Result<()> {
-        let (store, mut named) = (&self.contents.store, BTreeMap::new());
-        for table in store.tables.ids().filter(|&table| store.tables.flags(table).any(Flags::TYPES)) {
-            for rows in store.tables.rows(table).chunks(1) {
+        let (store, mut named) = (&self.store, BTreeMap::new());
+        for table in store.tables().ids().filter(|&table| store.tables().flags(table).any(Flags::TYPES)) {
+            for rows in store.tables().rows(table).chunks(1) {
                 let (entity, fate) = (rows[0], self.fate_of_entity(rows[0]));
                 if matches!(fate, Fate::Skipped) {
                     continue;
                 }
-                let own = store.registry.by_entity[&entity];
-                let held = store.tables.signature(table).iter().copied().filter(|&component| {
-                    store.has(entity, component) && !(component == own && store.registry[own].transient)
-                });
+                let own = store.registry().by_entity[&entity];
+                let held =
+                    store.components(entity).filter(|&component| !store.registry()[component].is_transient_on(entity));
                 let columns = self.saved_columns(rows, held)?;
                 match fate {
                     _ if columns.is_empty() => {}
                     Fate::Saved((name, _)) => _ = named.insert(name, Table { rows, columns }),
-                    _ => return Err(unregistered(&store.registry[own])),
+                    _ => return Err(unregistered(&store.registry()[own])),
                 }
             }
         }
@@ -202,13 +219,13 @@ impl<'a> Plan<'a> {
     /// Lists what the saved components require, so that a load can tell a new requirement from one that was removed.
     fn list_requirements(&mut self) {
         for &component in self.tables.iter().flat_map(|table| &table.columns) {
-            let record = &self.contents.store.registry[component];
+            let record = &self.store.registry()[component];
             if record.has_requirements
                 && let Name::Type(name) = self.column(component).name
             {
                 self.requires.entry(name).or_insert_with(|| {
                     let requirements = record.descriptor.requirements();
-                    let types = requirements.iter().map(|(descriptor, _)| descriptor.value_type);
+                    let types = requirements.iter().map(|required| required.descriptor().value_type);
                     let saved = types.filter(|&stored| !self.registry.skips(stored));
                     let mut names: Vec<_> = saved.filter_map(|stored| self.registry.name_of(stored)).collect();
                     names.sort_unstable();

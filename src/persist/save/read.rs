@@ -7,13 +7,13 @@
 //! reading, because a newer version, which would explain it, may be yet to come.
 
 use super::buffered::Loading;
-use super::format::{Name, SAVE_FIELDS, Section, TABLE_FIELDS, VERSION, damaged};
+use super::format::{IdRun, Name, SAVE_FIELDS, SAVE_FIELDS_1, Section, TABLE_FIELDS, VERSION, damaged, from_run};
 use super::registry::{Reading, Registry};
 use super::relay::Log;
 use super::ron;
 use super::saved::{Column, Saved, Table};
 use crate::base::error::{Error, Result, error};
-use alloc::{boxed::Box, format, string::String, vec::Vec};
+use alloc::{borrow::Cow, boxed::Box, format, string::String, vec::Vec};
 use core::fmt;
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
@@ -27,7 +27,8 @@ fn is_like_version(number: u64) -> bool {
 pub(super) fn read<'de, D: Deserializer<'de>>(registry: &Registry, deserializer: D) -> Result<Saved> {
     let _loading = Loading::begin(!deserializer.is_human_readable());
     let (saved, log) = (Saved::default(), Log::default());
-    let mut reader = Reader { registry, saved, table: None, column: None, problem: None, is_save: false, ron: None };
+    let (version, table, column, problem, ron) = Default::default();
+    let mut reader = Reader { registry, saved, version, table, column, problem, is_save: false, ron };
     let outcome = if ron::is_format_of::<D::Error>() {
         reader.ron = Some(&log);
         ron::read_as_buffer(&log, deserializer, At(&mut reader, Part::Save))
@@ -46,6 +47,7 @@ pub(super) fn read<'de, D: Deserializer<'de>>(registry: &Registry, deserializer:
 struct Reader<'r> {
     registry: &'r Registry,
     saved: Saved,
+    version: Option<u64>,
     /// The table and the column that are being read.
     table: Option<Table>,
     column: Option<Column>,
@@ -93,7 +95,10 @@ impl Reader<'_> {
             _ if !is_named && !is_like_version(version) => {
                 error!(InvalidSave, "{NOT_A_SAVE}: it would have version {version}")
             }
-            VERSION => return Ok(()),
+            1..=VERSION => {
+                self.version = Some(version);
+                return Ok(());
+            }
             0 => damaged!("there is no version 0"),
             _ => error!(
                 InvalidSave,
@@ -102,6 +107,24 @@ impl Reader<'_> {
             ),
         });
         Err(E::custom("unknown version"))
+    }
+
+    /// The fields of a save or of a table, in order. Until the version is known, they are those of the latest.
+    fn fields(&self, of: Part) -> &'static [&'static str] {
+        match (of, self.version) {
+            (Part::Save, Some(1)) => SAVE_FIELDS_1,
+            (Part::Save, _) => SAVE_FIELDS,
+            _ => TABLE_FIELDS,
+        }
+    }
+
+    fn set_reusable(&mut self, runs: Vec<IdRun>) {
+        for run @ (first, count) in runs {
+            match from_run(run) {
+                Some(ids) => self.saved.free.extend(ids),
+                None => self.note(damaged!("a run of reusable ids cannot begin at {first} and count {count}")),
+            }
+        }
     }
 
     /// Checks the names among the rows at once, since a mistyped id reads as one, and would leave a gap in the ids.
@@ -152,9 +175,12 @@ enum Part {
     /// What follows the name of the save's struct in RON.
     AfterName,
     Version,
+    Fresh,
     Free,
+    Reusable,
     Retired,
     Keys,
+    UnsavedKeys,
     Requires,
     Tables,
     Table,
@@ -167,16 +193,25 @@ enum Part {
 }
 
 impl Part {
-    /// The name and the part of each field of a save, or of a table.
-    fn fields(self) -> (&'static [&'static str], &'static [Part]) {
-        use {Part::*, Section::*};
-        match self {
-            Save => (SAVE_FIELDS, &[Version, Free, Retired, Part::Keys, Requires, Tables]),
-            _ => (
-                TABLE_FIELDS,
-                &[Entities, Columns(Components), Columns(Section::Keys), Columns(Targets), Columns(Sources)],
-            ),
-        }
+    /// The field of a save, in any version, or of a table, that has this name.
+    fn field(self, name: &str) -> Option<Part> {
+        Some(match (self, name) {
+            (Part::Save, "version") => Part::Version,
+            (Part::Save, "fresh") => Part::Fresh,
+            (Part::Save, "free") => Part::Free,
+            (Part::Save, "reusable") => Part::Reusable,
+            (Part::Save, "retired") => Part::Retired,
+            (Part::Save, "keys") => Part::Keys,
+            (Part::Save, "unsaved_keys") => Part::UnsavedKeys,
+            (Part::Save, "requires") => Part::Requires,
+            (Part::Save, "tables") => Part::Tables,
+            (Part::Table, "entities") => Part::Entities,
+            (Part::Table, "components") => Part::Columns(Section::Components),
+            (Part::Table, "keys") => Part::Columns(Section::Keys),
+            (Part::Table, "targets") => Part::Columns(Section::Targets),
+            (Part::Table, "sources") => Part::Columns(Section::Sources),
+            _ => return None,
+        })
     }
 }
 
@@ -193,6 +228,9 @@ impl<'de> DeserializeSeed<'de> for At<'_, '_> {
             Part::AfterName => input.deserialize_any(At(reader, Part::Save))?,
             Part::Version => reader.check_version(u64::deserialize(input)?, true)?,
             Part::Free => reader.saved.free = Vec::deserialize(input)?,
+            Part::Fresh => reader.saved.fresh = Some(u32::deserialize(input)?),
+            Part::Reusable => reader.set_reusable(Vec::deserialize(input)?),
+            Part::UnsavedKeys => reader.saved.unsaved_keys = Vec::deserialize(input)?,
             Part::Retired => reader.saved.retired = Vec::deserialize(input)?,
             Part::Keys | Part::Requires | Part::Columns(_) => input.deserialize_map(At(reader, part))?,
             Part::Tables | Part::Column | Part::Cell => input.deserialize_seq(At(reader, part))?,
@@ -292,10 +330,11 @@ fn read_cell<'de, A: SeqAccess<'de>>(reader: &mut Reader<'_>, mut items: A) -> R
 
 /// Reads a save whose fields go by position. Only its numbers can tell it from input in another format.
 fn read_unnamed_save<'de, A: SeqAccess<'de>>(reader: &mut Reader<'_>, mut items: A) -> Result<(), A::Error> {
+    // Unless the format stores the length, this is the one that it was asked for.
     let len = items.size_hint().unwrap_or(SAVE_FIELDS.len());
     let short = |reader, len| de::Error::invalid_length(len, &At(reader, Part::Save));
     let Some(version) = items.next_element()? else { return Err(short(reader, 0)) };
-    if version == VERSION && len != SAVE_FIELDS.len() {
+    if (1..=VERSION).contains(&version) && len != SAVE_FIELDS.len() && (version, len) != (1, SAVE_FIELDS_1.len()) {
         return Err(short(reader, len));
     }
     reader.check_version(version, false)?;
@@ -313,7 +352,7 @@ fn read_unnamed_fields<'de, A: SeqAccess<'de>>(
     first: usize,
     mut items: A,
 ) -> Result<(), A::Error> {
-    for (position, &field) in part.fields().1.iter().enumerate().skip(first) {
+    for (position, field) in reader.fields(part).iter().filter_map(|name| part.field(name)).enumerate().skip(first) {
         if items.next_element_seed(At(reader, field))?.is_none() {
             return Err(de::Error::invalid_length(position, &At(reader, part)));
         }
@@ -322,37 +361,41 @@ fn read_unnamed_fields<'de, A: SeqAccess<'de>>(
 }
 
 fn read_fields<'de, A: MapAccess<'de>>(reader: &mut Reader<'_>, part: Part, mut entries: A) -> Result<(), A::Error> {
-    let ((names, parts), mut seen) = (part.fields(), 0_u8);
-    while let Some(field) = entries.next_key_seed(Field(names))? {
-        if let (Some(log), Err("Save")) = (reader.ron.take(), field.as_ref().map_err(String::as_str)) {
+    let mut seen = Vec::new();
+    while let Some(name) = entries.next_key_seed(Field(reader.fields(part)))? {
+        if let (Some(log), "Save") = (reader.ron.take(), &*name) {
             log.ron_names_structs.set(true);
             return entries.next_value_seed(At(reader, Part::AfterName));
         }
-        match field {
-            Ok(position) if seen & 1 << position != 0 => return Err(de::Error::duplicate_field(names[position])),
-            Ok(position) => {
-                seen |= 1 << position;
-                entries.next_value_seed(At(reader, parts[position]))?;
+        match part.field(&name) {
+            Some(_) if seen.contains(&name) => return Err(de::Error::custom(format_args!("duplicate field `{name}`"))),
+            Some(field) => {
+                entries.next_value_seed(At(reader, field))?;
+                seen.push(name);
                 reader.is_save = true;
             }
-            Err(unknown) => {
+            None => {
                 // The value comes first, since a name without quotes that is cut short is unknown too.
                 entries.next_value::<IgnoredAny>()?;
-                reader.note(damaged!("there is an unknown field `{unknown}`{}", reader.place()));
+                reader.note(damaged!("there is an unknown field `{name}`{}", reader.place()));
             }
         }
     }
-    if let Some(missing) = names.get(seen.trailing_ones() as usize) {
+    let expected = reader.fields(part);
+    if let Some(missing) = expected.iter().find(|&&name| !seen.contains(&name.into())) {
         reader.note(damaged!("the field `{missing}` is missing{}", reader.place()));
+    }
+    if let Some(other) = seen.iter().find(|name| !expected.contains(&&***name)) {
+        reader.note(damaged!("there is an unknown field `{other}`, which belongs to another version"));
     }
     Ok(())
 }
 
-/// Reads a key, and gives its position among these names, or else its text.
+/// Reads the name of a field, which some formats give as a position among these.
 struct Field(&'static [&'static str]);
 
 impl<'de> DeserializeSeed<'de> for Field {
-    type Value = Result<usize, String>;
+    type Value = Cow<'static, str>;
 
     fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<Self::Value, D::Error> {
         input.deserialize_identifier(self)
@@ -360,18 +403,19 @@ impl<'de> DeserializeSeed<'de> for Field {
 }
 
 impl Visitor<'_> for Field {
-    type Value = Result<usize, String>;
+    type Value = Cow<'static, str>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("the name of a field")
     }
 
     fn visit_u64<E>(self, position: u64) -> Result<Self::Value, E> {
-        Ok(if position < self.0.len() as u64 { Ok(position as usize) } else { Err(format!("{position}")) })
+        let known = usize::try_from(position).ok().and_then(|position| self.0.get(position));
+        Ok(known.map_or_else(|| format!("{position}").into(), |&name| name.into()))
     }
 
     fn visit_str<E>(self, text: &str) -> Result<Self::Value, E> {
-        Ok(self.0.iter().position(|&name| name == text).ok_or_else(|| text.into()))
+        Ok(self.0.iter().find(|&&name| name == text).map_or_else(|| String::from(text).into(), |&name| name.into()))
     }
 
     fn visit_bytes<E: de::Error>(self, bytes: &[u8]) -> Result<Self::Value, E> {

@@ -8,7 +8,8 @@ use crate::base::error::{Result, error};
 use crate::base::hash::{Map, Set};
 use crate::component::descriptor::Descriptor;
 use crate::component::traits::{ChildOf, Component, Disabled, Relation};
-use crate::links::{payload::Values, relation::Bare};
+use crate::store::record::Side;
+use crate::store::relations::{Bare, side_key};
 use alloc::boxed::Box;
 use alloc::collections::{BTreeMap, BTreeSet};
 use core::{any::TypeId, fmt};
@@ -101,7 +102,7 @@ impl Registry {
     /// a type in a format that does not describe itself, such as postcard.
     #[must_use]
     pub fn skip<T: 'static>(mut self) -> Registry {
-        self.skipped.extend([TypeId::of::<T>(), TypeId::of::<Values<T>>()]);
+        self.skipped.extend([TypeId::of::<T>(), side_key::<T>(Side::Out)]);
         self
     }
 

@@ -1,7 +1,6 @@
 //! Makes the links of a save, once every entity has its row, and checks them against their relations' rules.
 //!
-//! A save lists each link at both ends, since each end has an order of its own. Both ends have their column already, so
-//! no row moves.
+//! A save lists each link at both ends, since each end has an order of its own.
 
 use super::build::Builder;
 use super::codec::PutLink;
@@ -9,7 +8,6 @@ use super::format::{Name, Section, damaged};
 use super::saved::Column;
 use crate::base::error::Result;
 use crate::base::{handle::Entity, hash::Set, ids::RelationId};
-use crate::store::record::Side;
 use alloc::vec::Vec;
 
 pub(super) struct LinkColumn {
@@ -25,9 +23,16 @@ fn cells<'c>(rows: &[Entity], lens: &[u32], mut ends: &'c [Name]) -> impl Iterat
 
 impl Builder<'_> {
     pub(super) fn relink(&mut self, mut tables: Vec<(Vec<Entity>, Vec<LinkColumn>)>) -> Result<()> {
+        let mut listing = Set::default();
+        for (rows, columns) in &tables {
+            for links in columns.iter().filter(|links| links.column.section == Section::Sources) {
+                let targets = rows.iter().zip(&links.column.lens).filter(|&(_, &len)| len > 0);
+                listing.extend(targets.map(|(&target, _)| (links.relation, target)));
+            }
+        }
         for (rows, columns) in &mut tables {
             for links in columns.iter_mut().filter(|links| links.column.section == Section::Targets) {
-                self.link_targets(rows, links)?;
+                self.link_targets(rows, links, &listing)?;
             }
         }
         let mut checked = Set::default();
@@ -35,9 +40,9 @@ impl Builder<'_> {
             for links in columns.iter().filter(|links| links.column.section == Section::Sources) {
                 self.order_sources(rows, links)?;
                 let (relation, name) = (links.relation, &links.column.name);
-                if self.contents.relations[relation].acyclic
+                if self.store.relations()[relation].rules.acyclic
                     && checked.insert(relation)
-                    && self.contents.has_loop(relation)
+                    && self.store.has_loop(relation)
                 {
                     return Err(damaged!("the `{name}` links form a cycle, but that relation allows no loop"));
                 }
@@ -46,10 +51,15 @@ impl Builder<'_> {
         Ok(())
     }
 
-    fn link_targets(&mut self, rows: &[Entity], links: &mut LinkColumn) -> Result<()> {
+    /// `listing` has the entities that list any source, in each relation.
+    fn link_targets(
+        &mut self,
+        rows: &[Entity],
+        links: &mut LinkColumn,
+        listing: &Set<(RelationId, Entity)>,
+    ) -> Result<()> {
         let (relation, Column { name, lens, ends, values, .. }) = (links.relation, &mut links.column);
-        let record = &self.contents.relations[relation];
-        let (exclusive, sources) = (record.exclusive, record.column(Side::In));
+        let exclusive = self.store.relations()[relation].rules.exclusive;
         for (source, targets) in cells(rows, lens, ends) {
             if exclusive && targets.len() > 1 {
                 let count = targets.len();
@@ -60,11 +70,10 @@ impl Builder<'_> {
                     values.drop_first();
                     continue;
                 };
-                let store = &self.contents.store;
-                if store.entities.locate(target).and_then(|at| store.registry[sources].column(at.table)).is_none() {
+                if !listing.contains(&(relation, target)) {
                     return Err(damaged!("{end} is a `{name}` target of {source}, but does not list it as a source"));
                 }
-                if !(links.put)(&mut **values, &mut self.contents, relation, source, target) {
+                if !(links.put)(&mut **values, &mut self.store, relation, source, target) {
                     return Err(damaged!("the `{name}` link from {source} to {end} is listed twice"));
                 }
             }
@@ -72,7 +81,6 @@ impl Builder<'_> {
         Ok(())
     }
 
-    /// Moves each listed source to the end in turn, which leaves exactly the list if that has each source once.
     fn order_sources(&mut self, rows: &[Entity], links: &LinkColumn) -> Result<()> {
         let (relation, Column { name, lens, ends, .. }) = (links.relation, &links.column);
         let mut listed = Vec::new();
@@ -80,13 +88,12 @@ impl Builder<'_> {
             listed.clear();
             for end in sources {
                 let Some(source) = self.resolve(end, format_args!("a `{name}` source of {target}"))? else { continue };
-                let link = self.contents.find_link(relation, source, target).ok_or_else(|| {
-                    damaged!("{end} is a `{name}` source of {target}, but does not list it as a target")
-                })?;
-                self.contents.reorder(relation, link, target, usize::MAX);
-                listed.push((link, source));
+                if !self.store.is_linked(relation, source, target) {
+                    return Err(damaged!("{end} is a `{name}` source of {target}, but does not list it as a target"));
+                }
+                listed.push(source);
             }
-            if !self.contents.ring(relation, Side::In, target).eq(listed.iter().copied()) {
+            if !self.store.arrange(relation, target, &listed) {
                 return Err(damaged!("entity {target} does not list each of its `{name}` sources exactly once"));
             }
         }

@@ -7,9 +7,12 @@ use alloc::{boxed::Box, format, string::String, vec::Vec};
 
 #[derive(Default)]
 pub(super) struct Saved {
+    /// The generation of new slots. A save of version 1 does not say.
+    pub(super) fresh: Option<u32>,
     pub(super) free: Vec<Entity>,
     pub(super) retired: Vec<u32>,
     pub(super) keys: Vec<(Box<str>, Entity)>,
+    pub(super) unsaved_keys: Vec<(Box<str>, Entity)>,
     pub(super) requires: Vec<(Box<str>, Vec<Box<str>>)>,
     pub(super) tables: Vec<Table>,
 }

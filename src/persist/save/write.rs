@@ -3,12 +3,13 @@
 //! Every list and map says its length first, which formats such as postcard need.
 
 use super::codec::Kind;
-use super::format::{Name, SAVE_FIELDS, Section, TABLE_FIELDS, VERSION};
+use super::format::{Name, SAVE_FIELDS, Section, TABLE_FIELDS, VERSION, to_runs};
 use super::plan::{Column, Plan, Table};
 use super::registry::Registry;
 use crate::base::{error::Result, handle::Entity};
-use crate::links::Contents;
+use crate::store::Store;
 use crate::store::record::Role;
+use alloc::vec::Vec;
 use core::{fmt, ops::Range};
 use serde::ser::{self, Serialize, SerializeMap, SerializeSeq, SerializeStruct, Serializer};
 
@@ -16,22 +17,22 @@ use serde::ser::{self, Serialize, SerializeMap, SerializeSeq, SerializeStruct, S
 #[derive(Clone, Copy)]
 #[must_use = "nothing is saved until this is serialized"]
 pub struct Save<'a> {
-    contents: &'a Contents,
+    store: &'a Store,
     registry: &'a Registry,
     /// Counted once, since other threads can go on reserving.
     reserved: u64,
 }
 
 impl<'a> Save<'a> {
-    pub(super) fn new(contents: &'a Contents, registry: &'a Registry) -> Save<'a> {
-        Save { contents, registry, reserved: contents.store.entities.reserved() as u64 }
+    pub(super) fn new(store: &'a Store, registry: &'a Registry) -> Save<'a> {
+        Save { store, registry, reserved: store.entities().reserved() as u64 }
     }
 
     /// Fails, naming the type, if the world stores one that the registry neither names nor skips.
     ///
     /// Serializing makes the same check before it writes anything, but some formats, such as postcard, lose the message.
     pub fn check(&self) -> Result<()> {
-        Plan::new(self.contents, self.registry).map(drop)
+        Plan::new(self.store, self.registry).map(drop)
     }
 }
 
@@ -43,28 +44,32 @@ impl fmt::Debug for Save<'_> {
 
 impl Serialize for Save<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let plan = &Plan::new(self.contents, self.registry).map_err(ser::Error::custom)?;
-        let entities = &self.contents.store.entities;
+        let plan = &Plan::new(self.store, self.registry).map_err(ser::Error::custom)?;
+        let entities = self.store.entities();
         let upcoming = (self.reserved..entities.free.len() as u64).map(|skipped| entities.upcoming(skipped));
         let used_up = (0_u32..).zip(&entities.slots).filter(|(_, slot)| slot.generation == 0).map(|(index, _)| index);
-        let written = plan.tables.iter().enumerate().map(|(position, table)| Written {
-            plan,
-            table,
-            reserved: 0..if position == 0 { self.reserved } else { 0 },
-        });
+        // The reserved ids follow the rows of the table without components.
+        let reserved = Table { rows: &[], columns: Vec::new() };
+        let reserved = (self.reserved > 0).then_some(Written { plan, table: &reserved, reserved: 0..self.reserved });
+        let written = |table| Written { plan, table, reserved: 0..0 };
+        let (bare, others) = plan.tables.split_at(plan.bare_tables);
+        let written = bare.iter().map(written).chain(reserved).chain(others.iter().map(written));
 
-        let [version, free, retired, keys, requires, tables] = *SAVE_FIELDS;
+        let [version, fresh, reusable, retired, keys, unsaved_keys, requires, tables] = *SAVE_FIELDS;
         let mut save = serializer.serialize_struct("Save", SAVE_FIELDS.len())?;
         save.serialize_field(version, &VERSION)?;
-        save.serialize_field(free, &List(upcoming))?;
+        save.serialize_field(fresh, &entities.fresh)?;
+        save.serialize_field(reusable, &to_runs(upcoming))?;
         save.serialize_field(retired, &List(used_up))?;
         save.serialize_field(keys, &plan.keys)?;
+        save.serialize_field(unsaved_keys, &plan.unsaved_keys)?;
         save.serialize_field(requires, &plan.requires)?;
         save.serialize_field(tables, &List(written))?;
         save.end()
     }
 }
 
+#[derive(Clone)]
 struct Written<'p> {
     plan: &'p Plan<'p>,
     table: &'p Table<'p>,
@@ -75,7 +80,7 @@ struct Written<'p> {
 impl Serialize for Written<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let Written { plan, table, .. } = *self;
-        let reserved = self.reserved.clone().map(|skipped| plan.contents.store.entities.upcoming(skipped));
+        let reserved = self.reserved.clone().map(|skipped| plan.store.entities().upcoming(skipped));
         let entities = table.rows.iter().copied().chain(reserved).filter_map(|entity| plan.name(entity));
 
         let mut fields = serializer.serialize_struct("Table", TABLE_FIELDS.len())?;
@@ -118,19 +123,18 @@ struct Cell<'p> {
 impl Serialize for Cell<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let Cell { plan, column, entity } = *self;
-        let contents = plan.contents;
-        match (column.kind, &contents.store.registry[column.component].role) {
+        let store = plan.store;
+        match (column.kind, &store.registry()[column.component].role) {
             (Kind::Link { get, .. }, &Role::Links(relation, side)) => {
-                let ring = contents.ring(relation, side, entity);
-                let links = ring.filter_map(|(link, other)| Some((plan.name(other)?, link)));
+                let links =
+                    store.ends(relation, side, entity).filter_map(|(_, other)| Some((plan.name(other)?, other)));
                 if column.section == Section::Sources {
                     return List(links.map(|(source, _)| source)).serialize(serializer);
                 }
-                List(links.map(|(target, link)| (target, get(&contents.relations[relation], link))))
-                    .serialize(serializer)
+                List(links.map(|(name, target)| (name, get(store, relation, entity, target)))).serialize(serializer)
             }
             (Kind::Value { get, .. }, _) => {
-                List(get(&contents.store, entity, column.component).into_iter()).serialize(serializer)
+                List(get(store, entity, column.component).into_iter()).serialize(serializer)
             }
             _ => unreachable!("the plan gives a relation's codec only to a relation's columns"),
         }

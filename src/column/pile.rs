@@ -1,36 +1,31 @@
 //! Values of one type outside the tables: in a snapshot, on their way into a world, or on their way out.
 //!
-//! A pile is a growable array without gaps, in the memory of one column. It owns the values below its length.
+//! A pile is a growable array without gaps. It owns the values below its length.
 
 #![allow(unsafe_code)]
 
-use crate::base::ids::{ColumnId, Row};
-use crate::column::columns::{Columns, Shape};
+use super::buffer::Buffer;
 use crate::component::descriptor::Descriptor;
 use alloc::vec::Vec;
 use core::{mem, ptr::NonNull};
 
-const ONLY: ColumnId = ColumnId::new(0);
-
-pub(super) struct Pile {
+pub(crate) struct Pile {
     descriptor: Descriptor,
-    memory: Columns,
-    shape: Shape,
+    memory: Buffer,
+    len: usize,
 }
 
 impl Pile {
     fn new(descriptor: &Descriptor) -> Pile {
-        let mut memory = Columns::new(descriptor.layout);
-        memory.push();
-        Pile { descriptor: *descriptor, memory, shape: Shape { len: 0, capacity: 0 } }
+        Pile { descriptor: *descriptor, memory: Buffer::new(descriptor.layout), len: 0 }
     }
 
     /// The empty pile at a position of a list, for a type. It keeps its memory if it was for that type before.
-    pub(super) fn at<'a>(list: &'a mut Vec<Pile>, position: usize, descriptor: &Descriptor) -> &'a mut Pile {
+    pub(crate) fn at<'a>(list: &'a mut Vec<Pile>, position: usize, descriptor: &Descriptor) -> &'a mut Pile {
         list.resize_with(list.len().max(position + 1), || Pile::new(descriptor));
         let pile = &mut list[position];
-        debug_assert_eq!(pile.len(), 0);
-        if pile.descriptor.value_type == descriptor.value_type {
+        assert_eq!(pile.len(), 0);
+        if pile.descriptor.identity() == descriptor.identity() {
             pile.descriptor = *descriptor;
         } else {
             *pile = Pile::new(descriptor);
@@ -38,37 +33,27 @@ impl Pile {
         pile
     }
 
-    pub(super) fn descriptor(&self) -> &Descriptor {
+    pub(crate) fn descriptor(&self) -> &Descriptor {
         &self.descriptor
     }
 
-    pub(super) fn len(&self) -> usize {
-        self.shape.len
+    pub(crate) fn len(&self) -> usize {
+        self.len
     }
 
     /// The first of `count` values. Panics unless the pile has them.
     #[inline]
-    pub(super) fn values(&self, first: usize, count: usize) -> NonNull<u8> {
-        assert!(first + count <= self.shape.len);
-        // SAFETY: the column exists, and the position is within it.
-        unsafe { self.memory.erased_cell(ONLY, Row::new(first)) }
+    pub(crate) fn values(&self, first: usize, count: usize) -> NonNull<u8> {
+        assert!(first + count <= self.len);
+        // SAFETY: the position is within the length.
+        unsafe { self.memory.cell(first) }
     }
 
     /// The end of the pile, with room for `count` more values.
     #[inline]
     fn room(&mut self, count: usize) -> NonNull<u8> {
-        if self.shape.capacity - self.shape.len < count {
-            self.set_capacity((self.shape.len + count).max(self.shape.capacity.saturating_mul(2)));
-        }
-        self.values(self.shape.len, 0)
-    }
-
-    #[cold]
-    fn set_capacity(&mut self, capacity: usize) {
-        assert!(self.shape.len <= capacity);
-        // SAFETY: this is the column's shape, and its values fit.
-        unsafe { self.memory.resize(ONLY, self.shape, capacity) };
-        self.shape.capacity = capacity;
+        self.memory.reserve(self.len + count);
+        self.values(self.len, 0)
     }
 
     /// Adds the bytes of `count` cells.
@@ -77,10 +62,10 @@ impl Pile {
     /// `from` points at so many cells of this type, outside the pile. Either the type is bitwise, or each cell holds a
     /// value that its owner now gives up.
     #[inline]
-    pub(super) unsafe fn push_bytes(&mut self, from: NonNull<u8>, count: usize) {
+    pub(crate) unsafe fn push_bytes(&mut self, from: NonNull<u8>, count: usize) {
         // SAFETY: there is room for the cells, and the caller vouches for where they come from.
         unsafe { self.room(count).copy_from_nonoverlapping(from, count * self.descriptor.layout.size()) };
-        self.shape.len += count;
+        self.len += count;
     }
 
     /// Adds clones of `count` values, or none if one panics. The type can be cloned.
@@ -88,7 +73,7 @@ impl Pile {
     /// # Safety
     /// `from` points at so many cells of this type, outside the pile. Each holds a value, unless the type is bitwise.
     #[inline]
-    pub(super) unsafe fn push_clones(&mut self, from: NonNull<u8>, count: usize) {
+    pub(crate) unsafe fn push_clones(&mut self, from: NonNull<u8>, count: usize) {
         // SAFETY: passed on from the caller. `room` is vacant, and the length covers it only once it is filled.
         unsafe {
             if self.descriptor.bitwise {
@@ -97,12 +82,12 @@ impl Pile {
             let clone = self.descriptor.clone.expect("the caller has checked that the type can be cloned");
             clone(from, self.room(count), count);
         }
-        self.shape.len += count;
+        self.len += count;
     }
 
     /// Adds clones of the first `count` values of another pile of the same type.
-    pub(super) fn push_from(&mut self, other: &Pile, count: usize) {
-        assert!(self.descriptor.value_type == other.descriptor.value_type && !other.descriptor.bitwise);
+    pub(crate) fn push_from(&mut self, other: &Pile, count: usize) {
+        assert!(self.descriptor.identity() == other.descriptor.identity() && !other.descriptor.bitwise);
         if count > 0 {
             // SAFETY: the other pile holds so many values of this type.
             unsafe { self.push_clones(other.values(0, count), count) };
@@ -110,29 +95,26 @@ impl Pile {
     }
 
     /// Empties the pile, for values that have found a new owner.
-    pub(super) fn forget(&mut self) {
-        self.shape.len = 0;
+    pub(crate) fn forget(&mut self) {
+        self.len = 0;
     }
 
     /// Drops every value, even if one of them panics, and keeps the memory.
-    pub(super) fn clear(&mut self) {
-        let (first, len) = (self.values(0, 0), mem::take(&mut self.shape.len));
+    pub(crate) fn clear(&mut self) {
+        let (first, len) = (self.values(0, 0), mem::take(&mut self.len));
         if let Some(drop) = self.descriptor.drop {
             // SAFETY: the pile owned so many values, and has just given them up.
             unsafe { drop(first, len) };
         }
     }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.memory.bytes()
+    }
 }
 
 impl Drop for Pile {
     fn drop(&mut self) {
-        /// Frees the memory, even if a value's `Drop` panics.
-        struct Free<'a>(&'a mut Pile);
-        impl Drop for Free<'_> {
-            fn drop(&mut self) {
-                self.0.set_capacity(0);
-            }
-        }
-        Free(self).0.clear();
+        self.clear();
     }
 }

@@ -1,0 +1,71 @@
+//! One growable allocation of erased cells. Its owner knows which of them hold values.
+
+#![allow(unsafe_code)]
+
+use super::slab::{allocate, array, reallocate};
+use alloc::alloc::dealloc;
+use core::{alloc::Layout, ptr::NonNull};
+
+pub(super) struct Buffer {
+    head: NonNull<u8>,
+    element: Layout,
+    capacity: usize,
+}
+
+// SAFETY: the pointer is to memory that this owns, and only `Send + Sync` types are stored in it.
+unsafe impl Send for Buffer {}
+// SAFETY: as above. A write through a shared `Buffer` is an unsafe operation whose caller rules out races.
+unsafe impl Sync for Buffer {}
+
+impl Buffer {
+    pub(super) fn new(element: Layout) -> Buffer {
+        Buffer { head: element.dangling_ptr(), element, capacity: 0 }
+    }
+
+    #[inline(always)]
+    pub(super) fn head(&self) -> NonNull<u8> {
+        self.head
+    }
+
+    /// # Safety
+    /// `position` is at most the capacity.
+    #[inline(always)]
+    pub(super) unsafe fn cell(&self, position: usize) -> NonNull<u8> {
+        debug_assert!(position <= self.capacity);
+        // SAFETY: the caller keeps the offset inside the allocation.
+        unsafe { self.head.add(position * self.element.size()) }
+    }
+
+    /// Makes the capacity at least `cells`, and keeps the bytes. Panics, unchanged, if that outgrows the address space.
+    #[inline]
+    pub(super) fn reserve(&mut self, cells: usize) {
+        if cells > self.capacity {
+            self.grow(cells.max(self.capacity.saturating_mul(2)));
+        }
+    }
+
+    #[cold]
+    fn grow(&mut self, capacity: usize) {
+        let layout = array(self.element, capacity);
+        if self.bytes() > 0 {
+            // SAFETY: the allocation has its capacity's layout, and the new one is larger.
+            self.head = unsafe { reallocate(self.head, array(self.element, self.capacity), layout) };
+        } else if layout.size() > 0 {
+            self.head = allocate(layout);
+        }
+        self.capacity = capacity;
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.capacity * self.element.size()
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        if self.bytes() > 0 {
+            // SAFETY: `grow` allocated it with this layout.
+            unsafe { dealloc(self.head.as_ptr(), array(self.element, self.capacity)) };
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! A table's maybe columns, seen by row: which of them each row holds.
+//!
+//! They come in groups of 32, with one mask for each row. So a move or a despawn visits only the columns that its rows
+//! hold, however many the table has.
+
+use super::record::{Record, Role};
+use crate::base::{ids::ComponentId, vec_bytes};
+use crate::column::presence::Mask;
+use alloc::{vec, vec::Vec};
+use core::ptr::NonNull;
+
+pub(super) struct Group {
+    /// One for each row of the table's capacity. Each member's `Presence` points here.
+    pub(super) masks: Vec<Mask>,
+    /// The lanes that have a column.
+    pub(super) used: Mask,
+    /// Those whose columns hold lists of links.
+    pub(super) links: Mask,
+    /// Those whose values cannot just go with their entity: see `Record::entangles`.
+    pub(super) entangling: Mask,
+    members: [ComponentId; Mask::BITS as usize],
+}
+
+impl Group {
+    pub(super) fn new(capacity: usize) -> Group {
+        Group { masks: vec![0; capacity], used: 0, links: 0, entangling: 0, members: Default::default() }
+    }
+
+    /// Gives a free lane to a record's column, and returns its bit. Panics if there is none.
+    pub(super) fn join(&mut self, component: ComponentId, record: &Record) -> Mask {
+        let position = self.used.trailing_ones();
+        self.members[position as usize] = component;
+        let lane = 1 << position;
+        self.used |= lane;
+        self.describe(lane, record);
+        lane
+    }
+
+    /// Brings the summaries up to date with a lane's record.
+    pub(super) fn describe(&mut self, lane: Mask, record: &Record) {
+        let with = |summary: Mask, on: bool| if on { summary | lane } else { summary & !lane };
+        self.links = with(self.links, matches!(record.role, Role::Links(..)));
+        self.entangling = with(self.entangling, record.entangles());
+    }
+
+    /// Frees a lane that no row holds.
+    pub(super) fn leave(&mut self, lane: Mask) {
+        self.used &= !lane;
+        self.links &= !lane;
+        self.entangling &= !lane;
+    }
+
+    /// The component of the lowest of some lanes.
+    #[inline(always)]
+    pub(super) fn member(&self, lanes: Mask) -> ComponentId {
+        self.members[(lanes.trailing_zeros() % Mask::BITS) as usize]
+    }
+
+    #[inline]
+    pub(super) fn members(&self, lanes: Mask) -> impl Iterator<Item = ComponentId> + Clone {
+        each_lane(lanes).map(|lane| self.member(lane))
+    }
+
+    pub(super) fn has(&self, lane: Mask, component: ComponentId) -> bool {
+        self.used & lane != 0 && self.member(lane) == component
+    }
+
+    /// Keeps the masks below `capacity`. The caller attaches each member's presence anew.
+    pub(super) fn resize(&mut self, capacity: usize) {
+        self.masks.reserve_exact(capacity.saturating_sub(self.masks.len()));
+        self.masks.resize(capacity, 0);
+        self.masks.shrink_to_fit();
+    }
+
+    /// It stays good until the next `resize`, since it does not come from a reference.
+    pub(super) fn first_mask(&mut self) -> NonNull<Mask> {
+        NonNull::new(self.masks.as_mut_ptr()).expect("a vector's pointer is not null")
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        size_of::<Group>() + vec_bytes(&self.masks)
+    }
+}
+
+/// Each set bit, alone, from the lowest up.
+#[inline(always)]
+pub(super) fn each_lane(mut lanes: Mask) -> impl Iterator<Item = Mask> + Clone {
+    core::iter::from_fn(move || {
+        let lane = lanes & lanes.wrapping_neg();
+        lanes ^= lane;
+        (lane != 0).then_some(lane)
+    })
+}

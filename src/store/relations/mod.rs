@@ -1,0 +1,307 @@
+//! Relations. A link never appears in a table's signature, so it fragments nothing.
+//!
+//! A relation has two private maybe components, one for sources and one for targets. An entity's bit in each is set
+//! exactly while it has links on that side. For a Rust type, the cell holds the `List` of those links. An entity that
+//! serves as a relation may be one of thousands, so its cells have no size and its lists are in a map. The links' values
+//! are in a pool.
+
+#![allow(unsafe_code)]
+
+mod check;
+mod connect;
+pub(crate) mod lists;
+mod long;
+pub(crate) mod values;
+
+use super::Store;
+use super::compact::trim_free_tail;
+use super::record::{Record, Role, Side};
+use crate::base::commit::Commit;
+use crate::base::hash::{Map, copy_map};
+use crate::base::ids::{ComponentId, RelationId};
+use crate::base::{handle::Entity, vec_bytes};
+use crate::column::pool::Pool;
+use crate::component::{cloning::Cloning, descriptor::Descriptor, traits::Relation};
+use alloc::vec::Vec;
+use core::any::{TypeId, type_name};
+use core::marker::PhantomData;
+use core::ops::{Index, IndexMut};
+use lists::{List, Lists};
+
+/// The key under which one side of the relation `R` is registered.
+#[inline(always)]
+pub(crate) const fn side_key<R: 'static>(side: Side) -> TypeId {
+    struct Out<R>(PhantomData<R>);
+    struct In<R>(PhantomData<R>);
+    match side {
+        Side::Out => TypeId::of::<Out<R>>(),
+        Side::In => TypeId::of::<In<R>>(),
+    }
+}
+
+/// The type of the links of an entity that serves as a relation.
+#[derive(Clone, Copy)]
+pub(crate) struct Bare;
+
+impl Relation for Bare {
+    const CLONE: Cloning<Self> = Cloning::BY_COPY;
+    const UNIT: Option<fn() -> Self> = Some(|| Bare);
+}
+
+/// Who links to whom in one relation, but for what its columns hold. It is plain data.
+#[derive(Default)]
+pub(super) struct Topology {
+    /// By `Side`.
+    lists: [Lists; 2],
+    /// The lists of a relation that is `mapped`, by `Side` and owner.
+    heads: [Map<Entity, List>; 2],
+    len: usize,
+}
+
+impl Topology {
+    fn new(valued: bool) -> Topology {
+        Topology { lists: [Lists::new(valued, true), Lists::new(false, false)], ..Topology::default() }
+    }
+
+    /// Makes this a copy of another, in the memory that it has.
+    pub(super) fn copy_from(&mut self, other: &Topology) {
+        self.lists.iter_mut().zip(&other.lists).for_each(|(to, from)| to.copy_from(from));
+        self.heads.iter_mut().zip(&other.heads).for_each(|(to, from)| copy_map(to, from));
+        self.len = other.len;
+    }
+
+    /// Forgets every link, and keeps the memory.
+    pub(super) fn clear(&mut self) {
+        self.copy_from(&Topology::new(self.lists[0].valued));
+    }
+}
+
+/// What a relation's type says.
+#[derive(Clone, Copy)]
+pub(crate) struct Rules {
+    /// The `side_key` of its sources.
+    pub(crate) key: TypeId,
+    pub(crate) exclusive: bool,
+    pub(crate) acyclic: bool,
+    pub(crate) despawn_sources: bool,
+    /// Whether its lists are in a map, and not in its columns.
+    mapped: bool,
+}
+
+pub(crate) struct RelationRecord {
+    /// By `Side`.
+    columns: [ComponentId; 2],
+    pub(crate) rules: Rules,
+    pub(super) topology: Topology,
+    /// It stays empty if the values have neither a size nor anything to drop.
+    pub(super) pool: Pool,
+}
+
+impl RelationRecord {
+    fn new<R: Relation>(columns: [ComponentId; 2]) -> RelationRecord {
+        let rules = Rules {
+            key: side_key::<R>(Side::Out),
+            exclusive: R::EXCLUSIVE,
+            acyclic: R::ACYCLIC,
+            despawn_sources: R::DESPAWN_SOURCES,
+            mapped: TypeId::of::<R>() == TypeId::of::<Bare>(),
+        };
+        RelationRecord::without_links(columns, rules, &Descriptor::of_link::<R>())
+    }
+
+    fn without_links(columns: [ComponentId; 2], rules: Rules, values: &Descriptor) -> RelationRecord {
+        let valued = values.layout.size() > 0 || values.drop.is_some();
+        RelationRecord { columns, rules, topology: Topology::new(valued), pool: Pool::new(values) }
+    }
+
+    fn free() -> RelationRecord {
+        RelationRecord::new::<Bare>([ComponentId::UNKNOWN; 2])
+    }
+
+    #[inline(always)]
+    pub(crate) fn column(&self, side: Side) -> ComponentId {
+        self.columns[side as usize]
+    }
+
+    #[inline(always)]
+    pub(crate) fn lists(&self, side: Side) -> &Lists {
+        &self.topology.lists[side as usize]
+    }
+
+    #[inline(always)]
+    pub(crate) fn pool(&self) -> &Pool {
+        &self.pool
+    }
+
+    /// Whether the links have values in the pool.
+    #[inline(always)]
+    fn is_valued(&self) -> bool {
+        self.lists(Side::Out).valued
+    }
+
+    /// How many links there are.
+    pub(crate) fn len(&self) -> usize {
+        self.topology.len
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Relations {
+    /// A free record has no links, and `UNKNOWN` for both columns.
+    pub(crate) records: Vec<RelationRecord>,
+    pub(crate) by_entity: Map<Entity, RelationId>,
+    free: Vec<RelationId>,
+}
+
+impl Relations {
+    /// The relations that Rust types' entities serve as, under the same ids, without links.
+    #[cfg(feature = "serde")]
+    pub(super) fn emptied(&self) -> Relations {
+        let mut new = Relations::default();
+        new.by_entity.extend(self.by_entity.iter().filter(|(entity, _)| entity.is_type()));
+        let kept = crate::base::hash::Set::from_iter(new.by_entity.values().copied());
+        for (relation, old) in (0..).map(RelationId::new).zip(&self.records) {
+            if kept.contains(&relation) {
+                new.records.push(RelationRecord::without_links(old.columns, old.rules, old.pool.descriptor()));
+            } else {
+                new.records.push(RelationRecord::free());
+                new.free.push(relation);
+            }
+        }
+        new
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        let each = |RelationRecord { topology, pool, .. }: &RelationRecord| {
+            topology.lists.iter().map(Lists::bytes).sum::<usize>()
+                + topology.heads.iter().map(Map::allocation_size).sum::<usize>()
+                + pool.bytes()
+        };
+        let records: usize = self.records.iter().map(each).sum();
+        records + vec_bytes(&self.records) + vec_bytes(&self.free) + self.by_entity.allocation_size()
+    }
+}
+
+impl Index<RelationId> for Relations {
+    type Output = RelationRecord;
+
+    #[inline(always)]
+    fn index(&self, relation: RelationId) -> &RelationRecord {
+        &self.records[relation.index()]
+    }
+}
+
+impl IndexMut<RelationId> for Relations {
+    #[inline(always)]
+    fn index_mut(&mut self, relation: RelationId) -> &mut RelationRecord {
+        &mut self.records[relation.index()]
+    }
+}
+
+impl Store {
+    #[inline(always)]
+    pub(crate) fn relation_of<R: Relation>(&self) -> Option<RelationId> {
+        match self.registry.of(side_key::<R>(Side::Out)).role {
+            Role::Links(relation, _) => Some(relation),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn register_relation<R: Relation>(&mut self) -> RelationId {
+        self.relation_of::<R>().unwrap_or_else(|| {
+            core::hint::cold_path();
+            assert!(TypeId::of::<R>() != TypeId::of::<Bare>());
+            self.add_relation(RelationRecord::new::<R>, |store, side, role| {
+                // SAFETY: typed code expects lists under this key, of the relation whose pool holds `R`s.
+                unsafe {
+                    store.register_under(side_key::<R>(side), Descriptor::of_private::<List>(type_name::<R>()), role)
+                }
+            })
+        })
+    }
+
+    /// The relation that a living entity stands for. If there is none, it becomes one: many-to-many, without data.
+    pub(crate) fn relation_for(&mut self, entity: Entity) -> RelationId {
+        self.relations.by_entity.get(&entity).copied().unwrap_or_else(|| {
+            self.registry.note(entity);
+            self.add_relation(RelationRecord::new::<Bare>, |store, _, role| {
+                store.registry.add(Record::new(Descriptor::of_private::<()>(""), role, Some(entity)))
+            })
+        })
+    }
+
+    fn add_relation(
+        &mut self,
+        record: fn([ComponentId; 2]) -> RelationRecord,
+        add_column: impl Fn(&mut Store, Side, Role) -> ComponentId,
+    ) -> RelationId {
+        let commit = Commit::begin();
+        let relation = self.relations.free.pop().unwrap_or(RelationId::new(self.relations.records.len()));
+        let record = record([Side::Out, Side::In].map(|side| add_column(self, side, Role::Links(relation, side))));
+        self.registry[record.column(Side::In)].cascades = record.rules.despawn_sources;
+        match self.relations.records.get_mut(relation.index()) {
+            Some(free) => *free = record,
+            None => self.relations.records.push(record),
+        }
+        self.relations.by_entity.insert(self.relation_entity(relation), relation);
+        commit.end();
+        relation
+    }
+
+    /// The record of a relation's source side, which also has its name, its entity and whether it has hooks.
+    #[inline]
+    pub(crate) fn face(&self, relation: RelationId) -> &Record {
+        &self.registry[self.relations[relation].column(Side::Out)]
+    }
+
+    pub(crate) fn relation_entity(&self, relation: RelationId) -> Entity {
+        self.face(relation).entity.expect("a living relation has an entity")
+    }
+
+    /// Frees the relation that an ordinary entity serves as, if it does, with all its links.
+    pub(super) fn retire_relation(&mut self, entity: Entity) {
+        let Some(relation) = self.relations.by_entity.remove(&entity) else { return };
+        let commit = Commit::begin();
+        let record = core::mem::replace(&mut self.relations[relation], RelationRecord::free());
+        self.relations.free.push(relation);
+        for component in record.columns {
+            // SAFETY: a list is not pooled, and its relation has just gone.
+            unsafe { self.shed_everywhere(component) };
+            self.release_record(component);
+        }
+        commit.end();
+    }
+
+    /// Rebuilds every relation's lists and pool, in the order of the rows, without the room that dead links have left.
+    pub(super) fn compact_links(&mut self) {
+        trim_free_tail(&mut self.relations.records, &mut self.relations.free, RelationId::index);
+        self.relations.by_entity.shrink_to_fit();
+        for relation in (0..self.relations.records.len()).map(RelationId::new) {
+            let record = &mut self.relations[relation];
+            let (valued, empty) = (record.is_valued(), Pool::new(record.pool.descriptor()));
+            let mut old_pool = core::mem::replace(&mut record.pool, empty);
+            record.pool.make_room(old_pool.count());
+            for (side, new) in [Side::Out, Side::In].into_iter().zip(Topology::new(valued).lists) {
+                let old = core::mem::replace(&mut self.relations[relation].topology.lists[side as usize], new);
+                for owner in Vec::from_iter(self.all_holders(self.relations[relation].column(side))) {
+                    let rebuild = |lists: &mut Lists, list: &mut List, pool: &mut Pool| {
+                        let head = *list;
+                        *list = lists.with_room(old.ends(&head).len(), false, false);
+                        for (handle, other) in old.ends(&head) {
+                            // SAFETY: a source's list has each handle of the old pool once.
+                            let moved = lists.valued.then(|| unsafe { pool.take_from(&mut old_pool, handle) });
+                            lists.push(owner, list, other, moved.unwrap_or_default());
+                        }
+                    };
+                    let at = self.entities.locate(owner).expect("a holder is alive");
+                    // SAFETY: it is the owner's location, and its list keeps the same links.
+                    unsafe { self.edit(relation, side, (owner, at), rebuild) };
+                }
+            }
+            let record = &mut self.relations[relation];
+            record.topology.lists.iter_mut().for_each(Lists::shrink_to_fit);
+            record.topology.heads.iter_mut().for_each(Map::shrink_to_fit);
+        }
+    }
+}

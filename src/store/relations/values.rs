@@ -1,0 +1,191 @@
+//! The values of links. They are apart from the lists, so that a view can write them while others walk those.
+
+use super::connect::Connected;
+use super::lists::Ends;
+use crate::base::handle::Entity;
+use crate::base::ids::RelationId;
+use crate::column::pool::Pool;
+use crate::component::{bundle::Parcel, traits::Relation};
+use crate::store::staged::Staged;
+use crate::store::{Store, record::Side};
+use core::ptr::{self, NonNull};
+use core::{marker::PhantomData, mem};
+
+impl Store {
+    /// Panics unless the relation's values are `R`s.
+    #[inline]
+    fn link_cell<R: Relation>(&self, relation: RelationId, source: Entity, target: Entity) -> Option<NonNull<R>> {
+        let (handle, pool) = (self.find_link(relation, source, target)?, &self.relations[relation].pool);
+        assert!(pool.descriptor().stores::<R>());
+        // SAFETY: a living link has a value at its handle, unless that has no size.
+        Some(unsafe { pool.typed_cell(handle) })
+    }
+
+    #[inline]
+    pub(crate) fn link<R: Relation>(&self, relation: RelationId, source: Entity, target: Entity) -> Option<&R> {
+        // SAFETY: the cell holds an `R`, and nobody writes it while the store is borrowed like this.
+        self.link_cell(relation, source, target).map(|cell| unsafe { cell.as_ref() })
+    }
+
+    #[inline]
+    pub(crate) fn link_mut<R: Relation>(
+        &mut self,
+        relation: RelationId,
+        source: Entity,
+        target: Entity,
+    ) -> Option<&mut R> {
+        // SAFETY: the cell holds an `R`, and the store is borrowed mutably.
+        self.link_cell(relation, source, target).map(|mut cell| unsafe { cell.as_mut() })
+    }
+
+    /// Adds or overwrites a link, in place of the old one if the relation is exclusive, and then drops the value that it
+    /// displaces. Says whether it is new. Panics if an end is dead, or unless the relation's values are `R`s.
+    #[inline(always)]
+    pub(crate) fn put_link<R: Relation>(
+        &mut self,
+        relation: RelationId,
+        source: Entity,
+        value: Parcel<'_, R>,
+        target: Entity,
+    ) -> bool {
+        assert!(self.relations[relation].pool.descriptor().stores::<R>());
+        // SAFETY: the cell is an `R`'s, and takes over the parcel's value, whose memory outlives this call.
+        unsafe {
+            let Connected { handle, is_new, occupied } = self.connect(relation, source, target);
+            let (cell, value) = (self.relations[relation].pool.typed_cell::<R>(handle), value.into_raw());
+            if occupied && mem::needs_drop::<R>() {
+                ptr::swap_nonoverlapping(cell.as_ptr(), value.as_ptr(), 1);
+                value.drop_in_place();
+            } else {
+                cell.copy_from_nonoverlapping(value, 1);
+            }
+            is_new
+        }
+    }
+
+    /// `put_link`, with the first staged value. Panics unless that is of the relation's type.
+    pub(crate) fn commit_link(
+        &mut self,
+        staged: &mut Staged,
+        relation: RelationId,
+        source: Entity,
+        target: Entity,
+    ) -> bool {
+        let descriptor = *self.relations[relation].pool.descriptor();
+        assert!(staged.values.front().is_some_and(|value| value.identity == descriptor.identity()));
+        // SAFETY: the cell is of the value's type, and takes it over from the queue, whose memory outlives this call.
+        unsafe {
+            let Connected { handle, is_new, occupied } = self.connect(relation, source, target);
+            let value = staged.values.pop_front().unwrap_unchecked().cell;
+            let cell = self.relations[relation].pool.cell(handle);
+            ptr::swap_nonoverlapping(cell.as_ptr(), value.as_ptr(), descriptor.layout.size());
+            descriptor.drop.filter(|_| occupied).inspect(|drop| drop(value, 1));
+            is_new
+        }
+    }
+
+    /// Stages the value of a link of a zero-sized relation. Panics if the relation cannot make one.
+    pub(crate) fn stage_link_unit(&self, staged: &mut Staged, relation: RelationId) {
+        let record = &self.relations[relation];
+        staged.push_unit(record.column(Side::Out), record.pool.descriptor());
+    }
+
+    /// Stages a clone of a link's value. Returns false if there is no such link, or the type cannot be cloned.
+    pub(crate) fn stage_link_clone(
+        &self,
+        staged: &mut Staged,
+        relation: RelationId,
+        source: Entity,
+        target: Entity,
+    ) -> bool {
+        let record = &self.relations[relation];
+        // SAFETY: a living link has a value at its handle, which nobody writes while the store is borrowed like this.
+        self.find_link(relation, source, target).is_some_and(|handle| unsafe {
+            staged.push_clone(record.column(Side::Out), record.pool.descriptor(), record.pool.cell(handle))
+        })
+    }
+}
+
+/// An entity's targets or sources in one relation, in link order.
+#[derive(Clone)]
+pub struct Linked<'w>(pub(crate) Ends<'w>);
+
+/// A source's targets with the value of each link, in link order. The item of [`Targets`](crate::Targets).
+pub struct Links<'w, R>(Ends<'w>, &'w Pool, PhantomData<&'w R>);
+
+/// [`Links`], with values that can be written. The item of [`TargetsMut`](crate::TargetsMut).
+pub struct LinksMut<'w, R>(Ends<'w>, &'w Pool, PhantomData<&'w mut R>);
+
+impl<'w, R> Links<'w, R> {
+    /// # Safety
+    /// They are a source's links in the relation of this pool of `R`s. For `'w`, nothing writes their values.
+    #[inline]
+    pub(crate) unsafe fn new(ends: Ends<'w>, pool: &'w Pool) -> Self {
+        Links(ends, pool, PhantomData)
+    }
+}
+
+impl<R> Clone for Links<'_, R> {
+    fn clone(&self) -> Self {
+        Links(self.0.clone(), self.1, PhantomData)
+    }
+}
+
+impl<'w, R> LinksMut<'w, R> {
+    /// # Safety
+    /// As for `Links::new`, and nothing else reads those values either.
+    #[inline]
+    pub(crate) unsafe fn new(ends: Ends<'w>, pool: &'w Pool) -> Self {
+        LinksMut(ends, pool, PhantomData)
+    }
+}
+
+/// Implements the iterator traits for a wrapper whose field 0 is an `Ends`, given how to make an item.
+macro_rules! link_iterator {
+    (<$w:lifetime $(, $R:ident)?> $name:ident: $item:ty, |$this:ident, $link:pat_param| $make:expr) => {
+        impl<$w $(, $R)?> Iterator for $name<$w $(, $R)?> {
+            type Item = $item;
+
+            #[inline]
+            fn next(&mut self) -> Option<$item> {
+                let ($link, $this) = (self.0.next()?, &*self);
+                Some($make)
+            }
+
+            #[inline]
+            fn size_hint(&self) -> (usize, Option<usize>) {
+                self.0.size_hint()
+            }
+
+            #[inline]
+            fn count(self) -> usize {
+                self.0.len()
+            }
+        }
+
+        impl<$w $(, $R)?> DoubleEndedIterator for $name<$w $(, $R)?> {
+            #[inline]
+            fn next_back(&mut self) -> Option<$item> {
+                let ($link, $this) = (self.0.next_back()?, &*self);
+                Some($make)
+            }
+        }
+
+        impl<$w $(, $R)?> ExactSizeIterator for $name<$w $(, $R)?> {}
+        impl<$w $(, $R)?> core::iter::FusedIterator for $name<$w $(, $R)?> {}
+
+        crate::base::opaque_debug!([$($R)?] $name<'_ $(, $R)?>);
+    };
+}
+
+link_iterator!(<'w> Linked: Entity, |_this, (_, other)| other);
+
+link_iterator!(<'w, R> Links: (Entity, &'w R), |this, (handle, target)| {
+    // SAFETY: the contract of `new`.
+    (target, unsafe { this.1.typed_cell(handle).as_ref() })
+});
+
+link_iterator!(<'w, R> LinksMut: (Entity, &'w mut R), |this, (handle, target)| {
+    // SAFETY: the contract of `new`, and a list gives each of its links once.
+    (target, unsafe { this.1.typed_cell(handle).as_mut() })
+});

@@ -1,0 +1,94 @@
+//! Renumbers the tables to be rid of dead or empty ones.
+//!
+//! The tables that stay keep their order. But one that is made again comes last, so *when* empty tables go is visible in
+//! the order of iteration. That rule therefore reads only what a snapshot and a save hold: the tables of ordinary
+//! entities, their lengths, and the number of entities.
+
+use super::Store;
+use super::tables::Flags;
+use crate::base::commit::Commit;
+use crate::base::ids::{ComponentId, Row, TableId};
+use crate::base::sync::unique;
+use crate::column::columns::retain_flagged;
+use crate::entity::Location;
+use alloc::vec::Vec;
+use bitvec::bitvec;
+
+/// Fewer tombstones than this are not worth the caches that a sweep resets.
+const MIN_TOMBSTONES: usize = 64;
+/// Nor are empty tables that weigh less than this.
+const MIN_EMPTY_WEIGHT: usize = 4096;
+/// A sweep rewrites the location of every entity, so that many of them raise the bar by one.
+const ENTITIES_PER_WEIGHT: usize = 16;
+
+impl Store {
+    /// Finds or makes the table of a signature, for a row that is in `from` or a new one. Before it makes one, it sweeps
+    /// if the empty tables far outweigh the rest, so it also returns the id that `from` has by then.
+    pub(super) fn destination(&mut self, mut from: TableId, signature: &[ComponentId]) -> (TableId, TableId) {
+        if let Some(to) = self.tables.find(signature) {
+            return (from, to);
+        }
+        let (all, occupied) = self.tables.weights();
+        let bar = 2 * occupied + MIN_EMPTY_WEIGHT + self.entities.alive / ENTITIES_PER_WEIGHT;
+        if all - occupied > bar && self.tables.is_ordinary(from) {
+            let witness = self.tables.rows(from).first().copied();
+            self.sweep();
+            from = witness.and_then(|entity| self.entities.locate(entity)).map_or(TableId::EMPTY, |at| at.table);
+        }
+        (from, self.table_for(signature))
+    }
+
+    /// Drops every empty table and every vacant column.
+    pub(super) fn sweep(&mut self) {
+        self.renumber(true, |store, table| store.tables.len(table) > 0);
+    }
+
+    /// Sweeps the tombstones away once they are the majority.
+    pub(super) fn sweep_tombstones_if_due(&mut self) {
+        if self.tables.count() - self.tables.living() > self.tables.living().max(MIN_TOMBSTONES) {
+            self.renumber(false, |_, _| true);
+        }
+    }
+
+    /// Drops the dead tables and those that `keep` rejects, and starts a new epoch. With `shed`, the others lose their
+    /// vacant columns. Aborts if a table that goes has rows.
+    pub(super) fn renumber(&mut self, shed: bool, keep: impl Fn(&Store, TableId) -> bool) {
+        let commit = Commit::begin();
+        let mut next = (0..).map(TableId::new);
+        let stays =
+            |table| table <= TableId::TYPES || (!self.tables.flags(table).any(Flags::DEAD) && keep(self, table));
+        let new_ids: Vec<_> = self.tables.ids().map(|table| if stays(table) { next.next() } else { None }).collect();
+
+        // Only the records that have columns, so that a sweep does not pay for every id that is defined.
+        let mut owners = core::mem::take(&mut self.tables.buried);
+        owners.extend(self.tables.ids().flat_map(|table| self.tables.columns(table)));
+        let mut done = bitvec![0; self.registry.records.len()];
+        owners.retain(|component| !done.replace(component.index(), true));
+        // These lists are made anew below. Keeping them sorted meanwhile would take quadratic time.
+        owners.iter().for_each(|&component| self.registry[component].sorted.clear());
+
+        for (old, &new) in self.tables.ids().zip(&new_ids) {
+            if shed || new.is_none() {
+                self.shed_vacant(old);
+            }
+            match new {
+                None => self.set_capacity(old, 0),
+                Some(table) if table != old => {
+                    for (row, &entity) in self.tables.rows(old).iter().enumerate() {
+                        self.entities.place(entity, Location { table, row: Row::new(row) });
+                    }
+                }
+                Some(_) => {}
+            }
+        }
+        owners.into_iter().for_each(|component| self.registry[component].renumber(&new_ids));
+        let kept = new_ids.iter().map(Option::is_some);
+        retain_flagged(&mut self.tables.list, kept.clone());
+        retain_flagged(&mut self.tables.lens, kept.clone());
+        self.tables.entities.retain(kept);
+        self.tables.relist();
+        self.edges.clear();
+        self.epoch = unique();
+        commit.end();
+    }
+}
