@@ -121,7 +121,7 @@ pub use query::par::*;
 pub use query::related::{FirstTarget, Sources, Targets, TargetsMut};
 pub use query::{handle::Query, view::View};
 pub use store::holders::{KeyIter, KeyIterMut};
-pub use store::relations::values::{Linked, Links, LinksMut};
+pub use store::relations::{iter::Linked, values::Links, values::LinksMut};
 pub use system::*;
 #[cfg(feature = "derive")]
 pub use transecs_derive::{Bundle, Component, QueryData, Relation};

@@ -56,7 +56,7 @@ impl World {
             match record.role {
                 Role::Hidden => {}
                 Role::Links(relation, side) => {
-                    let ends = self.store.ends(relation, side, entity).map(|(_, other)| End::of(other, store));
+                    let ends = self.store.linked(relation, side, entity).map(|other| End::of(other, store));
                     links[side as usize].push((record.to_string(), ends.collect()));
                 }
                 _ => components.push((record.to_string(), note(record))),

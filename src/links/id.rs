@@ -5,7 +5,7 @@ use crate::base::ids::{ComponentId, RelationId};
 use crate::store::holders::Holders;
 use crate::store::keys::RawKey;
 use crate::store::record::{Role, Side};
-use crate::store::{Store, relations::values::Linked};
+use crate::store::{Store, relations::iter::Linked};
 use core::hash::{Hash, Hasher};
 use core::{fmt, iter::FusedIterator};
 
@@ -116,7 +116,7 @@ impl Store {
 
     pub(crate) fn each(&self, id: Resolved) -> Each<'_> {
         Each(match id.link {
-            Some((relation, target)) => Who::Sources(Linked(self.ends(relation, Side::In, target))),
+            Some((relation, target)) => Who::Sources(self.linked(relation, Side::In, target)),
             None => Who::Holders(self.holders(id.component)),
         })
     }

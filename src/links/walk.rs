@@ -1,14 +1,9 @@
 //! Walks along links. None recurses, so depth is no limit.
 
-use crate::base::{handle::Entity, hash::Set, ids::RelationId};
+use crate::base::{handle::Entity, ids::RelationId};
 use crate::component::traits::{ChildOf, Relation};
-use crate::store::relations::lists::Ends;
 use crate::store::{Store, record::Side};
-use alloc::{vec, vec::Vec};
 use core::iter::FusedIterator;
-
-/// The cycle check follows a chain of targets this far before it allocates.
-const SHALLOW: usize = 32;
 
 impl Store {
     #[inline(always)]
@@ -21,58 +16,6 @@ impl Store {
     pub(crate) fn cascading(&self, entity: Entity) -> impl Iterator<Item = RelationId> {
         let cascades = |&(relation, side): &_| side == Side::In && self.relations()[relation].rules.despawn_sources;
         self.sides(entity).filter(cascades).map(|(relation, _)| relation)
-    }
-
-    /// Whether a link from `source` to `target` would close a loop, in a relation that has none.
-    #[inline]
-    pub(crate) fn closes_loop(&self, relation: RelationId, source: Entity, target: Entity) -> bool {
-        source == target || (self.list(relation, Side::In, source).is_some() && self.reaches(relation, target, source))
-    }
-
-    /// Searches from both ends in turn, and so takes as long as the smaller search.
-    fn reaches(&self, relation: RelationId, mut from: Entity, goal: Entity) -> bool {
-        for _ in 0..SHALLOW {
-            let mut targets = self.ends(relation, Side::Out, from).map(|(_, target)| target);
-            match (targets.next(), targets.len()) {
-                (None, _) => return false,
-                (Some(target), _) if target == goal => return true,
-                (Some(target), 0) => from = target,
-                _ => break,
-            }
-        }
-        let search = |side, start| {
-            let (open, seen) = (vec![self.ends(relation, side, start)], Set::default());
-            Search { store: self, relation, side, open, seen }
-        };
-        let mut both = search(Side::Out, from).zip(search(Side::In, goal));
-        both.any(|(above, below)| above == goal || below == from)
-    }
-}
-
-/// Takes each link that can be reached on one side, one at a time, and gives the entity at its far end.
-struct Search<'w> {
-    store: &'w Store,
-    relation: RelationId,
-    side: Side,
-    open: Vec<Ends<'w>>,
-    seen: Set<Entity>,
-}
-
-impl Iterator for Search<'_> {
-    type Item = Entity;
-
-    fn next(&mut self) -> Option<Entity> {
-        let links = self.open.last_mut()?;
-        let (_, entity) = links.next()?;
-        if links.len() == 0 {
-            self.open.pop();
-        }
-        // In a tree, no entity is reached twice.
-        let further = self.store.ends(self.relation, self.side, entity);
-        if further.len() > 0 && (self.store.relations()[self.relation].rules.exclusive || self.seen.insert(entity)) {
-            self.open.push(further);
-        }
-        Some(entity)
     }
 }
 
@@ -133,7 +76,7 @@ impl<'w> Descendants<'w> {
                 }
                 None => lists.position(parent, siblings, entity)?,
             };
-            if let Some((position, next)) = lists.ends(siblings).first_from(position + 1) {
+            if let Some((position, next)) = lists.others(siblings).first_from(position + 1) {
                 if position >= LATE {
                     self.top = (self.top + 1) % TRAIL;
                     self.trail[self.top] = Some((next, position));

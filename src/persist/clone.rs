@@ -105,7 +105,7 @@ impl World {
             let source = store.entities().upcoming(position as u64);
             for relation in relations(store, original, Side::Out) {
                 let name = store.face(relation);
-                for (_, target) in store.ends(relation, Side::Out, original) {
+                for target in store.linked(relation, Side::Out, original) {
                     if self.in_progress.is_dying(target) && !redirect.contains_key(&target) {
                         return Err(error!(
                             InProgress,
@@ -126,7 +126,7 @@ impl World {
         let (mut calls, store) = (self.hooks.new_list(), &self.store);
         values(store, copy).for_each(|component| self.list_arrival(&mut calls, copy, component, true));
         for relation in relations(store, copy, Side::Out) {
-            for (_, target) in store.ends(relation, Side::Out, copy) {
+            for target in store.linked(relation, Side::Out, copy) {
                 self.hooks.list(&mut calls, store.subject(relation, copy, target), Moment::Add, HookId::NONE);
             }
         }
@@ -159,7 +159,7 @@ fn clone_values(store: &Store, originals: &[Entity], staged: &mut Staged) -> Res
 fn order_sources(store: &mut Store, original: Entity, copies: &Map<Entity, Entity>) {
     let Some(&target) = copies.get(&original) else { return };
     for relation in Vec::from_iter(relations(store, target, Side::In)) {
-        let sources = store.ends(relation, Side::In, original).filter_map(|(_, source)| copies.get(&source).copied());
+        let sources = store.linked(relation, Side::In, original).filter_map(|source| copies.get(&source).copied());
         store.arrange(relation, target, &Vec::from_iter(sources));
     }
 }

@@ -102,8 +102,8 @@ impl Cache {
 
         if self.ids.has_pair() {
             let pairs = self.ids.resolved.iter().filter_map(|&(id, with)| id.link.filter(|_| with));
-            let sources = pairs.map(|(relation, target)| store.ends(relation, Side::In, target));
-            for (_, source) in sources.min_by_key(ExactSizeIterator::len).unwrap_or_default() {
+            let sources = pairs.map(|(relation, target)| store.linked(relation, Side::In, target));
+            for source in sources.min_by_key(ExactSizeIterator::len).into_iter().flatten() {
                 if let Some(at) = store.entities().locate_ordinary(source)
                     && self.ids.resolved.iter().all(|&(id, with)| store.has_id(source, id) == with)
                     && let Some(slot) = self.slot_of.get(at.table).or_else(|| self.examine(store, at.table))

@@ -13,9 +13,10 @@ use crate::column::pool::Pool;
 use crate::component::traits::Relation;
 use crate::store::Store;
 use crate::store::record::{Record, Role, Side};
-use crate::store::relations::lists::{Ends, List, Lists};
+use crate::store::relations::iter::{Ends, Linked};
+use crate::store::relations::lists::{List, Lists};
 use crate::store::relations::side_key;
-use crate::store::relations::values::{Linked, Links, LinksMut};
+use crate::store::relations::values::{Links, LinksMut};
 use core::{any::TypeId, marker::PhantomData, ptr};
 
 /// A query term that matches sources of `R`, and yields the first target: for `ChildOf`, the parent.
@@ -77,7 +78,9 @@ impl LeafCursor<Arrays> {
 read_only!([R: Relation] Leaf<Targets<R>, { how::FOLLOWS }>: Entity, |cursor, row, _| {
     cursor.cell::<List>(row).as_ref().first.unwrap_unchecked()
 });
-read_only!([R: Relation] Leaf<Sources<R>, { how::FOLLOWS }>: Linked<'w>, |cursor, row, _| Linked(cursor.ends(row)));
+read_only!([R: Relation] Leaf<Sources<R>, { how::FOLLOWS }>: Linked<'w>, |cursor, row, _| {
+    (*cursor.extra.lists).others(cursor.cell::<List>(row).as_ref())
+});
 read_only!([R: Relation] Leaf<Targets<R>, { how::READS }>: Links<'w, R>, |cursor, row, _| {
     Links::new(cursor.ends(row), &*cursor.extra.pool)
 });

@@ -86,8 +86,7 @@ impl Group {
 #[inline(always)]
 pub(super) fn each_lane(mut lanes: Mask) -> impl Iterator<Item = Mask> + Clone {
     core::iter::from_fn(move || {
-        let lane = lanes & lanes.wrapping_neg();
-        lanes ^= lane;
-        (lane != 0).then_some(lane)
+        let rest = lanes & lanes.checked_sub(1)?;
+        Some(core::mem::replace(&mut lanes, rest) ^ rest)
     })
 }

@@ -209,7 +209,7 @@ impl Store {
     }
 
     /// Gives an entity's row all but the bundle's own values, and returns its old table and its new location. It is
-    /// compiled once, and its arguments and its result fit in registers.
+    /// compiled once.
     ///
     /// # Safety
     /// As for `open_new`, and `at` is the entity's location.
@@ -223,7 +223,7 @@ impl Store {
                 return (from, at);
             }
             let (from, edge) = self.insert_edge(at.table, bundle);
-            (from, self.follow(entity, Location { table: from, ..at }, edge))
+            (from, self.follow_inline(entity, Location { table: from, ..at }, edge))
         }
     }
 

@@ -102,6 +102,36 @@ impl Step {
 }
 
 impl Record {
+    /// Dooms a row's maybe value.
+    ///
+    /// # Safety
+    /// The row holds one, and its mask no longer says so.
+    #[inline(never)]
+    unsafe fn leave(&mut self, at: Location, doomed: &mut Doomed) {
+        // SAFETY: passed on from the caller. With the bit clear, nothing else owns the value.
+        unsafe {
+            let column = self.column_in(at.table);
+            self.presence.get_unchecked_mut(column.index()).replace_bit(at.row, false);
+            self.doom(column, at.row, doomed);
+        }
+    }
+
+    /// Moves the last row's maybe value into a hole.
+    ///
+    /// # Safety
+    /// `last` is a row of the hole's table that holds a value, and the hole holds none. Their masks say the opposite.
+    #[inline(never)]
+    unsafe fn fill_hole(&mut self, hole: Location, last: Row) {
+        // SAFETY: passed on from the caller. The bits follow the value.
+        unsafe {
+            let column = self.column_in(hole.table);
+            let presence = self.presence.get_unchecked_mut(column.index());
+            presence.replace_bit(last, false);
+            presence.replace_bit(hole.row, true);
+            self.copy_cell((column, last), (column, hole.row));
+        }
+    }
+
     /// Copies a cell with its ticks. For a pooled value, that is its handle.
     ///
     /// # Safety
@@ -140,17 +170,19 @@ impl Store {
     /// # Safety
     /// `at` is the entity's location, and the edge leads from its table to a living one. The caller fills the vacant
     /// cells, and then drops the doomed values.
-    #[inline(always)]
+    #[inline(never)]
     pub(super) unsafe fn follow(&mut self, entity: Entity, at: Location, edge: Edge) -> Location {
         // SAFETY: passed on from the caller.
-        if edge.to == at.table { at } else { unsafe { self.relocate(entity, at, edge) } }
+        unsafe { self.follow_inline(entity, at, edge) }
     }
 
-    /// # Safety
-    /// As for `follow`, and the edge leads to another table.
-    #[inline]
-    unsafe fn relocate(&mut self, entity: Entity, at: Location, edge: Edge) -> Location {
-        debug_assert!(self.entities.locate(entity) == Some(at) && at.table != edge.to);
+    /// `follow`, for the two hot paths: a typed insert, and a removal.
+    #[inline(always)]
+    pub(super) unsafe fn follow_inline(&mut self, entity: Entity, at: Location, edge: Edge) -> Location {
+        debug_assert!(self.entities.locate(entity) == Some(at));
+        if edge.to == at.table {
+            return at;
+        }
         // SAFETY: the new row is vacant, and the caller vouches for the rest.
         unsafe {
             let (_, new) = self.push_row(edge.to, |entities, new| {
@@ -158,29 +190,29 @@ impl Store {
                 entity
             });
             let commit = Commit::begin();
-            self.vacate(at, edge, Some(new));
+            self.vacate(entity, at, edge, Some(new));
             commit.end();
             new
         }
     }
 
-    /// Removes a row with all its values.
+    /// Removes a row with all its values and links.
     ///
     /// # Safety
-    /// `at` is a row of this store, and no link lists its entity. The caller frees that, and drops the doomed values.
+    /// `at` is the entity's location. The caller frees the entity, and drops the doomed values.
     #[inline(always)]
-    pub(super) unsafe fn discard(&mut self, at: Location) {
+    pub(super) unsafe fn discard(&mut self, entity: Entity, at: Location) {
         let edge = self.clearing_edge(at.table);
         // SAFETY: the edge leads to a table without ordinary columns, so no new row is written.
-        unsafe { self.vacate(at, edge, None) };
+        unsafe { self.vacate(entity, at, edge, None) };
     }
 
     /// Takes each column's step, and closes the row.
     ///
     /// # Safety
-    /// `at` is a row of this store, the edge starts from its table, and `new` is a vacant row where the edge leads.
+    /// `at` is the entity's row, the edge starts from its table, and `new` is a vacant row where the edge leads.
     #[inline(always)]
-    unsafe fn vacate(&mut self, at: Location, edge: Edge, new: Option<Location>) {
+    unsafe fn vacate(&mut self, entity: Entity, at: Location, edge: Edge, new: Option<Location>) {
         // SAFETY: the rows are as `take` needs, and a plan was made for these two tables, in this epoch.
         unsafe {
             let (table, len) = self.tables.get(at.table);
@@ -194,10 +226,33 @@ impl Store {
                 }
                 None => self.walk(at.table, edge.to, &rows),
             }
-            if has_maybes {
-                self.move_maybes(at, last, new);
+            match new {
+                Some(new) if has_maybes => self.carry_maybes(at, last, new),
+                None if has_maybes => self.discard_maybes(at, last, entity),
+                _ => {}
             }
             self.close_row(at, last);
+        }
+    }
+
+    /// # Safety
+    /// As for `move_maybes`.
+    #[inline(never)]
+    unsafe fn carry_maybes(&mut self, at: Location, last: Row, new: Location) {
+        // SAFETY: passed on from the caller.
+        unsafe { self.move_maybes(at, last, Some(new)) }
+    }
+
+    /// It comes after the ordinary columns' steps, so that their cache misses overlap with those of the links.
+    ///
+    /// # Safety
+    /// As for `move_maybes`, and the row's entity is still alive.
+    #[inline(never)]
+    unsafe fn discard_maybes(&mut self, at: Location, last: Row, entity: Entity) {
+        // SAFETY: passed on from the caller. No maybe cell has moved yet, and no link lists the entity once its row goes.
+        unsafe {
+            self.sever(entity, at, true);
+            self.move_maybes(at, last, None);
         }
     }
 
@@ -205,45 +260,40 @@ impl Store {
     ///
     /// # Safety
     /// `at` and `last` are rows of one table, and `new` is a vacant row of another.
-    #[inline(never)]
+    #[inline(always)]
     unsafe fn move_maybes(&mut self, at: Location, last: Row, new: Option<Location>) {
         // SAFETY: a mask has a lane set exactly where the row holds a value, in a member's column. Each bit is made to
         // agree with the masks that are written first. Only the other table gains columns, so the groups stay.
         unsafe {
             for position in 0..self.tables.get(at.table).0.groups.len() {
-                let masks = self
-                    .tables
-                    .list
-                    .get_unchecked_mut(at.table.index())
-                    .groups
-                    .get_unchecked_mut(position)
-                    .masks
-                    .as_mut_ptr();
+                let table = self.tables.list.get_unchecked_mut(at.table.index());
+                let masks = table.groups.get_unchecked_mut(position).masks.as_mut_ptr();
                 let own = masks.add(at.row.index()).replace(0);
                 let filler = masks.add(last.index()).replace(0);
                 masks.add(at.row.index()).write(filler);
-                for lane in each_lane(own | filler) {
-                    let component = self.tables.get(at.table).0.groups.get_unchecked(position).member(lane);
-                    let record = self.registry.get_mut(component);
-                    let column = record.column_in(at.table);
-                    if own & lane != 0 {
-                        if let Some(new) = new {
-                            let to = self.tables.maybe_column(new.table, component, record);
-                            record.copy_cell((column, at.row), (to, new.row));
-                            record.set_bit(to, new.row, true);
-                        } else {
-                            record.doom(column, at.row, &mut self.doomed);
-                        }
-                    }
-                    if filler & lane != 0 {
-                        record.copy_cell((column, last), (column, at.row));
-                        record.presence.get_unchecked_mut(column.index()).replace_bit(last, false);
-                    }
-                    if (own ^ filler) & lane != 0 {
-                        record.presence.get_unchecked_mut(column.index()).replace_bit(at.row, filler & lane != 0);
-                    }
-                }
+                let member =
+                    |store: &Store, lane| store.tables.get(at.table).0.groups.get_unchecked(position).member(lane);
+                each_lane(own).for_each(|lane| match new {
+                    Some(new) => self.carry(member(self, lane), at, new),
+                    None => self.registry.get_mut(member(self, lane)).leave(at, &mut self.doomed),
+                });
+                each_lane(filler).for_each(|lane| self.registry.get_mut(member(self, lane)).fill_hole(at, last));
             }
+        }
+    }
+
+    /// # Safety
+    /// The row at `at` holds a value of this maybe component, and its mask no longer says so. `new` is a row of another
+    /// table, which does not hold one.
+    #[inline(never)]
+    unsafe fn carry(&mut self, component: ComponentId, at: Location, new: Location) {
+        // SAFETY: passed on from the caller. The bits follow the value.
+        unsafe {
+            let record = self.registry.get_mut(component);
+            let (from, to) = (record.column_in(at.table), self.tables.maybe_column(new.table, component, record));
+            record.presence.get_unchecked_mut(from.index()).replace_bit(at.row, false);
+            record.set_bit(to, new.row, true);
+            record.copy_cell((from, at.row), (to, new.row));
         }
     }
 

@@ -7,7 +7,7 @@
 use super::Store;
 use super::edges::Edge;
 use super::groups::each_lane;
-use super::record::{Record, Side};
+use super::record::Record;
 use super::tables::Flags;
 use crate::base::commit::Commit;
 use crate::base::handle::Entity;
@@ -39,7 +39,7 @@ impl Store {
     }
 
     /// Removes those of the bundle's components that the entity has. Returns false if it is dead.
-    #[inline(never)]
+    #[inline]
     pub(crate) fn remove(&mut self, entity: Entity, bundle: BundleId) -> bool {
         let Some(at) = self.entities.locate(entity) else { return false };
         // SAFETY: it is the entity's location.
@@ -67,7 +67,7 @@ impl Store {
     ///
     /// # Safety
     /// `at` is the entity's location.
-    #[inline(always)]
+    #[inline(never)]
     unsafe fn detach(&mut self, entity: Entity, at: Location, bundle: BundleId) {
         let (from, edge) = self.removal_edge(at.table, bundle);
         let at = Location { table: from, ..at };
@@ -82,7 +82,8 @@ impl Store {
                     }
                 }
             }
-            self.shrink(entity, at, edge);
+            self.renew_if_enabled(at, edge.to);
+            self.follow_inline(entity, at, edge);
         }
     }
 
@@ -153,11 +154,18 @@ impl Store {
         commit.end();
     }
 
+    /// Whether an entity holds anything that has hooks, or has sources that go with it.
+    #[inline(always)]
+    pub(crate) fn is_entangled(&self, entity: Entity) -> bool {
+        // SAFETY: it is a living entity's location.
+        self.entities.locate(entity).is_some_and(|at| unsafe { self.tables.is_entangled(at) })
+    }
+
     /// Removes all of an entity's components and links out, if it is an ordinary one that holds nothing entangling. Says
     /// whether so.
     #[inline]
     pub(crate) fn strip_plain(&mut self, entity: Entity) -> bool {
-        let Some(at) = self.entities.locate_ordinary(entity).filter(|&at| !self.tables.is_entangled(at)) else {
+        let Some(at) = self.entities.locate_ordinary(entity).filter(|_| !self.is_entangled(entity)) else {
             return false;
         };
         let edge = self.clearing_edge(at.table);
@@ -165,7 +173,7 @@ impl Store {
         unsafe {
             if self.tables.flags(at.table).any(Flags::MAYBE) {
                 self.make_room_to_follow(at, edge);
-                self.sever(entity, at, Some(Side::Out));
+                self.sever(entity, at, false);
                 self.narrow_along(entity, at, edge, |_, record| !record.is_nameable());
             } else {
                 self.shrink(entity, at, edge);
@@ -179,7 +187,8 @@ impl Store {
     #[inline]
     pub(crate) fn despawn_plain(&mut self, entity: Entity) -> bool {
         let Some(at) = self.entities.locate_ordinary(entity) else { return false };
-        if self.tables.is_entangled(at) || self.registry.is_noted(entity) {
+        // SAFETY: it is a living entity's location.
+        if unsafe { self.tables.is_entangled(at) } || self.registry.is_noted(entity) {
             return false;
         }
         // SAFETY: it is the entity's location.
@@ -201,14 +210,9 @@ impl Store {
     #[inline(always)]
     unsafe fn despawn_at(&mut self, entity: Entity, at: Location) {
         let commit = Commit::begin();
-        // SAFETY: passed on from the caller, and no link lists the entity by the time that its row goes.
-        unsafe {
-            if self.tables.get(at.table).0.flags.any(Flags::MAYBE) {
-                self.sever(entity, at, None);
-            }
-            self.entities.release(entity);
-            self.discard(at);
-        }
+        // SAFETY: passed on from the caller.
+        unsafe { self.discard(entity, at) };
+        self.entities.release(entity);
         commit.end();
         self.doomed.drop_all();
     }

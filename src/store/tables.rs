@@ -191,14 +191,18 @@ impl Tables {
     }
 
     /// Whether a row holds anything that has hooks, or has sources that go with it.
+    ///
+    /// # Safety
+    /// `at` is a row of these tables.
     #[inline(always)]
-    pub(crate) fn is_entangled(&self, at: Location) -> bool {
-        let table = &self.list[at.table.index()];
-        table.flags.any(Flags::HOOKED)
-            || table
-                .groups
-                .iter()
-                .any(|group| group.entangling != 0 && group.masks[at.row.index()] & group.entangling != 0)
+    pub(super) unsafe fn is_entangled(&self, at: Location) -> bool {
+        // SAFETY: the table exists, and has a mask for each row.
+        unsafe {
+            let table = self.get(at.table).0;
+            let holds_any = |group: &Group| group.masks.get_unchecked(at.row.index()) & group.entangling != 0;
+            table.flags.any(Flags::HOOKED | Flags::MAYBE)
+                && (table.flags.any(Flags::HOOKED) || table.groups.iter().any(holds_any))
+        }
     }
 
     /// # Safety
@@ -206,16 +210,12 @@ impl Tables {
     #[inline(always)]
     pub(super) unsafe fn set_len(&mut self, table: TableId, len: u32) {
         debug_assert!(len <= self.list[table.index()].capacity);
-        // SAFETY: both arrays have an element for each table.
-        let (weight, old) = unsafe {
-            let old = core::mem::replace(self.lens.get_unchecked_mut(table.index()), len);
-            (&self.list.get_unchecked(table.index()).weight, old)
-        };
-        if old == 0 {
-            self.occupied += usize::from(*weight);
-        }
-        if len == 0 {
-            self.occupied -= usize::from(*weight);
+        // SAFETY: there is a length for each table.
+        let old = core::mem::replace(unsafe { self.lens.get_unchecked_mut(table.index()) }, len);
+        if old == 0 || len == 0 {
+            core::hint::cold_path();
+            let weight = usize::from(self.list[table.index()].weight);
+            self.occupied = self.occupied + weight * usize::from(len > 0) - weight * usize::from(old > 0);
         }
     }
 

@@ -9,7 +9,6 @@ use crate::base::error::{Result, error};
 use crate::base::{handle::Entity, ids::RelationId};
 use crate::hook::in_progress::Checkpoint;
 use crate::store::record::Side;
-use crate::store::relations::values::Linked;
 use alloc::vec::Vec;
 
 pub(super) enum Task {
@@ -44,7 +43,7 @@ impl World {
         if self.in_progress.depth == 0 {
             self.despawn_plain_sources(entity);
         }
-        if self.in_progress.depth == 0 && self.goes_alone(entity) {
+        if self.in_progress.depth == 0 && !self.store.is_entangled(entity) {
             self.destroy(entity);
         } else {
             self.cascade(entity);
@@ -52,14 +51,8 @@ impl World {
         Ok(())
     }
 
-    /// Whether despawning a living entity can run no hook, and takes no source with it.
-    #[inline(always)]
-    fn goes_alone(&self, entity: Entity) -> bool {
-        !self.store.entities().locate(entity).is_some_and(|at| self.store.tables().is_entangled(at))
-    }
-
-    /// Does the start of a cascade without its bookkeeping: despawns an entity's sources, in order, until one does not go
-    /// alone. None of them may be marked as dying.
+    /// Does the start of a cascade without its bookkeeping: despawns an entity's sources, in order, until one has hooks
+    /// or sources of its own. None of them may be marked as dying.
     #[inline]
     fn despawn_plain_sources(&mut self, entity: Entity) {
         let only = {
@@ -100,11 +93,11 @@ impl World {
         if self.in_progress.depth == 0 && self.hooks.is_empty() {
             self.despawn_plain_sources(entity);
         }
-        if self.goes_alone(entity) {
+        if !self.store.is_entangled(entity) {
             return self.destroy(entity);
         }
         let (checkpoint, store) = (self.in_progress.checkpoint(), &self.store);
-        let sources = |relation| Linked(store.ends(relation, Side::In, entity));
+        let sources = |relation| store.linked(relation, Side::In, entity);
         let mut cascading = store.cascading(entity);
         let first = cascading.next();
         agenda.push(Task::Finish(entity, checkpoint));

@@ -55,7 +55,7 @@ impl Leaving {
         }
 
         let mut links = |relation, side, except: Option<Entity>| {
-            for (_, other) in store.ends(relation, side, entity).take_while(|_| heard(relation)) {
+            for other in store.linked(relation, side, entity).take_while(|_| heard(relation)) {
                 let (source, target) = side.ends(entity, other);
                 if Some(other) != except {
                     each(store.subject(relation, source, target));

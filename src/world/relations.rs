@@ -13,7 +13,7 @@ use crate::links::id::Id;
 use crate::links::walk::{Ancestors, Descendants};
 use crate::store::Store;
 use crate::store::record::Side;
-use crate::store::relations::values::Linked;
+use crate::store::relations::iter::Linked;
 use alloc::vec::Vec;
 use core::{any::type_name, mem::MaybeUninit};
 
@@ -40,7 +40,14 @@ impl World {
     #[inline]
     pub fn relate<R: Relation>(&mut self, source: Entity, value: R, target: Entity) -> Result<()> {
         let mut room = MaybeUninit::uninit();
-        let (value, relation) = (Parcel::new(&mut room, value), self.store.register_relation::<R>());
+        let value = Parcel::new(&mut room, value);
+        let declined = if self.is_calm() { self.store.put_plain_link(source, value, target) } else { Some(value) };
+        declined.map_or(Ok(()), |value| self.relate_carefully(source, value, target))
+    }
+
+    #[inline(never)]
+    fn relate_carefully<R: Relation>(&mut self, source: Entity, value: Parcel<'_, R>, target: Entity) -> Result<()> {
+        let relation = self.store.register_relation::<R>();
         self.relate_with(relation, source, target, |store| store.put_link(relation, source, value, target))
     }
 
@@ -143,7 +150,7 @@ impl World {
 
     /// Breaks a source's links, whose hooks have been told.
     pub(super) fn unlink_all(&mut self, relation: RelationId, source: Entity, outer: Checkpoint) {
-        let targets: Vec<_> = Linked(self.store.ends(relation, Side::Out, source)).collect();
+        let targets: Vec<_> = self.store.linked(relation, Side::Out, source).collect();
         targets.into_iter().for_each(|target| self.unlink(relation, source, target, outer));
     }
 
@@ -187,13 +194,13 @@ impl World {
     /// A source's targets, in link order.
     #[inline]
     pub fn targets<R: Relation>(&self, source: Entity) -> Linked<'_> {
-        Linked(self.store.ends_of::<R>(Side::Out, source))
+        self.store.linked_by::<R>(Side::Out, source)
     }
 
     /// A target's sources, in link order unless they have been reordered.
     #[inline]
     pub fn sources<R: Relation>(&self, target: Entity) -> Linked<'_> {
-        Linked(self.store.ends_of::<R>(Side::In, target))
+        self.store.linked_by::<R>(Side::In, target)
     }
 
     /// Moves one of a target's sources to a position among them, or to the end if `position` is past it.

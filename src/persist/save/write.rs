@@ -126,8 +126,7 @@ impl Serialize for Cell<'_> {
         let store = plan.store;
         match (column.kind, &store.registry()[column.component].role) {
             (Kind::Link { get, .. }, &Role::Links(relation, side)) => {
-                let links =
-                    store.ends(relation, side, entity).filter_map(|(_, other)| Some((plan.name(other)?, other)));
+                let links = store.linked(relation, side, entity).filter_map(|other| Some((plan.name(other)?, other)));
                 if column.section == Section::Sources {
                     return List(links.map(|(source, _)| source)).serialize(serializer);
                 }

@@ -36,7 +36,7 @@ impl Store {
         let (mut owners, mut cells, mut indexed, mut longs) = (0, 0, 0, 0);
         for owner in self.owners(relation, side) {
             let list = self.list(relation, side, owner).unwrap_or(&List::EMPTY);
-            let (ends, long) = (lists.ends(list), list.is_long().then(|| lists.longs[list.at as usize]));
+            let (ends, long) = (lists.others(list), list.is_long().then(|| lists.longs[list.at as usize]));
             let headed = list.first.is_some() && ends.first_from(0) == list.first.map(|first| (0, first));
             ensure!(
                 headed && ends.len() == ends.clone().fold(0, |n, _| n + 1),
@@ -48,7 +48,7 @@ impl Store {
             );
             let has_index = long.is_some_and(|long| long.indexed);
             ensure!(has_index || long.is_none() || side == Side::In, "the `{name}` targets of {owner} have no index");
-            for (_, other) in ends.clone() {
+            for other in ends.clone() {
                 ensure!(links.insert(side.ends(owner, other)), "{owner} lists a `{name}` link twice");
                 let found = |position| ends.first_from(position) == Some((position, other));
                 ensure!(
@@ -73,7 +73,8 @@ impl Store {
 
     fn check_values(&self, relation: RelationId) -> Result<()> {
         let record = &self.relations[relation];
-        let links = self.owners(relation, Side::Out).flat_map(|source| self.ends(relation, Side::Out, source));
+        let lists = self.owners(relation, Side::Out).filter_map(|source| self.list(relation, Side::Out, source));
+        let links = lists.flat_map(|list| record.lists(Side::Out).ends(list));
         let handles: Set<_> = links.map(|(handle, _)| handle).filter(|&handle| record.pool.contains(handle)).collect();
         let expected = if record.is_valued() { record.len() } else { 0 };
         ensure!(
@@ -86,12 +87,12 @@ impl Store {
 
     /// Peels off entities without targets until none are left, or only loops and what leads into them.
     pub(crate) fn has_loop(&self, relation: RelationId) -> bool {
-        let count = |source| (source, self.ends(relation, Side::Out, source).len());
+        let count = |source| (source, self.linked(relation, Side::Out, source).len());
         let mut targets_left: Map<_, _> = self.owners(relation, Side::Out).map(count).collect();
         let mut peeled: Vec<_> =
             self.owners(relation, Side::In).filter(|target| !targets_left.contains_key(target)).collect();
         while let Some(target) = peeled.pop() {
-            for (_, source) in self.ends(relation, Side::In, target) {
+            for source in self.linked(relation, Side::In, target) {
                 let left = targets_left.entry(source).and_modify(|left| *left -= 1).or_default();
                 peeled.extend((*left == 0).then_some(source));
             }

@@ -1,16 +1,14 @@
-//! Finds, makes and breaks links. No row moves. Whether a link may close a loop is for the callers to check.
+//! Makes and breaks links. No row moves.
 
-use super::lists::{Ends, LISTED, List, Lists};
-use super::side_key;
+use super::RelationRecord;
+use super::lists::{LISTED, List};
 use crate::base::commit::Commit;
-use crate::base::handle::Entity;
-use crate::base::hash::Map;
-use crate::base::ids::{ComponentId, Handle, RelationId};
-use crate::column::pool::Pool;
-use crate::component::traits::Relation;
-use crate::entity::Location;
-use crate::store::Store;
-use crate::store::record::{Role, Side};
+use crate::base::ids::{ColumnId, ComponentId, DenseId, Handle, RelationId};
+use crate::base::{handle::Entity, hash::Map};
+use crate::entity::{Entities, Location};
+use crate::store::record::{Record, Role, Side};
+use crate::store::{Store, doomed::Doomed, groups::each_lane, tables::Tables};
+use core::ptr::NonNull;
 
 /// A link whose value is about to be written.
 pub(super) struct Connected {
@@ -21,160 +19,125 @@ pub(super) struct Connected {
     pub(super) occupied: bool,
 }
 
-impl Store {
-    /// An entity's list on one side, unless that is empty.
-    #[inline(always)]
-    pub(crate) fn list(&self, relation: RelationId, side: Side, entity: Entity) -> Option<&List> {
-        let relation = &self.relations[relation];
-        if relation.rules.mapped {
-            return relation.topology.heads[side as usize].get(&entity);
-        }
-        let (record, at) = (&self.registry[relation.column(side)], self.entities.locate(entity)?);
-        // SAFETY: it is a living entity's location, and the cells of a relation that is not mapped hold lists.
-        unsafe { Some(record.values.cell(record.find(at, true)?, at.row).as_ref()) }
-    }
+/// All that a change to one living relation touches, found once. Its methods leave a link half made or half broken, so
+/// their callers hold a commit, and keep both ends and the pool in step.
+pub(super) struct Linker<'s> {
+    pub(super) relation: &'s mut RelationRecord,
+    /// By `Side`.
+    records: [&'s mut Record; 2],
+    entities: &'s Entities,
+    tables: &'s mut Tables,
+    doomed: &'s mut Doomed,
+}
 
-    /// `list`, for a Rust type.
-    #[inline(always)]
-    pub(crate) fn list_of<R: Relation>(&self, side: Side, entity: Entity) -> Option<&List> {
-        let (record, at) = (self.registry.of(side_key::<R>(side)), self.entities.locate(entity)?);
-        // SAFETY: it is a living entity's location, and a record that has columns under this key holds lists.
-        unsafe { Some(record.values.cell(record.find(at, true)?, at.row).as_ref()) }
-    }
+/// Where one entity's list is. It is good until the next is opened on that side.
+pub(super) struct Open {
+    pub(super) list: NonNull<List>,
+    column: ColumnId,
+}
 
-    #[inline(always)]
-    pub(crate) fn ends(&self, relation: RelationId, side: Side, entity: Entity) -> Ends<'_> {
-        let lists = self.relations[relation].lists(side);
-        self.list(relation, side, entity).map(|list| lists.ends(list)).unwrap_or_default()
-    }
-
-    /// `ends`, for a Rust type.
-    #[inline(always)]
-    pub(crate) fn ends_of<R: Relation>(&self, side: Side, entity: Entity) -> Ends<'_> {
-        let Role::Links(relation, _) = self.registry.of(side_key::<R>(side)).role else { return Ends::default() };
-        let lists = self.relations[relation].lists(side);
-        self.list_of::<R>(side, entity).map(|list| lists.ends(list)).unwrap_or_default()
-    }
-
-    /// The sides of relations on which an entity has links. Their order must not become visible.
-    #[inline]
-    pub(crate) fn sides(&self, entity: Entity) -> impl Iterator<Item = (RelationId, Side)> {
-        let rows = self.entities.locate(entity).into_iter();
-        let groups = rows.flat_map(|at| self.tables.groups(at.table).iter().map(move |group| (group, at.row)));
-        let lists = groups.flat_map(|(group, row)| group.members(group.masks[row.index()] & group.links));
-        lists.filter_map(|component| match self.registry[component].role {
-            Role::Links(relation, side) => Some((relation, side)),
-            _ => None,
-        })
-    }
-
-    /// The handle of a link's value, if there is such a link.
-    #[inline]
-    pub(super) fn find_link(&self, relation: RelationId, source: Entity, target: Entity) -> Option<Handle> {
-        self.relations[relation].lists(Side::Out).find(source, self.list(relation, Side::Out, source)?, target)
-    }
-
-    #[inline]
-    pub(crate) fn is_linked(&self, relation: RelationId, source: Entity, target: Entity) -> bool {
-        self.find_link(relation, source, target).is_some()
-    }
-
-    /// Lets `change` at an entity's list on one side, and then makes the entity's bit agree with it.
+impl Linker<'_> {
+    /// An entity's list on one side, which may be empty. An empty one must then be pushed to.
     ///
     /// # Safety
-    /// `at` is the owner's location, and the relation is alive. The caller holds a commit, and keeps the other ends and the
-    /// pool in step.
+    /// `at` is the owner's location.
     #[inline(always)]
-    pub(super) unsafe fn edit<T>(
+    pub(super) unsafe fn open(&mut self, side: Side, owner: Entity, at: Location) -> Open {
+        let record = &mut *self.records[side as usize];
+        // SAFETY: the record is that of this side, so it is maybe, and its column has the row. A cell whose bit is clear
+        // is given a list before it is read.
+        unsafe {
+            let column = self.tables.maybe_column(at.table, self.relation.column(side), record);
+            let (open, held) =
+                (self.open_column(side, owner, at, column), self.records[side as usize].bits(column).get(at.row));
+            if !held {
+                open.list.write(List::EMPTY);
+            }
+            open
+        }
+    }
+
+    /// `open`, for an entity that has a link on that side.
+    #[inline(always)]
+    unsafe fn open_held(&mut self, side: Side, owner: Entity, at: Location) -> Open {
+        // SAFETY: the caller says that the row holds a list.
+        unsafe {
+            debug_assert!(self.records[side as usize].find(at, true).is_some());
+            self.open_column(side, owner, at, self.records[side as usize].column_in(at.table))
+        }
+    }
+
+    /// # Safety
+    /// `at` is the owner's location, and `column` is that side's in its table.
+    #[inline(always)]
+    unsafe fn open_column(&mut self, side: Side, owner: Entity, at: Location, column: ColumnId) -> Open {
+        #[cold]
+        fn mapped(heads: &mut Map<Entity, List>, owner: Entity) -> NonNull<List> {
+            heads.entry(owner).or_insert(List::EMPTY).into()
+        }
+        let list = match self.relation.rules.mapped {
+            true => mapped(&mut self.relation.topology.heads[side as usize], owner),
+            // SAFETY: the column has the row, and its cells are lists.
+            false => unsafe { self.records[side as usize].values.cell(column, at.row) },
+        };
+        Open { list, column }
+    }
+
+    /// Adds a link at the end of a list.
+    ///
+    /// # Safety
+    /// The list was opened for this side and owner, which is at `at`.
+    #[inline(always)]
+    unsafe fn push(
         &mut self,
-        relation: RelationId,
         side: Side,
         (owner, at): (Entity, Location),
-        change: impl FnOnce(&mut Lists, &mut List, &mut Pool) -> T,
-    ) -> T {
-        let relation = &mut self.relations[relation];
-        let (component, mapped) = (relation.column(side), relation.rules.mapped);
-        let (lists, heads) = (&mut relation.topology.lists[side as usize], &mut relation.topology.heads[side as usize]);
-        // SAFETY: the record is a maybe one, and its column has the row. Unless it is mapped, a cell whose bit is set holds
-        // a list, and any other is given one before it is read.
+        mut open: Open,
+        other: Entity,
+        handle: Handle,
+    ) {
+        // SAFETY: passed on from the caller.
         unsafe {
-            let record = self.registry.get_mut(component);
-            let column = self.tables.maybe_column(at.table, component, record);
-            let held = record.bits(column).get(at.row);
-            let list = if mapped {
-                core::hint::cold_path();
-                mapped_list(heads, owner)
-            } else {
-                let mut cell = record.values.cell::<List>(column, at.row);
-                if !held {
-                    cell.write(List::EMPTY);
-                }
-                cell.as_mut()
-            };
-            let result = change(lists, list, &mut relation.pool);
-            if list.first.is_some() != held {
-                record.set_bit(column, at.row, !held);
-                if mapped && held {
-                    heads.remove(&owner);
-                }
+            if open.list.as_ref().first.is_none() {
+                self.records[side as usize].set_bit(open.column, at.row, true);
             }
-            result
+            self.relation.topology.lists[side as usize].push(owner, open.list.as_mut(), other, handle);
         }
     }
 
-    /// Makes a link unless it is there, in place of the old one if the relation is exclusive. Panics, with nothing changed,
-    /// if an end is dead or the pool cannot grow.
+    /// Records that a list has become empty.
     ///
     /// # Safety
-    /// The caller writes the link's value before any user code runs, and drops the one that is there.
-    pub(super) unsafe fn connect(&mut self, relation: RelationId, source: Entity, target: Entity) -> Connected {
-        let locate = |end| (end, self.entities.locate(end).expect("the caller has checked that both ends are alive"));
-        let (from, to) = (locate(source), locate(target));
-        let record = &mut self.relations[relation];
-        assert!(record.column(Side::Out) != ComponentId::UNKNOWN);
-        let (exclusive, valued) = (record.rules.exclusive, record.is_valued());
-        if valued {
-            record.pool.make_room(1);
+    /// As for `push`.
+    #[inline(always)]
+    unsafe fn vacate(&mut self, side: Side, (owner, at): (Entity, Location), open: Open) {
+        #[cold]
+        fn unmap(heads: &mut Map<Entity, List>, owner: Entity) {
+            heads.remove(&owner);
         }
-        let commit = Commit::begin();
-        let mut replaced = None;
-        // SAFETY: the locations are those of the ends, which both come to list the link. The caller
-        // writes the cell of a new handle.
-        let connected = unsafe {
-            let connected = self.edit(relation, Side::Out, from, |lists, list, pool| {
-                if let Some(handle) = lists.find(source, list, target) {
-                    return Connected { handle, is_new: false, occupied: true };
-                }
-                if exclusive && list.first.is_some() {
-                    replaced = list.first.replace(target);
-                    return Connected { handle: Handle::new(list.at as usize), is_new: true, occupied: true };
-                }
-                let handle = if valued { pool.allocate() } else { Handle::default() };
-                lists.push(source, list, target, handle);
-                Connected { handle, is_new: true, occupied: false }
-            });
-            if let Some(old) = replaced {
-                self.unlist(relation, Side::In, old, source);
-            }
-            if connected.is_new {
-                self.edit(relation, Side::In, to, |lists, list, _| lists.push(target, list, source, Handle::default()));
-            }
-            connected
-        };
-        self.relations[relation].topology.len += usize::from(!connected.occupied);
-        commit.end();
-        connected
+        // SAFETY: passed on from the caller.
+        unsafe { self.records[side as usize].set_bit(open.column, at.row, false) };
+        if self.relation.rules.mapped {
+            unmap(&mut self.relation.topology.heads[side as usize], owner);
+        }
     }
 
     /// Takes a link off one end's list, and returns the handle that it had there.
     ///
     /// # Safety
-    /// As for `edit`.
+    /// That list has the link.
     #[inline(always)]
-    unsafe fn unlist(&mut self, relation: RelationId, side: Side, owner: Entity, other: Entity) -> Handle {
+    unsafe fn unlist(&mut self, side: Side, owner: Entity, other: Entity) -> Handle {
         let at = self.entities.locate(owner).expect(LISTED);
-        // SAFETY: passed on from the caller.
-        unsafe { self.edit(relation, side, (owner, at), |lists, list, _| lists.remove(owner, list, other)) }
+        // SAFETY: it is the owner's location, and the caller says that it has a list.
+        unsafe {
+            let mut open = self.open_held(side, owner, at);
+            let handle = self.relation.topology.lists[side as usize].remove(owner, open.list.as_mut(), other);
+            if open.list.as_ref().first.is_none() {
+                self.vacate(side, (owner, at), open);
+            }
+            handle
+        }
     }
 
     /// Dooms the value of a link that neither end lists.
@@ -182,62 +145,164 @@ impl Store {
     /// # Safety
     /// The handle is the one that its source's list had. The caller drops the doomed values before it makes a link.
     #[inline(always)]
-    unsafe fn release_link(&mut self, relation: RelationId, handle: Handle) {
-        let record = &mut self.relations[relation];
-        record.topology.len -= 1;
-        if record.is_valued() {
+    unsafe fn release(&mut self, handle: Handle) {
+        self.relation.topology.len -= 1;
+        if self.relation.is_valued() {
             // SAFETY: passed on from the caller.
             unsafe {
-                let value = record.pool.release(handle);
-                record.pool.descriptor().drop.inspect(|&drop| self.doomed.push(value, 1, drop));
+                let value = self.relation.pool.release(handle);
+                self.relation.pool.descriptor().drop.inspect(|&drop| self.doomed.push(value, 1, drop));
             }
+        }
+    }
+
+    /// Breaks all of an entity's links on one side.
+    ///
+    /// # Safety
+    /// `at` is the entity's location, and it has such a link. The caller drops the doomed values before it makes a link.
+    #[inline(always)]
+    unsafe fn sever(&mut self, side: Side, entity: Entity, at: Location) {
+        // SAFETY: each link goes from both ends and from the pool. Only lists of the other side are opened meanwhile.
+        unsafe {
+            let mut open = self.open_held(side, entity, at);
+            while let Some((other, ours)) = self.relation.topology.lists[side as usize].pop(entity, open.list.as_mut())
+            {
+                let theirs = self.unlist(side.opposite(), other, entity);
+                self.release(if side == Side::Out { ours } else { theirs });
+            }
+            self.vacate(side, (entity, at), open);
+        }
+    }
+}
+
+impl Store {
+    /// Panics unless the relation is alive.
+    #[inline(always)]
+    pub(super) fn linker(&mut self, relation: RelationId) -> Linker<'_> {
+        let relation = &mut self.relations[relation];
+        assert!(relation.column(Side::Out) != ComponentId::UNKNOWN);
+        // SAFETY: a living relation has two different records of this registry.
+        let records =
+            unsafe { self.registry.records.get_disjoint_unchecked_mut(relation.columns.map(ComponentId::index)) };
+        Linker { relation, records, entities: &self.entities, tables: &mut self.tables, doomed: &mut self.doomed }
+    }
+
+    /// Makes a link unless it is there, in place of the old one if the relation is exclusive. It declines if an end is dead
+    /// and, with `plain`, if the relation has hooks or would get a loop that it forbids. Panics, with nothing changed, if
+    /// the pool cannot grow.
+    ///
+    /// # Safety
+    /// The caller writes the link's value before any user code runs, and drops the one that is there.
+    pub(super) unsafe fn connect(
+        &mut self,
+        id: RelationId,
+        source: Entity,
+        target: Entity,
+        plain: bool,
+    ) -> Option<Connected> {
+        let (from, to) = (self.entities.locate(source)?, self.entities.locate(target)?);
+        let mut linker = self.linker(id);
+        if plain {
+            let [sources, targets] = &linker.records;
+            if sources.hooked || (linker.relation.rules.acyclic && source == target) {
+                return None;
+            }
+            // SAFETY: it is the source's location, and the record is maybe.
+            if linker.relation.rules.acyclic && unsafe { targets.find(from, true) }.is_some() {
+                if self.reaches(id, target, source) {
+                    return None;
+                }
+                linker = self.linker(id);
+            }
+        }
+        let valued = linker.relation.is_valued();
+        if valued {
+            linker.relation.pool.make_room(1);
+        }
+        let commit = Commit::begin();
+        // SAFETY: the locations are those of the ends, which both come to list the link. The caller writes the cell of a
+        // new handle.
+        unsafe {
+            let mut open = linker.open(Side::Out, source, from);
+            let list = open.list.as_mut();
+            if let Some(handle) = linker.relation.lists(Side::Out).find(source, list, target) {
+                commit.end();
+                return Some(Connected { handle, is_new: false, occupied: true });
+            }
+            let replaced = list.first.filter(|_| linker.relation.rules.exclusive);
+            // Opened before the old target's, so that the two are fetched together.
+            let sources = linker.open(Side::In, target, to);
+            linker.push(Side::In, (target, to), sources, source, Handle::default());
+            let handle = if let Some(old) = replaced {
+                linker.unlist(Side::In, old, source);
+                list.first = Some(target);
+                Handle::from_raw(list.at)
+            } else {
+                let handle = if valued { linker.relation.pool.allocate() } else { Handle::default() };
+                linker.push(Side::Out, (source, from), open, target, handle);
+                linker.relation.topology.len += 1;
+                handle
+            };
+            commit.end();
+            Some(Connected { handle, is_new: true, occupied: replaced.is_some() })
         }
     }
 
     /// Breaks a link if there is one, and then drops its value.
     pub(crate) fn unlink(&mut self, relation: RelationId, source: Entity, target: Entity) {
         if self.is_linked(relation, source, target) {
-            let commit = Commit::begin();
+            let (mut linker, commit) = (self.linker(relation), Commit::begin());
             // SAFETY: the link goes from both ends and from the pool.
             unsafe {
-                self.unlist(relation, Side::In, target, source);
-                let handle = self.unlist(relation, Side::Out, source, target);
-                self.release_link(relation, handle);
+                linker.unlist(Side::In, target, source);
+                let handle = linker.unlist(Side::Out, source, target);
+                linker.release(handle);
             }
             commit.end();
             self.doomed.drop_all();
         }
     }
 
-    /// Breaks all of an entity's links, or only those on one side.
+    /// Breaks an entity's links out, and with `incoming` those that come in too.
     ///
     /// # Safety
     /// `at` is the entity's location. The caller drops the doomed values before it makes a link.
-    #[inline(never)]
-    pub(in crate::store) unsafe fn sever(&mut self, entity: Entity, at: Location, only: Option<Side>) {
-        let commit = Commit::begin();
-        for position in 0..self.tables.groups(at.table).len() {
-            let mut passed = 0;
-            // The mask is read anew each time, since a link from the entity to itself is on two of its lists.
-            while let group = &self.tables.groups(at.table)[position]
-                && let lanes @ 1.. = group.masks[at.row.index()] & group.links & !passed
-            {
-                let Role::Links(relation, side) = self.registry[group.member(lanes)].role else { unreachable!() };
-                if only.is_some_and(|only| only != side) {
-                    passed |= lanes & lanes.wrapping_neg();
+    #[inline(always)]
+    pub(in crate::store) unsafe fn sever(&mut self, entity: Entity, at: Location, incoming: bool) {
+        // SAFETY: the table has the row. Breaking links adds no column, so its groups stay.
+        unsafe {
+            for position in 0..self.tables.get(at.table).0.groups.len() {
+                let group =
+                    |store: &Store| NonNull::from_ref(store.tables.get(at.table).0.groups.get_unchecked(position));
+                let held = |store: &Store| *group(store).as_ref().masks.get_unchecked(at.row.index());
+                let links = group(self).as_ref().links;
+                if held(self) & links == 0 {
                     continue;
                 }
-                // SAFETY: the link goes from both ends and from the pool.
-                unsafe {
-                    let (ours, other) = self.edit(relation, side, (entity, at), |lists, list, _| {
-                        let (_, other) = lists.ends(list).next_back().expect("a list whose bit is set has a link");
-                        (lists.remove(entity, list, other), other)
-                    });
-                    let theirs = self.unlist(relation, side.opposite(), other, entity);
-                    self.release_link(relation, if side == Side::Out { ours } else { theirs });
+                // A test for each column is predicted, so its list is fetched without waiting for the mask. That is read
+                // anew each time, since a link from the entity to itself is on two of its lists.
+                for lane in each_lane(links) {
+                    if held(self) & lane != 0 {
+                        match self.registry.get(group(self).as_ref().member(lane)).role {
+                            Role::Links(relation, Side::Out) => self.sever_side::<true>(relation, entity, at),
+                            Role::Links(relation, Side::In) if incoming => {
+                                self.sever_side::<false>(relation, entity, at)
+                            }
+                            _ => {}
+                        }
+                    }
                 }
             }
         }
+    }
+
+    /// # Safety
+    /// As for `Linker::sever`.
+    #[inline(never)]
+    unsafe fn sever_side<const OUT: bool>(&mut self, relation: RelationId, entity: Entity, at: Location) {
+        let commit = Commit::begin();
+        // SAFETY: passed on from the caller.
+        unsafe { self.linker(relation).sever(if OUT { Side::Out } else { Side::In }, entity, at) };
         commit.end();
     }
 
@@ -245,26 +310,18 @@ impl Store {
     pub(crate) fn reorder(&mut self, relation: RelationId, target: Entity, source: Entity, position: usize) -> bool {
         let at = self.entities.locate(target).filter(|_| self.is_linked(relation, source, target));
         let Some(at) = at else { return false };
-        let commit = Commit::begin();
+        let (mut linker, commit) = (self.linker(relation), Commit::begin());
         // SAFETY: it is the target's location, and its list keeps the same links.
-        unsafe {
-            self.edit(relation, Side::In, (target, at), |lists, list, _| lists.reorder(target, list, source, position))
-        };
+        let list = unsafe { linker.open(Side::In, target, at).list.as_mut() };
+        linker.relation.topology.lists[Side::In as usize].reorder(target, list, source, position);
         commit.end();
         true
     }
 
     /// Puts a target's sources in this order. Returns false unless `sources` has each of them exactly once.
     pub(crate) fn arrange(&mut self, relation: RelationId, target: Entity, sources: &[Entity]) -> bool {
-        let is_done = |store: &Store| {
-            store.ends(relation, Side::In, target).map(|(_, source)| source).eq(sources.iter().copied())
-        };
+        let is_done = |store: &Store| store.linked(relation, Side::In, target).eq(sources.iter().copied());
         is_done(self)
             || (sources.iter().all(|&source| self.reorder(relation, target, source, usize::MAX)) && is_done(self))
     }
-}
-
-#[inline(never)]
-fn mapped_list(heads: &mut Map<Entity, List>, owner: Entity) -> &mut List {
-    heads.entry(owner).or_insert(List::EMPTY)
 }

@@ -3,13 +3,14 @@
 //! A `List` is the head of one. It holds a single link itself. Up to `SHORT` are a block of one shared array, and close
 //! ranks when one goes. Beyond that, see `long`. All of it is plain data.
 
+use super::iter::{Ends, Linked};
 use super::long::Long;
 use crate::base::handle::Entity;
 use crate::base::hash::{Map, copy_map};
 use crate::base::ids::{DenseId, Handle};
 use crate::base::{copy_into, vec_bytes};
 use alloc::vec::Vec;
-use core::{ops::Range, slice};
+use core::{hint::select_unpredictable, ops::Range, slice};
 
 /// The most links that are searched by a scan, and the least that a block has room for.
 pub(super) const SHORT: usize = 32;
@@ -68,21 +69,38 @@ impl Lists {
         Lists { valued, searched, ..Lists::default() }
     }
 
+    /// The cells of a list that is in a block, and how many of them are gaps.
     #[inline(always)]
-    pub(crate) fn ends<'w>(&'w self, list: &'w List) -> Ends<'w> {
-        if list.room == 1 {
-            return Ends {
-                others: slice::from_ref(&list.first),
-                handles: slice::from_ref(&list.at),
-                left: list.len as usize,
-            };
+    fn span(&self, list: &List) -> (Range<usize>, usize) {
+        if list.is_long() {
+            core::hint::cold_path();
+            let (cells, len) = self.longs[list.at as usize].span();
+            return (cells.clone(), cells.len() - len);
         }
-        let (cells, left) =
-            if list.is_long() { self.longs[list.at as usize].span() } else { (list.block(), list.len as usize) };
-        Ends { handles: self.handles.get(cells.clone()).unwrap_or_default(), others: &self.others[cells], left }
+        (list.block(), 0)
     }
 
-    /// Which of the cells that `ends` walks has the link to `other`.
+    #[inline(always)]
+    pub(crate) fn others<'w>(&'w self, list: &'w List) -> Linked<'w> {
+        if list.room == 1 {
+            return Linked::new(&slice::from_ref(&list.first)[..usize::from(list.len > 0)], 0);
+        }
+        let (cells, gaps) = self.span(list);
+        Linked::new(&self.others[cells], gaps)
+    }
+
+    #[inline(always)]
+    pub(crate) fn ends<'w>(&'w self, list: &'w List) -> Ends<'w> {
+        Ends::new(self.others(list), self.handles(list))
+    }
+
+    /// The raw handle for each of a list's cells, or none.
+    #[inline(always)]
+    fn handles<'w>(&'w self, list: &'w List) -> &'w [u32] {
+        if list.room == 1 { slice::from_ref(&list.at) } else { self.handles.get(self.span(list).0).unwrap_or_default() }
+    }
+
+    /// Which of the cells that `others` walks has the link to `other`.
     #[inline(always)]
     pub(crate) fn position(&self, owner: Entity, list: &List, other: Entity) -> Option<usize> {
         if list.first == Some(other) {
@@ -99,8 +117,11 @@ impl Lists {
     /// The handle of the link to `other`, if there is such a link.
     #[inline(always)]
     pub(super) fn find(&self, owner: Entity, list: &List, other: Entity) -> Option<Handle> {
+        if list.room == 1 {
+            return (list.first == Some(other)).then_some(Handle::from_raw(list.at));
+        }
         let position = self.position(owner, list, other)?;
-        Some(Handle::from_raw(self.ends(list).handles.get(position).copied().unwrap_or(0)))
+        Some(Handle::from_raw(self.handles(list).get(position).copied().unwrap_or(0)))
     }
 
     /// Adds a link at the end of a list that lacks it.
@@ -129,7 +150,23 @@ impl Lists {
         }
     }
 
-    /// Takes the link to `other` off a list, and returns its handle. Panics if there is none.
+    /// Takes the last link off a list, and returns its other end and its handle.
+    #[inline(always)]
+    pub(super) fn pop(&mut self, owner: Entity, list: &mut List) -> Option<(Entity, Handle)> {
+        if list.room == 1 {
+            let List { first, at, .. } = core::mem::replace(list, List::EMPTY);
+            return Some((first?, Handle::from_raw(at)));
+        }
+        self.pop_from_block(owner, list)
+    }
+
+    #[inline(never)]
+    fn pop_from_block(&mut self, owner: Entity, list: &mut List) -> Option<(Entity, Handle)> {
+        let other = self.others(list).next_back()?;
+        Some((other, self.remove(owner, list, other)))
+    }
+
+    /// Takes the link to `other` off a list that has it, and returns its handle.
     #[inline(always)]
     pub(super) fn remove(&mut self, owner: Entity, list: &mut List, other: Entity) -> Handle {
         if list.room == 1 {
@@ -139,18 +176,18 @@ impl Lists {
         if list.is_long() {
             return self.remove_from_long(owner, list, other);
         }
-        let others = &mut self.others[list.block()];
-        // From the end, each link moves into the place before it, until the one that goes has been displaced.
-        let (mut position, mut carried) = (others.len(), None);
-        while carried != Some(other) {
-            position = position.checked_sub(1).expect(LISTED);
-            carried = core::mem::replace(&mut others[position], carried);
-        }
-        list.first = others[0];
         let mut handle = 0;
-        if self.valued {
-            let handles = &mut self.handles[list.block()][position..];
-            handle = handles.iter_mut().rev().fold(0, |carried, cell| core::mem::replace(cell, carried));
+        if list.room as usize == LEAST_BLOCK && !self.valued {
+            // Where the link is cannot be predicted, and a wrong guess would wait for the block to be fetched.
+            let block = &mut self.others[list.at as usize..][..LEAST_BLOCK];
+            let mut passed = false;
+            for cell in 0..LEAST_BLOCK - 1 {
+                passed |= block[cell] == Some(other);
+                block[cell] = select_unpredictable(passed, block[cell + 1], block[cell]);
+            }
+            list.first = block[0];
+        } else {
+            handle = self.close_ranks(list, other);
         }
         list.len -= 1;
         if list.len == 0 {
@@ -160,11 +197,24 @@ impl Lists {
         Handle::from_raw(handle)
     }
 
+    /// Moves the links after that to `other` down by one, and returns its raw handle.
+    fn close_ranks(&mut self, list: &mut List, other: Entity) -> u32 {
+        let Range { start, end } = list.block();
+        let cell = start + self.others[start..end].iter().position(|&found| found == Some(other)).expect(LISTED);
+        let handle = self.handle(cell).raw();
+        self.others.copy_within(cell + 1..end, cell);
+        if self.valued {
+            self.handles.copy_within(cell + 1..end, cell);
+        }
+        list.first = self.others[start];
+        handle
+    }
+
     /// Moves a link to a position, or to the end if there is no such position. The lists must be without values.
     pub(super) fn reorder(&mut self, owner: Entity, list: &mut List, other: Entity, position: usize) {
         debug_assert!(!self.valued);
         self.remove(owner, list, other);
-        let is_last = position >= self.ends(list).len();
+        let is_last = position >= self.others(list).len();
         if list.is_long() && !is_last {
             return self.insert_in_long(owner, list, other, position);
         }
@@ -285,54 +335,3 @@ impl Lists {
 }
 
 pub(super) const LISTED: &str = "each end of a link lists it";
-
-/// Each link of one list: the handle of its value, and the entity at its other end.
-#[derive(Clone, Default)]
-pub struct Ends<'w> {
-    others: &'w [Option<Entity>],
-    /// As long as `others`, or empty.
-    handles: &'w [u32],
-    left: usize,
-}
-
-impl Ends<'_> {
-    /// The first link in the cells from `position` on, and which cell has it.
-    pub(crate) fn first_from(&self, position: usize) -> Option<(usize, Entity)> {
-        (position..).zip(self.others.get(position..)?).find_map(|(position, &other)| Some((position, other?)))
-    }
-}
-
-impl Iterator for Ends<'_> {
-    type Item = (Handle, Entity);
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<(Handle, Entity)> {
-        loop {
-            let (other, handle) = (*self.others.split_off_first()?, self.handles.split_off_first());
-            if let Some(other) = other {
-                self.left -= 1;
-                return Some((Handle::from_raw(handle.copied().unwrap_or(0)), other));
-            }
-        }
-    }
-
-    #[inline]
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        (self.left, Some(self.left))
-    }
-}
-
-impl DoubleEndedIterator for Ends<'_> {
-    #[inline]
-    fn next_back(&mut self) -> Option<(Handle, Entity)> {
-        loop {
-            let (other, handle) = (*self.others.split_off_last()?, self.handles.split_off_last());
-            if let Some(other) = other {
-                self.left -= 1;
-                return Some((Handle::from_raw(handle.copied().unwrap_or(0)), other));
-            }
-        }
-    }
-}
-
-impl ExactSizeIterator for Ends<'_> {}

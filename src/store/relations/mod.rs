@@ -9,6 +9,8 @@
 
 mod check;
 mod connect;
+mod find;
+pub(crate) mod iter;
 pub(crate) mod lists;
 mod long;
 pub(crate) mod values;
@@ -80,6 +82,7 @@ impl Topology {
 #[derive(Clone, Copy)]
 pub(crate) struct Rules {
     /// The `side_key` of its sources.
+    #[cfg_attr(not(feature = "serde"), expect(dead_code, reason = "only saves read it"))]
     pub(crate) key: TypeId,
     pub(crate) exclusive: bool,
     pub(crate) acyclic: bool,
@@ -285,18 +288,18 @@ impl Store {
             for (side, new) in [Side::Out, Side::In].into_iter().zip(Topology::new(valued).lists) {
                 let old = core::mem::replace(&mut self.relations[relation].topology.lists[side as usize], new);
                 for owner in Vec::from_iter(self.all_holders(self.relations[relation].column(side))) {
-                    let rebuild = |lists: &mut Lists, list: &mut List, pool: &mut Pool| {
-                        let head = *list;
-                        *list = lists.with_room(old.ends(&head).len(), false, false);
-                        for (handle, other) in old.ends(&head) {
-                            // SAFETY: a source's list has each handle of the old pool once.
-                            let moved = lists.valued.then(|| unsafe { pool.take_from(&mut old_pool, handle) });
-                            lists.push(owner, list, other, moved.unwrap_or_default());
-                        }
-                    };
                     let at = self.entities.locate(owner).expect("a holder is alive");
+                    let mut linker = self.linker(relation);
                     // SAFETY: it is the owner's location, and its list keeps the same links.
-                    unsafe { self.edit(relation, side, (owner, at), rebuild) };
+                    let list = unsafe { linker.open(side, owner, at).list.as_mut() };
+                    let (head, lists) = (*list, &mut linker.relation.topology.lists[side as usize]);
+                    *list = lists.with_room(old.others(&head).len(), false, false);
+                    for (handle, other) in old.ends(&head) {
+                        // SAFETY: the sources' lists have each handle of the old pool once.
+                        let moved =
+                            lists.valued.then(|| unsafe { linker.relation.pool.take_from(&mut old_pool, handle) });
+                        lists.push(owner, list, other, moved.unwrap_or_default());
+                    }
                 }
             }
             let record = &mut self.relations[relation];

@@ -1,7 +1,7 @@
 //! The values of links. They are apart from the lists, so that a view can write them while others walk those.
 
 use super::connect::Connected;
-use super::lists::Ends;
+use super::iter::Ends;
 use crate::base::handle::Entity;
 use crate::base::ids::RelationId;
 use crate::column::pool::Pool;
@@ -10,6 +10,8 @@ use crate::store::staged::Staged;
 use crate::store::{Store, record::Side};
 use core::ptr::{self, NonNull};
 use core::{marker::PhantomData, mem};
+
+const ALIVE: &str = "the caller has checked that both ends are alive";
 
 impl Store {
     /// Panics unless the relation's values are `R`s.
@@ -40,6 +42,8 @@ impl Store {
 
     /// Adds or overwrites a link, in place of the old one if the relation is exclusive, and then drops the value that it
     /// displaces. Says whether it is new. Panics if an end is dead, or unless the relation's values are `R`s.
+    ///
+    /// It is for the caller to tell the hooks, and to check for a loop.
     #[inline(always)]
     pub(crate) fn put_link<R: Relation>(
         &mut self,
@@ -49,9 +53,42 @@ impl Store {
         target: Entity,
     ) -> bool {
         assert!(self.relations[relation].pool.descriptor().stores::<R>());
+        // SAFETY: the relation's values are `R`s.
+        unsafe { self.write_link(relation, (source, target), value, false) }.ok().expect(ALIVE)
+    }
+
+    /// `put_link`, unless an end is dead, or the relation is unknown, has hooks or forbids the link. Then the value comes
+    /// back.
+    #[inline(always)]
+    pub(crate) fn put_plain_link<'v, R: Relation>(
+        &mut self,
+        source: Entity,
+        value: Parcel<'v, R>,
+        target: Entity,
+    ) -> Option<Parcel<'v, R>> {
+        let Some(relation) = self.relation_of::<R>() else { return Some(value) };
+        // SAFETY: it is the relation of `R`.
+        unsafe { self.write_link(relation, (source, target), value, true) }.err()
+    }
+
+    /// # Safety
+    /// The relation's values are `R`s.
+    #[inline(always)]
+    unsafe fn write_link<'v, R>(
+        &mut self,
+        relation: RelationId,
+        (source, target): (Entity, Entity),
+        value: Parcel<'v, R>,
+        plain: bool,
+    ) -> Result<bool, Parcel<'v, R>> {
         // SAFETY: the cell is an `R`'s, and takes over the parcel's value, whose memory outlives this call.
         unsafe {
-            let Connected { handle, is_new, occupied } = self.connect(relation, source, target);
+            let Some(Connected { handle, is_new, occupied }) = self.connect(relation, source, target, plain) else {
+                return Err(value);
+            };
+            if size_of::<R>() == 0 && !mem::needs_drop::<R>() {
+                return Ok(is_new);
+            }
             let (cell, value) = (self.relations[relation].pool.typed_cell::<R>(handle), value.into_raw());
             if occupied && mem::needs_drop::<R>() {
                 ptr::swap_nonoverlapping(cell.as_ptr(), value.as_ptr(), 1);
@@ -59,7 +96,7 @@ impl Store {
             } else {
                 cell.copy_from_nonoverlapping(value, 1);
             }
-            is_new
+            Ok(is_new)
         }
     }
 
@@ -75,7 +112,7 @@ impl Store {
         assert!(staged.values.front().is_some_and(|value| value.identity == descriptor.identity()));
         // SAFETY: the cell is of the value's type, and takes it over from the queue, whose memory outlives this call.
         unsafe {
-            let Connected { handle, is_new, occupied } = self.connect(relation, source, target);
+            let Connected { handle, is_new, occupied } = self.connect(relation, source, target, false).expect(ALIVE);
             let value = staged.values.pop_front().unwrap_unchecked().cell;
             let cell = self.relations[relation].pool.cell(handle);
             ptr::swap_nonoverlapping(cell.as_ptr(), value.as_ptr(), descriptor.layout.size());
@@ -105,10 +142,6 @@ impl Store {
         })
     }
 }
-
-/// An entity's targets or sources in one relation, in link order.
-#[derive(Clone)]
-pub struct Linked<'w>(pub(crate) Ends<'w>);
 
 /// A source's targets with the value of each link, in link order. The item of [`Targets`](crate::Targets).
 pub struct Links<'w, R>(Ends<'w>, &'w Pool, PhantomData<&'w R>);
@@ -142,8 +175,8 @@ impl<'w, R> LinksMut<'w, R> {
 
 /// Implements the iterator traits for a wrapper whose field 0 is an `Ends`, given how to make an item.
 macro_rules! link_iterator {
-    (<$w:lifetime $(, $R:ident)?> $name:ident: $item:ty, |$this:ident, $link:pat_param| $make:expr) => {
-        impl<$w $(, $R)?> Iterator for $name<$w $(, $R)?> {
+    (<$w:lifetime, $R:ident> $name:ident: $item:ty, |$this:ident, $link:pat_param| $make:expr) => {
+        impl<$w, $R> Iterator for $name<$w, $R> {
             type Item = $item;
 
             #[inline]
@@ -163,7 +196,7 @@ macro_rules! link_iterator {
             }
         }
 
-        impl<$w $(, $R)?> DoubleEndedIterator for $name<$w $(, $R)?> {
+        impl<$w, $R> DoubleEndedIterator for $name<$w, $R> {
             #[inline]
             fn next_back(&mut self) -> Option<$item> {
                 let ($link, $this) = (self.0.next_back()?, &*self);
@@ -171,14 +204,12 @@ macro_rules! link_iterator {
             }
         }
 
-        impl<$w $(, $R)?> ExactSizeIterator for $name<$w $(, $R)?> {}
-        impl<$w $(, $R)?> core::iter::FusedIterator for $name<$w $(, $R)?> {}
+        impl<$w, $R> ExactSizeIterator for $name<$w, $R> {}
+        impl<$w, $R> core::iter::FusedIterator for $name<$w, $R> {}
 
-        crate::base::opaque_debug!([$($R)?] $name<'_ $(, $R)?>);
+        crate::base::opaque_debug!([$R] $name<'_, $R>);
     };
 }
-
-link_iterator!(<'w> Linked: Entity, |_this, (_, other)| other);
 
 link_iterator!(<'w, R> Links: (Entity, &'w R), |this, (handle, target)| {
     // SAFETY: the contract of `new`.
