@@ -5,7 +5,7 @@
 use super::names::{note, noted, printable};
 use crate::base::{error::Result, handle::Entity};
 use crate::store::Store;
-use crate::store::record::{Role, Side};
+use crate::store::record::Side;
 use crate::world::World;
 use alloc::{format, string::String, string::ToString, vec::Vec};
 use core::fmt;
@@ -51,16 +51,12 @@ impl World {
         let store = &self.store;
         self.expect_alive(entity)?;
         let (mut components, mut links) = (Vec::new(), [Vec::new(), Vec::new()]);
-        for component in store.components(entity) {
-            let record = &store.registry()[component];
-            match record.role {
-                Role::Hidden => {}
-                Role::Links(relation, side) => {
-                    let ends = self.store.linked(relation, side, entity).map(|other| End::of(other, store));
-                    links[side as usize].push((record.to_string(), ends.collect()));
-                }
-                _ => components.push((record.to_string(), note(record))),
-            }
+        let records = store.components(entity).map(|component| &store.registry()[component]);
+        components
+            .extend(records.filter(|record| record.is_nameable()).map(|record| (record.to_string(), note(record))));
+        for (relation, side) in store.sides(entity) {
+            let ends = store.linked(relation, side, entity).map(|other| End::of(other, store));
+            links[side as usize].push((store.face(relation).to_string(), ends.collect()));
         }
         components.sort_unstable();
         links.iter_mut().for_each(|relations| relations.sort_unstable());

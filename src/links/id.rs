@@ -4,8 +4,9 @@ use crate::base::handle::Entity;
 use crate::base::ids::{ComponentId, RelationId};
 use crate::store::holders::Holders;
 use crate::store::keys::RawKey;
-use crate::store::record::{Role, Side};
+use crate::store::record::Side;
 use crate::store::{Store, relations::iter::Linked};
+use alloc::vec::{self, Vec};
 use core::hash::{Hash, Hasher};
 use core::{fmt, iter::FusedIterator};
 
@@ -81,24 +82,21 @@ impl fmt::Debug for Id {
 /// What an `Id` means until the world next changes.
 #[derive(Clone, Copy)]
 pub(crate) struct Resolved {
-    /// What every holder has; `UNKNOWN` if there can be none.
+    /// The component that every holder has, which is `UNKNOWN` if there can be none. A mapped relation has no columns.
     pub(crate) component: ComponentId,
-    /// The link that a holder must have besides.
-    pub(crate) link: Option<(RelationId, Entity)>,
+    /// The relation that a holder must have a link in, and to which target unless any will do.
+    pub(crate) link: Option<(RelationId, Option<Entity>)>,
 }
 
 impl Store {
     pub(crate) fn resolve(&self, id: Id) -> Resolved {
-        let links = |entity, target: Option<Entity>| {
+        let links = |entity, target| {
             let &relation = self.relations().by_entity.get(&entity)?;
-            Some(Resolved {
-                component: self.relations()[relation].column(Side::Out),
-                link: target.map(|t| (relation, t)),
-            })
+            Some(Resolved { component: self.relations()[relation].column(Side::Out), link: Some((relation, target)) })
         };
         let resolved = match id.0 {
             Form::Plain(entity) => (self.registry().by_entity.get(&entity))
-                .filter(|&&component| !matches!(self.registry()[component].role, Role::Links(..)))
+                .filter(|&&component| self.registry()[component].is_nameable())
                 .map(|&component| Resolved { component, link: None }),
             Form::Key(key) => self.registry().keyed(key).map(|component| Resolved { component, link: None }),
             Form::Pair(relation, target) => links(relation, Some(target)),
@@ -109,15 +107,26 @@ impl Store {
 
     pub(crate) fn has_id(&self, entity: Entity, id: Resolved) -> bool {
         match id.link {
-            Some((relation, target)) => self.is_linked(relation, entity, target),
+            Some((relation, Some(target))) => self.is_linked(relation, entity, target),
+            Some((relation, None)) => self.list(relation, Side::Out, entity).is_some(),
             None => self.has(entity, id.component),
         }
     }
 
+    /// Whether the id is of a relation that has no columns.
+    pub(crate) fn is_mapped(&self, id: Resolved) -> bool {
+        id.link.is_some_and(|(relation, _)| self.relations()[relation].rules.mapped)
+    }
+
     pub(crate) fn each(&self, id: Resolved) -> Each<'_> {
         Each(match id.link {
-            Some((relation, target)) => Who::Sources(self.linked(relation, Side::In, target)),
-            None => Who::Holders(self.holders(id.component)),
+            Some((relation, Some(target))) => Who::Sources(self.linked(relation, Side::In, target)),
+            Some((relation, None)) if self.is_mapped(id) => {
+                let mut sources = Vec::new();
+                self.list_mapped_sources(relation, &mut sources);
+                Who::Listed(sources.into_iter())
+            }
+            _ => Who::Holders(self.holders(id.component)),
         })
     }
 }
@@ -130,6 +139,7 @@ pub struct Each<'w>(Who<'w>);
 enum Who<'w> {
     Holders(Holders<'w>),
     Sources(Linked<'w>),
+    Listed(vec::IntoIter<Entity>),
 }
 
 impl Iterator for Each<'_> {
@@ -140,6 +150,7 @@ impl Iterator for Each<'_> {
         match &mut self.0 {
             Who::Holders(holders) => holders.next().map(|(entity, ..)| entity),
             Who::Sources(sources) => sources.find(|source| !source.is_type()),
+            Who::Listed(sources) => sources.next(),
         }
     }
 }

@@ -15,7 +15,7 @@ impl Store {
     #[inline]
     pub(crate) fn cascading(&self, entity: Entity) -> impl Iterator<Item = RelationId> {
         let cascades = |&(relation, side): &_| side == Side::In && self.relations()[relation].rules.despawn_sources;
-        self.sides(entity).filter(cascades).map(|(relation, _)| relation)
+        self.typed_sides(entity).filter(cascades).map(|(relation, _)| relation)
     }
 }
 

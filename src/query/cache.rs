@@ -56,7 +56,7 @@ pub(crate) struct Cache {
     terms: Vec<Term>,
     /// A raw component id for each leaf.
     components: Vec<u32>,
-    /// An entry for the whole of each matching table, in table order. A query that requires a pair has them only for the
+    /// An entry for the whole of each matching table, in table order. A query that goes by sources has them only for the
     /// tables in which it has met a source, in any order.
     pub(super) slots: Vec<u32>,
     /// Whether `slots` has entries that are out of order, or that `slot_of` no longer names.
@@ -100,7 +100,7 @@ impl Cache {
     /// The cache is always given the same outline.
     pub(super) unsafe fn catch_up(&mut self, store: &Store, outline: &'static Outline) {
         let tables = store.tables();
-        let goes_on = self.epoch == store.epoch() && !self.ids.has_pair();
+        let goes_on = self.epoch == store.epoch() && !self.ids.by_sources;
         let log = tables.logged_since(self.logged).filter(|_| goes_on).unwrap_or_else(|| {
             self.start_afresh(store, outline);
             &[]
@@ -110,7 +110,7 @@ impl Cache {
         self.components.extend(self.terms.iter().map(|term| store.registry().id_of(term.key).raw()));
         self.ids.resolve(store);
 
-        if !self.ids.has_pair() {
+        if !self.ids.by_sources {
             for &(component, table) in log {
                 if table.index() < self.tables_seen
                     && (self.components.contains(&component.raw()) || self.ids.names(component))
@@ -119,10 +119,10 @@ impl Cache {
                 }
             }
             let required = self.components.iter().zip(&self.terms).filter(|(_, term)| term.need == Need::Present);
-            let required = required.map(|(&raw, _)| ComponentId::from_raw(raw)).chain(self.ids.required());
+            let required = required.map(|(&raw, _)| ComponentId::from_raw(raw)).chain(self.ids.required(store));
             let rarest =
                 required.map(|component| store.registry()[component].in_order()).min_by_key(|tables| tables.len());
-            for table in candidates(tables, rarest, self.tables_seen, self.names_disabled()) {
+            for table in candidates(tables, rarest, self.tables_seen, self.names_disabled(store)) {
                 self.examine(store, table);
             }
             if self.slots.len() > 2 * self.slot_of.len() * self.stride() {
@@ -147,8 +147,9 @@ impl Cache {
         self.outline.expect("the cache has caught up")
     }
 
-    fn names_disabled(&self) -> bool {
-        self.terms.iter().any(|term| term.key == DISABLED) || self.ids.requires(ComponentId::DISABLED)
+    fn names_disabled(&self, store: &Store) -> bool {
+        self.terms.iter().any(|term| term.key == DISABLED)
+            || self.ids.required(store).any(|id| id == ComponentId::DISABLED)
     }
 
     /// Adds, rewrites or gives up a table's entry, and returns where that is. `components` are this store's.
@@ -158,7 +159,7 @@ impl Cache {
         self.slots.extend([table.raw(), 0, 0]);
         self.slots.extend(self.components.iter().map(column));
         let columns = Cached(table, self.slots[end + HEADER..].as_ptr());
-        let matches = !store.tables().flags(table).any(skipped(self.names_disabled()))
+        let matches = !store.tables().flags(table).any(skipped(self.names_disabled(store)))
             // SAFETY: both lists have been made from the outline's leaves, and `column` has checked the ids' bounds.
             && unsafe { (self.outline().matches)(store, self.components(), columns) }
             && self.ids.admits(store, table);
@@ -205,7 +206,7 @@ impl Cache {
     }
 
     fn derive(&mut self, store: &Store) {
-        if self.untidy && !self.ids.has_pair() {
+        if self.untidy && !self.ids.by_sources {
             self.tidy(store);
         }
         if self.ids.per_row {

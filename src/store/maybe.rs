@@ -10,8 +10,7 @@ use super::groups::{Group, each_lane};
 use super::record::Record;
 use super::tables::{Flags, Tables};
 use crate::base::commit::Commit;
-use crate::base::ids::{ColumnId, ComponentId, Row, TableId};
-use crate::base::word::WORD;
+use crate::base::ids::{ColumnId, ComponentId, TableId};
 use crate::column::columns::Shape;
 use crate::column::presence::Mask;
 use crate::entity::Location;
@@ -77,31 +76,6 @@ impl Store {
             }
         }
         self.drop_unused_groups(table);
-    }
-
-    /// Takes a maybe component off every row, with its columns. Its values are forgotten.
-    ///
-    /// # Safety
-    /// The values are not in a pool. If they are lists, their relation is about to go.
-    pub(super) unsafe fn shed_everywhere(&mut self, component: ComponentId) {
-        while let Some(&table) = self.registry[component].in_order().last() {
-            let record = &mut self.registry[component];
-            // SAFETY: the table has the column, and each row is one of its own. With its bits clear, it can go.
-            unsafe {
-                let presence = &mut record.presence[record.index.get(table).unwrap_unchecked().index()];
-                let len = self.tables.len(table);
-                for word in 0..presence.words().len() {
-                    while let bits @ 1.. = presence.words()[word] {
-                        let row = word * WORD + bits.trailing_zeros() as usize;
-                        debug_assert!(row < len);
-                        presence.replace(Row::new(row), false);
-                    }
-                }
-                self.tables.group_of(table, component, presence.lane()).leave(presence.lane());
-                self.remove_column(component, table);
-            }
-            self.drop_unused_groups(table);
-        }
     }
 
     /// # Safety

@@ -231,9 +231,12 @@ impl Store {
         self.registry.note(entity);
     }
 
-    /// Forgets which entities have been noted, but for those that stand for a record.
+    /// Forgets which entities have been noted, but for those that the store itself must clean up after.
     pub(crate) fn renote(&mut self) {
         self.registry.noted.fill(false);
+        for side in [Side::Out, Side::In] {
+            self.relations.memberships.owners(side).for_each(|owner| self.registry.note(owner));
+        }
         for position in 0..self.registry.records.len() {
             if let Some(entity) = self.registry.records[position].entity {
                 self.registry.note(entity);

@@ -7,7 +7,7 @@
 use super::Store;
 use super::edges::Edge;
 use super::groups::each_lane;
-use super::record::Record;
+use super::record::{Record, Side};
 use super::tables::Flags;
 use crate::base::commit::Commit;
 use crate::base::handle::Entity;
@@ -169,6 +169,10 @@ impl Store {
             return false;
         };
         let edge = self.clearing_edge(at.table);
+        if self.registry.is_noted(entity) {
+            self.make_room_to_follow(at, edge);
+            self.sever_mapped(entity, Side::Out);
+        }
         // SAFETY: it is the entity's location, the edge leads to the table without ordinary columns, and lists are kept.
         unsafe {
             if self.tables.flags(at.table).any(Flags::MAYBE) {
@@ -196,8 +200,8 @@ impl Store {
         true
     }
 
-    /// Frees an ordinary entity, breaks its links and drops its values, if it is alive. If it has served as a tag, a key
-    /// or a relation, `retire` must have come first.
+    /// Frees an ordinary entity, breaks its links and drops its values, if it is alive. If it is noted,
+    /// `retire` must have come first.
     pub(crate) fn destroy(&mut self, entity: Entity) {
         if let Some(at) = self.entities.locate_ordinary(entity) {
             // SAFETY: it is the entity's location.
@@ -217,12 +221,14 @@ impl Store {
         self.doomed.drop_all();
     }
 
-    /// Cleans up after an ordinary entity that may have served as a tag, a run-time component or a relation.
+    /// Cleans up after an ordinary entity that is noted: it may have served as a tag, a run-time component or a
+    /// relation, or have links in such a relation.
     pub(crate) fn retire(&mut self, entity: Entity) {
         assert!(!entity.is_type());
         if let Some(&component) = self.registry.by_entity.get(&entity) {
             self.retire_component(component);
         }
+        [Side::Out, Side::In].into_iter().for_each(|side| self.sever_mapped(entity, side));
         self.retire_relation(entity);
         if let Some(mut noted) = self.registry.noted.get_mut(entity.index() as usize) {
             *noted = false;

@@ -120,13 +120,13 @@ impl World {
         if !self.store.has_id(entity, id) {
             return Ok(());
         }
-        match (id.link, &self.store.registry()[id.component].role) {
-            (Some((relation, target)), _) => self.remove_link(relation, entity, target),
-            (None, &Role::Links(relation, _)) => self.scoped(|world, outer| {
+        match id.link {
+            Some((relation, Some(target))) => self.remove_link(relation, entity, target),
+            Some((relation, None)) => self.scoped(|world, outer| {
                 world.farewell(entity, Leaving::Links(relation), outer);
                 world.unlink_all(relation, entity, outer);
             }),
-            (None, _) => {
+            None => {
                 let bundle = self.store.solo(id.component);
                 self.remove_bundle(entity, bundle);
             }

@@ -15,7 +15,7 @@ use crate::store::tables::Flags;
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
-/// A table with maybe columns is written in parts of so many rows, each with only the columns that it has a value in. So a
+/// A table with maybe values or links is written in parts of so many rows, each with only the columns that it has a value in. So a
 /// rare value does not cost a cell in every row.
 const PART: usize = 128;
 
@@ -147,17 +147,19 @@ impl<'a> Plan<'a> {
         }
     }
 
-    /// The saved columns among `components`, in order. Fails if one of `rows` holds a value of an unregistered one.
+    /// The saved columns of some rows, in order, given those that the rows have in their table. Fails if one of them holds
+    /// a value of an unregistered type.
     fn saved_columns(
         &self,
         rows: &[Entity],
         components: impl Iterator<Item = ComponentId>,
     ) -> Result<Vec<ComponentId>> {
-        let (store, mut saved) = (&self.store, Vec::new());
-        for component in components {
+        let (store, mut saved) = (self.store, Vec::new());
+        let mapped = rows.iter().flat_map(|&entity| store.mapped_sides(entity));
+        for component in components.chain(mapped.map(|(relation, side)| store.relations()[relation].column(side))) {
             match self.columns[component.index()] {
                 Fate::Saved(_) => saved.push(component),
-                Fate::Unregistered if rows.iter().any(|&entity| store.has(entity, component)) => {
+                Fate::Unregistered if !rows.is_empty() => {
                     let record = &store.registry()[component];
                     // A component's entity that serves as a relation lacks a name for the same reason as its type.
                     let own = record.entity.and_then(|entity| store.registry().by_entity.get(&entity));
@@ -167,6 +169,7 @@ impl<'a> Plan<'a> {
             }
         }
         saved.sort_unstable_by_key(|&component| (self.column(component).section, self.column(component).name));
+        saved.dedup();
         Ok(saved)
     }
 
@@ -174,8 +177,9 @@ impl<'a> Plan<'a> {
         let tables = self.store.tables();
         for table in tables.ordinary() {
             let (rows, signature) = (tables.rows(table), tables.signature(table));
-            let part =
-                if tables.components_among(table, 0..rows.len()).count() > signature.len() { PART } else { usize::MAX };
+            let is_dense = tables.components_among(table, 0..rows.len()).count() == signature.len()
+                && rows.iter().all(|&entity| self.store.mapped_sides(entity).next().is_none());
+            let part = if is_dense { usize::MAX } else { PART };
             for start in (0..rows.len().max(1)).step_by(part) {
                 let range = start..rows.len().min(start.saturating_add(part));
                 let rows = &rows[range.clone()];

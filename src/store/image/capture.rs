@@ -99,6 +99,7 @@ impl Image {
     }
 
     fn capture_links(&mut self, store: &Store) {
+        self.memberships.copy_from(&store.relations.memberships);
         self.relations.truncate(store.relations.records.len());
         for (position, record) in store.relations.records.iter().enumerate() {
             if position == self.relations.len() {

@@ -52,6 +52,7 @@ pub(crate) struct Image {
     /// The values on entities that stand for types, in the order of those entities.
     held: Vec<Held>,
     relations: Vec<SavedRelation>,
+    memberships: Topology,
 }
 
 impl Image {

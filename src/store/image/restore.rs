@@ -66,6 +66,7 @@ impl Store {
                 let Some(relation) = saved.entity.map(|entity| self.relations.by_entity[&entity]) else { continue };
                 self.relations[relation].topology.copy_from(&saved.topology);
             }
+            self.relations.memberships.copy_from(&image.memberships);
             commit.end();
             *replaced = true;
 
@@ -235,7 +236,7 @@ unsafe fn evict(store: &mut Store, spare: &mut Spare) {
     for entity in (0..store.entities.types.len()).map(type_entity) {
         let at = store.entities.locate(entity).expect("a type's entity never dies");
         if store.tables.components(at).nth(1).is_some() {
-            while let Some((relation, side)) = { store.sides(entity).next() } {
+            while let Some((relation, side)) = { store.typed_sides(entity).next() } {
                 // SAFETY: it is the entity's row, and all links go below. A list needs no dropping.
                 unsafe { store.doom_maybe(store.relations[relation].column(side), at) };
             }
@@ -281,6 +282,7 @@ unsafe fn evict(store: &mut Store, spare: &mut Spare) {
         core::mem::swap(&mut record.pool, pool);
         record.topology.clear();
     }
+    store.relations.memberships.clear();
 }
 
 /// Deals a pile, from `first` on, to the runs of a record's columns: the reverse of `capture_columns`.

@@ -11,6 +11,7 @@ impl Store {
     pub(in crate::store) fn check_links(&self) -> Result<()> {
         let living = self.relations.by_entity.len();
         ensure!(living + self.relations.free.len() == self.relations.records.len(), "a relation is lost");
+        self.check_memberships()?;
         self.relations.by_entity.iter().try_for_each(|(&entity, &relation)| {
             let (record, name) = (&self.relations[relation], self.face(relation));
             ensure!(name.entity == Some(entity), "entity {entity} finds another's relation");
@@ -22,9 +23,28 @@ impl Store {
         })
     }
 
+    fn check_memberships(&self) -> Result<()> {
+        let (relations, memberships) = (&self.relations, &self.relations.memberships);
+        for side in [Side::Out, Side::In] {
+            let owners = |(&entity, &relation): (&Entity, &RelationId)| {
+                relations[relation].topology.owners(side).map(move |owner| (owner, entity))
+            };
+            let expected: Set<_> = relations.by_entity.iter().flat_map(owners).collect();
+            let of = |owner| memberships.mapped(side, owner).map(move |relation| (owner, relation));
+            let listed: Vec<_> = memberships.owners(side).flat_map(of).collect();
+            ensure!(listed.len() == expected.len() && Set::from_iter(listed) == expected, "a membership is wrong");
+            for owner in memberships.owners(side) {
+                let cleaned_up = owner.is_type() || self.registry.is_noted(owner);
+                ensure!(self.entities.locate(owner).is_some() && cleaned_up, "the links of {owner} can outlive it");
+            }
+        }
+        Ok(())
+    }
+
     /// Every entity that has links on one side, those that stand for types included.
     fn owners(&self, relation: RelationId, side: Side) -> impl Iterator<Item = Entity> {
-        self.all_holders(self.relations[relation].column(side))
+        let record = &self.relations[relation];
+        self.all_holders(record.column(side)).chain(record.topology.owners(side))
     }
 
     /// Returns the source and the target of each link that the side lists.

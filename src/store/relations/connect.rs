@@ -3,8 +3,8 @@
 use super::RelationRecord;
 use super::lists::{LISTED, List};
 use crate::base::commit::Commit;
+use crate::base::handle::Entity;
 use crate::base::ids::{ColumnId, ComponentId, DenseId, Handle, RelationId};
-use crate::base::{handle::Entity, hash::Map};
 use crate::entity::{Entities, Location};
 use crate::store::record::{Record, Role, Side};
 use crate::store::{Store, doomed::Doomed, groups::each_lane, tables::Tables};
@@ -19,7 +19,7 @@ pub(super) struct Connected {
     pub(super) occupied: bool,
 }
 
-/// All that a change to one living relation touches, found once. Its methods leave a link half made or half broken, so
+/// All that a change to the relation of a Rust type touches, found once. Its methods leave a link half made or half broken, so
 /// their callers hold a commit, and keep both ends and the pool in step.
 pub(super) struct Linker<'s> {
     pub(super) relation: &'s mut RelationRecord,
@@ -30,7 +30,7 @@ pub(super) struct Linker<'s> {
     doomed: &'s mut Doomed,
 }
 
-/// Where one entity's list is. It is good until the next is opened on that side.
+/// Where one entity's list is.
 pub(super) struct Open {
     pub(super) list: NonNull<List>,
     column: ColumnId,
@@ -40,47 +40,33 @@ impl Linker<'_> {
     /// An entity's list on one side, which may be empty. An empty one must then be pushed to.
     ///
     /// # Safety
-    /// `at` is the owner's location.
+    /// `at` is a living entity's location.
     #[inline(always)]
-    pub(super) unsafe fn open(&mut self, side: Side, owner: Entity, at: Location) -> Open {
+    pub(super) unsafe fn open(&mut self, side: Side, at: Location) -> Open {
         let record = &mut *self.records[side as usize];
-        // SAFETY: the record is that of this side, so it is maybe, and its column has the row. A cell whose bit is clear
-        // is given a list before it is read.
+        // SAFETY: the record is that of this side, so it is maybe and stores lists, and its column has the row. A cell
+        // whose bit is clear is given a list before it is read.
         unsafe {
             let column = self.tables.maybe_column(at.table, self.relation.column(side), record);
-            let (open, held) =
-                (self.open_column(side, owner, at, column), self.records[side as usize].bits(column).get(at.row));
-            if !held {
-                open.list.write(List::EMPTY);
+            let list = record.values.cell(column, at.row);
+            if !record.bits(column).get(at.row) {
+                list.write(List::EMPTY);
             }
-            open
-        }
-    }
-
-    /// `open`, for an entity that has a link on that side.
-    #[inline(always)]
-    unsafe fn open_held(&mut self, side: Side, owner: Entity, at: Location) -> Open {
-        // SAFETY: the caller says that the row holds a list.
-        unsafe {
-            debug_assert!(self.records[side as usize].find(at, true).is_some());
-            self.open_column(side, owner, at, self.records[side as usize].column_in(at.table))
+            Open { list, column }
         }
     }
 
     /// # Safety
-    /// `at` is the owner's location, and `column` is that side's in its table.
+    /// `at` is the location of an entity that has a link on that side.
     #[inline(always)]
-    unsafe fn open_column(&mut self, side: Side, owner: Entity, at: Location, column: ColumnId) -> Open {
-        #[cold]
-        fn mapped(heads: &mut Map<Entity, List>, owner: Entity) -> NonNull<List> {
-            heads.entry(owner).or_insert(List::EMPTY).into()
+    unsafe fn open_held(&mut self, side: Side, at: Location) -> Open {
+        let record = &*self.records[side as usize];
+        // SAFETY: the caller says that the row holds a list.
+        unsafe {
+            debug_assert!(record.find(at, true).is_some());
+            let column = record.column_in(at.table);
+            Open { list: record.values.cell(column, at.row), column }
         }
-        let list = match self.relation.rules.mapped {
-            true => mapped(&mut self.relation.topology.heads[side as usize], owner),
-            // SAFETY: the column has the row, and its cells are lists.
-            false => unsafe { self.records[side as usize].values.cell(column, at.row) },
-        };
-        Open { list, column }
     }
 
     /// Adds a link at the end of a list.
@@ -110,16 +96,9 @@ impl Linker<'_> {
     /// # Safety
     /// As for `push`.
     #[inline(always)]
-    unsafe fn vacate(&mut self, side: Side, (owner, at): (Entity, Location), open: Open) {
-        #[cold]
-        fn unmap(heads: &mut Map<Entity, List>, owner: Entity) {
-            heads.remove(&owner);
-        }
+    unsafe fn vacate(&mut self, side: Side, at: Location, open: Open) {
         // SAFETY: passed on from the caller.
         unsafe { self.records[side as usize].set_bit(open.column, at.row, false) };
-        if self.relation.rules.mapped {
-            unmap(&mut self.relation.topology.heads[side as usize], owner);
-        }
     }
 
     /// Takes a link off one end's list, and returns the handle that it had there.
@@ -131,10 +110,10 @@ impl Linker<'_> {
         let at = self.entities.locate(owner).expect(LISTED);
         // SAFETY: it is the owner's location, and the caller says that it has a list.
         unsafe {
-            let mut open = self.open_held(side, owner, at);
+            let mut open = self.open_held(side, at);
             let handle = self.relation.topology.lists[side as usize].remove(owner, open.list.as_mut(), other);
             if open.list.as_ref().first.is_none() {
-                self.vacate(side, (owner, at), open);
+                self.vacate(side, at, open);
             }
             handle
         }
@@ -164,24 +143,24 @@ impl Linker<'_> {
     unsafe fn sever(&mut self, side: Side, entity: Entity, at: Location) {
         // SAFETY: each link goes from both ends and from the pool. Only lists of the other side are opened meanwhile.
         unsafe {
-            let mut open = self.open_held(side, entity, at);
+            let mut open = self.open_held(side, at);
             while let Some((other, ours)) = self.relation.topology.lists[side as usize].pop(entity, open.list.as_mut())
             {
                 let theirs = self.unlist(side.opposite(), other, entity);
                 self.release(if side == Side::Out { ours } else { theirs });
             }
-            self.vacate(side, (entity, at), open);
+            self.vacate(side, at, open);
         }
     }
 }
 
 impl Store {
-    /// Panics unless the relation is alive.
+    /// Panics unless the relation is a Rust type's.
     #[inline(always)]
     pub(super) fn linker(&mut self, relation: RelationId) -> Linker<'_> {
         let relation = &mut self.relations[relation];
-        assert!(relation.column(Side::Out) != ComponentId::UNKNOWN);
-        // SAFETY: a living relation has two different records of this registry.
+        assert!(!relation.rules.mapped);
+        // SAFETY: such a relation has two different records of this registry.
         let records =
             unsafe { self.registry.records.get_disjoint_unchecked_mut(relation.columns.map(ComponentId::index)) };
         Linker { relation, records, entities: &self.entities, tables: &mut self.tables, doomed: &mut self.doomed }
@@ -201,6 +180,10 @@ impl Store {
         plain: bool,
     ) -> Option<Connected> {
         let (from, to) = (self.entities.locate(source)?, self.entities.locate(target)?);
+        if self.relations[id].rules.mapped {
+            let is_new = self.connect_mapped(id, source, target);
+            return Some(Connected { handle: Handle::default(), is_new, occupied: false });
+        }
         let mut linker = self.linker(id);
         if plain {
             let [sources, targets] = &linker.records;
@@ -223,7 +206,7 @@ impl Store {
         // SAFETY: the locations are those of the ends, which both come to list the link. The caller writes the cell of a
         // new handle.
         unsafe {
-            let mut open = linker.open(Side::Out, source, from);
+            let mut open = linker.open(Side::Out, from);
             let list = open.list.as_mut();
             if let Some(handle) = linker.relation.lists(Side::Out).find(source, list, target) {
                 commit.end();
@@ -231,7 +214,7 @@ impl Store {
             }
             let replaced = list.first.filter(|_| linker.relation.rules.exclusive);
             // Opened before the old target's, so that the two are fetched together.
-            let sources = linker.open(Side::In, target, to);
+            let sources = linker.open(Side::In, to);
             linker.push(Side::In, (target, to), sources, source, Handle::default());
             let handle = if let Some(old) = replaced {
                 linker.unlist(Side::In, old, source);
@@ -250,20 +233,24 @@ impl Store {
 
     /// Breaks a link if there is one, and then drops its value.
     pub(crate) fn unlink(&mut self, relation: RelationId, source: Entity, target: Entity) {
-        if self.is_linked(relation, source, target) {
-            let (mut linker, commit) = (self.linker(relation), Commit::begin());
-            // SAFETY: the link goes from both ends and from the pool.
-            unsafe {
-                linker.unlist(Side::In, target, source);
-                let handle = linker.unlist(Side::Out, source, target);
-                linker.release(handle);
-            }
-            commit.end();
-            self.doomed.drop_all();
+        if !self.is_linked(relation, source, target) {
+            return;
         }
+        if self.relations[relation].rules.mapped {
+            return self.unlink_mapped(relation, source, target);
+        }
+        let (mut linker, commit) = (self.linker(relation), Commit::begin());
+        // SAFETY: the link goes from both ends and from the pool.
+        unsafe {
+            linker.unlist(Side::In, target, source);
+            let handle = linker.unlist(Side::Out, source, target);
+            linker.release(handle);
+        }
+        commit.end();
+        self.doomed.drop_all();
     }
 
-    /// Breaks an entity's links out, and with `incoming` those that come in too.
+    /// Breaks an entity's links out in the relations of Rust types, and with `incoming` those that come in too.
     ///
     /// # Safety
     /// `at` is the entity's location. The caller drops the doomed values before it makes a link.
@@ -310,10 +297,15 @@ impl Store {
     pub(crate) fn reorder(&mut self, relation: RelationId, target: Entity, source: Entity, position: usize) -> bool {
         let at = self.entities.locate(target).filter(|_| self.is_linked(relation, source, target));
         let Some(at) = at else { return false };
-        let (mut linker, commit) = (self.linker(relation), Commit::begin());
-        // SAFETY: it is the target's location, and its list keeps the same links.
-        let list = unsafe { linker.open(Side::In, target, at).list.as_mut() };
-        linker.relation.topology.lists[Side::In as usize].reorder(target, list, source, position);
+        let commit = Commit::begin();
+        if self.relations[relation].rules.mapped {
+            self.relations[relation].topology.reorder_mapped(target, source, position);
+        } else {
+            let mut linker = self.linker(relation);
+            // SAFETY: it is the target's location, and its list keeps the same links.
+            let list = unsafe { linker.open_held(Side::In, at).list.as_mut() };
+            linker.relation.topology.lists[Side::In as usize].reorder(target, list, source, position);
+        }
         commit.end();
         true
     }

@@ -52,12 +52,29 @@ impl Store {
     /// The sides of relations on which an entity has links. Their order must not become visible.
     #[inline]
     pub(crate) fn sides(&self, entity: Entity) -> impl Iterator<Item = (RelationId, Side)> {
+        self.typed_sides(entity).chain(self.mapped_sides(entity))
+    }
+
+    /// Those of them that are Rust types.
+    #[inline]
+    pub(crate) fn typed_sides(&self, entity: Entity) -> impl Iterator<Item = (RelationId, Side)> {
         let rows = self.entities.locate(entity).into_iter();
         let groups = rows.flat_map(|at| self.tables.groups(at.table).iter().map(move |group| (group, at.row)));
         let lists = groups.flat_map(|(group, row)| group.members(group.masks[row.index()] & group.links));
         lists.filter_map(|component| match self.registry[component].role {
             Role::Links(relation, side) => Some((relation, side)),
             _ => None,
+        })
+    }
+
+    /// The others.
+    #[inline]
+    pub(crate) fn mapped_sides(&self, entity: Entity) -> impl Iterator<Item = (RelationId, Side)> {
+        [Side::Out, Side::In].into_iter().flat_map(move |side| {
+            self.relations
+                .memberships
+                .mapped(side, entity)
+                .map(move |relation| (self.relations.by_entity[&relation], side))
         })
     }
 

@@ -1,9 +1,8 @@
 //! Relations. A link never appears in a table's signature, so it fragments nothing.
 //!
-//! A relation has two private maybe components, one for sources and one for targets. An entity's bit in each is set
-//! exactly while it has links on that side. For a Rust type, the cell holds the `List` of those links. An entity that
-//! serves as a relation may be one of thousands, so its cells have no size and its lists are in a map. The links' values
-//! are in a pool.
+//! A relation has two private components, one for sources and one for targets. For a Rust type they are maybe columns: an
+//! entity's bit is set exactly while it has links on that side, and its cell holds the `List` of those. The links' values
+//! are in a pool. For an entity that serves as a relation, see `mapped`.
 
 #![allow(unsafe_code)]
 
@@ -13,6 +12,7 @@ mod find;
 pub(crate) mod iter;
 pub(crate) mod lists;
 mod long;
+mod mapped;
 pub(crate) mod values;
 
 use super::Store;
@@ -51,7 +51,6 @@ impl Relation for Bare {
 }
 
 /// Who links to whom in one relation, but for what its columns hold. It is plain data.
-#[derive(Default)]
 pub(super) struct Topology {
     /// By `Side`.
     lists: [Lists; 2],
@@ -62,7 +61,11 @@ pub(super) struct Topology {
 
 impl Topology {
     fn new(valued: bool) -> Topology {
-        Topology { lists: [Lists::new(valued, true), Lists::new(false, false)], ..Topology::default() }
+        Topology { lists: [Lists::new(valued, true), Lists::new(false, false)], heads: Default::default(), len: 0 }
+    }
+
+    fn bytes(&self) -> usize {
+        self.lists.iter().map(Lists::bytes).chain(self.heads.iter().map(Map::allocation_size)).sum()
     }
 
     /// Makes this a copy of another, in the memory that it has.
@@ -78,6 +81,12 @@ impl Topology {
     }
 }
 
+impl Default for Topology {
+    fn default() -> Topology {
+        Topology::new(false)
+    }
+}
+
 /// What a relation's type says.
 #[derive(Clone, Copy)]
 pub(crate) struct Rules {
@@ -87,8 +96,8 @@ pub(crate) struct Rules {
     pub(crate) exclusive: bool,
     pub(crate) acyclic: bool,
     pub(crate) despawn_sources: bool,
-    /// Whether its lists are in a map, and not in its columns.
-    mapped: bool,
+    /// Whether its lists are in maps, so that it has no columns.
+    pub(crate) mapped: bool,
 }
 
 pub(crate) struct RelationRecord {
@@ -154,6 +163,8 @@ pub(crate) struct Relations {
     pub(crate) records: Vec<RelationRecord>,
     pub(crate) by_entity: Map<Entity, RelationId>,
     free: Vec<RelationId>,
+    /// For each entity and side, the entities of the mapped relations that it has links in.
+    pub(super) memberships: Topology,
 }
 
 impl Relations {
@@ -175,12 +186,8 @@ impl Relations {
     }
 
     pub(super) fn bytes(&self) -> usize {
-        let each = |RelationRecord { topology, pool, .. }: &RelationRecord| {
-            topology.lists.iter().map(Lists::bytes).sum::<usize>()
-                + topology.heads.iter().map(Map::allocation_size).sum::<usize>()
-                + pool.bytes()
-        };
-        let records: usize = self.records.iter().map(each).sum();
+        let each = |record: &RelationRecord| record.topology.bytes() + record.pool.bytes();
+        let records = self.records.iter().map(each).sum::<usize>() + self.memberships.bytes();
         records + vec_bytes(&self.records) + vec_bytes(&self.free) + self.by_entity.allocation_size()
     }
 }
@@ -262,26 +269,17 @@ impl Store {
         self.face(relation).entity.expect("a living relation has an entity")
     }
 
-    /// Frees the relation that an ordinary entity serves as, if it does, with all its links.
-    pub(super) fn retire_relation(&mut self, entity: Entity) {
-        let Some(relation) = self.relations.by_entity.remove(&entity) else { return };
-        let commit = Commit::begin();
-        let record = core::mem::replace(&mut self.relations[relation], RelationRecord::free());
-        self.relations.free.push(relation);
-        for component in record.columns {
-            // SAFETY: a list is not pooled, and its relation has just gone.
-            unsafe { self.shed_everywhere(component) };
-            self.release_record(component);
-        }
-        commit.end();
-    }
-
     /// Rebuilds every relation's lists and pool, in the order of the rows, without the room that dead links have left.
     pub(super) fn compact_links(&mut self) {
         trim_free_tail(&mut self.relations.records, &mut self.relations.free, RelationId::index);
         self.relations.by_entity.shrink_to_fit();
+        self.relations.memberships.compact_mapped();
         for relation in (0..self.relations.records.len()).map(RelationId::new) {
             let record = &mut self.relations[relation];
+            if record.rules.mapped {
+                record.topology.compact_mapped();
+                continue;
+            }
             let (valued, empty) = (record.is_valued(), Pool::new(record.pool.descriptor()));
             let mut old_pool = core::mem::replace(&mut record.pool, empty);
             record.pool.make_room(old_pool.count());
@@ -291,7 +289,7 @@ impl Store {
                     let at = self.entities.locate(owner).expect("a holder is alive");
                     let mut linker = self.linker(relation);
                     // SAFETY: it is the owner's location, and its list keeps the same links.
-                    let list = unsafe { linker.open(side, owner, at).list.as_mut() };
+                    let list = unsafe { linker.open(side, at).list.as_mut() };
                     let (head, lists) = (*list, &mut linker.relation.topology.lists[side as usize]);
                     *list = lists.with_room(old.others(&head).len(), false, false);
                     for (handle, other) in old.ends(&head) {
@@ -302,9 +300,7 @@ impl Store {
                     }
                 }
             }
-            let record = &mut self.relations[relation];
-            record.topology.lists.iter_mut().for_each(Lists::shrink_to_fit);
-            record.topology.heads.iter_mut().for_each(Map::shrink_to_fit);
+            self.relations[relation].topology.lists.iter_mut().for_each(Lists::shrink_to_fit);
         }
     }
 }
