@@ -37,7 +37,7 @@ fn tree<T>(depth: usize, leaf: T) -> Tree<T> {
 #[track_caller]
 fn refuse<T: Value>(format: Format, bytes: &[u8]) -> String {
     let registry = registry::<T>();
-    let (message, used) = heap(|| format.load(&registry, bytes).err().expect("the load is refused"));
+    let (message, used) = heap(|| format.load(&registry, bytes).expect_err("the load is refused"));
     assert!(message.len() < 1000 && used.peak < 32_000, "{format:?}: {} and {}", message.len(), used.peak);
     message
 }
