@@ -18,7 +18,8 @@ fn setting(name: &str) -> Option<u64> {
 }
 
 /// Runs `test` on `cases` scripts. Each registers up to `hooks` hooks, and then has up to `length` operations.
-fn for_scripts(cases: u32, hooks: usize, length: usize, test: impl Fn(&[Op], Options)) {
+/// Up to `bursts` bursts come early among those.
+fn for_scripts(cases: u32, hooks: usize, bursts: usize, length: usize, test: impl Fn(&[Op], Options)) {
     let config = Config {
         cases: setting("MODEL_CASES").map_or(if cfg!(miri) { 1 } else { cases }, |cases| cases as u32),
         rng_seed: RngSeed::Fixed(setting("MODEL_SEED").unwrap_or(0)),
@@ -29,8 +30,11 @@ fn for_scripts(cases: u32, hooks: usize, length: usize, test: impl Fn(&[Op], Opt
     let bytes = || any::<[u8; Op::SIZE]>().no_shrink();
     let hooks = prop::collection::vec(bytes().prop_map(Op::hook), 0..=hooks);
     let rest = prop::collection::vec(bytes().prop_map(Op), 0..=if cfg!(miri) { 12 } else { length });
-    let scripts =
-        (bytes(), hooks, rest).prop_map(|(focus, hooks, rest)| [vec![Op::focus(focus)], hooks, rest].concat());
+    let bursts = prop::collection::vec(bytes().prop_map(Op::burst), bursts.min(1)..=bursts);
+    let scripts = (bytes(), hooks, bursts, rest).prop_map(|(focus, hooks, bursts, rest)| {
+        let (early, late) = rest.split_at(rest.len() / 6);
+        [&[Op::focus(focus)], &hooks[..], early, &bursts, late].concat()
+    });
     let outcome = TestRunner::new(config).run(&scripts, |script| {
         test(&script, Options::default());
         Ok(())
@@ -44,17 +48,22 @@ fn for_scripts(cases: u32, hooks: usize, length: usize, test: impl Fn(&[Op], Opt
 
 #[test]
 fn the_world_agrees_with_the_model() {
-    for_scripts(20, 0, 250, |script, options| engine::run_both(script, Options { no_hooks: true, ..options }));
+    for_scripts(16, 0, 0, 250, |script, options| engine::run_both(script, Options { no_hooks: true, ..options }));
 }
 
 #[test]
 fn the_world_agrees_with_the_model_while_hooks_change_it() {
-    for_scripts(170, 14, 80, engine::run_both);
+    for_scripts(150, 14, 0, 80, engine::run_both);
+}
+
+#[test]
+fn the_world_agrees_with_the_model_among_many_columns_long_lists_and_swept_tables() {
+    for_scripts(16, 4, 2, 70, engine::run_both);
 }
 
 #[test]
 fn any_call_into_user_code_may_panic() {
-    for_scripts(27, 6, 40, engine::run_with_each_panic);
+    for_scripts(27, 6, 0, 40, engine::run_with_each_panic);
 }
 
 #[test]

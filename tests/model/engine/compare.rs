@@ -70,6 +70,7 @@ impl State {
         for (entity, row) in rows {
             assert_eq!(&found[entity], row, "what {entity} holds");
         }
+        self.compare_slots();
 
         // Lookups cost more than iteration, so each time takes a different few. The first five change most.
         let turn = self.model.clock as usize;
@@ -99,7 +100,7 @@ impl State {
         }
     }
 
-    fn compare_lookups(&self, world: &World, entity: Entity) {
+    pub fn compare_lookups(&self, world: &World, entity: Entity) {
         let (alive, nothing) = (self.model.is_alive(entity), Row::default());
         let row = self.model.rows.get(&entity).unwrap_or(&nothing);
         assert_eq!(world.contains(entity), alive, "whether {entity} lives");

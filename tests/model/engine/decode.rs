@@ -1,5 +1,6 @@
 //! Turns bytes into calls. Any bytes mean something in any state, so a script stays valid as it shrinks or mutates.
 
+use super::bursts::Burst;
 use super::calls::{Call, KEY_NAMES};
 use super::driver::State;
 use super::history::Medium;
@@ -15,6 +16,8 @@ pub struct Op(pub [u8; Op::SIZE]);
 const HOOK: u8 = 1;
 /// The first byte of one that changes the focus.
 const FOCUS: u8 = 0;
+/// The first two bytes of a burst. It takes two because bursts are slow, and so must be rare unless a test asks for them.
+const BURST: [u8; 2] = [255, 0];
 
 /// What most choices fall on. Spread evenly over all types, calls would seldom meet a hook, or each other.
 #[derive(Clone, Copy, Debug, Default)]
@@ -44,11 +47,18 @@ impl Op {
         bytes[0] = FOCUS;
         Op(bytes)
     }
+
+    /// An operation that makes the burst that the bytes choose.
+    pub fn burst(mut bytes: [u8; Op::SIZE]) -> Op {
+        bytes[..BURST.len()].copy_from_slice(&BURST);
+        Op(bytes)
+    }
 }
 
 /// What an operation means outside a hook.
 pub enum Step {
     Calls(Calls),
+    Burst(Burst, Calls),
     Focus(Focus),
     /// With the calls that it makes, if it is not only to watch.
     Hook(Event, Option<Calls>),
@@ -105,6 +115,16 @@ impl Bytes {
 
 impl Op {
     pub fn step(self, focus: Focus) -> Step {
+        if self.0.starts_with(&BURST) {
+            let mut bytes = Bytes { op: self, used: BURST.len() };
+            let burst = match bytes.below(7) {
+                0..2 => Burst::Columns,
+                2..4 => Burst::Sources(bytes.rel(focus)),
+                4..6 => Burst::Targets(bytes.one_of(&[Rel::Likes, Rel::Needs, Rel::DiesWith])),
+                _ => Burst::Tables(bytes.one_of(Medium::ALL)),
+            };
+            return Step::Burst(burst, Calls(bytes));
+        }
         let mut bytes = Bytes { op: self, used: 0 };
         match bytes.below(256) as u8 {
             FOCUS => Step::Focus(match bytes.below(6) {

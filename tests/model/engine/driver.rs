@@ -92,8 +92,12 @@ impl Shared {
     pub fn call(&self, world: &mut World, call: Call) -> Result<Reply> {
         let types = self.lock().types;
         let refusals = self.lock().begin(call.clone());
+        let placement = self.lock().placement(world, &call);
         let result = call.perform(world, types);
         self.lock().end(world, refusals, result.as_ref().map_err(|error| error.kind()));
+        if let Some(before) = placement {
+            self.lock().compare_placement(world, before);
+        }
         result
     }
 
@@ -168,7 +172,7 @@ impl Driver {
         Driver { world, state, readers, history, commands, systems, leaked: 0 }
     }
 
-    /// Keeps every batch to a few entities.
+    /// Keeps every batch to a few entities, and skips the bursts.
     pub fn shrink_batches(&mut self) {
         self.state.lock().large_batches = false;
     }
@@ -180,6 +184,8 @@ impl Driver {
         match op.step(focus) {
             Step::Focus(focus) => state.lock().focus = focus,
             Step::Calls(calls) => state.run(world, calls, None),
+            Step::Burst(..) if !state.lock().large_batches => {}
+            Step::Burst(burst, calls) => state.burst(world, history, burst, calls),
             Step::Hook(..) if state.lock().options.no_hooks => {}
             Step::Hook(event, calls) => state.hook(world, event, calls),
             Step::Unhook(nth) => {

@@ -6,6 +6,7 @@
 //! the world), and in `rules` (when it is refused, and what it does to the model). One that must not run inside a
 //! hook is a variant of `Step` instead, with its arm in `Driver::step`. Commands and systems make the same calls.
 
+mod bursts;
 mod calls;
 mod cloning;
 mod commands;
@@ -15,6 +16,7 @@ mod driver;
 mod history;
 mod hooks;
 mod model;
+mod placement;
 mod readers;
 mod rules;
 #[cfg(feature = "serde")]

@@ -142,6 +142,8 @@ pub struct Model {
     /// The number of writes so far.
     pub clock: u64,
     pub resources: BTreeMap<Stock, u32>,
+    /// The slots that were in use at the last `compact`, unless an entity has died since.
+    pub compacted: Option<BTreeSet<u32>>,
 }
 
 impl Model {
@@ -223,6 +225,7 @@ impl Model {
     pub fn bury(&mut self, entity: Entity) {
         assert_eq!(self.held_by(entity), [], "{entity} is dead");
         self.rows.remove(&entity);
+        self.compacted = None;
         self.rows.values_mut().for_each(|row| row.ids.retain(|id, _| !id.entities().contains(&entity)));
     }
 

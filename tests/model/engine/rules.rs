@@ -234,6 +234,11 @@ impl State {
             (Call::TakeResource(stock), &Reply::Number(taken)) => {
                 assert_eq!(self.model.resources.remove(stock), Some(taken), "the resource taken");
             }
+            // Inside a hook, the model may not have all of an outer call's entities yet.
+            (Call::Compact, _) => {
+                let slots = self.model.rows.keys().map(|entity| entity.index());
+                self.model.compacted = (self.frames.len() == 1).then(|| slots.collect());
+            }
             // A hook may have despawned it.
             _ if call.subject().is_some_and(|entity| !self.model.is_alive(entity)) => {}
             (&(Call::Insert(entity, ..) | Call::Relate(entity, ..)), _) => self.commit_addition(entity),

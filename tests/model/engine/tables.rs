@@ -144,6 +144,8 @@ fn rel_calls<R: Link>() -> RelCalls {
 
 /// The tables of one run.
 pub struct Types {
+    /// Whether the components other than `Anchor` and `Disabled` are maybe components.
+    pub maybe: bool,
     /// In the order of `Kind::ALL`.
     kinds: [KindCalls; Kind::ALL.len()],
     /// In the order of `Rel::ALL`.
@@ -164,6 +166,7 @@ impl Types {
 
     fn new<const M: bool>() -> Types {
         Types {
+            maybe: M,
             kinds: [
                 kind_calls::<Small<M>>(),
                 kind_calls::<Watched<M>>(),

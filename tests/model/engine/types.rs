@@ -51,7 +51,8 @@ impl<const MAYBE: bool> Default for Spare<MAYBE> {
     }
 }
 
-/// Too large to be copied inline, and aligned beyond what the allocator gives unasked.
+/// Too large to be copied inline or to lie in a maybe column, which keeps it in a pool. It is aligned beyond what the
+/// allocator gives unasked.
 #[derive(Clone)]
 #[repr(align(32))]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
