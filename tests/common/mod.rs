@@ -9,7 +9,9 @@
 mod allocator;
 mod drops;
 mod panics;
+mod random;
 
 pub use allocator::{Heap, allocations, heap};
 pub use drops::{Drops, Token};
 pub use panics::{Planned, panic_message, planned_panic, survives};
+pub use random::Random;

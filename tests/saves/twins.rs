@@ -1,18 +1,9 @@
 //! Two worlds get the same random calls. One of them is saved and loaded again and again, and must never differ.
 
+use crate::common::Random;
 use crate::game::*;
 use std::fmt::Write;
 use transecs::{Disabled, Id, prelude::*};
-
-#[derive(Clone)]
-struct Random(u64);
-
-impl Random {
-    fn below(&mut self, bound: usize) -> usize {
-        self.0 = self.0.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-        (self.0 >> 33) as usize % bound
-    }
-}
 
 fn types(world: &mut World) -> [Entity; 3] {
     [world.component::<Score>(), world.relation::<Likes>(), world.component::<Player>()]

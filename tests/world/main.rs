@@ -3,6 +3,8 @@
 //! `maybe` must never change what a program means, so the areas that it touches are compiled twice: once with the
 //! components `A`, `B`, `C` and so on ordinary, and once with all of them maybe components.
 
+#[path = "../common/battle.rs"]
+mod battle;
 #[path = "../common/mod.rs"]
 mod common;
 #[macro_use]
@@ -36,15 +38,19 @@ mod maybe {
 }
 
 mod entities;
+mod growth;
 mod hierarchy;
 mod ids;
 mod keys;
 mod link_hooks;
+mod lists;
 mod observers;
 mod order;
+mod pools;
 mod relations;
 mod requires;
 mod resources;
 mod scale;
 mod split;
 mod tables;
+mod widening;
