@@ -202,11 +202,13 @@ fn a_huge_count_claims_no_memory_or_time() {
     let cell = [&start[..], &[1], &HUGE].concat();
     assert_says(Format::Postcard.refuse(&registry(), &cell), &["too many values", "`player`"]);
 
-    let (registry, bytes) = (sample_registry(), SAMPLES[1].1);
-    for position in (0..bytes.len()).step_by(stride()) {
-        let damaged = [&bytes[..position], &HUGE, &bytes[position + 1..]].concat();
-        let world = load_in_proportion(Format::Postcard, &registry, &damaged).unwrap_or_default();
-        assert!(world.stats().bytes() < 100_000);
+    let registry = sample_registry();
+    for bytes in [SAMPLES[1].1, SAMPLES[3].1] {
+        for position in (0..bytes.len()).step_by(stride()) {
+            let damaged = [&bytes[..position], &HUGE, &bytes[position + 1..]].concat();
+            let world = load_in_proportion(Format::Postcard, &registry, &damaged).unwrap_or_default();
+            assert!(world.stats().bytes() < 100_000);
+        }
     }
 }
 

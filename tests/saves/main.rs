@@ -2,6 +2,8 @@
 
 #![cfg(all(feature = "serde", feature = "derive"))]
 
+#[path = "../common/battle.rs"]
+mod battle;
 #[path = "../common/mod.rs"]
 mod common;
 
@@ -9,8 +11,10 @@ mod damage;
 mod errors;
 mod evolution;
 mod game;
+mod growth;
 mod panics;
 mod replacing;
 mod round_trip;
 mod samples;
 mod twins;
+mod versions;

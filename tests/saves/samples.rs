@@ -1,4 +1,5 @@
-//! `v1.json` and `v1.postcard` hold one world in version 1 of the format, and `v2.*` in version 2. They must load for ever: never change them.
+//! `v1.json` and `v1.postcard` hold one world in version 1 of the format, and `v2.*` hold it in version 2, with an
+//! unsaved key, runs of reusable ids and a `fresh` generation added. They must load for ever: never change them.
 
 use crate::game::*;
 use serde::{Deserialize, Serialize};
@@ -6,10 +7,11 @@ use serde_json::Value;
 use transecs::{Disabled, Id, Registry, prelude::*};
 
 pub const JSON: &str = include_str!("v1.json");
+pub const JSON_2: &str = include_str!("v2.json");
 pub const SAMPLES: [(Format, &[u8]); 4] = [
     (Format::Json, JSON.as_bytes()),
     (Format::Postcard, include_bytes!("v1.postcard")),
-    (Format::Json, include_bytes!("v2.json")),
+    (Format::Json, JSON_2.as_bytes()),
     (Format::Postcard, include_bytes!("v2.postcard")),
 ];
 
@@ -30,11 +32,17 @@ fn loaded(format: Format, bytes: &[u8]) -> World {
     world
 }
 
-fn assert_is_the_sample(mut world: World) {
+fn assert_is_the_sample(mut world: World, version: usize) {
     let [hero, first, second, hidden, knight] = [id(0, 1), id(1, 1), id(2, 3), id(3, 1), id(4, u32::MAX)];
     let [team, guards, mana] = [id(5, 1), id(6, 1), id(7, 1)];
-    assert_eq!(order(&world), [mana, team, guards, second, first, hero, knight]);
-    assert_eq!(world.len(), 8);
+    let mut bare = vec![mana, team, guards];
+    if version >= 2 {
+        assert!(world.key::<u8>("scratch").is_err());
+        assert_eq!(world.define::<u8>("scratch").entity(), id(11, 1));
+        bare.push(id(11, 1));
+    }
+    assert_eq!(order(&world), [&bare[..], &[second, first, hero, knight]].concat());
+    assert_eq!(world.len(), bare.len() + 5);
 
     assert!(world.iter::<&Position>().eq([&Position(3, -4), &Position(1, 2)]));
     assert!(world.iter::<(Entity, &Label)>().eq([(first, &Label("café".into()))]));
@@ -58,22 +66,29 @@ fn assert_is_the_sample(mut world: World) {
 
     // The knight's slot retires, the free ones come next, and the empty table has kept its place.
     world.despawn(knight).unwrap();
-    let spawned = [1, 2, 3].map(|health| world.spawn(Health(health)));
-    assert_eq!(spawned, [id(9, 3), id(8, 5), id(11, 1)]);
-    assert_eq!(order(&world)[3..6], spawned);
+    let next = match version {
+        1 => vec![id(9, 3), id(8, 5), id(11, 1)],
+        _ => vec![id(9, 3), id(8, 5), id(12, 3), id(13, 3), id(14, 3), id(16, 3), id(15, 3), id(17, 7)],
+    };
+    assert_eq!(Vec::from_iter(next.iter().map(|_| world.spawn(Health(1)))), next);
+    assert_eq!(order(&world)[bare.len()..][..next.len()], next);
 }
 
 #[test]
 fn the_samples_of_every_version_load() {
-    SAMPLES.into_iter().for_each(|(format, bytes)| assert_is_the_sample(loaded(format, bytes)));
+    for ((format, bytes), version) in SAMPLES.into_iter().zip([1, 1, 2, 2]) {
+        let world = loaded(format, bytes);
+        assert_is_the_sample(loaded(format, &format.save(&world, &sample_registry())), version);
+        assert_is_the_sample(world, version);
+    }
 }
 
 #[test]
-fn the_samples_are_what_a_save_writes() {
-    let world = loaded(Format::Json, JSON.as_bytes());
-    for (format, bytes) in &SAMPLES[2..] {
-        assert_eq!(format.save(&world, &sample_registry()), *bytes);
-    }
+fn the_latest_samples_are_what_a_save_writes() {
+    let world = loaded(Format::Json, JSON_2.as_bytes());
+    let text = String::from_utf8(Format::Json.save(&world, &sample_registry())).unwrap();
+    assert_eq!(text, JSON_2.split_whitespace().collect::<String>());
+    assert_eq!(Format::Postcard.save(&world, &sample_registry()), SAMPLES[3].1);
 }
 
 /// Prints with the keys of every object in descending order, or in ascending, which puts the version last.
@@ -97,10 +112,12 @@ fn print(value: &Value, descending: bool) -> String {
 
 #[test]
 fn json_that_was_reformatted_or_reordered_loads_the_same() {
-    let value: Value = serde_json::from_str(JSON).unwrap();
-    assert!(print(&value, false).ends_with("\"version\" :\t1}"));
-    for descending in [false, true] {
-        assert_is_the_sample(loaded(Format::Json, print(&value, descending).as_bytes()));
+    for (text, version) in [(JSON, 1), (JSON_2, 2)] {
+        let value: Value = serde_json::from_str(text).unwrap();
+        assert!(print(&value, false).ends_with(&format!("\"version\" :\t{version}}}")));
+        for descending in [false, true] {
+            assert_is_the_sample(loaded(Format::Json, print(&value, descending).as_bytes()), version);
+        }
     }
 }
 
@@ -111,5 +128,5 @@ fn json_loads_from_a_reader_and_from_a_tree() {
     let tree = serde_json::to_value(world.save(&sample_registry())).unwrap();
     let mut copy = World::new();
     copy.load(&sample_registry(), tree).unwrap();
-    [world, copy].into_iter().for_each(assert_is_the_sample);
+    [world, copy].into_iter().for_each(|world| assert_is_the_sample(world, 1));
 }
