@@ -58,7 +58,7 @@ fn the_world_agrees_with_the_model_while_hooks_change_it() {
 
 #[test]
 fn the_world_agrees_with_the_model_among_many_columns_long_lists_and_swept_tables() {
-    for_scripts(16, 4, 2, 70, engine::run_both);
+    for_scripts(18, 4, 3, 70, engine::run_both);
 }
 
 #[test]

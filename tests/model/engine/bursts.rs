@@ -16,6 +16,8 @@ pub enum Burst {
     /// Gives one entity more sources, or more targets, than a short list holds.
     Sources(Rel),
     Targets(Rel),
+    /// Frees slots in no order, the last among them, and compacts.
+    Slots,
     /// Leaves empty tables behind until they are swept, and then goes back and does so again.
     Tables(Medium),
 }
@@ -27,6 +29,7 @@ impl Shared {
             Burst::Columns => self.widen(world, calls),
             Burst::Sources(rel) => self.fan(world, rel, calls, |hub, other| [other, hub]),
             Burst::Targets(rel) => self.fan(world, rel, calls, |hub, other| [hub, other]),
+            Burst::Slots => self.free_slots(world, calls),
             Burst::Tables(medium) => self.sweep_twice(world, history, medium, calls.below(4) > 0),
         }
     }
@@ -70,6 +73,17 @@ impl Shared {
             _ = self.call(world, call);
             self.lock().compare_lookups(world, hub);
         }
+    }
+
+    fn free_slots(&self, world: &mut World, mut calls: Calls) {
+        let mut entities = self.empties(world, 8);
+        let last = entities.pop().unwrap();
+        _ = self.call(world, Call::Despawn(last));
+        for _ in 0..5 {
+            _ = self.call(world, Call::Despawn(entities.swap_remove(calls.below(entities.len()))));
+        }
+        self.call(world, Call::Compact).unwrap();
+        self.empties(world, calls.below(8));
     }
 
     /// The world that went back must sweep at the same move. With `stop_short`, it leaves that to the next operation

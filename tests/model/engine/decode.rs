@@ -117,10 +117,11 @@ impl Op {
     pub fn step(self, focus: Focus) -> Step {
         if self.0.starts_with(&BURST) {
             let mut bytes = Bytes { op: self, used: BURST.len() };
-            let burst = match bytes.below(7) {
+            let burst = match bytes.below(9) {
                 0..2 => Burst::Columns,
                 2..4 => Burst::Sources(bytes.rel(focus)),
-                4..6 => Burst::Targets(bytes.one_of(&[Rel::Likes, Rel::Needs, Rel::DiesWith])),
+                4 => Burst::Targets(bytes.one_of(&[Rel::Likes, Rel::Needs, Rel::DiesWith])),
+                5..7 => Burst::Slots,
                 _ => Burst::Tables(bytes.one_of(Medium::ALL)),
             };
             return Step::Burst(burst, Calls(bytes));
