@@ -108,6 +108,6 @@ fn a_load_takes_a_bounded_amount_of_memory_for_each_run() {
         let (mut world, registry, text) = (World::new(), registry(), save.to_string());
         let ((), used) = heap(|| world.load(&registry, &mut serde_json::Deserializer::from_str(&text)).unwrap());
         assert!(used.peak < 32_000 + runs as usize * 4096 * 40, "{runs} runs took {} bytes", used.peak);
-        assert_eq!(world.spawn_batch((0..=runs * 4096).map(|_| ())).last(), Some(id(runs * 4096, 1)));
+        assert_eq!(world.spawn_batch((0..=runs * 4096).map(|_| ())).next_back(), Some(id(runs * 4096, 1)));
     }
 }
