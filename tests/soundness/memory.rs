@@ -175,8 +175,7 @@ mod address_space {
     #[test]
     fn a_restore_has_room_for_a_table_that_could_not_double() {
         let (_alone, mut world) = (ALONE.lock(), World::new());
-        let all: Vec<_> = world.spawn_batch((0..=FULL + 1).map(|_| (Name("a name".into()), Padding(TILE)))).collect();
-        all.iter().for_each(|&entity| world.remove::<Padding>(entity).unwrap());
+        let all: Vec<_> = world.spawn_batch((0..=FULL + 1).map(|_| (Name("a name".into()), TILE))).collect();
         let snapshot = world.snapshot().unwrap();
         world.despawn(all[FULL]).unwrap();
         world.compact();
@@ -184,8 +183,4 @@ mod address_space {
         assert!(all.iter().all(|&entity| world.get::<Name>(entity).unwrap().0 == "a name"));
         world.check().unwrap();
     }
-
-    #[derive(Component, Clone)]
-    #[component(maybe)]
-    struct Padding(#[allow(dead_code)] Tile);
 }
