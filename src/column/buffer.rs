@@ -27,6 +27,11 @@ impl Buffer {
         self.head
     }
 
+    #[inline(always)]
+    pub(super) fn capacity(&self) -> usize {
+        self.capacity
+    }
+
     /// # Safety
     /// `position` is at most the capacity.
     #[inline(always)]
@@ -40,12 +45,16 @@ impl Buffer {
     #[inline]
     pub(super) fn reserve(&mut self, cells: usize) {
         if cells > self.capacity {
-            self.grow(cells.max(self.capacity.saturating_mul(2)));
+            self.grow(cells);
         }
     }
 
     #[cold]
-    fn grow(&mut self, capacity: usize) {
+    fn grow(&mut self, cells: usize) {
+        // Where twice the capacity would outgrow the address space, a smaller step may still fit.
+        let most = isize::MAX as usize / self.element.size().max(1);
+        let step = if self.capacity <= most / 2 { self.capacity } else { (most - self.capacity) / 8 };
+        let capacity = cells.max(self.capacity + step);
         let layout = array(self.element, capacity);
         if self.bytes() > 0 {
             // SAFETY: the allocation has its capacity's layout, and the new one is larger.

@@ -137,7 +137,7 @@ impl Columns {
         let old_slab = self.slab.take();
         let small_rows = shapes.clone().map(|shape| shape.len).filter(|&len| len <= SMALL_ROWS).sum();
         if small_rows > 0 {
-            self.slab().make_room(small_rows);
+            self.slab = Some(Box::new(Slab::packed(self.element, small_rows)));
         }
         for (index, shape) in shapes.enumerate() {
             if shape.capacity > SMALL_ROWS {
@@ -154,12 +154,18 @@ impl Columns {
     }
 
     /// Forgets a column of capacity 0. The last one takes its id.
-    pub(crate) fn swap_remove(&mut self, column: ColumnId) {
+    ///
+    /// # Safety
+    /// No column id from before is used again, unless it has stayed the same.
+    pub(crate) unsafe fn swap_remove(&mut self, column: ColumnId) {
         self.heads.swap_remove(column.index());
     }
 
     /// Forgets the columns whose flag is false, which have capacity 0. The rest close ranks.
-    pub(crate) fn retain(&mut self, keep: impl Iterator<Item = bool>) {
+    ///
+    /// # Safety
+    /// No column id from before is used again, unless it has stayed the same.
+    pub(crate) unsafe fn retain(&mut self, keep: impl Iterator<Item = bool>) {
         retain_flagged(&mut self.heads, keep);
     }
 

@@ -63,10 +63,13 @@ impl Pool {
         unsafe { self.head().cast::<V>().add(handle.index()) }
     }
 
-    /// Makes room for `additional` more values. Panics, unchanged, if that outgrows the address space.
+    /// Makes room for `additional` more values. As a `Vec` does, it panics, unchanged, if it cannot double.
     #[inline]
     pub(crate) fn make_room(&mut self, additional: usize) {
-        self.memory.reserve(self.len + additional.saturating_sub(self.free.len()));
+        let needed = self.len + additional.saturating_sub(self.free.len());
+        if needed > self.memory.capacity() {
+            self.memory.reserve(needed.max(self.memory.capacity().saturating_mul(2)));
+        }
     }
 
     /// Gives out a handle. This may move every value.
@@ -77,7 +80,7 @@ impl Pool {
     pub(crate) unsafe fn allocate(&mut self) -> Handle {
         let handle = self.free.pop().unwrap_or_else(|| {
             let commit = Commit::begin();
-            self.make_room(1);
+            self.memory.reserve(self.len + 1);
             if self.len == self.live.len() * WORD {
                 self.live.push(0);
             }

@@ -38,7 +38,10 @@ impl Presence {
     }
 
     /// Must be called whenever the table's masks have moved.
-    pub(crate) fn attach(&mut self, masks: NonNull<Mask>) {
+    ///
+    /// # Safety
+    /// These are the table's masks, one for each row of its capacity.
+    pub(crate) unsafe fn attach(&mut self, masks: NonNull<Mask>) {
         self.masks = masks;
     }
 
@@ -87,7 +90,7 @@ impl Presence {
     /// Sets a row's bit and its mask, and returns what they were.
     ///
     /// # Safety
-    /// `row` is within the column's capacity, and the store is borrowed mutably.
+    /// `row` is within the column's capacity, this is attached to the table's masks, and the store is borrowed mutably.
     #[inline(always)]
     pub(crate) unsafe fn replace(&mut self, row: Row, present: bool) -> bool {
         // SAFETY: every row of the capacity has a mask and a bit.
@@ -113,13 +116,19 @@ impl Presence {
         }
     }
 
-    /// Clears every bit. The caller does the same to the masks.
-    pub(crate) fn clear_bits(&mut self) {
+    /// Clears every bit.
+    ///
+    /// # Safety
+    /// The caller does the same to the masks.
+    pub(crate) unsafe fn clear_bits(&mut self) {
         self.bits.as_raw_mut_slice().fill(0);
     }
 
     /// Keeps the bits below `capacity`, and makes any new ones clear.
-    pub(crate) fn resize(&mut self, capacity: usize) {
+    ///
+    /// # Safety
+    /// The column gets this capacity too.
+    pub(crate) unsafe fn resize(&mut self, capacity: usize) {
         let mut resized = BitVec::repeat(false, capacity.next_multiple_of(WORD)).into_boxed_bitslice();
         resized.as_raw_mut_slice().iter_mut().zip(self.words()).for_each(|(new, old)| *new = *old);
         self.bits = resized;

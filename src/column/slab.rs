@@ -1,14 +1,15 @@
 //! The allocator behind one component's small columns, which keeps them next to each other.
 //!
 //! Blocks are cut from chunks in the order in which they are asked for. Sizes count elements, so every block is
-//! aligned like its chunk. A freed block waits on the list of the largest size class that it can hold.
+//! aligned like its chunk. A block has the size of its class, a power of two, so that it can serve the same request again.
+//! Only those of a packed chunk are cut exactly: freed, they wait on the list of the largest class that they can hold.
 
 #![allow(unsafe_code)]
 
 use crate::base::vec_bytes;
 use alloc::alloc::{alloc, dealloc, handle_alloc_error, realloc};
 use alloc::vec::Vec;
-use core::{alloc::Layout, ptr::NonNull};
+use core::{alloc::Layout, ops::Range, ptr::NonNull};
 
 /// The least capacity that a table grows to.
 pub(crate) const MIN_ROWS: usize = 4;
@@ -27,22 +28,33 @@ pub(crate) struct Slab {
     next: NonNull<u8>,
     left: usize,
     free: [Vec<NonNull<u8>>; CLASSES],
+    /// The addresses of the packed chunk, if there is one.
+    packed: Range<usize>,
 }
 
 impl Slab {
     pub(crate) fn new(element: Layout) -> Slab {
         assert!(element.size() != 0);
-        Slab { element, chunks: Vec::new(), next: NonNull::dangling(), left: 0, free: Default::default() }
+        Slab { element, chunks: Vec::new(), next: NonNull::dangling(), left: 0, free: Default::default(), packed: 0..0 }
     }
 
-    /// Makes sure that the next blocks, of `rows` elements in all, are adjacent in one chunk, unless they are reused.
-    pub(crate) fn make_room(&mut self, rows: usize) {
-        if rows > self.left {
-            let layout = array(self.element, rows);
-            self.next = allocate(layout);
-            self.left = rows;
-            self.chunks.push((self.next, layout));
-        }
+    /// A slab whose first blocks, of `rows` elements in all, lie end to end in one chunk.
+    pub(crate) fn packed(element: Layout, rows: usize) -> Slab {
+        let mut slab = Slab::new(element);
+        slab.add_chunk(rows);
+        slab.packed = slab.next.addr().get()..slab.next.addr().get() + rows * element.size();
+        slab
+    }
+
+    fn add_chunk(&mut self, rows: usize) {
+        let layout = array(self.element, rows);
+        self.next = allocate(layout);
+        self.left = rows;
+        self.chunks.push((self.next, layout));
+    }
+
+    fn is_packed(&self, block: NonNull<u8>) -> bool {
+        self.packed.contains(&block.addr().get())
     }
 
     /// A block of `rows` elements, at least 1 and at most `SMALL_ROWS`.
@@ -50,9 +62,10 @@ impl Slab {
         if let Some(block) = self.free[rows.next_power_of_two().ilog2() as usize].pop() {
             return block;
         }
+        let rows = if rows <= self.left && self.is_packed(self.next) { rows } else { rows.next_power_of_two() };
         if rows > self.left {
             let previous = self.chunks.last().map_or(0, |(_, layout)| layout.size());
-            self.make_room(rows.max(previous.saturating_mul(2).min(CHUNK_BYTES) / self.element.size()));
+            self.add_chunk(rows.max(previous.saturating_mul(2).min(CHUNK_BYTES) / self.element.size()));
         }
         let block = self.next;
         // SAFETY: the chunk has `left` elements from `next` on, and `rows` is no more than that.
@@ -64,7 +77,8 @@ impl Slab {
     /// # Safety
     /// `block` came from `take(rows)` on this slab, and is not used again.
     pub(crate) unsafe fn give_back(&mut self, block: NonNull<u8>, rows: usize) {
-        self.free[rows.ilog2() as usize].push(block);
+        let room = if self.is_packed(block) { rows } else { rows.next_power_of_two() };
+        self.free[room.ilog2() as usize].push(block);
     }
 
     pub(crate) fn bytes(&self) -> usize {
@@ -76,7 +90,7 @@ impl Slab {
 impl Drop for Slab {
     fn drop(&mut self) {
         for &(chunk, layout) in &self.chunks {
-            // SAFETY: `make_room` allocated each chunk with the layout beside it.
+            // SAFETY: `add_chunk` allocated each chunk with the layout beside it.
             unsafe { dealloc(chunk.as_ptr(), layout) };
         }
     }

@@ -105,13 +105,19 @@ impl Ticks {
         self.columns.shrink_to_fit();
     }
 
-    pub(crate) fn swap_remove(&mut self, column: ColumnId) {
-        self.rows.swap_remove(column);
+    /// # Safety
+    /// No column id from before is used again, unless it has stayed the same.
+    pub(crate) unsafe fn swap_remove(&mut self, column: ColumnId) {
+        // SAFETY: passed on from the caller.
+        unsafe { self.rows.swap_remove(column) };
         self.columns.swap_remove(column.index());
     }
 
-    pub(crate) fn retain(&mut self, keep: impl Iterator<Item = bool> + Clone) {
-        self.rows.retain(keep.clone());
+    /// # Safety
+    /// No column id from before is used again, unless it has stayed the same.
+    pub(crate) unsafe fn retain(&mut self, keep: impl Iterator<Item = bool> + Clone) {
+        // SAFETY: passed on from the caller.
+        unsafe { self.rows.retain(keep.clone()) };
         retain_flagged(&mut self.columns, keep);
     }
 

@@ -110,7 +110,8 @@ impl<B: Unpacked> Bundled<'_, B> {
         let mut filled = Filled { store: self.store, table, end: shape.len };
         while filled.end < room {
             let Some(bundle) = bundles.next() else { return false };
-            let writer = filled.store.writer(id, Location { table, row: Row::new(filled.end) }, None);
+            // SAFETY: the row is vacant and within the capacity of the bundle's table.
+            let writer = unsafe { filled.store.writer(id, Location { table, row: Row::new(filled.end) }, None) };
             let mut filler = Filler { writer, heads: &heads, position: 0, row: filled.end };
             // SAFETY: the row is vacant and within the capacity, so nothing is displaced.
             unsafe { Parcel::new(&mut MaybeUninit::uninit(), bundle).put(&mut filler) };

@@ -39,7 +39,7 @@ impl BundleInfo {
 
 impl Store {
     /// Finds or registers the bundle `B`, which the user calls `name`. Panics if it names a type twice.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn bundle_id<B: Unpacked>(&mut self, _: PhantomData<B>, name: &str) -> BundleId {
         let known = self.edges.by_type.get(TypeId::of::<B>());
         known.unwrap_or_else(|| self.register_bundle(TypeId::of::<B>(), name, B::describe))

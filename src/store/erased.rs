@@ -80,12 +80,14 @@ impl Store {
             let record = &self.registry[component];
             !record.descriptor.storage.maybe && record.column(from).is_none()
         }));
-        let found = match (&*signature, owner) {
-            ([], _) => (from, Edge::unplanned(from)),
-            (&[only], Owner::Living(entity)) if !entity.is_type() && !self.registry[only].has_requirements => {
-                let bundle = self.solo(only);
-                self.insert_edge(from, bundle)
-            }
+        // A bundle's edge also adds what the bundle requires, for which nothing need be staged.
+        let solo = match (&*signature, owner) {
+            (&[only], Owner::Living(entity)) if !entity.is_type() => Some(self.solo(only)),
+            _ => None,
+        };
+        let found = match solo {
+            Some(bundle) if self.bundle(bundle).required.is_empty() => self.insert_edge(from, bundle),
+            _ if signature.is_empty() => (from, Edge::unplanned(from)),
             _ => {
                 signature.extend_from_slice(self.tables.signature(from));
                 signature.sort_unstable();
@@ -158,7 +160,9 @@ impl Store {
             }
         }
         if staged.len() > first {
-            self.narrow(entity, |component, _| staged.values.range(first..).all(|value| value.component != component));
+            let stays = |component, _: &Record| staged.values.range(first..).all(|value| value.component != component);
+            // SAFETY: the values that this dooms are those that the queue has taken over, and are forgotten at once.
+            unsafe { self.narrow(entity, stays) };
             self.doomed.forget_all();
         }
         commit.end();

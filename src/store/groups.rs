@@ -3,6 +3,8 @@
 //! They come in groups of 32, with one mask for each row. So a move or a despawn visits only the columns that its rows
 //! hold, however many the table has.
 
+#![allow(unsafe_code)]
+
 use super::record::{Record, Role};
 use crate::base::{ids::ComponentId, vec_bytes};
 use crate::column::presence::Mask;
@@ -43,8 +45,11 @@ impl Group {
         self.entangling = with(self.entangling, record.entangles());
     }
 
-    /// Frees a lane that no row holds.
-    pub(super) fn leave(&mut self, lane: Mask) {
+    /// Frees a lane.
+    ///
+    /// # Safety
+    /// No row holds the lane, and the caller removes its column.
+    pub(super) unsafe fn leave(&mut self, lane: Mask) {
         self.used &= !lane;
         self.links &= !lane;
         self.entangling &= !lane;
@@ -65,8 +70,11 @@ impl Group {
         self.used & lane != 0 && self.member(lane) == component
     }
 
-    /// Keeps the masks below `capacity`. The caller attaches each member's presence anew.
-    pub(super) fn resize(&mut self, capacity: usize) {
+    /// Keeps the masks below `capacity`.
+    ///
+    /// # Safety
+    /// The table gets this capacity too, and the caller attaches each member's presence anew.
+    pub(super) unsafe fn resize(&mut self, capacity: usize) {
         self.masks.reserve_exact(capacity.saturating_sub(self.masks.len()));
         self.masks.resize(capacity, 0);
         self.masks.shrink_to_fit();

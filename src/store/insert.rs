@@ -2,6 +2,8 @@
 //!
 //! The order is always the same. Required defaults are made, the row is moved or added, the values are written, and only
 //! then are displaced values dropped. Each change advances the clock once, before it writes.
+//!
+//! The entry points are not inlined in a debug build, where they would swell the frames that hooks nest under.
 
 #![allow(unsafe_code)]
 
@@ -50,7 +52,7 @@ impl Sink for Cell<'_> {
 pub(crate) struct InPlace<'s, B>(Cell<'s>, PhantomData<fn(B) -> B>);
 
 impl<B: Unpacked> InPlace<'_, B> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn put(mut self, bundle: Parcel<'_, B>) {
         // SAFETY: the cell is of `B`'s only type.
         unsafe { bundle.put(&mut self.0) };
@@ -142,7 +144,7 @@ impl<B: Unpacked> Bundled<'_, B> {
     }
 
     /// Returns false, and drops the bundle, if the entity is dead.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn insert(&mut self, entity: Entity, bundle: Parcel<'_, B>) -> bool {
         let Some(at) = self.store.entities.locate(entity) else { return false };
         // SAFETY: it is the entity's location, and the row is given the values of `B` at once.
@@ -173,7 +175,7 @@ impl Store {
     }
 
     /// The quick way to insert `B`, if it is one component, the entity has its column, and nothing else need happen.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn in_place<B: Unpacked>(&mut self, entity: Entity) -> Option<InPlace<'_, B>> {
         let record = self.registry.of_mut(B::SOLE?.key);
         let at = self.entities.locate_ordinary(entity)?;
@@ -183,8 +185,10 @@ impl Store {
         Some(InPlace(Cell { record, now: self.clock, place: (column, at.row), existed: true }, PhantomData))
     }
 
+    /// # Safety
+    /// `at` is a row with the bundle's ordinary columns, and has values in those that the table `from` has too.
     #[inline(always)]
-    pub(super) fn writer(&mut self, bundle: BundleId, at: Location, from: Option<TableId>) -> Writer<'_> {
+    pub(super) unsafe fn writer(&mut self, bundle: BundleId, at: Location, from: Option<TableId>) -> Writer<'_> {
         let components = self.edges.bundles[bundle.index()].components.iter();
         Writer { registry: &mut self.registry, tables: &mut self.tables, now: self.clock, components, at, from }
     }

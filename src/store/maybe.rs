@@ -32,6 +32,8 @@ impl Tables {
         record.column(table).unwrap_or_else(|| unsafe { self.widen(table, component, record) })
     }
 
+    /// # Safety
+    /// As for `maybe_column`, and the table lacks the column.
     #[cold]
     unsafe fn widen(&mut self, id: TableId, component: ComponentId, record: &mut Record) -> ColumnId {
         debug_assert!(record.descriptor.storage.maybe && !self.flags(id).any(Flags::DEAD));
@@ -43,10 +45,13 @@ impl Tables {
             groups.len() - 1
         });
         let lane = groups[position].join(component, record);
-        let column = record.add_maybe_column(id, lane);
-        // SAFETY: the column has just been added, with capacity 0.
-        unsafe { record.resize(id, Shape { len: 0, capacity: 0 }, capacity) };
-        record.presence[column.index()].attach(groups[position].first_mask());
+        // SAFETY: the column is new to the table, has a lane there, and is given its capacity and its masks at once.
+        let column = unsafe {
+            let column = record.add_maybe_column(id, lane);
+            record.resize(id, Shape { len: 0, capacity: 0 }, capacity);
+            record.presence[column.index()].attach(groups[position].first_mask());
+            column
+        };
         table.groups = groups.into();
         table.flags.set(Flags::MAYBE, true);
         self.log(component, id);
@@ -69,10 +74,12 @@ impl Store {
             let held = group.masks[..self.tables.len(table)].iter().fold(0, |held, mask| held | mask);
             for lane in each_lane(group.used & !held) {
                 let group = &mut self.tables.list[table.index()].groups[position];
-                group.leave(lane);
                 let component = group.member(lane);
-                // SAFETY: no row holds it, and it has left its group.
-                unsafe { self.remove_column(component, table) };
+                // SAFETY: no row holds it, and it leaves both its group and its record.
+                unsafe {
+                    group.leave(lane);
+                    self.remove_column(component, table);
+                }
             }
         }
         self.drop_unused_groups(table);
@@ -104,13 +111,15 @@ impl Store {
     /// It is the capacity of the table's columns, or about to be.
     pub(super) unsafe fn resize_masks(&mut self, table: TableId, capacity: usize) {
         for group in &mut self.tables.list[table.index()].groups {
-            group.resize(capacity);
-            let masks = group.first_mask();
-            for component in group.members(group.used) {
-                let record = &mut self.registry[component];
-                // SAFETY: a member has a column in the table.
-                let column = unsafe { record.column_in(table) };
-                record.presence[column.index()].attach(masks);
+            // SAFETY: the caller vouches for the capacity. Each member has a column in the table, and is attached anew.
+            unsafe {
+                group.resize(capacity);
+                let masks = group.first_mask();
+                for component in group.members(group.used) {
+                    let record = &mut self.registry[component];
+                    let column = record.column_in(table);
+                    record.presence[column.index()].attach(masks);
+                }
             }
         }
     }

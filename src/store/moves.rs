@@ -298,6 +298,9 @@ impl Store {
     }
 
     /// Takes the steps of a move without a plan.
+    ///
+    /// # Safety
+    /// As for `Step::take`, with each ordinary column of `from`.
     #[inline(never)]
     unsafe fn walk(&mut self, from: TableId, to: TableId, rows: &Rows) {
         for &component in self.tables.signature(from) {

@@ -271,6 +271,9 @@ impl Record {
     }
 
     /// `release`, for a value that is to be dropped. Its row may be filled before then, but its pool is not.
+    ///
+    /// # Safety
+    /// As for `release`. The caller drops the doomed values before the pool gives out a handle.
     #[inline(always)]
     pub(super) unsafe fn doom(&mut self, column: ColumnId, row: Row, doomed: &mut Doomed) {
         let pooled = self.descriptor.storage.pooled;
@@ -319,7 +322,10 @@ impl Record {
     }
 
     /// Adds a column of capacity 0. Unless the component is maybe, the table is newer than all that have one.
-    pub(super) fn add_column(&mut self, table: TableId) -> ColumnId {
+    ///
+    /// # Safety
+    /// The table lacks one, and the caller lists it there, with the table's capacity.
+    pub(super) unsafe fn add_column(&mut self, table: TableId) -> ColumnId {
         let column = ColumnId::new(self.tables.len());
         self.index.insert(table, column);
         self.tables.push(table);
@@ -329,16 +335,20 @@ impl Record {
     }
 
     /// `add_column`, for a maybe component that has been given a lane in the table.
-    pub(super) fn add_maybe_column(&mut self, table: TableId, lane: Mask) -> ColumnId {
+    ///
+    /// # Safety
+    /// As for `add_column`, and the caller attaches the presence to the table's masks.
+    pub(super) unsafe fn add_maybe_column(&mut self, table: TableId, lane: Mask) -> ColumnId {
         self.presence.push(Presence::new(lane));
         self.sorted.insert(self.sorted.partition_point(|&other| other < table), table);
-        self.add_column(table)
+        // SAFETY: passed on from the caller.
+        unsafe { self.add_column(table) }
     }
 
     /// Frees a maybe column. The last column takes its id, and this returns that one's table.
     ///
     /// # Safety
-    /// The table has a column of this capacity, which no row holds.
+    /// The table has a column of this capacity, which no row holds. The caller logs both tables.
     pub(super) unsafe fn remove_maybe_column(&mut self, table: TableId, capacity: usize) -> Option<TableId> {
         // SAFETY: passed on from the caller, and no row needs keeping.
         let column = unsafe {
@@ -347,8 +357,11 @@ impl Record {
         };
         self.tables.swap_remove(column.index());
         self.presence.swap_remove(column.index());
-        self.values.swap_remove(column);
-        self.each_ticks_mut().for_each(|ticks| ticks.swap_remove(column));
+        // SAFETY: the index is corrected below, and the caller tells the caches.
+        unsafe {
+            self.values.swap_remove(column);
+            self.each_ticks_mut().for_each(|ticks| ticks.swap_remove(column));
+        }
         if let Ok(position) = self.sorted.binary_search(&table) {
             self.sorted.remove(position);
         }
@@ -393,7 +406,8 @@ impl Record {
             self.values.repack(shapes.clone());
             self.ticks.iter_mut().flat_map(|tracking| tracking.both()).for_each(|ticks| ticks.repack(shapes.clone()));
         }
-        self.presence.iter_mut().zip(shapes).for_each(|(presence, shape)| presence.resize(shape.len));
+        // SAFETY: the caller makes each length the capacity.
+        self.presence.iter_mut().zip(shapes).for_each(|(presence, shape)| unsafe { presence.resize(shape.len) });
         self.presence.shrink_to_fit();
         if let Some(old) = &mut self.pool {
             let mut new = Pool::new(&self.descriptor);
@@ -416,14 +430,20 @@ impl Record {
         self.index.shrink_to_fit();
     }
 
-    /// Follows the tables to their new ids. Those without one have capacity 0.
-    pub(super) fn renumber(&mut self, new_ids: &[Option<TableId>]) {
+    /// Follows the tables to their new ids.
+    ///
+    /// # Safety
+    /// The caller gives the tables these ids, and starts a new epoch. Those without one have capacity 0.
+    pub(super) unsafe fn renumber(&mut self, new_ids: &[Option<TableId>]) {
         let old_tables = core::mem::take(&mut self.tables);
         let new_tables = old_tables.iter().map(|table| new_ids[table.index()]);
         let keep = new_tables.clone().map(|table| table.is_some());
-        self.values.retain(keep.clone());
+        // SAFETY: the caller starts a new epoch, and the index is made anew below.
+        unsafe {
+            self.values.retain(keep.clone());
+            self.each_ticks_mut().for_each(|ticks| ticks.retain(keep.clone()));
+        }
         retain_flagged(&mut self.presence, keep.clone());
-        self.each_ticks_mut().for_each(|ticks| ticks.retain(keep.clone()));
         self.tables.extend(new_tables.flatten());
         self.index = TableIndex::default();
         for (column, &table) in self.tables.iter().enumerate() {

@@ -112,8 +112,11 @@ impl Registry {
         component
     }
 
-    /// Frees the record of a run-time id. Only dead tables may have it.
-    pub(super) fn release(&mut self, component: ComponentId) {
+    /// Frees the record of a run-time id.
+    ///
+    /// # Safety
+    /// Only dead tables have it, and no bundle names it.
+    pub(super) unsafe fn release(&mut self, component: ComponentId) {
         let record = core::mem::replace(&mut self[component], Record::hidden());
         if let (Role::Tag | Role::Key { .. }, Some(entity)) = (&record.role, record.entity) {
             self.by_entity.remove(&entity);

@@ -7,7 +7,7 @@
 use super::Store;
 use super::edges::Edge;
 use super::groups::each_lane;
-use super::record::{Record, Side};
+use super::record::{Record, Role, Side};
 use super::tables::Flags;
 use crate::base::commit::Commit;
 use crate::base::handle::Entity;
@@ -18,7 +18,7 @@ use core::{any::TypeId, marker::PhantomData};
 
 impl Store {
     /// Removes `B` if it is one maybe component without hooks and the entity is an ordinary one, and says whether so.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn remove_in_place<B: Unpacked>(&mut self, entity: Entity, _: PhantomData<B>) -> bool {
         let Some(Sole { key, maybe: true, pooled }) = B::SOLE else { return false };
         let record = self.registry.of_mut(key);
@@ -110,12 +110,16 @@ impl Store {
 
     /// Removes every component of an entity that `keep` rejects, in at most one move. Its links stay.
     pub(crate) fn retain(&mut self, entity: Entity, keep: impl Fn(ComponentId, &Record) -> bool) {
-        self.narrow(entity, keep);
+        // SAFETY: they are dropped at once.
+        unsafe { self.narrow(entity, keep) };
         self.doomed.drop_all();
     }
 
-    /// `retain`, but the values are left doomed, for the caller to drop or forget.
-    pub(super) fn narrow(&mut self, entity: Entity, keep: impl Fn(ComponentId, &Record) -> bool) {
+    /// `retain`, but the values are left doomed.
+    ///
+    /// # Safety
+    /// The caller drops or forgets the doomed values before the store is next changed.
+    pub(super) unsafe fn narrow(&mut self, entity: Entity, keep: impl Fn(ComponentId, &Record) -> bool) {
         let Some(at) = self.entities.locate(entity) else { return };
         let keep = |component, record: &Record| !record.is_nameable() || keep(component, record);
         let mut signature = core::mem::take(&mut self.signature);
@@ -250,7 +254,9 @@ impl Store {
             if !self.tables.flags(table).any(Flags::DEAD) {
                 self.shed_vacant(table);
                 self.set_capacity(table, 0);
-                self.tables.bury(table);
+                // SAFETY: it has just been emptied. An edge into it starts from a table that is buried too, or belongs to
+                // the bundle that goes with the record.
+                unsafe { self.tables.bury(table) };
             }
         }
         self.release_record(component);
@@ -274,9 +280,11 @@ impl Store {
     /// Frees the record of a run-time id that no living table has.
     pub(super) fn release_record(&mut self, component: ComponentId) {
         assert!(self.registry[component].tables.iter().all(|&table| self.tables.flags(table).any(Flags::DEAD)));
+        assert!(!matches!(self.registry[component].role, Role::Type));
         if let Some(bundle) = self.registry[component].solo {
             self.edges.release(bundle);
         }
-        self.registry.release(component);
+        // SAFETY: its tables have just been checked, and a run-time id is in no bundle but its own.
+        unsafe { self.registry.release(component) };
     }
 }

@@ -4,6 +4,8 @@
 //! the order of iteration. That rule therefore reads only what a snapshot and a save hold: the tables of ordinary
 //! entities, their lengths, and the number of entities.
 
+#![allow(unsafe_code)]
+
 use super::Store;
 use super::tables::Flags;
 use crate::base::commit::Commit;
@@ -81,11 +83,14 @@ impl Store {
                 Some(_) => {}
             }
         }
-        owners.into_iter().for_each(|component| self.registry[component].renumber(&new_ids));
         let kept = new_ids.iter().map(Option::is_some);
+        // SAFETY: the tables that go have capacity 0, the entities of the others have followed them, and the epoch ends.
+        unsafe {
+            owners.into_iter().for_each(|component| self.registry[component].renumber(&new_ids));
+            self.tables.entities.retain(kept.clone());
+        }
         retain_flagged(&mut self.tables.list, kept.clone());
-        retain_flagged(&mut self.tables.lens, kept.clone());
-        self.tables.entities.retain(kept);
+        retain_flagged(&mut self.tables.lens, kept);
         self.tables.relist();
         self.edges.clear();
         self.epoch = unique();

@@ -286,8 +286,11 @@ impl Tables {
         self.ids().for_each(|table| self.list_signature(table));
     }
 
-    /// Turns a table of capacity 0, without maybe columns, into a tombstone.
-    pub(super) fn bury(&mut self, table: TableId) {
+    /// Turns a table into a tombstone.
+    ///
+    /// # Safety
+    /// The table has capacity 0 and no maybe column, and the caller frees a bundle of each edge that leads into it.
+    pub(super) unsafe fn bury(&mut self, table: TableId) {
         let signature = core::mem::take(&mut self.list[table.index()].signature);
         if let Ok(entry) = self.by_signature.find_entry(Seeded.hash_one(&*signature), |&found| found == table) {
             entry.remove();
@@ -334,7 +337,8 @@ impl Store {
         assert!(signature.iter().all(|&component| !self.registry[component].descriptor.storage.maybe));
         let table = TableId::new(self.tables.count());
         let commit = Commit::begin();
-        signature.iter().for_each(|&component| _ = self.registry[component].add_column(table));
+        // SAFETY: the table is new, and is listed just below with this signature and capacity 0.
+        signature.iter().for_each(|&component| _ = unsafe { self.registry[component].add_column(table) });
         let flags = self.flags_for(signature);
         let weight = if flags.any(Flags::TYPES) { 0 } else { u16::try_from(signature.len() + 1).unwrap_or(u16::MAX) };
         self.tables.list.push(Table {

@@ -110,3 +110,32 @@ fn a_bundle_may_panic_while_it_is_taken_apart() {
     assert_eq!((world.len(), world.iter::<&Text>().count()), (1, 0));
     world.check().unwrap();
 }
+
+#[test]
+fn a_requirement_that_grows_after_registration_leaves_no_cell_unwritten() {
+    use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+    static GROWN: AtomicBool = AtomicBool::new(false);
+    #[derive(Component, Default)]
+    struct Text(#[allow(dead_code)] String);
+    #[derive(Default)]
+    struct Fickle;
+    impl Component for Fickle {
+        type Mode = transecs::ReadWrite;
+        fn requires(requirements: &mut transecs::Requirements) {
+            if GROWN.load(Relaxed) {
+                requirements.add::<Text>();
+            }
+        }
+    }
+    #[derive(Component)]
+    #[component(maybe, requires(Fickle))]
+    struct Mark;
+
+    let mut world = World::new();
+    let (mark, entity) = (world.component::<Mark>(), world.spawn(()));
+    world.spawn(Mark);
+    GROWN.store(true, Relaxed);
+    world.add_id(entity, mark).unwrap();
+    assert_eq!((world.has::<Fickle>(entity), world.has::<Text>(entity)), (true, false));
+    world.check().unwrap();
+}

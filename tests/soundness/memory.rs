@@ -173,6 +173,18 @@ mod address_space {
     }
 
     #[test]
+    fn a_pool_that_cannot_double_grows_by_less() {
+        #[derive(Component)]
+        #[component(maybe)]
+        struct Decal(#[allow(dead_code)] Tile);
+
+        let (_alone, mut world) = (ALONE.lock(), World::new());
+        (0..=FULL).for_each(|_| _ = world.spawn(Decal(TILE)));
+        assert_eq!(world.iter::<&Decal>().count(), FULL + 1);
+        world.check().unwrap();
+    }
+
+    #[test]
     fn a_restore_has_room_for_a_table_that_could_not_double() {
         let (_alone, mut world) = (ALONE.lock(), World::new());
         let all: Vec<_> = world.spawn_batch((0..=FULL + 1).map(|_| (Name("a name".into()), TILE))).collect();

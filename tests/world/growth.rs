@@ -133,14 +133,14 @@ fn a_rare_large_value_takes_little_room_in_other_rows() {
 
 #[test]
 #[cfg_attr(miri, ignore)]
-fn many_run_time_relations_on_a_large_table_take_under_a_byte_a_row_each() {
+fn run_time_relations_take_no_memory_for_the_rows_that_lack_them() {
     const ROWS: usize = 20_000;
     let mut world = World::new();
     let (relations, all) = (empties::<200>(&mut world), units(&mut world, ROWS as u32));
     let links =
         || relations.iter().zip(all.chunks(100)).map(|(&relation, ends)| (ends[0], Id::pair(relation, ends[1])));
     let ((), used) = heap(|| links().for_each(|(source, pair)| world.add_id(source, pair).unwrap()));
-    assert!(used.peak < relations.len() * ROWS, "200 links took {} bytes", used.peak);
+    assert!(used.peak < relations.len() * 4096, "200 links took {} bytes", used.peak);
     assert!(links().all(|(source, pair)| world.each(pair).eq([source])));
     assert_eq!((world.stats().tables(), world.stats().links()), (2, 200));
 }
@@ -168,4 +168,17 @@ fn many_replace_hooks_wait_in_linear_time_for_a_value_that_a_later_hook_adds() {
     world.insert(e, (A(1), B(1))).unwrap();
     assert!(log.take().into_iter().eq(0..2 * MANY));
     assert_eq!(world.fetch::<(&A, &B)>(e).unwrap(), (&A(1), &B(1)));
+}
+
+#[test]
+fn rolling_back_to_a_table_of_an_odd_length_takes_steady_memory() {
+    let mut world = World::new();
+    let tag = world.spawn(());
+    units(&mut world, 100).into_iter().for_each(|unit| world.add_id(unit, tag).unwrap());
+    let snapshot = world.snapshot().unwrap();
+    let mut roll_back = |times| {
+        (0..times).for_each(|_| world.despawn(tag).and_then(|()| world.restore(&snapshot)).unwrap());
+        world.stats().bytes()
+    };
+    assert_eq!(roll_back(10), roll_back(scaled(300)));
 }

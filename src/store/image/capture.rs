@@ -99,7 +99,8 @@ impl Image {
     }
 
     fn capture_links(&mut self, store: &Store) {
-        self.memberships.copy_from(&store.relations.memberships);
+        // SAFETY: it is no store's.
+        unsafe { self.memberships.copy_from(&store.relations.memberships) };
         self.relations.truncate(store.relations.records.len());
         for (position, record) in store.relations.records.iter().enumerate() {
             if position == self.relations.len() {
@@ -108,7 +109,8 @@ impl Image {
             }
             let saved = &mut self.relations[position];
             saved.entity = store.registry[record.column(Side::Out)].entity;
-            saved.topology.copy_from(&record.topology);
+            // SAFETY: it is no store's.
+            unsafe { saved.topology.copy_from(&record.topology) };
             saved.pool.clone_from(&record.pool);
         }
     }

@@ -4,6 +4,8 @@
 //! This runs between the old values leaving and the new ones arriving: no cell holds a value but those of transient
 //! resources, and no user code runs.
 
+#![allow(unsafe_code)]
+
 use super::{Edition, Image, SavedComponent, spare::Spare};
 use crate::base::ids::{ComponentId, TableId};
 use crate::base::{handle::Entity, hash::Set};
@@ -16,8 +18,11 @@ fn is_run_time(entity: Option<Entity>) -> bool {
 }
 
 impl Image {
-    /// Leaves the store's id of each component in `spare.ids`. The ordinary tables have length 0.
-    pub(super) fn reshape(&self, store: &mut Store, spare: &mut Spare) {
+    /// Leaves the store's id of each component in `spare.ids`.
+    ///
+    /// # Safety
+    /// `evict` has just run, and the caller goes on to restore the image.
+    pub(super) unsafe fn reshape(&self, store: &mut Store, spare: &mut Spare) {
         if self.match_ids(store, &mut spare.ids) && self.has_same_tables(store, spare) {
             return;
         }
@@ -30,7 +35,9 @@ impl Image {
         let SavedComponent { role, entity, .. } = &self.components[position];
         if let Role::Links(relation, side) = *role {
             let relation = *store.relations.by_entity.get(&self.relations[relation.index()].entity?)?;
-            return Some(store.relations[relation].column(side));
+            let (record, saved) = (&store.relations[relation], self.values[position].descriptor());
+            let component = record.column(side);
+            return (store.registry[component].descriptor.identity() == saved.identity()).then_some(component);
         }
         let component = *store.registry.by_entity.get(&(*entity)?)?;
         let record = &store.registry[component];

@@ -17,6 +17,7 @@ use crate::entity::{Location, type_entity};
 use crate::store::Store;
 use crate::store::erased::Owner;
 use crate::store::record::Record;
+use crate::store::relations::Bare;
 use crate::store::tables::{Tables, entity_column};
 use alloc::vec::Vec;
 use core::ptr::NonNull;
@@ -95,9 +96,11 @@ impl Image {
             }
         }
         // Only a Rust type has link values, and a store keeps the relation of each that it has met.
-        for saved in self.relations.iter().filter(|saved| saved.pool.count() > 0) {
+        for saved in self.relations.iter().filter(|saved| !saved.pool.descriptor().stores::<Bare>()) {
             let relation = store.relations.by_entity[&saved.entity.expect("a Rust type has an entity")];
-            spare.pools[relation.index()].clone_from(&saved.pool);
+            let pool = &mut spare.pools[relation.index()];
+            assert!(pool.descriptor().identity() == saved.pool.descriptor().identity());
+            pool.clone_from(&saved.pool);
         }
     }
 
@@ -173,9 +176,10 @@ impl Image {
             if size > 0 && !is_cloned_in_place(&record.descriptor) {
                 let pile = if record.descriptor.bitwise { saved } else { &spare.incoming[position] };
                 // SAFETY: the contract of `deal`. The values are bitwise, or clones that the caller then forgets.
-                deal(record, tables, pile, self.components[position].held, |from, to, count| unsafe {
-                    to.copy_from_nonoverlapping(from, count * size);
-                });
+                unsafe {
+                    let held = self.components[position].held;
+                    deal(record, tables, pile, held, |from, to, count| to.copy_from_nonoverlapping(from, count * size));
+                }
             }
             if let Some(mut tracking) = record.ticks.take() {
                 for (column, table) in record.imaged_columns(tables) {
@@ -221,7 +225,7 @@ impl Image {
             let record = &store.registry[component];
             if let Some(clone) = record.descriptor.clone.filter(|_| is_cloned_in_place(&record.descriptor)) {
                 // SAFETY: the contract of `deal`, and the pile of a type that is not bitwise has no vacant cell.
-                deal(record, &store.tables, pile, saved.held, |from, to, count| unsafe { clone(from, to, count) });
+                unsafe { deal(record, &store.tables, pile, saved.held, |from, to, count| clone(from, to, count)) };
             }
         }
     }
@@ -266,7 +270,8 @@ unsafe fn evict(store: &mut Store, spare: &mut Spare) {
                     }
                 });
             }
-            presence.clear_bits();
+            // SAFETY: the masks are cleared below.
+            unsafe { presence.clear_bits() };
         }
     }
     // A packed table stays so for now: `restore_tables` unpacks it unless it becomes full again.
@@ -280,15 +285,26 @@ unsafe fn evict(store: &mut Store, spare: &mut Spare) {
     }
     for (record, pool) in store.relations.records.iter_mut().zip(&mut spare.pools) {
         core::mem::swap(&mut record.pool, pool);
-        record.topology.clear();
+        // SAFETY: no cell holds a list now, and the caller restores the links that the new pool has values for.
+        unsafe { record.topology.clear() };
     }
-    store.relations.memberships.clear();
+    // SAFETY: it has neither columns nor a pool.
+    unsafe { store.relations.memberships.clear() };
 }
 
 /// Deals a pile, from `first` on, to the runs of a record's columns: the reverse of `capture_columns`.
 ///
 /// `fill` is given so many cells of the pile, and as many of the same type in a column, for it to write.
-fn deal(record: &Record, tables: &Tables, pile: &Pile, first: usize, fill: impl Fn(NonNull<u8>, NonNull<u8>, usize)) {
+///
+/// # Safety
+/// The record is of these tables' store, and each row whose bit is set has a handle if the record has a pool.
+unsafe fn deal(
+    record: &Record,
+    tables: &Tables,
+    pile: &Pile,
+    first: usize,
+    fill: impl Fn(NonNull<u8>, NonNull<u8>, usize),
+) {
     assert!(record.descriptor.identity() == pile.descriptor().identity());
     let mut next = first;
     for (column, table) in record.imaged_columns(tables) {

@@ -69,15 +69,22 @@ impl Topology {
     }
 
     /// Makes this a copy of another, in the memory that it has.
-    pub(super) fn copy_from(&mut self, other: &Topology) {
+    ///
+    /// # Safety
+    /// If this is a store's, the caller makes its columns and its pool agree.
+    pub(super) unsafe fn copy_from(&mut self, other: &Topology) {
         self.lists.iter_mut().zip(&other.lists).for_each(|(to, from)| to.copy_from(from));
         self.heads.iter_mut().zip(&other.heads).for_each(|(to, from)| copy_map(to, from));
         self.len = other.len;
     }
 
     /// Forgets every link, and keeps the memory.
-    pub(super) fn clear(&mut self) {
-        self.copy_from(&Topology::new(self.lists[0].valued));
+    ///
+    /// # Safety
+    /// As for `copy_from`.
+    pub(super) unsafe fn clear(&mut self) {
+        // SAFETY: passed on from the caller.
+        unsafe { self.copy_from(&Topology::new(self.lists[0].valued)) };
     }
 }
 

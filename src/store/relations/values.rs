@@ -44,7 +44,7 @@ impl Store {
     /// displaces. Says whether it is new. Panics if an end is dead, or unless the relation's values are `R`s.
     ///
     /// It is for the caller to tell the hooks, and to check for a loop.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn put_link<R: Relation>(
         &mut self,
         relation: RelationId,
@@ -59,7 +59,7 @@ impl Store {
 
     /// `put_link`, unless an end is dead, or the relation is unknown, has hooks or forbids the link. Then the value comes
     /// back.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn put_plain_link<'v, R: Relation>(
         &mut self,
         source: Entity,
