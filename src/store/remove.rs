@@ -196,6 +196,8 @@ impl Store {
     pub(crate) fn despawn_plain(&mut self, entity: Entity) -> bool {
         let Some(at) = self.entities.locate_ordinary(entity) else { return false };
         // SAFETY: it is a living entity's location.
+        unsafe { self.prefetch_lists(at) };
+        // SAFETY: as above.
         if unsafe { self.tables.is_entangled(at) } || self.registry.is_noted(entity) {
             return false;
         }

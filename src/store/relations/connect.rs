@@ -5,6 +5,7 @@ use super::lists::{LISTED, List};
 use crate::base::commit::Commit;
 use crate::base::handle::Entity;
 use crate::base::ids::{ColumnId, ComponentId, DenseId, Handle, RelationId};
+use crate::column::bytes::prefetch;
 use crate::entity::{Entities, Location};
 use crate::store::record::{Record, Role, Side};
 use crate::store::{Store, doomed::Doomed, groups::each_lane, tables::Tables};
@@ -248,6 +249,22 @@ impl Store {
         }
         commit.end();
         self.doomed.drop_all();
+    }
+
+    /// Starts to fetch a row's first lists, so that breaking its links does not wait for its mask first.
+    ///
+    /// # Safety
+    /// `at` is a row of this store.
+    #[inline(always)]
+    pub(in crate::store) unsafe fn prefetch_lists(&self, at: Location) {
+        // SAFETY: a member of the table's group has a column there, with the row.
+        unsafe {
+            let Some(group) = self.tables.get(at.table).0.groups.first() else { return };
+            for component in group.members(group.links).take(2) {
+                let record = self.registry.get(component);
+                prefetch(record.values.cell::<List>(record.column_in(at.table), at.row).as_ptr());
+            }
+        }
     }
 
     /// Breaks an entity's links out in the relations of Rust types, and with `incoming` those that come in too.

@@ -132,7 +132,7 @@ impl Lists {
         } else if list.len < list.room {
             self.put(list.at as usize + list.len as usize, other, handle);
             (list.first, list.len) = (list.first.or(Some(other)), list.len + 1);
-        } else {
+        } else if !(list.is_long() && self.push_to_long(owner, list, other, handle)) {
             self.grow_and_push(owner, list, other, handle);
         }
     }
@@ -144,7 +144,7 @@ impl Lists {
             self.put(at as usize, first, Handle::from_raw(list.at));
             self.put(at as usize + 1, other, handle);
             *list = List { first: list.first, at, len: 2, room: LEAST_BLOCK as u16 };
-        } else if !(list.is_long() && self.push_to_long(owner, list, other, handle)) {
+        } else {
             self.refit(owner, list, false);
             self.push(owner, list, other, handle);
         }

@@ -43,6 +43,7 @@ impl Lists {
     }
 
     /// Returns false if there is no room at the end.
+    #[inline]
     pub(super) fn push_to_long(&mut self, owner: Entity, list: &mut List, other: Entity, handle: Handle) -> bool {
         let long = &mut self.longs[list.at as usize];
         let cell = long.end;
