@@ -50,6 +50,8 @@ pub(crate) struct Cache {
     tables_seen: usize,
     logged: u64,
     outline: Option<&'static Outline>,
+    /// The flags of the tables that it never matches.
+    skipped: Flags,
     /// The store that `seen` is about.
     store: u64,
     pub(crate) seen: Seen,
@@ -109,6 +111,9 @@ impl Cache {
         self.components.clear();
         self.components.extend(self.terms.iter().map(|term| store.registry().id_of(term.key).raw()));
         self.ids.resolve(store);
+        let disabled = self.terms.iter().any(|term| term.key == DISABLED)
+            || self.ids.required(store).any(|id| id == ComponentId::DISABLED);
+        self.skipped = skipped(disabled);
 
         if !self.ids.by_sources {
             for &(component, table) in log {
@@ -122,7 +127,7 @@ impl Cache {
             let required = required.map(|(&raw, _)| ComponentId::from_raw(raw)).chain(self.ids.required(store));
             let rarest =
                 required.map(|component| store.registry()[component].in_order()).min_by_key(|tables| tables.len());
-            for table in candidates(tables, rarest, self.tables_seen, self.names_disabled(store)) {
+            for table in candidates(tables, rarest, self.tables_seen, disabled) {
                 self.examine(store, table);
             }
             if self.slots.len() > 2 * self.slot_of.len() * self.stride() {
@@ -147,22 +152,18 @@ impl Cache {
         self.outline.expect("the cache has caught up")
     }
 
-    fn names_disabled(&self, store: &Store) -> bool {
-        self.terms.iter().any(|term| term.key == DISABLED)
-            || self.ids.required(store).any(|id| id == ComponentId::DISABLED)
-    }
-
     /// Adds, rewrites or gives up a table's entry, and returns where that is. `components` are this store's.
+    #[inline(always)]
     pub(super) fn examine(&mut self, store: &Store, table: TableId) -> Option<SlotId> {
         let (end, registry) = (self.slots.len(), store.registry());
         let column = |&raw: &u32| registry[ComponentId::from_raw(raw)].column(table).map_or(NO_ID, ColumnId::raw);
         self.slots.extend([table.raw(), 0, 0]);
         self.slots.extend(self.components.iter().map(column));
         let columns = Cached(table, self.slots[end + HEADER..].as_ptr());
-        let matches = !store.tables().flags(table).any(skipped(self.names_disabled(store)))
+        let matches = !store.tables().flags(table).any(self.skipped)
             // SAFETY: both lists have been made from the outline's leaves, and `column` has checked the ids' bounds.
             && unsafe { (self.outline().matches)(store, self.components(), columns) }
-            && self.ids.admits(store, table);
+            && (self.ids.is_empty() || self.ids.admits(store, table));
         match (self.slot_of.get(table), matches) {
             (None, true) => {
                 self.untidy |= end > 0 && self.slots[end - self.stride() + TABLE] > table.raw();

@@ -192,17 +192,22 @@ impl Store {
     }
 
     /// `destroy`, if the entity is alive and ordinary, holds nothing entangling, and is not noted. Says whether so.
-    #[inline]
+    #[inline(never)]
     pub(crate) fn despawn_plain(&mut self, entity: Entity) -> bool {
         let Some(at) = self.entities.locate_ordinary(entity) else { return false };
         // SAFETY: it is a living entity's location.
-        unsafe { self.prefetch_lists(at) };
-        // SAFETY: as above.
-        if unsafe { self.tables.is_entangled(at) } || self.registry.is_noted(entity) {
-            return false;
+        unsafe {
+            if self.tables.get(at.table).0.flags.any(Flags::HOOKED | Flags::MAYBE) {
+                self.prefetch_lists(at);
+                if self.tables.is_entangled(at) {
+                    return false;
+                }
+            }
+            if self.registry.is_noted(entity) {
+                return false;
+            }
+            self.despawn_at(entity, at);
         }
-        // SAFETY: it is the entity's location.
-        unsafe { self.despawn_at(entity, at) };
         true
     }
 

@@ -34,7 +34,7 @@ impl Store {
         // SAFETY: the table exists, and has room for the row.
         unsafe {
             self.tables.entities.cell(entity_column(table), at.row).write(entity);
-            self.tables.set_len(table, len + 1);
+            self.tables.set_len(table, len.unchecked_add(1));
         }
         (entity, at)
     }
@@ -45,6 +45,8 @@ impl Store {
     /// `at` is a row of this store, and `last` the last of its table.
     #[inline(always)]
     pub(super) unsafe fn close_row(&mut self, at: Location, last: Row) {
+        // SAFETY: the table exists.
+        unsafe { core::hint::assert_unchecked(at.table.index() < self.tables.list.len()) };
         self.tables.unpack(at.table);
         let (list, column) = (&self.tables.entities, entity_column(at.table));
         // SAFETY: the table exists, and both rows are below its length.

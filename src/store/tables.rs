@@ -200,8 +200,7 @@ impl Tables {
         unsafe {
             let table = self.get(at.table).0;
             let holds_any = |group: &Group| group.masks.get_unchecked(at.row.index()) & group.entangling != 0;
-            table.flags.any(Flags::HOOKED | Flags::MAYBE)
-                && (table.flags.any(Flags::HOOKED) || table.groups.iter().any(holds_any))
+            table.flags.any(Flags::HOOKED) || table.groups.iter().any(holds_any)
         }
     }
 
