@@ -8,6 +8,7 @@ use crate::base::commit::Commit;
 use crate::base::error::{Result, error};
 use crate::base::ids::{ComponentId, RelationId};
 use crate::base::{handle::Entity, hash::Map};
+use crate::hook::in_progress::InProgress;
 use crate::hook::registry::{Due, HookId, Moment};
 use crate::store::record::Side;
 use crate::store::{Store, erased::Owner, staged::Staged};
@@ -70,16 +71,16 @@ impl World {
     /// The copies get the upcoming ids, in order. `redirect` names the copy of each target that links should follow.
     fn clone_all(&mut self, originals: &[Entity], redirect: &Map<Entity, Entity>) -> Result<Entity> {
         let first = self.store.entities().upcoming(0);
-        let mut link_values = Staged::default();
-        let links = self.clone_links(originals, redirect, &mut link_values)?;
+        let in_progress = &self.in_progress;
         let copies = self.store.staging(|store, staged| {
             let counts = clone_values(store, originals, staged)?;
+            let links = clone_links(store, in_progress, (originals, redirect), staged)?;
             // A table that cannot grow panics here, while nothing has changed.
             store.make_room_beside(originals);
             let commit = Commit::begin();
             let copies = Vec::from_iter(counts.into_iter().map(|count| store.commit(staged, count, Owner::New)));
             for (relation, source, target) in links {
-                store.commit_link(&mut link_values, relation, source, target);
+                store.commit_link(staged, relation, source, target);
             }
             originals.iter().for_each(|&original| order_sources(store, original, redirect));
             commit.end();
@@ -92,34 +93,6 @@ impl World {
             lists.into_iter().for_each(|calls| self.announce(calls, committed));
         }
         Ok(first)
-    }
-
-    fn clone_links(
-        &self,
-        originals: &[Entity],
-        redirect: &Map<Entity, Entity>,
-        values: &mut Staged,
-    ) -> Result<Vec<Pending>> {
-        let (store, mut links) = (&self.store, Vec::new());
-        for (position, &original) in originals.iter().enumerate() {
-            let source = store.entities().upcoming(position as u64);
-            for relation in relations(store, original, Side::Out) {
-                let name = store.face(relation);
-                for target in store.linked(relation, Side::Out, original) {
-                    if self.in_progress.is_dying(target) && !redirect.contains_key(&target) {
-                        return Err(error!(
-                            InProgress,
-                            "entity {original} cannot be cloned while {target}, its target in `{name}`, is being despawned"
-                        ));
-                    }
-                    if !store.stage_link_clone(values, relation, original, target) {
-                        return Err(not_clone(original, name));
-                    }
-                    links.push((relation, source, *redirect.get(&target).unwrap_or(&target)));
-                }
-            }
-        }
-        Ok(links)
     }
 
     fn list_hooks(&mut self, copy: Entity) -> Vec<Due> {
@@ -153,6 +126,35 @@ fn clone_values(store: &Store, originals: &[Entity], staged: &mut Staged) -> Res
         }
     };
     originals.iter().map(|&original| clone_row(original)).collect()
+}
+
+/// Stages clones of the values of each entity's links out, and returns those links as the copies will have them.
+fn clone_links(
+    store: &Store,
+    in_progress: &InProgress,
+    (originals, redirect): (&[Entity], &Map<Entity, Entity>),
+    values: &mut Staged,
+) -> Result<Vec<Pending>> {
+    let mut links = Vec::new();
+    for (position, &original) in originals.iter().enumerate() {
+        let source = store.entities().upcoming(position as u64);
+        for relation in relations(store, original, Side::Out) {
+            let name = store.face(relation);
+            for target in store.linked(relation, Side::Out, original) {
+                if in_progress.is_dying(target) && !redirect.contains_key(&target) {
+                    return Err(error!(
+                        InProgress,
+                        "entity {original} cannot be cloned while {target}, its target in `{name}`, is being despawned"
+                    ));
+                }
+                if !store.stage_link_clone(values, relation, original, target) {
+                    return Err(not_clone(original, name));
+                }
+                links.push((relation, source, *redirect.get(&target).unwrap_or(&target)));
+            }
+        }
+    }
+    Ok(links)
 }
 
 /// Puts the sources of an original's copy in the order of the original's own.

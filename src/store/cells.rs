@@ -3,7 +3,7 @@
 #![allow(unsafe_code)]
 
 use super::Store;
-use super::record::Record;
+use super::{groups::HeldBy, record::Record};
 use crate::base::handle::Entity;
 use crate::base::ids::{ColumnId, ComponentId, Row};
 use crate::base::tick::{Run, Seen};
@@ -11,6 +11,7 @@ use crate::base::word::WORD;
 use crate::column::ticks::Ticks;
 use crate::component::mode::{Mutable, Write, WriteMode, is_tracked};
 use crate::component::{descriptor::is_pooled, tracked::Ref, tracked::Stamp, traits::Component};
+use crate::entity::Location;
 use core::{any::TypeId, marker::PhantomData, ptr::NonNull};
 
 /// Where an entity's `T` is, for a borrower that shares the store and has rights of its own to that one value.
@@ -79,7 +80,14 @@ impl Store {
     /// visible.
     #[inline]
     pub(crate) fn components(&self, entity: Entity) -> impl Iterator<Item = ComponentId> + Clone {
-        self.entities.locate(entity).into_iter().flat_map(|at| self.tables.components(at))
+        let signature = self.entities.locate(entity).map_or(&[][..], |at| self.tables.signature(at.table));
+        signature.iter().copied().chain(self.maybes(entity, false))
+    }
+
+    #[inline]
+    pub(super) fn maybes(&self, entity: Entity, only_links: bool) -> HeldBy<'_> {
+        let held = |at: Location| HeldBy::new(self.tables.groups(at.table), at.row, only_links);
+        self.entities.locate(entity).map(held).unwrap_or_default()
     }
 
     #[inline]

@@ -6,7 +6,7 @@
 #![allow(unsafe_code)]
 
 use super::record::{Record, Role};
-use crate::base::{ids::ComponentId, vec_bytes};
+use crate::base::{ids::ComponentId, ids::Row, vec_bytes};
 use crate::column::presence::Mask;
 use alloc::{vec, vec::Vec};
 use core::ptr::NonNull;
@@ -87,6 +87,47 @@ impl Group {
 
     pub(super) fn bytes(&self) -> usize {
         size_of::<Group>() + vec_bytes(&self.masks)
+    }
+}
+
+/// The maybe components that one row holds, or only its lists of links.
+#[derive(Clone, Default)]
+pub(super) struct HeldBy<'s> {
+    /// The group that is being walked, and those after it.
+    groups: &'s [Group],
+    /// The lanes of the first that are still to come.
+    lanes: Mask,
+    row: Row,
+    only_links: bool,
+}
+
+impl<'s> HeldBy<'s> {
+    #[inline]
+    pub(super) fn new(groups: &'s [Group], row: Row, only_links: bool) -> Self {
+        let mut held = HeldBy { groups, lanes: 0, row, only_links };
+        held.enter();
+        held
+    }
+
+    #[inline]
+    fn enter(&mut self) {
+        let wanted = |group: &Group| if self.only_links { group.links } else { group.used };
+        self.lanes = self.groups.first().map_or(0, |group| group.masks[self.row.index()] & wanted(group));
+    }
+}
+
+impl Iterator for HeldBy<'_> {
+    type Item = ComponentId;
+
+    #[inline]
+    fn next(&mut self) -> Option<ComponentId> {
+        while self.lanes == 0 {
+            self.groups.split_off_first()?;
+            self.enter();
+        }
+        let component = self.groups.first()?.member(self.lanes);
+        self.lanes &= self.lanes - 1;
+        Some(component)
     }
 }
 

@@ -17,6 +17,7 @@ mod batch;
 mod bundles;
 pub(crate) mod cells;
 mod check;
+mod columns;
 mod compact;
 mod doomed;
 mod edges;

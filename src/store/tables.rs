@@ -7,7 +7,7 @@
 #![allow(unsafe_code)]
 
 use super::Store;
-use super::groups::Group;
+use super::groups::{Group, HeldBy};
 use crate::base::commit::Commit;
 use crate::base::ids::{ColumnId, ComponentId, DenseId, TableId};
 use crate::base::{handle::Entity, hash::Seeded, vec_bytes};
@@ -173,7 +173,7 @@ impl Tables {
     /// Those of them that a row holds.
     #[inline]
     pub(crate) fn components(&self, at: Location) -> impl Iterator<Item = ComponentId> + Clone {
-        self.components_among(at.table, at.row.index()..at.row.index() + 1)
+        self.signature(at.table).iter().copied().chain(HeldBy::new(self.groups(at.table), at.row, false))
     }
 
     /// Those of them that any of some rows holds.

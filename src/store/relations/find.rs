@@ -58,10 +58,7 @@ impl Store {
     /// Those of them that are Rust types.
     #[inline]
     pub(crate) fn typed_sides(&self, entity: Entity) -> impl Iterator<Item = (RelationId, Side)> {
-        let rows = self.entities.locate(entity).into_iter();
-        let groups = rows.flat_map(|at| self.tables.groups(at.table).iter().map(move |group| (group, at.row)));
-        let lists = groups.flat_map(|(group, row)| group.members(group.masks[row.index()] & group.links));
-        lists.filter_map(|component| match self.registry[component].role {
+        self.maybes(entity, true).filter_map(|component| match self.registry[component].role {
             Role::Links(relation, side) => Some((relation, side)),
             _ => None,
         })
@@ -70,12 +67,11 @@ impl Store {
     /// The others.
     #[inline]
     pub(crate) fn mapped_sides(&self, entity: Entity) -> impl Iterator<Item = (RelationId, Side)> {
-        [Side::Out, Side::In].into_iter().flat_map(move |side| {
-            self.relations
-                .memberships
-                .mapped(side, entity)
-                .map(move |relation| (self.relations.by_entity[&relation], side))
-        })
+        let on = |side| {
+            let relations = self.relations.memberships.mapped(side, entity);
+            relations.map(move |relation| (self.relations.by_entity[&relation], side))
+        };
+        on(Side::Out).chain(on(Side::In))
     }
 
     /// The handle of a link's value, if there is such a link.
