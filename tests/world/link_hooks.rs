@@ -142,11 +142,17 @@ fn a_new_target_that_a_hook_despawns_is_not_linked() {
     world.check().unwrap();
 }
 
+/// Four entities, of which the first aims at the second.
+fn aiming_at_the_second() -> (World, [Entity; 4]) {
+    let mut world = World::new();
+    let entities = empties(&mut world);
+    world.relate(entities[0], Aims(0), entities[1]).unwrap();
+    (world, entities)
+}
+
 #[test]
 fn a_target_that_a_hook_slips_in_is_replaced_with_its_hooks() {
-    let mut world = World::new();
-    let [source, old, slipped, new] = empties(&mut world);
-    world.relate(source, Aims(0), old).unwrap();
+    let (mut world, [source, old, slipped, new]) = aiming_at_the_second();
     let log = log_links::<Aims>(&mut world);
     world.on_unrelate::<Aims>(move |world, source, target| {
         if target == old {
@@ -209,9 +215,7 @@ fn a_hook_that_ran_for_a_refused_inner_call_does_not_run_again() {
 
 #[test]
 fn a_link_that_outlives_a_refused_relate_is_announced_again_when_it_goes() {
-    let mut world = World::new();
-    let [source, old, slipped, new] = empties(&mut world);
-    world.relate(source, Aims(0), old).unwrap();
+    let (mut world, [source, old, slipped, new]) = aiming_at_the_second();
     let log = log_links::<Aims>(&mut world);
     world.on_unrelate::<Aims>(move |world, source, target| {
         if target == old {

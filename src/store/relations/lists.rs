@@ -176,6 +176,7 @@ impl Lists {
         if list.is_long() {
             return self.remove_from_long(owner, list, other);
         }
+        debug_assert!(self.position(owner, list, other).is_some(), "{LISTED}");
         let mut handle = 0;
         if list.room as usize == LEAST_BLOCK && !self.valued {
             // Where the link is cannot be predicted, and a wrong guess would wait for the block to be fetched.
