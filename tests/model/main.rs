@@ -48,12 +48,12 @@ fn for_scripts(cases: u32, hooks: usize, bursts: usize, length: usize, test: imp
 
 #[test]
 fn the_world_agrees_with_the_model() {
-    for_scripts(16, 0, 0, 250, |script, options| engine::run_both(script, Options { no_hooks: true, ..options }));
+    for_scripts(20, 0, 0, 250, |script, options| engine::run_both(script, Options { no_hooks: true, ..options }));
 }
 
 #[test]
 fn the_world_agrees_with_the_model_while_hooks_change_it() {
-    for_scripts(150, 14, 0, 80, engine::run_both);
+    for_scripts(170, 14, 0, 80, engine::run_both);
 }
 
 #[test]
