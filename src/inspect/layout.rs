@@ -43,8 +43,8 @@ impl World {
     /// Which component has a column in which table, how many rows of it hold a value, and how many bytes it takes.
     ///
     /// Empty tables are shown, and resources are not. A column's bytes are its capacity times the size of a cell with
-    /// its ticks and presence bit, and any values that it keeps in a pool; [`stats`](World::stats) counts the rest of the world too. It takes a step for each
-    /// column and each word of presence bits, and sorts the components by name.
+    /// its ticks and presence bit, and any values that it keeps in a pool; [`stats`](World::stats) counts the rest of
+    /// the world too. It takes a step for each column and each word of presence bits, and sorts the components by name.
     ///
     /// ```
     /// # use transecs::prelude::*;

@@ -138,7 +138,8 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
         unsafe { View::new(store, &self.cache, &mut self.scratch, run) }
     }
 
-    /// A view for one entity, which is not a run: it leaves what has been seen alone, and writes with the clock's present tick.
+    /// A view for one entity, which is not a run: it leaves what has been seen alone, and writes with the clock's
+    /// present tick.
     ///
     /// # Safety
     /// The view is not walked. It writes only if the caller has the store to itself, and has advanced the clock.

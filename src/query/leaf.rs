@@ -21,7 +21,8 @@ use core::{marker::PhantomData, ptr, ptr::NonNull, slice};
 /// A type that names a record: a component, or one side of a relation.
 ///
 /// # Safety
-/// The record that is registered under `KEY` is maybe exactly if `MAYBE`, is pooled exactly if `POOLED`, and has ticks if `TRACKED`.
+/// The record that is registered under `KEY` is maybe exactly if `MAYBE`, is pooled exactly if `POOLED`, and has ticks
+/// if `TRACKED`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component",
     label = "not a component",

@@ -76,8 +76,8 @@ impl<'s, T: Component> Held<'s, T> {
 }
 
 impl Store {
-    /// The components that an entity holds, with its lists of links in columns, or nothing if it is dead. The order must not become
-    /// visible.
+    /// The components that an entity holds, with its lists of links in columns, or nothing if it is dead. The order
+    /// must not become visible.
     #[inline]
     pub(crate) fn components(&self, entity: Entity) -> impl Iterator<Item = ComponentId> + Clone {
         let signature = self.entities.locate(entity).map_or(&[][..], |at| self.tables.signature(at.table));

@@ -1,8 +1,8 @@
 //! The cached moves that inserting or removing a bundle causes.
 //!
-//! They concern only its ordinary components. Edges are transposed like columns: a bundle indexes its own by table. They hold ids, never pointers, and all die when
-//! the tables are renumbered. An edge into a dead table is never followed, since it belongs to the dead id's bundle or
-//! starts from another dead table.
+//! They concern only its ordinary components. Edges are transposed like columns: a bundle indexes its own by table.
+//! They hold ids, never pointers, and all die when the tables are renumbered. An edge into a dead table is never
+//! followed, since it belongs to the dead id's bundle or starts from another dead table.
 
 use super::Store;
 use super::bundles::BundleInfo;

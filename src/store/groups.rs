@@ -9,7 +9,7 @@ use super::record::{Record, Role};
 use crate::base::{ids::ComponentId, ids::Row, vec_bytes};
 use crate::column::presence::Mask;
 use alloc::{vec, vec::Vec};
-use core::ptr::NonNull;
+use core::{ops::Range, ptr::NonNull};
 
 pub(super) struct Group {
     /// One for each row of the table's capacity. Each member's `Presence` points here.
@@ -64,6 +64,12 @@ impl Group {
     #[inline]
     pub(super) fn members(&self, lanes: Mask) -> impl Iterator<Item = ComponentId> + Clone {
         each_lane(lanes).map(|lane| self.member(lane))
+    }
+
+    /// The lanes that any of some rows holds.
+    #[inline]
+    pub(super) fn held_among(&self, rows: Range<usize>) -> Mask {
+        self.masks[rows].iter().fold(0, |held, mask| held | mask)
     }
 
     pub(super) fn has(&self, lane: Mask, component: ComponentId) -> bool {

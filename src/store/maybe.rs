@@ -71,7 +71,7 @@ impl Store {
     pub(super) fn shed_vacant(&mut self, table: TableId) {
         for position in 0..self.tables.groups(table).len() {
             let group = &self.tables.groups(table)[position];
-            let held = group.masks[..self.tables.len(table)].iter().fold(0, |held, mask| held | mask);
+            let held = group.held_among(0..self.tables.len(table));
             for lane in each_lane(group.used & !held) {
                 let group = &mut self.tables.list[table.index()].groups[position];
                 let component = group.member(lane);

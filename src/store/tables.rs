@@ -183,11 +183,8 @@ impl Tables {
         table: TableId,
         rows: Range<usize>,
     ) -> impl Iterator<Item = ComponentId> + Clone {
-        let held = move |group: &Group| group.masks[rows.clone()].iter().fold(0, |held, mask| held | mask);
-        self.signature(table)
-            .iter()
-            .copied()
-            .chain(self.groups(table).iter().flat_map(move |group| group.members(held(group))))
+        let maybes = self.groups(table).iter().flat_map(move |group| group.members(group.held_among(rows.clone())));
+        self.signature(table).iter().copied().chain(maybes)
     }
 
     /// Whether a row holds anything that has hooks, or has sources that go with it.

@@ -161,28 +161,17 @@ impl World {
         }
     }
 
-    /// Why there is no such link.
-    #[cold]
-    fn missing_link(&self, source: Entity, target: Entity, name: &'static str) -> Error {
-        match [source, target].into_iter().find(|&end| !self.contains(end)) {
-            Some(end) => Error::dead_for(end, name),
-            None => Error::missing_link(source, target, name),
-        }
-    }
-
     /// The value of a link.
     #[inline]
     pub fn link<R: Relation>(&self, source: Entity, target: Entity) -> Result<&R> {
         let value = self.store.relation_of::<R>().and_then(|relation| self.store.link(relation, source, target));
-        value.ok_or_else(|| self.missing_link(source, target, type_name::<R>()))
+        value.ok_or_else(|| missing_link(&self.store, source, target, type_name::<R>()))
     }
 
     /// The value of a link, to write.
     #[inline]
     pub fn link_mut<R: Relation>(&mut self, source: Entity, target: Entity) -> Result<&mut R> {
-        self.link::<R>(source, target)?;
-        let relation = self.store.relation_of::<R>();
-        Ok(relation.and_then(|relation| self.store.link_mut(relation, source, target)).expect("it has just been found"))
+        self.store.link_mut(source, target).map_err(|store| missing_link(store, source, target, type_name::<R>()))
     }
 
     /// A source's first target.
@@ -214,7 +203,7 @@ impl World {
             .is_some_and(|relation| self.store.reorder(relation, target, source, position))
         {
             true => Ok(()),
-            false => Err(self.missing_link(source, target, type_name::<R>())),
+            false => Err(missing_link(&self.store, source, target, type_name::<R>())),
         }
     }
 
@@ -260,5 +249,14 @@ impl World {
     /// Everything below an entity, depth first, each before its children. It allocates nothing.
     pub fn descendants(&self, entity: Entity) -> Descendants<'_> {
         Descendants::new(&self.store, entity)
+    }
+}
+
+/// Why there is no such link.
+#[cold]
+fn missing_link(store: &Store, source: Entity, target: Entity, name: &'static str) -> Error {
+    match [source, target].into_iter().find(|&end| store.entities().locate(end).is_none()) {
+        Some(end) => Error::dead_for(end, name),
+        None => Error::missing_link(source, target, name),
     }
 }

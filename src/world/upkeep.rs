@@ -60,7 +60,8 @@ impl World {
     /// after loading a level, not every frame.
     ///
     /// A freed table that is needed again comes last, and free slots are used from the lowest up. So later iteration and
-    /// later ids can differ from those without the call, though a dead handle stays dead. Worlds that must stay in step must all call it at the same point.
+    /// later ids can differ from those without the call, though a dead handle stays dead. Worlds that must stay in step
+    /// must all call it at the same point.
     pub fn compact(&mut self) {
         self.flush();
         self.store.compact();
@@ -73,7 +74,8 @@ impl World {
         self.channels.compact();
     }
 
-    /// Counts what the world holds. It takes a step for each column, hook and observer, and for each row that has maybe columns.
+    /// Counts what the world holds. It takes a step for each column, hook and observer, and for each row that has maybe
+    /// columns.
     pub fn stats(&self) -> Stats {
         let (store, relations) = (&self.store, self.store.relations());
         let tables = store.tables().ordinary();

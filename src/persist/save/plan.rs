@@ -15,8 +15,8 @@ use crate::store::tables::Flags;
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
-/// A table with maybe values or links is written in parts of so many rows, each with only the columns that it has a value in. So a
-/// rare value does not cost a cell in every row.
+/// A table with maybe values or links is written in parts of so many rows, each with only the columns that it has a
+/// value in. So a rare value does not cost a cell in every row.
 const PART: usize = 128;
 
 /// What becomes of a component, or of an entity that stands for one.

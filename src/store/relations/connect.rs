@@ -20,8 +20,8 @@ pub(super) struct Connected {
     pub(super) occupied: bool,
 }
 
-/// All that a change to the relation of a Rust type touches, found once. Its methods leave a link half made or half broken, so
-/// their callers hold a commit, and keep both ends and the pool in step.
+/// All that a change to the relation of a Rust type touches, found once. Its methods leave a link half made or half
+/// broken, so their callers hold a commit, and keep both ends and the pool in step.
 pub(super) struct Linker<'s> {
     pub(super) relation: &'s mut RelationRecord,
     /// By `Side`.

@@ -29,15 +29,12 @@ impl Store {
         self.link_cell(relation, source, target).map(|cell| unsafe { cell.as_ref() })
     }
 
+    /// If there is no such link, this lends the store back, so that the caller can find out why.
     #[inline]
-    pub(crate) fn link_mut<R: Relation>(
-        &mut self,
-        relation: RelationId,
-        source: Entity,
-        target: Entity,
-    ) -> Option<&mut R> {
+    pub(crate) fn link_mut<R: Relation>(&mut self, source: Entity, target: Entity) -> Result<&mut R, &Store> {
+        let cell = self.relation_of::<R>().and_then(|relation| self.link_cell(relation, source, target));
         // SAFETY: the cell holds an `R`, and the store is borrowed mutably.
-        self.link_cell(relation, source, target).map(|mut cell| unsafe { cell.as_mut() })
+        Ok(unsafe { cell.ok_or(&*self)?.as_mut() })
     }
 
     /// Adds or overwrites a link, in place of the old one if the relation is exclusive, and then drops the value that it
