@@ -1,15 +1,15 @@
 //! All the columns of one element type: a dense array of pointers, and the memory behind them.
 //!
 //! A column's length and capacity are its table's, so they are passed in and not stored. The capacity says where the
-//! memory is from: nowhere if it is 0 or the element has no size, the slab up to `SMALL_ROWS`, and the global
-//! allocator beyond. Values are never dropped here, and the owner sets each capacity to 0 before it drops this.
+//! memory is from: nowhere if it is 0 or the element has no size, the slab up to `SMALL_ROWS`, and `large`
+//! beyond. Values are never dropped here, and the owner sets each capacity to 0 before it drops this.
 
 #![allow(unsafe_code)]
 
-use super::slab::{SMALL_ROWS, Slab, allocate, array, reallocate};
+use super::large;
+use super::slab::{SMALL_ROWS, Slab};
 use crate::base::ids::{ColumnId, Row};
 use crate::base::vec_bytes;
-use alloc::alloc::dealloc;
 use alloc::{boxed::Box, vec::Vec};
 use core::{alloc::Layout, ptr::NonNull};
 
@@ -19,6 +19,16 @@ pub(crate) struct Shape {
     pub(crate) len: usize,
     pub(crate) capacity: usize,
 }
+
+/// A copy of a column's address, which spares a lookup. It is good until its table's columns are relocated.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct Head(pub(crate) NonNull<u8>);
+
+// SAFETY: it is only an address. Following it is an unsafe operation whose caller borrows the store.
+unsafe impl Send for Head {}
+// SAFETY: as above.
+unsafe impl Sync for Head {}
 
 pub(crate) struct Columns {
     heads: Vec<NonNull<u8>>,
@@ -93,8 +103,8 @@ impl Columns {
         }
         let from = self.heads[column.index()];
         self.heads[column.index()] = if old.capacity > SMALL_ROWS && capacity > SMALL_ROWS {
-            // SAFETY: a large column is an allocation of its capacity's layout.
-            unsafe { reallocate(from, array(self.element, old.capacity), array(self.element, capacity)) }
+            // SAFETY: a column of that capacity is a large one, and the head that named it is replaced.
+            unsafe { large::reallocate(self.element, from, [old.capacity, capacity, old.len]) }
         } else {
             let to = self.obtain(capacity);
             // SAFETY: the two blocks are distinct, and each holds `old.len` rows. The old one came from where its
@@ -102,7 +112,7 @@ impl Columns {
             unsafe {
                 to.copy_from_nonoverlapping(from, old.len * self.element.size());
                 match &mut self.slab {
-                    _ if old.capacity > SMALL_ROWS => dealloc(from.as_ptr(), array(self.element, old.capacity)),
+                    _ if old.capacity > SMALL_ROWS => large::free(self.element, from, old.capacity),
                     Some(slab) if old.capacity > 0 => slab.give_back(from, old.capacity),
                     _ => {}
                 }
@@ -117,7 +127,7 @@ impl Columns {
         } else if capacity <= SMALL_ROWS {
             self.slab().take(capacity)
         } else {
-            allocate(array(self.element, capacity))
+            large::allocate(self.element, capacity)
         }
     }
 
@@ -170,8 +180,9 @@ impl Columns {
     }
 
     pub(crate) fn bytes(&self, shapes: impl Iterator<Item = Shape>) -> usize {
-        let large: usize = shapes.map(|shape| shape.capacity).filter(|&capacity| capacity > SMALL_ROWS).sum();
-        large * self.element.size() + vec_bytes(&self.heads) + self.slab.as_ref().map_or(0, |slab| slab.bytes())
+        let large = shapes.filter(|shape| shape.capacity > SMALL_ROWS && self.element.size() > 0);
+        let large: usize = large.map(|shape| shape.capacity * self.element.size() + large::padding(self.element)).sum();
+        large + vec_bytes(&self.heads) + self.slab.as_ref().map_or(0, |slab| slab.bytes())
     }
 }
 

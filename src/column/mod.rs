@@ -3,6 +3,7 @@
 pub(crate) mod buffer;
 pub(crate) mod bytes;
 pub(crate) mod columns;
+pub(crate) mod large;
 pub(crate) mod pile;
 pub(crate) mod pool;
 pub(crate) mod presence;

@@ -129,6 +129,12 @@ impl Store {
 
     #[inline(always)]
     pub(crate) fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
+        if !T::MAYBE {
+            let record = self.registry.of(TypeId::of::<T>());
+            let at = self.entities.locate(entity)?;
+            // SAFETY: each row of an ordinary column holds a `T`, which nobody writes while the store is borrowed.
+            return Some(unsafe { record.head(at.table)?.0.cast().add(at.row.index()).as_ref() });
+        }
         // SAFETY: the cell holds a `T`, and nobody writes it while the store is borrowed like this.
         self.held::<T>(entity).map(|held| unsafe { held.cell().as_ref() })
     }
@@ -141,6 +147,10 @@ impl Store {
         // SAFETY: as in `held`. The cell holds a `T`, so it has ticks if `T` is tracked, and the store is borrowed
         // mutably for as long as the result lives.
         unsafe {
+            if !T::MAYBE && !is_tracked::<T>() {
+                let value = record.head(at.table).ok_or(true)?.0.cast().add(at.row.index()).as_mut();
+                return Ok(T::Mode::write(value, || unreachable!("only a tracked mode asks for a stamp")));
+            }
             let column = record.find(at, T::MAYBE).ok_or(true)?;
             let (value, clock) = (record.typed_cell(column, at.row, is_pooled::<T>()).as_mut(), &mut self.clock);
             Ok(T::Mode::write(value, move || {

@@ -2,14 +2,34 @@
 
 #![allow(unsafe_code)]
 
-use super::{record::Record, tables::Tables};
+use super::record::{Record, Role};
+use super::tables::Tables;
 use crate::base::ids::{ColumnId, Handle, Row, TableId};
 use crate::base::{table_index::TableIndex, vec_bytes, word};
 use crate::column::columns::{Shape, retain_flagged};
 use crate::column::presence::{Mask, Presence};
 use crate::column::{pool::Pool, ticks::Ticks};
 
+/// `Record::heads` covers at most so many tables, so that it takes at most 8 KiB.
+const MAX_HEADS: usize = 1024;
+
 impl Record {
+    /// Brings `heads` up to date with a column that has a new address.
+    pub(super) fn refresh_head(&mut self, table: TableId) {
+        if table.index() < self.heads.len() {
+            self.heads[table.index()] = self.head_by_id(table);
+        }
+    }
+
+    /// Makes `heads` reach as far as the flat part of the index does, within its limit.
+    fn extend_heads(&mut self) {
+        if matches!(self.role, Role::Type) && !self.descriptor.storage.maybe {
+            for table in (self.heads.len()..self.index.flat().len().min(MAX_HEADS)).map(TableId::new) {
+                self.heads.push(self.head_by_id(table));
+            }
+        }
+    }
+
     /// Adds a column of capacity 0. Unless the component is maybe, the table is newer than all that have one.
     ///
     /// # Safety
@@ -20,6 +40,8 @@ impl Record {
         self.tables.push(table);
         self.values.push();
         self.each_ticks_mut().for_each(Ticks::push);
+        self.refresh_head(table);
+        self.extend_heads();
         column
     }
 
@@ -68,6 +90,7 @@ impl Record {
         unsafe {
             let column = self.column_in(table);
             self.values.resize(column, old, capacity);
+            self.refresh_head(table);
             self.each_ticks_mut().for_each(|ticks| ticks.resize(column, old, capacity));
             if let Some(presence) = self.presence.get_mut(column.index()) {
                 presence.resize(capacity);
@@ -108,6 +131,9 @@ impl Record {
         self.sorted.shrink_to_fit();
         self.tables.shrink_to_fit();
         self.index.shrink_to_fit();
+        self.heads.clear();
+        self.extend_heads();
+        self.heads.shrink_to_fit();
     }
 
     /// Follows the tables to their new ids.
@@ -129,6 +155,8 @@ impl Record {
         for (column, &table) in self.tables.iter().enumerate() {
             self.index.insert(table, ColumnId::new(column));
         }
+        self.heads.clear();
+        self.extend_heads();
         if self.descriptor.storage.maybe {
             self.sorted.clone_from(&self.tables);
             self.sorted.sort_unstable();
@@ -139,6 +167,7 @@ impl Record {
         let shapes = self.tables.iter().map(|&table| tables.shape(table));
         let ticks = self.each_ticks();
         (self.index.bytes() + vec_bytes(&self.tables) + vec_bytes(&self.sorted) + vec_bytes(&self.presence))
+            + vec_bytes(&self.heads)
             + self.pool.as_ref().map_or(0, |pool| size_of::<Pool>() + pool.bytes())
             + self.role.name().map_or(0, str::len)
             + self.values.bytes(shapes.clone())

@@ -11,7 +11,7 @@ use super::keys::Definition;
 use crate::base::handle::Entity;
 use crate::base::ids::{BundleId, ColumnId, Handle, RelationId, Row, TableId};
 use crate::base::{table_index::TableIndex, tick::Tick, word};
-use crate::column::columns::Columns;
+use crate::column::columns::{Columns, Head};
 use crate::column::presence::Presence;
 use crate::column::{pool::Pool, ticks::Ticks};
 use crate::component::descriptor::{Descriptor, Storage};
@@ -83,6 +83,8 @@ impl Tracking {
 /// The fields that a lookup reads come first, and share cache lines.
 #[repr(C)]
 pub struct Record {
+    /// The index with each column id resolved, for the first tables. Only an ordinary Rust type has it.
+    pub(super) heads: Vec<Option<Head>>,
     pub(crate) index: TableIndex<ColumnId>,
     /// Whether a write in place has more to do than write: there are hooks or requirements.
     pub(crate) guarded: bool,
@@ -112,6 +114,7 @@ impl Record {
     pub(crate) fn new(descriptor: Descriptor, role: Role, entity: Option<Entity>) -> Record {
         let Storage { tracked, pooled, .. } = descriptor.storage;
         Record {
+            heads: Vec::new(),
             index: TableIndex::default(),
             guarded: false,
             hooked: false,
@@ -171,6 +174,24 @@ impl Record {
     #[inline(always)]
     pub(crate) fn column(&self, table: TableId) -> Option<ColumnId> {
         self.index.get(table)
+    }
+
+    /// The first cell of the table's column.
+    #[inline(always)]
+    pub(crate) fn head(&self, table: TableId) -> Option<Head> {
+        match self.heads.get(table.index()) {
+            Some(&head) => head,
+            None => {
+                core::hint::cold_path();
+                self.head_by_id(table)
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn head_by_id(&self, table: TableId) -> Option<Head> {
+        // SAFETY: the index names only this record's columns.
+        self.column(table).map(|column| Head(unsafe { self.values.head(column) }))
     }
 
     /// # Safety

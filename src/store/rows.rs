@@ -7,8 +7,8 @@ use super::tables::{Flags, Table, entity_column};
 use crate::base::commit::Commit;
 use crate::base::handle::Entity;
 use crate::base::ids::{DenseId, Row, TableId};
-use crate::column::bytes::prefetch;
 use crate::column::slab::{MIN_ROWS, SMALL_ROWS};
+use crate::column::{bytes::prefetch, large};
 use crate::entity::{Entities, Location};
 use alloc::vec::Vec;
 
@@ -92,7 +92,8 @@ impl Store {
         // As a `Vec` does, while nothing has changed.
         let widest = columns.clone().map(|component| self.registry[component].values.cell_size()).max();
         let bytes = widest.unwrap_or(0).max(size_of::<Entity>()).checked_mul(capacity);
-        assert!(bytes.is_some_and(|bytes| bytes <= isize::MAX as usize), "a table is too large for the address space");
+        let fits = bytes.is_some_and(|bytes| bytes <= isize::MAX as usize - 2 * large::ALIGN);
+        assert!(fits, "a table is too large for the address space");
         let commit = Commit::begin();
         // SAFETY: the table has a column of its own shape in each of those records, and an entity list.
         unsafe {
@@ -102,6 +103,7 @@ impl Store {
         }
         self.tables.unpack(table);
         self.tables.list[table.index()].capacity = capacity as u32;
+        self.tables.note_relocation(table);
         commit.end();
     }
 

@@ -19,6 +19,8 @@ use hashbrown::HashTable;
 
 /// The log is forgotten once it has so many entries more than there are tables.
 const MIN_LOG: usize = 256;
+/// So many relocations are remembered.
+const RECENT: usize = 64;
 
 /// What a table's columns mean for its rows, so that the common case takes one test.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -63,6 +65,8 @@ pub(crate) struct Table {
     pub(super) signature: Box<[ComponentId]>,
     /// Its maybe columns.
     pub(super) groups: Box<[Group]>,
+    /// What `Tables::relocations` became when this table's columns were last relocated.
+    pub(super) relocated_at: u64,
     pub(super) capacity: u32,
     /// What it costs to keep: 1, and 1 for each ordinary component. 0 unless it is alive and for ordinary entities.
     weight: u16,
@@ -87,6 +91,9 @@ pub(crate) struct Tables {
     forgotten: u64,
     /// Rises with each new table, and each entry of the log.
     version: u64,
+    /// How often a table's columns were made, moved or renamed, and the latest such tables, as a ring.
+    relocations: u64,
+    relocated: [TableId; RECENT],
 }
 
 impl Tables {
@@ -104,6 +111,8 @@ impl Tables {
             log: Vec::new(),
             forgotten: 0,
             version: 0,
+            relocations: 0,
+            relocated: [TableId::EMPTY; RECENT],
         }
     }
 
@@ -251,6 +260,26 @@ impl Tables {
         }
         self.log.push((component, table));
         self.version += 1;
+        self.note_relocation(table);
+    }
+
+    /// While this and the epoch stay the same, so do the version and the address of every column.
+    #[inline(always)]
+    pub(crate) fn relocations(&self) -> u64 {
+        self.relocations
+    }
+
+    /// The tables that have been relocated since `relocations` said `then`, in this epoch, unless that is forgotten.
+    pub(crate) fn relocated_since(&self, then: u64) -> Option<impl Iterator<Item = TableId>> {
+        let table = |nth: u64| self.relocated[(nth % RECENT as u64) as usize];
+        (self.relocations - then <= RECENT as u64).then(|| (then..self.relocations).map(table))
+    }
+
+    /// Outdates every copy of the addresses of a table's columns. Required whenever they change within an epoch.
+    pub(super) fn note_relocation(&mut self, table: TableId) {
+        self.relocated[(self.relocations % RECENT as u64) as usize] = table;
+        self.relocations += 1;
+        self.list[table.index()].relocated_at = self.relocations;
     }
 
     pub(crate) fn shape(&self, table: TableId) -> Shape {
@@ -340,6 +369,7 @@ impl Store {
         self.tables.list.push(Table {
             signature: signature.into(),
             groups: Box::default(),
+            relocated_at: 0,
             capacity: 0,
             weight,
             flags,
@@ -349,6 +379,7 @@ impl Store {
         self.tables.lens.push(0);
         self.tables.entities.push();
         self.tables.list_signature(table);
+        self.tables.note_relocation(table);
         commit.end();
         table
     }
