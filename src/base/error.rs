@@ -2,7 +2,7 @@
 
 use super::handle::Entity;
 use alloc::{boxed::Box, string::String, string::ToString, sync::Arc};
-use core::fmt;
+use core::{fmt, mem, mem::ManuallyDrop};
 
 /// The result of a call that depends on the state of a world.
 pub type Result<T, E = Error> = core::result::Result<T, E>;
@@ -46,10 +46,24 @@ pub enum ErrorKind {
 }
 
 /// Why a call failed. The message names the entity and the component.
-pub struct Error(Repr);
+pub struct Error(ManuallyDrop<Repr>);
+
+// The compiler's own drop code is too large to inline, so an error that nobody reads would still have to be made.
+impl Drop for Error {
+    #[inline(always)]
+    fn drop(&mut self) {
+        #[inline(never)]
+        fn release(_: Repr) {}
+
+        if matches!(*self.0, Repr::DeadForKey(..) | Repr::MissingKey(..) | Repr::Told(_)) {
+            release(mem::replace(&mut self.0, Repr::MissingResource("")));
+        }
+    }
+}
 
 type Source = Box<dyn core::error::Error + Send + Sync>;
 
+/// `Error::drop` lists the variants that own memory.
 enum Repr {
     Dead(Entity),
     DeadFor(Entity, &'static str),
@@ -73,15 +87,24 @@ struct Told {
 }
 
 impl Error {
+    #[inline(always)]
+    fn of(repr: Repr) -> Error {
+        Error(ManuallyDrop::new(repr))
+    }
+
     /// Wraps an error or a message of your own, so that a system or a command can return it.
     pub fn other(error: impl Into<Box<dyn core::error::Error + Send + Sync>>) -> Error {
         let source = error.into();
-        Error(Repr::Told(Box::new(Told { kind: ErrorKind::Other, message: source.to_string(), source: Some(source) })))
+        Error::of(Repr::Told(Box::new(Told {
+            kind: ErrorKind::Other,
+            message: source.to_string(),
+            source: Some(source),
+        })))
     }
 
     /// What sort of failure this is.
     pub fn kind(&self) -> ErrorKind {
-        match &self.0 {
+        match &*self.0 {
             Repr::Dead(_) | Repr::DeadFor(..) | Repr::DeadForKey(..) => ErrorKind::DeadEntity,
             Repr::BadKey { .. } => ErrorKind::InvalidId,
             Repr::Missing(..) | Repr::MissingKey(..) => ErrorKind::MissingComponent,
@@ -96,66 +119,68 @@ impl Error {
 
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: fmt::Arguments<'_>) -> Error {
-        Error(Repr::Told(Box::new(Told { kind, message: message.to_string(), source: None })))
+        Error::of(Repr::Told(Box::new(Told { kind, message: message.to_string(), source: None })))
     }
 
     /// The same error, with `place` before its message.
     #[cold]
-    pub(crate) fn within(self, place: fmt::Arguments<'_>) -> Error {
+    pub(crate) fn within(mut self, place: fmt::Arguments<'_>) -> Error {
         let (kind, message) = (self.kind(), alloc::format!("{place}: {self}"));
-        let source = if let Repr::Told(told) = self.0 { told.source } else { None };
-        Error(Repr::Told(Box::new(Told { kind, message, source })))
+        let source = if let Repr::Told(told) = &mut *self.0 { told.source.take() } else { None };
+        Error::of(Repr::Told(Box::new(Told { kind, message, source })))
     }
 
     #[inline]
     pub(crate) fn dead(entity: Entity) -> Error {
-        Error(Repr::Dead(entity))
+        Error::of(Repr::Dead(entity))
     }
 
     /// `entity` is dead, and `name` is what was wanted of it.
     #[inline]
     pub(crate) fn dead_for(entity: Entity, name: &'static str) -> Error {
-        Error(Repr::DeadFor(entity, name))
+        Error::of(Repr::DeadFor(entity, name))
     }
 
     #[inline]
     pub(crate) fn missing(entity: Entity, name: &'static str) -> Error {
-        Error(Repr::Missing(entity, name))
+        Error::of(Repr::Missing(entity, name))
     }
 
     /// `entity` has no value of the run-time component called `name`, if it is alive at all.
     pub(crate) fn missing_key(entity: Entity, alive: bool, name: Arc<str>) -> Error {
-        Error(if alive { Repr::MissingKey(entity, name) } else { Repr::DeadForKey(entity, name) })
+        Error::of(if alive { Repr::MissingKey(entity, name) } else { Repr::DeadForKey(entity, name) })
     }
 
     pub(crate) fn bad_key(key: Entity, entity: Entity, values: &'static str) -> Error {
-        Error(Repr::BadKey { key, entity, values })
+        Error::of(Repr::BadKey { key, entity, values })
     }
 
     #[inline]
     pub(crate) fn missing_link(source: Entity, target: Entity, name: &'static str) -> Error {
-        Error(Repr::MissingLink(source, target, name))
+        Error::of(Repr::MissingLink(source, target, name))
     }
 
     #[inline]
     pub(crate) fn missing_resource(name: &'static str) -> Error {
-        Error(Repr::MissingResource(name))
+        Error::of(Repr::MissingResource(name))
     }
 
+    #[inline]
     pub(crate) fn filtered(entity: Entity, query: &'static str) -> Error {
-        Error(Repr::Filtered(entity, query))
+        Error::of(Repr::Filtered(entity, query))
     }
 
+    #[inline]
     pub(crate) fn disabled(entity: Entity) -> Error {
-        Error(Repr::Disabled(entity))
+        Error::of(Repr::Disabled(entity))
     }
 
     pub(crate) fn not_single(several: bool, query: &'static str) -> Error {
-        Error(Repr::NotSingle { several, query })
+        Error::of(Repr::NotSingle { several, query })
     }
 
     pub(crate) fn repeated(entity: Entity) -> Error {
-        Error(Repr::Repeated(entity))
+        Error::of(Repr::Repeated(entity))
     }
 }
 
@@ -199,7 +224,7 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         use fmt::Write;
         let mut f = PublicPaths(f);
-        match &self.0 {
+        match &*self.0 {
             Repr::Dead(e) => write!(f, "entity {e} is not alive in this world"),
             Repr::DeadFor(e, name) => write!(f, "entity {e} is not alive in this world (wanted for `{name}`)"),
             Repr::DeadForKey(e, name) => write!(f, "entity {e} is not alive in this world (wanted for `{name}`)"),
@@ -233,7 +258,7 @@ impl fmt::Debug for Error {
 
 impl core::error::Error for Error {
     fn source(&self) -> Option<&(dyn core::error::Error + 'static)> {
-        match &self.0 {
+        match &*self.0 {
             Repr::Told(told) => told.source.as_deref().map(|source| source as _),
             _ => None,
         }

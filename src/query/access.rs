@@ -38,8 +38,24 @@ pub struct Term {
     pub(crate) name: &'static str,
     pub(crate) need: Need,
     pub(crate) usage: Usage,
-    /// Whether it uses nothing of a column but its values, so that adjacent columns can be walked as one.
-    pub(crate) plain: bool,
+    pub(crate) parts: Parts,
+}
+
+/// What a leaf uses of a column besides its values.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Parts {
+    pub(crate) bits: bool,
+    pub(crate) ticks: bool,
+}
+
+impl Parts {
+    pub(crate) const NONE: Parts = Parts { bits: false, ticks: false };
+
+    /// How many words of `Addresses` the leaf has.
+    #[inline(always)]
+    pub(crate) const fn words(self) -> usize {
+        1 + self.bits as usize + self.ticks as usize
+    }
 }
 
 /// Visits a query's leaves.
@@ -86,7 +102,7 @@ impl Access {
         let mut access = Access::default();
         describe(&mut |term| access.add(term));
         if !has_ids && access.terms.iter().all(|term| term.key != DISABLED) {
-            access.add(Term { key: DISABLED, name: "", need: Need::Absent, usage: Usage::Nothing, plain: true });
+            access.add(Term { key: DISABLED, name: "", need: Need::Absent, usage: Usage::Nothing, parts: Parts::NONE });
         }
         access
     }
@@ -94,7 +110,7 @@ impl Access {
     /// The use of one thing that exists once in a world.
     pub(crate) fn of_one(key: TypeId, name: &'static str, usage: Usage) -> Access {
         let mut access = Access::default();
-        access.add(Term { key, name, need: Need::Either, usage, plain: true });
+        access.add(Term { key, name, need: Need::Either, usage, parts: Parts::NONE });
         access
     }
 

@@ -7,7 +7,8 @@
 
 #![allow(unsafe_code)]
 
-use super::access::{DISABLED, Describe, Need, Term, Usage};
+use super::access::{DISABLED, Describe, Need, Parts, Term, Usage};
+use super::addresses::Addresses;
 use super::picks::IdFilter;
 use super::pieces::{candidates, skipped};
 use super::terms::{Cached, Terms};
@@ -44,7 +45,7 @@ impl Outline {
 #[derive(Default)]
 pub(crate) struct Cache {
     /// The numbering that the ids are from, and the version of its tables.
-    epoch: u64,
+    pub(super) epoch: u64,
     version: u64,
     /// How many of those tables have been looked at, and how many entries of their log.
     tables_seen: usize,
@@ -55,9 +56,9 @@ pub(crate) struct Cache {
     /// The store that `seen` is about.
     store: u64,
     pub(crate) seen: Seen,
-    terms: Vec<Term>,
+    pub(super) terms: Vec<Term>,
     /// A raw component id for each leaf.
-    components: Vec<u32>,
+    pub(super) components: Vec<u32>,
     /// An entry for the whole of each matching table, in table order. A query that goes by sources has them only for the
     /// tables in which it has met a source, in any order.
     pub(super) slots: Vec<u32>,
@@ -65,8 +66,7 @@ pub(crate) struct Cache {
     untidy: bool,
     /// Where in `slots` each matching table's entry begins.
     pub(super) slot_of: TableIndex<SlotId>,
-    /// How much of the flat part of `slot_of` settles a lookup: none if ids must be checked for each entity.
-    pub(super) trusted: usize,
+    pub(super) addresses: Addresses,
     /// What to walk instead of `slots`, if `derived` says so: adjacent tables merged, or the rows that the ids pick.
     pub(super) list: Vec<u32>,
     derived: bool,
@@ -135,7 +135,6 @@ impl Cache {
             }
             self.slot_of.cover(tables.count());
         }
-        self.trusted = if self.ids.per_row { 0 } else { self.slot_of.flat().len() };
         (self.epoch, self.version) = (store.epoch(), tables.version());
         (self.tables_seen, self.logged) = (tables.count(), tables.logged());
         (self.derived, self.merged_at) = (false, if self.untidy { usize::MAX } else { 0 });
@@ -229,7 +228,7 @@ impl Cache {
     fn merge(&mut self, store: &Store) {
         (self.derived, self.merged_at) = (false, store.tables().packed);
         self.list.clear();
-        if !self.terms.iter().all(|term| term.plain) {
+        if !self.terms.iter().all(|term| term.parts == Parts::NONE) {
             return;
         }
         let stride = self.stride();

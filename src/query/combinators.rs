@@ -19,7 +19,7 @@ pub struct AnyOf<T>(PhantomData<T>);
 #[inline(always)]
 unsafe fn step<Q: Terms, L: Lookup>(at: &mut L) -> L {
     // SAFETY: the caller's lookup has ids for this part.
-    core::mem::replace(at, unsafe { at.skip(Q::WIDTH) })
+    core::mem::replace(at, unsafe { at.skip::<Q>() })
 }
 
 /// Nests a call of `lend` for each part, and calls the body in the innermost.
@@ -42,6 +42,12 @@ macro_rules! tuple_terms {
             // SAFETY: every method visits the parts in order, and each part keeps the contract.
             unsafe impl<$($T: Terms),*> Terms for ($($T,)*) {
                 const WIDTH: usize = 0 $(+ $T::WIDTH)*;
+                const WORDS: usize = 0 $(+ $T::WORDS)*;
+                const WIDEST: usize = {
+                    let widest = 0;
+                    $(let widest = if $T::WIDEST > widest { $T::WIDEST } else { widest };)*
+                    widest
+                };
                 const DENSE: bool = true $(&& $T::DENSE)*;
                 const ENTITIES: bool = false $(|| $T::ENTITIES)*;
 
@@ -96,6 +102,7 @@ macro_rules! tuple_terms {
             // SAFETY: as above. No arm is declared as required.
             unsafe impl<$($T: Terms),*> Terms for AnyOf<($($T,)*)> {
                 const WIDTH: usize = <($($T,)*)>::WIDTH;
+                const WORDS: usize = <($($T,)*)>::WORDS;
                 const DENSE: bool = <($($T,)*)>::DENSE;
 
                 type Base = ($($T::Base,)*);
@@ -223,6 +230,7 @@ pub struct Lacks<K>(PhantomData<K>);
 // SAFETY: one leaf, which reads only presence bits.
 unsafe impl<K: Keyed> Terms for Lacks<K> {
     const WIDTH: usize = 1;
+    const WORDS: usize = Holds::<K>::WORDS;
     const DENSE: bool = !K::MAYBE;
 
     type Base = <Holds<K> as Terms>::Base;
@@ -285,6 +293,8 @@ impl<Q: Terms, const FLAG: bool> Optional<Q, FLAG> {
 // SAFETY: it declares what `Q` does, with nothing required.
 unsafe impl<Q: Terms, const FLAG: bool> Terms for Optional<Q, FLAG> {
     const WIDTH: usize = Q::WIDTH;
+    const WORDS: usize = Q::WORDS;
+    const WIDEST: usize = Q::WIDEST;
     const DENSE: bool = true;
     const ENTITIES: bool = Q::ENTITIES;
 

@@ -5,6 +5,7 @@
 #![allow(unsafe_code)]
 
 use super::access::{Access, assert_unaliased, describe};
+use super::addresses::Form;
 use super::cache::{Cache, Outline};
 use super::cascade::Scratch;
 use super::data::{QueryData, ReadOnlyQueryData};
@@ -101,6 +102,23 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
         }
     }
 
+    /// `bind`, for a view that may look entities up.
+    #[inline(always)]
+    #[track_caller]
+    fn bind_for_lookups(&mut self, store: &Store) {
+        if !self.cache.is_resolved(store) {
+            self.resolve(store);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    #[track_caller]
+    fn resolve(&mut self, store: &Store) {
+        self.bind(store);
+        self.cache.resolve(store, Form::of::<Whole<D, F>>());
+    }
+
     /// Starts a run, with the next tick of a lease on this store.
     ///
     /// # Safety
@@ -108,7 +126,15 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
     #[inline(always)]
     #[track_caller]
     pub(crate) unsafe fn view_leased<'a>(&'a mut self, store: &'a Store, lease: &mut Lease) -> View<'a, D, F> {
-        self.bind(store);
+        self.bind_for_lookups(store);
+        // SAFETY: it has just been bound, and the caller rules out the others.
+        unsafe { self.start(store, lease) }
+    }
+
+    /// # Safety
+    /// As for `view_leased`. The query must be bound to the store, and for lookups if the view makes any.
+    #[inline(always)]
+    unsafe fn start<'a>(&'a mut self, store: &'a Store, lease: &mut Lease) -> View<'a, D, F> {
         self.cache.prepare(store);
         let run = lease.start(&mut self.cache.seen);
         // SAFETY: the cache is current and prepared, and the caller rules out the others.
@@ -126,11 +152,9 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
     /// Starts a run that only reads. It needs no tick of its own, since every later write will take a new one.
     ///
     /// # Safety
-    /// The view is not used to write.
+    /// The query must be bound as for `start`, and the view is not used to write.
     #[inline(always)]
-    #[track_caller]
     unsafe fn view_reading<'a>(&'a mut self, store: &'a Store) -> View<'a, D, F> {
-        self.bind(store);
         self.cache.prepare(store);
         let now = store.clock();
         let run = Run { seen: core::mem::replace(&mut self.cache.seen, Seen::until(now)), now };
@@ -146,7 +170,7 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
     #[inline(always)]
     #[track_caller]
     unsafe fn peek<'a>(&'a mut self, store: &'a Store, entity: Entity) -> View<'a, D, F> {
-        self.bind(store);
+        self.bind_for_lookups(store);
         if self.cache.ids.per_row {
             self.cache.meet(store, entity);
         }
@@ -161,22 +185,26 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
     where
         D: ReadOnlyQueryData,
     {
-        // SAFETY: this query cannot write.
+        self.bind_for_lookups(store);
+        // SAFETY: it is bound, and this query cannot write.
         unsafe { self.view_reading(store) }
     }
 
     #[inline(always)]
     #[track_caller]
     pub(crate) fn iter_shared<'w, 'q>(&'q mut self, store: &'w Store) -> Iter<'w, 'q, D, F> {
-        // SAFETY: the items only read, and borrow the store; the iterator borrows the cache.
+        self.bind(store);
+        // SAFETY: the items only read, and borrow the store; the iterator borrows the cache, and looks nothing up.
         unsafe { Iter::new(self.view_reading(store).walk()) }
     }
 
     #[inline(always)]
     #[track_caller]
     pub(crate) fn iter_exclusive<'w, 'q>(&'q mut self, store: &'w mut Store) -> IterMut<'w, 'q, D, F> {
-        // SAFETY: the items borrow the store mutably; the iterator borrows the cache.
-        unsafe { IterMut::new(self.view_exclusive(store).walk()) }
+        let mut lease = store.lease(1);
+        self.bind(store);
+        // SAFETY: the items borrow the store mutably; the iterator borrows the cache, and looks nothing up.
+        unsafe { IterMut::new(self.start(store, &mut lease).walk()) }
     }
 
     #[inline(always)]
@@ -202,7 +230,8 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
 
     #[track_caller]
     pub(crate) fn single_shared<'w>(&mut self, store: &'w Store) -> Result<D::Read<'w>> {
-        // SAFETY: the item only reads, and borrows the store.
+        self.bind(store);
+        // SAFETY: the item only reads, and borrows the store. The view is only walked.
         unsafe {
             let view = self.view_reading(store);
             Ok(view.read(view.only()?))

@@ -2,8 +2,8 @@
 
 #![allow(unsafe_code)]
 
-use super::access::{Need, Term, Usage};
-use super::terms::{ChunkFetch, Fetch, Lookup, ReadOnlyFetch, Terms};
+use super::access::{Need, Parts, Term, Usage};
+use super::terms::{ChunkFetch, Column, Fetch, Lookup, ReadOnlyFetch, Terms};
 use crate::base::handle::Entity;
 use crate::base::ids::Handle;
 use crate::base::tick::{Run, Seen, Summary, Tick};
@@ -33,6 +33,7 @@ pub unsafe trait Keyed: 'static {
     const MAYBE: bool;
     const TRACKED: bool = false;
     const POOLED: bool = false;
+    const SIZE: usize = 0;
 
     /// What items need besides their column.
     type Extra: Copy;
@@ -49,6 +50,7 @@ unsafe impl<T: Component> Keyed for T {
     const MAYBE: bool = T::MAYBE;
     const TRACKED: bool = is_tracked::<T>();
     const POOLED: bool = is_pooled::<T>();
+    const SIZE: usize = size_of::<T>();
 
     type Extra = ();
 
@@ -124,6 +126,7 @@ impl<X> LeafCursor<X> {
 impl<K: Keyed, const HOW: u8> Leaf<K, HOW> {
     const FILTERS: bool = HOW == how::ADDED || HOW == how::CHANGED;
     const TICKS: bool = K::TRACKED && (Self::FILTERS || HOW == how::WRITES || HOW == how::WATCHES);
+    const PARTS: Parts = Parts { bits: K::MAYBE, ticks: Self::TICKS };
 
     #[inline(always)]
     fn summarised(record: &Record) -> Option<&Ticks> {
@@ -134,6 +137,8 @@ impl<K: Keyed, const HOW: u8> Leaf<K, HOW> {
 // SAFETY: one leaf, which declares a read for whatever looks at values or ticks.
 unsafe impl<K: Keyed, const HOW: u8> Terms for Leaf<K, HOW> {
     const WIDTH: usize = 1;
+    const WORDS: usize = Self::PARTS.words();
+    const WIDEST: usize = if HOW == how::HOLDS { 0 } else { K::SIZE };
     const DENSE: bool = !K::MAYBE && !Self::FILTERS;
 
     type Base = LeafBase<K::Extra>;
@@ -147,7 +152,7 @@ unsafe impl<K: Keyed, const HOW: u8> Terms for Leaf<K, HOW> {
             _ => Usage::Reads,
         };
         let need = if required { Need::Present } else { Need::Either };
-        each(Term { key: K::KEY, name: type_name::<K>(), need, usage, plain: !K::MAYBE && !Self::TICKS });
+        each(Term { key: K::KEY, name: type_name::<K>(), need, usage, parts: Self::PARTS });
     }
 
     #[inline(always)]
@@ -165,12 +170,11 @@ unsafe impl<K: Keyed, const HOW: u8> Terms for Leaf<K, HOW> {
         // column as `K` says.
         unsafe {
             let record = &*base.record;
-            let column = at.column(record)?;
-            debug_assert!(column.index() < record.values.len());
+            let Column { head, bits, id: column } = at.column(record, base.heads, Self::PARTS)?;
             let mut cursor = LeafCursor {
-                values: *base.heads.add(column.index()),
+                values: head,
                 pool: if K::POOLED { record.pool.as_ref().unwrap_unchecked().head().as_ptr() } else { ptr::null_mut() },
-                bits: if K::MAYBE { record.bits(column).as_ptr() } else { ptr::null() },
+                bits,
                 added: ptr::null(),
                 changed: ptr::null_mut(),
                 blocks: ptr::null(),
@@ -415,6 +419,7 @@ impl EntityCursor {
 // SAFETY: it uses no id, and no view can change the lists that it reads.
 unsafe impl Terms for EntityList {
     const WIDTH: usize = 0;
+    const WORDS: usize = 0;
     const DENSE: bool = true;
     const ENTITIES: bool = true;
 

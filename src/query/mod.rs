@@ -1,9 +1,11 @@
 //! Queries. This folder sees a world's `Store`, never the `World`.
 //!
 //! A query's type becomes a tree of `Terms`. Its `Cache` lists the matching tables, with one column id for each leaf. A
-//! `View` resolves each leaf's record once, and a `Walk` turns that list into runs of rows for the inner loop.
+//! `View` resolves each leaf's record once, and a `Walk` turns that list into runs of rows for the inner loop. A lookup
+//! reads `Addresses`, the same ids resolved.
 
 pub(crate) mod access;
+mod addresses;
 pub(crate) mod cache;
 mod cascade;
 pub(crate) mod chunks;
@@ -14,6 +16,8 @@ pub(crate) mod handle;
 mod isa;
 pub(crate) mod iter;
 pub(crate) mod leaf;
+mod many;
+mod miss;
 #[cfg(feature = "parallel")]
 pub(crate) mod par;
 mod picks;

@@ -6,13 +6,36 @@
 
 #![allow(unsafe_code)]
 
-use super::access::Term;
+use super::access::{Parts, Term};
 use crate::base::ids::{ColumnId, ComponentId, DenseId, NO_ID, TableId};
 use crate::base::tick::{Run, Seen, Tick};
 use crate::base::word::{WORD, Word, bit};
 use crate::store::Store;
 use crate::store::{record::Record, registry::Registry};
-use core::any::TypeId;
+use core::{any::TypeId, ptr, ptr::NonNull};
+
+/// A leaf's column in one table. The fields that its `Parts` leave out mean nothing.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Column {
+    pub(super) head: NonNull<u8>,
+    pub(super) bits: *const Word,
+    /// Leads to the ticks.
+    pub(super) id: ColumnId,
+}
+
+impl Column {
+    /// # Safety
+    /// The column and `heads` must be the record's, which must have those parts.
+    #[inline(always)]
+    pub(super) unsafe fn by_id(record: &Record, heads: *const NonNull<u8>, id: ColumnId, parts: Parts) -> Column {
+        debug_assert!(id.index() < record.values.len());
+        // SAFETY: passed on from the caller.
+        unsafe {
+            let bits = if parts.bits { record.bits(id).as_ptr() } else { ptr::null() };
+            Column { head: *heads.add(id.index()), bits, id }
+        }
+    }
+}
 
 /// Tells each leaf its record and its column.
 pub trait Lookup: Copy {
@@ -24,16 +47,19 @@ pub trait Lookup: Copy {
     fn table(self) -> TableId;
 
     /// # Safety
-    /// For `Cached`, this and the other two have as many ids left as they use, from this store and epoch.
+    /// A lookup that reads a cache must have as many ids or words left as this and the other two use, and they must be
+    /// true of this store.
     unsafe fn record(self, registry: &Registry, key: TypeId) -> &Record;
 
     /// # Safety
-    /// See `record`.
-    unsafe fn column(self, record: &Record) -> Option<ColumnId>;
+    /// See `record`. `heads` must be the record's, and `parts` the leaf's.
+    unsafe fn column(self, record: &Record, heads: *const NonNull<u8>, parts: Parts) -> Option<Column>;
 
+    /// The lookup for what follows `Q`.
+    ///
     /// # Safety
     /// See `record`.
-    unsafe fn skip(self, leaves: usize) -> Self;
+    unsafe fn skip<Q: Terms>(self) -> Self;
 }
 
 /// Reads the ids that a cache keeps: component ids to make a base, and a table's column ids to make a cursor.
@@ -62,17 +88,19 @@ impl<const MATCHED: bool> Lookup for Cached<MATCHED> {
     }
 
     #[inline(always)]
-    unsafe fn column(self, _: &Record) -> Option<ColumnId> {
-        // SAFETY: there is a next id.
-        let raw = unsafe { *self.1 };
-        debug_assert!(!MATCHED || raw != NO_ID);
-        (MATCHED || raw != NO_ID).then(|| ColumnId::from_raw(raw))
+    unsafe fn column(self, record: &Record, heads: *const NonNull<u8>, parts: Parts) -> Option<Column> {
+        // SAFETY: there is a next id, which is none or one of the record's columns.
+        unsafe {
+            let raw = *self.1;
+            debug_assert!(!MATCHED || raw != NO_ID);
+            (MATCHED || raw != NO_ID).then(|| Column::by_id(record, heads, ColumnId::from_raw(raw), parts))
+        }
     }
 
     #[inline(always)]
-    unsafe fn skip(self, leaves: usize) -> Self {
+    unsafe fn skip<Q: Terms>(self) -> Self {
         // SAFETY: there are that many ids.
-        Cached(self.0, unsafe { self.1.add(leaves) })
+        Cached(self.0, unsafe { self.1.add(Q::WIDTH) })
     }
 }
 
@@ -99,12 +127,16 @@ impl Lookup for Direct {
     }
 
     #[inline(always)]
-    unsafe fn column(self, record: &Record) -> Option<ColumnId> {
-        record.column(self.0)
+    unsafe fn column(self, record: &Record, heads: *const NonNull<u8>, parts: Parts) -> Option<Column> {
+        if parts == Parts::NONE {
+            return Some(Column { head: record.head(self.0)?.0, bits: ptr::null(), id: ColumnId::default() });
+        }
+        // SAFETY: the record's index names only its own columns.
+        Some(unsafe { Column::by_id(record, heads, record.column(self.0)?, parts) })
     }
 
     #[inline(always)]
-    unsafe fn skip(self, _: usize) -> Direct {
+    unsafe fn skip<Q: Terms>(self) -> Direct {
         self
     }
 }
@@ -116,10 +148,13 @@ impl Lookup for Direct {
 ///
 /// # Safety
 /// `describe` visits `WIDTH` leaves, in the order in which `base` and `enter` use ids, and declares all that is read
-/// and written.
+/// and written. `WORDS` is the sum of their words.
 #[allow(clippy::missing_safety_doc, reason = "the contract above is that of every method")]
 pub unsafe trait Terms {
     const WIDTH: usize;
+    const WORDS: usize;
+    /// The size of the largest value that an item refers to.
+    const WIDEST: usize = 0;
     /// Whether every row of a matching table matches.
     const DENSE: bool;
     /// Whether the table's list of entities is read.

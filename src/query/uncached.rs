@@ -1,17 +1,18 @@
-//! Queries without a handle, which look their components up each time; and why a lookup missed.
+//! Queries without a handle, which look their components up each time.
 
 #![allow(unsafe_code)]
 
-use super::access::{DISABLED, Describe, Need, assert_unaliased, describe};
+use super::access::assert_unaliased;
 use super::data::QueryData;
 use super::iter::{WorldIter, WorldIterMut};
+use super::miss::Why;
 use super::pieces::Candidates;
 use super::terms::{Direct, Fetch, Terms};
 use super::view::Found;
 use super::walk::Walk;
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::handle::Entity;
-use crate::base::ids::{ComponentId, TableId};
+use crate::base::ids::TableId;
 use crate::base::tick::{Run, Seen};
 use crate::store::Store;
 use core::any::type_name;
@@ -29,7 +30,8 @@ impl Store {
                 return Ok((cursor, at.row.index()));
             }
         }
-        Err(explain(self, entity, describe::<D::Fetch>, type_name::<D>()))
+        core::hint::cold_path();
+        Err(Why::of::<D::Fetch>(self, entity).into_error::<D::Fetch>(entity, type_name::<D>()))
     }
 
     /// A run that may write, to which everything is new.
@@ -77,26 +79,5 @@ impl Store {
         let run = self.write_once::<D>();
         // SAFETY: `D` does not alias itself, and the items borrow the store mutably.
         unsafe { WorldIterMut::new(self.scan(run)) }
-    }
-}
-
-/// Why an entity does not match a query.
-#[cold]
-#[inline(never)]
-pub(super) fn explain(store: &Store, entity: Entity, describe: Describe, query: &'static str) -> Error {
-    if store.entities().locate(entity).is_none() {
-        return Error::dead_for(entity, query);
-    }
-    let (mut missing, mut names_disabled) = (None, false);
-    describe(&mut |term| {
-        names_disabled |= term.key == DISABLED;
-        if term.need == Need::Present && !store.has(entity, store.registry().id_of(term.key)) {
-            missing.get_or_insert(term.name);
-        }
-    });
-    match missing {
-        Some(name) => Error::missing(entity, name),
-        None if !names_disabled && store.has(entity, ComponentId::DISABLED) => Error::disabled(entity),
-        None => Error::filtered(entity, query),
     }
 }

@@ -5,19 +5,18 @@
 
 #![allow(unsafe_code)]
 
-use super::access::describe;
+use super::addresses::Memo;
 use super::cache::Cache;
 use super::cascade::Scratch;
 use super::data::QueryData;
 use super::filters::QueryFilter;
 use super::iter::{Invariant, Iter, IterMut};
+use super::miss::Why;
 use super::pieces::{Listed, enter_entry};
 use super::terms::{Fetch, Terms};
-use super::uncached::explain;
 use super::walk::Walk;
 use crate::base::error::{Error, Result};
-use crate::base::ids::{NO_ID, SlotId, TableId};
-use crate::base::{handle::Entity, tick::Run};
+use crate::base::{handle::Entity, tick::Run, tick::Seen};
 use crate::entity::Slot;
 use crate::store::Store;
 use core::{any::type_name, fmt, marker::PhantomData};
@@ -52,10 +51,9 @@ pub struct View<'a, D: QueryData, F: QueryFilter = ()> {
     pub(super) scratch: &'a mut Scratch,
     pub(super) base: <Whole<D, F> as Terms>::Base,
     pub(super) run: Run,
-    /// What a lookup reads, one load away. `flat` is empty if ids must be checked for each entity.
+    /// What a lookup reads, one load away.
     entities: &'a [Slot],
-    flat: &'a [u32],
-    slots: &'a [u32],
+    memo: Memo<'a>,
     marker: Invariant<D, F>,
 }
 
@@ -66,8 +64,9 @@ unsafe impl<D: QueryData, F: QueryFilter> Sync for View<'_, D, F> {}
 
 impl<'a, D: QueryData, F: QueryFilter> View<'a, D, F> {
     /// # Safety
-    /// The cache is this query's and current, and prepared if the view is walked. For `'a` nothing else writes what the
-    /// query uses in the rows that it matches; nor reads what it writes there, if the view is used to write.
+    /// The cache is this query's and current; prepared if the view is walked, and resolved if it looks an entity up. For
+    /// `'a` nothing else writes what the query uses in the rows that it matches; nor reads what it writes there, if the
+    /// view is used to write.
     #[inline(always)]
     pub(super) unsafe fn new(store: &'a Store, cache: &'a Cache, scratch: &'a mut Scratch, run: Run) -> Self {
         debug_assert!(cache.is_current(store));
@@ -79,8 +78,7 @@ impl<'a, D: QueryData, F: QueryFilter> View<'a, D, F> {
             base: unsafe { Whole::<D, F>::base(store, cache.components()) },
             run,
             entities: &store.entities().slots,
-            flat: cache.slot_of.flat().get(..cache.trusted).unwrap_or_default(),
-            slots: &cache.slots,
+            memo: cache.memo(),
             marker: PhantomData,
         }
     }
@@ -93,29 +91,64 @@ impl<'a, D: QueryData, F: QueryFilter> View<'a, D, F> {
         unsafe { Walk::new(Listed::new(self.cache.entries(), self.store.tables()), self.base, self.run) }
     }
 
+    /// The entity's row, or why it does not match. Without `EXPLAIN` the reason means nothing.
+    #[inline(always)]
+    fn search<const EXPLAIN: bool>(&self, entity: Entity) -> Result<Found<D>, Why> {
+        debug_assert!(self.cache.is_resolved(self.store));
+        if let Some(&Slot { generation, at }) = self.entities.get(entity.index() as usize) {
+            if generation != entity.generation() {
+                core::hint::cold_path();
+                return Err(Why::DEAD);
+            }
+            // SAFETY: the cache is this query's and resolved, so `enter` accepts a table that the memo says matches.
+            // The row is a living entity's.
+            unsafe {
+                match self.memo.of::<Whole<D, F>>(at.table) {
+                    Some(Ok(words)) => {
+                        let cursor = Whole::<D, F>::enter(&self.base, words).unwrap_unchecked();
+                        return match Whole::<D, F>::accepts(&cursor, at.row.index(), self.run.seen) {
+                            true => Ok((cursor.0, at.row.index())),
+                            false => Err(words.why_not::<Whole<D, F>>(at.row)),
+                        };
+                    }
+                    Some(Err(why)) if !EXPLAIN || why.is_settled::<Whole<D, F>>() => return Err(why),
+                    _ => {}
+                }
+            }
+        }
+        core::hint::cold_path();
+        // SAFETY: the cache is this query's, and current.
+        let found = unsafe { Self::find_by_ids(self.store, self.cache, entity, self.run.seen) };
+        found.ok_or_else(|| if EXPLAIN { Why::of::<Whole<D, F>>(self.store, entity) } else { Why::FILTERED })
+    }
+
+    /// For the tables that the memo does not reach. It takes no `self`, so that a view can stay in registers.
+    ///
+    /// # Safety
+    /// The cache must be this query's, and current.
+    #[inline(never)]
+    unsafe fn find_by_ids(store: &Store, cache: &Cache, entity: Entity, seen: Seen) -> Option<Found<D>> {
+        let at = store.entities().locate_ordinary(entity)?;
+        let slot = cache.slot_of.get(at.table).filter(|_| !cache.ids.per_row || cache.ids.passes(store, entity))?;
+        // SAFETY: the slot is where the table's entry begins, and the row is a living entity's.
+        unsafe {
+            let base = Whole::<D, F>::base(store, cache.components());
+            let cursor = enter_entry::<Whole<D, F>>(&base, at.table, cache.slots.as_ptr().add(slot.index()));
+            Whole::<D, F>::accepts(&cursor, at.row.index(), seen).then_some((cursor.0, at.row.index()))
+        }
+    }
+
     /// The entity's row, if it matches.
     #[inline(always)]
     pub(super) fn find(&self, entity: Entity) -> Option<Found<D>> {
-        let at = self.entities.get(entity.index() as usize).filter(|slot| slot.generation == entity.generation())?.at;
-        let slot = match self.flat.get(at.table.index()) {
-            Some(&slot) => slot as usize,
-            None => find_slowly(self.store, self.cache, entity, at.table),
-        };
-        if slot == NO_ID as usize {
-            return None;
-        }
-        // SAFETY: the slot is where the table's entry begins, in a current cache, and the row is a living entity's.
-        unsafe {
-            let cursor = enter_entry::<Whole<D, F>>(&self.base, at.table, self.slots.as_ptr().add(slot));
-            Whole::<D, F>::accepts(&cursor, at.row.index(), self.run.seen).then_some((cursor.0, at.row.index()))
-        }
+        self.search::<false>(entity).ok()
     }
 
     #[inline(always)]
     pub(super) fn locate(&self, entity: Entity) -> Result<Found<D>> {
-        match self.find(entity) {
-            Some(found) => Ok(found),
-            None => Err(explain(self.store, entity, describe::<Whole<D, F>>, type_name::<(D, F)>())),
+        match self.search::<true>(entity) {
+            Ok(found) => Ok(found),
+            Err(why) => Err(why.into_error::<Whole<D, F>>(entity, type_name::<(D, F)>())),
         }
     }
 
@@ -230,14 +263,6 @@ impl<'a, D: QueryData, F: QueryFilter> View<'a, D, F> {
             }
         }
     }
-}
-
-/// The raw slot of an entity's table, for tables past the flat index and for queries with ids to check.
-#[cold]
-#[inline(never)]
-fn find_slowly(store: &Store, cache: &Cache, entity: Entity, table: TableId) -> usize {
-    let slot = cache.slot_of.get(table).filter(|_| !cache.ids.per_row || cache.ids.passes(store, entity));
-    slot.map_or(NO_ID as usize, SlotId::index)
 }
 
 impl<'a, D: QueryData, F: QueryFilter> IntoIterator for View<'a, D, F> {

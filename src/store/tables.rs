@@ -275,6 +275,11 @@ impl Tables {
         (self.relocations - then <= RECENT as u64).then(|| (then..self.relocations).map(table))
     }
 
+    /// What `relocations` became when the table was last relocated.
+    pub(crate) fn relocated_at(&self, table: TableId) -> u64 {
+        self.list[table.index()].relocated_at
+    }
+
     /// Outdates every copy of the addresses of a table's columns. Required whenever they change within an epoch.
     pub(super) fn note_relocation(&mut self, table: TableId) {
         self.relocated[(self.relocations % RECENT as u64) as usize] = table;

@@ -128,3 +128,37 @@ fn no_forged_handle_reaches_a_row() {
     }
     world.check().unwrap();
 }
+
+/// Few moves between lookups and more than the log holds, tables past the flat index, and compaction.
+#[test]
+fn a_lookup_follows_columns_that_move() {
+    #[derive(Component)]
+    struct Value(usize);
+    #[derive(Component)]
+    struct Rare;
+
+    let mut world = World::new();
+    let tags: Vec<_> = (0..if cfg!(miri) { 70 } else { 700 }).map(|_| world.spawn(())).collect();
+    let (mut all, mut rare) = (Query::<&Value>::new(), Query::<(Option<&Value>, &Rare)>::new());
+    let mut entities = Vec::new();
+    for (round, count) in [1, 3, 40, 700, 5, 3000, 2, 9, 3000, 1, 60].into_iter().enumerate() {
+        for nth in entities.len()..entities.len() + if cfg!(miri) { count / 10 } else { count } {
+            let entity = world.spawn(Value(nth));
+            world.add_id(entity, tags[nth % tags.len()]).unwrap();
+            if nth % 350 == 349 {
+                world.insert(entity, Rare).unwrap();
+            }
+            entities.push(entity);
+        }
+        if round == 8 {
+            world.compact();
+        }
+        let (all, rare) = (all.view(&world), rare.view(&world));
+        for (nth, &entity) in entities.iter().enumerate() {
+            assert!(core::ptr::eq(all.get(entity).unwrap(), world.get::<Value>(entity).unwrap()));
+            assert_eq!(all.get(entity).unwrap().0, nth);
+            assert_eq!(rare.get(entity).ok().map(|(value, _)| value.unwrap().0), (nth % 350 == 349).then_some(nth));
+            assert_eq!(rare.contains(entity), nth % 350 == 349);
+        }
+    }
+}
