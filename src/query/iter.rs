@@ -4,6 +4,7 @@
 
 use super::data::QueryData;
 use super::filters::QueryFilter;
+use super::late::call_inlined;
 use super::pieces::{Candidates, Listed};
 use super::terms::Fetch;
 use super::walk::Walk;
@@ -36,7 +37,7 @@ macro_rules! iterators {
 
             #[inline(always)]
             fn next(&mut self) -> Option<Self::Item> {
-                let (cursor, row) = self.walk.next()?;
+                let (cursor, row) = self.walk.next_nested()?;
                 // SAFETY: the row matches and comes once, and `new` was given the access.
                 Some(D::$make(unsafe { D::Fetch::$make(&cursor, row, self.walk.run) }))
             }
@@ -56,8 +57,10 @@ macro_rules! iterators {
                 self.walk.fold(
                     init,
                     #[inline(always)]
-                    // SAFETY: as in `next`.
-                    move |value, cursor, row, run| each(value, D::$make(unsafe { D::Fetch::$make(cursor, row, run) })),
+                    move |value, cursor, row, run| {
+                        // SAFETY: as in `next`.
+                        call_inlined(&mut each, value, D::$make(unsafe { D::Fetch::$make(cursor, row, run) }))
+                    },
                 )
             }
         }

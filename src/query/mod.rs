@@ -15,6 +15,7 @@ pub(crate) mod filters;
 pub(crate) mod handle;
 mod isa;
 pub(crate) mod iter;
+mod late;
 pub(crate) mod leaf;
 mod many;
 mod miss;

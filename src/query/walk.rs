@@ -7,11 +7,15 @@
 #![allow(unsafe_code)]
 
 use super::isa::widest;
+use super::late::{Escape, late};
 use super::pieces::Pieces;
 use super::terms::{ChunkFetch, Fetch, Terms};
 use crate::base::tick::Run;
 use crate::base::word::{WORD, Word, find, pop, span};
 use core::mem::MaybeUninit;
+
+/// With wider values, LLVM vectorises across rows by transposing them, which takes twice as long as a row at a time.
+const WIDEST_NESTED: usize = 12;
 
 /// The rows that match `D` and `F`. With `WRITE`, each table is touched as it is entered.
 pub(crate) struct Walk<D: Fetch, F: Terms, P, const WRITE: bool> {
@@ -102,6 +106,36 @@ impl<D: Fetch, F: Terms, P: Pieces, const WRITE: bool> Walk<D, F, P, WRITE> {
             self.bits = <(D, F)>::select(&cursor, word, rows, seen);
         }
         (self.origin, self.row) = (word * WORD, (word + 1) * WORD);
+    }
+
+    /// Makes sure that a dense walk has a row left, and says whether it does.
+    #[inline(always)]
+    fn refill(&mut self, _: Escape) -> bool {
+        if self.row != self.end {
+            return true;
+        }
+        // SAFETY: it reads a constant. A `true` that LLVM cannot see through keeps the two ways back to the body apart.
+        self.advance().is_some() && unsafe { core::ptr::read_volatile(&true) }
+    }
+
+    /// `next`, shaped so that the caller's `for` becomes a loop over pieces around a counted loop over rows.
+    ///
+    /// `refill` is inlined once the caller's loop has been rotated, so at its bottom. LLVM then finds two back edges.
+    /// One changes only the row, and becomes an inner loop that can be vectorised.
+    #[inline(always)]
+    pub(crate) fn next_nested(&mut self) -> Option<(D::Cursor, usize)> {
+        if const { !Self::DENSE || D::WIDEST > WIDEST_NESTED } {
+            return self.next();
+        }
+        if !late!(Self::refill as fn(&mut Self, Escape) -> bool, self) {
+            return None;
+        }
+        // SAFETY: a piece has been entered, and has a row left.
+        unsafe {
+            let row = self.row;
+            self.row = row.unchecked_add(1);
+            Some((self.cursor().0, row))
+        }
     }
 
     #[inline(always)]
