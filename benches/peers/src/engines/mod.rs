@@ -4,6 +4,7 @@
 mod battle;
 #[cfg(feature = "bevy")]
 mod bevy;
+mod colony;
 #[cfg(feature = "flecs")]
 mod flecs;
 mod floor;

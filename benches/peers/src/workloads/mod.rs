@@ -10,6 +10,7 @@
 #[macro_use]
 #[allow(unused_macros, reason = "the floor has no components")]
 pub mod battle;
+pub mod colony;
 mod data;
 #[macro_use]
 pub mod inner_loops;
@@ -180,6 +181,7 @@ pub const ALL: &[Workload] = list! {
     }
     game {
         game_frame: 1, "frame", warm(8, 4), "one frame of a shooter with about 20k entities and ten systems";
+        colony_frame: 1, "frame", warm(8, 4), "one frame of an aged colony of about 50k entities, in twelve plain loops";
         battle_aged: 1, "frame", aged(40, 4), "1000 units, 24 statuses; a frame of 25 queries after ten minutes";
     }
     memory {

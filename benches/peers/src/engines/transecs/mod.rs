@@ -5,6 +5,7 @@ mod macros;
 
 mod access;
 mod battle;
+mod colony;
 mod game;
 mod iterate;
 mod loops;
@@ -121,6 +122,7 @@ pub fn register(r: &mut Registry) {
     iterate::register(r);
     loops::register(r);
     game::register(r);
+    colony::register(r);
     battle::register(r);
     access::register(r);
     structure::register(r);
