@@ -4,6 +4,7 @@
 mod access;
 mod battle;
 mod change;
+mod colony;
 mod events;
 mod game;
 mod iterate;
@@ -170,6 +171,7 @@ pub fn register(r: &mut Registry) {
     iterate::register(r);
     loops::register(r);
     game::register(r);
+    colony::register(r);
     battle::register(r);
     access::register(r);
     structure::register(r);

@@ -154,6 +154,7 @@ macro_rules! pairwise {
 mod access;
 mod battle;
 mod change;
+mod colony;
 mod events;
 mod iterate;
 mod loops;
@@ -168,6 +169,7 @@ pub fn register(r: &mut Registry) {
     memory::register(r);
     iterate::register(r);
     loops::register(r);
+    colony::register(r);
     battle::register(r);
     access::register(r);
     structure::register(r);

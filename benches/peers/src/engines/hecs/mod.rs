@@ -2,6 +2,7 @@
 
 mod access;
 mod battle;
+mod colony;
 mod game;
 mod iterate;
 mod loops;
@@ -100,6 +101,7 @@ pub fn register(r: &mut Registry) {
     iterate::register(r);
     loops::register(r);
     game::register(r);
+    colony::register(r);
     battle::register(r);
     access::register(r);
     structure::register(r);

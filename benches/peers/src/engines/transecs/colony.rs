@@ -1,4 +1,5 @@
-//! The game of `workloads::colony`, as plain `for` loops on kept queries. Its statuses are `maybe` components.
+//! The game of `workloads::colony`, as plain `for` loops on kept queries. Its statuses are `maybe` components
+//! if `MAYBE`.
 
 use super::{C0, C1, C2, C3, C4, C5, C6, C7, C8, C9, C10, C11, Pos, Vel, pos_digest, sum};
 use crate::engines::colony::enter;
@@ -20,37 +21,44 @@ struct Bond(rules::Bond<Entity>);
 #[derive(Component)]
 struct Freshness(rules::Freshness);
 
-components! { #[component(maybe)] Countdown: Asleep Sick; }
+struct Asleep<const MAYBE: bool>(Countdown);
+struct Sick<const MAYBE: bool>(Countdown);
+struct Ripe<const MAYBE: bool>;
+struct Stored<const MAYBE: bool>;
 
-#[derive(Component)]
-#[component(maybe)]
-struct Ripe;
-#[derive(Component)]
-#[component(maybe)]
-struct Stored;
+macro_rules! in_either_storage {
+    ($($name:ident)*) => {$(
+        impl<const MAYBE: bool> Component for $name<MAYBE> {
+            type Mode = transecs::ReadWrite;
+            const MAYBE: bool = MAYBE;
+        }
+    )*};
+}
+
+in_either_storage!(Asleep Sick Ripe Stored);
 
 #[derive(Default)]
-struct Game {
+struct Game<const MAYBE: bool> {
     w: World,
-    growing: Query<(Entity, &'static mut Growth, Option<&'static C0>), Without<Ripe>>,
-    tiring: Query<(Entity, &'static mut Stamina, Option<&'static C0>), Without<Asleep>>,
-    sleeping: Query<(Entity, &'static mut Asleep)>,
-    mingling: Query<(Entity, &'static mut Bond), Without<Sick>>,
-    sicknesses: Query<&'static Sick>,
-    ailing: Query<(Entity, &'static mut Life, &'static mut Sick)>,
-    steering: Query<(&'static mut Vel, &'static Pos, &'static Errand, Option<&'static C1>), Without<Asleep>>,
+    growing: Query<(Entity, &'static mut Growth, Option<&'static C0>), Without<Ripe<MAYBE>>>,
+    tiring: Query<(Entity, &'static mut Stamina, Option<&'static C0>), Without<Asleep<MAYBE>>>,
+    sleeping: Query<(Entity, &'static mut Asleep<MAYBE>)>,
+    mingling: Query<(Entity, &'static mut Bond), Without<Sick<MAYBE>>>,
+    sicknesses: Query<&'static Sick<MAYBE>>,
+    ailing: Query<(Entity, &'static mut Life, &'static mut Sick<MAYBE>)>,
+    steering: Query<(&'static mut Vel, &'static Pos, &'static Errand, Option<&'static C1>), Without<Asleep<MAYBE>>>,
     places: Query<&'static Pos>,
-    walking: Query<(&'static mut Pos, &'static Vel), Without<Asleep>>,
-    working: Query<(Entity, &'static mut Errand), Without<Asleep>>,
-    ripeness: Query<Has<Ripe>>,
-    carried: Query<(&'static mut Pos, FirstTarget<ChildOf>), (Without<Stored>, Without<Life>)>,
+    walking: Query<(&'static mut Pos, &'static Vel), Without<Asleep<MAYBE>>>,
+    working: Query<(Entity, &'static mut Errand), Without<Asleep<MAYBE>>>,
+    ripeness: Query<Has<Ripe<MAYBE>>>,
+    carried: Query<(&'static mut Pos, FirstTarget<ChildOf>), (Without<Stored<MAYBE>>, Without<Life>)>,
     holders: Query<&'static Pos, With<Life>>,
     spoiling: Query<(Entity, &'static mut Freshness, Option<&'static C0>)>,
     living: Query<&'static mut Life>,
     load: Vec<Entity>,
 }
 
-impl Game {
+impl<const MAYBE: bool> Game<MAYBE> {
     fn spawn_child(&mut self, parent: Entity, bundle: impl Bundle) -> Entity {
         let child = self.w.spawn(bundle);
         self.w.relate(child, ChildOf, parent).unwrap();
@@ -58,7 +66,7 @@ impl Game {
     }
 }
 
-impl Host for Game {
+impl<const MAYBE: bool> Host for Game<MAYBE> {
     type Entity = Entity;
 
     fn spawn(&mut self, Birth { at, traits, body }: Birth<Entity>) -> Entity {
@@ -82,17 +90,17 @@ impl Host for Game {
     fn change(&mut self, change: Change<Entity>) {
         let Game { w, load, .. } = self;
         match change {
-            Change::Ripen(e) => w.insert(e, Ripe).unwrap(),
-            Change::Pick(e) => w.remove::<Ripe>(e).unwrap(),
-            Change::Doze(e, left) => w.insert(e, Asleep(left)).unwrap(),
-            Change::Wake(e) => w.remove::<Asleep>(e).unwrap(),
-            Change::Infect(e, left) => w.insert(e, Sick(left)).unwrap(),
-            Change::Cure(e) => w.remove::<Sick>(e).unwrap(),
+            Change::Ripen(e) => w.insert(e, Ripe::<MAYBE>).unwrap(),
+            Change::Pick(e) => w.remove::<Ripe<MAYBE>>(e).unwrap(),
+            Change::Doze(e, left) => w.insert(e, Asleep::<MAYBE>(left)).unwrap(),
+            Change::Wake(e) => w.remove::<Asleep<MAYBE>>(e).unwrap(),
+            Change::Infect(e, left) => w.insert(e, Sick::<MAYBE>(left)).unwrap(),
+            Change::Cure(e) => w.remove::<Sick<MAYBE>>(e).unwrap(),
             Change::Deliver { colonist, store } => {
                 load.extend(w.children(colonist).filter(|&child| w.has::<Freshness>(child)));
                 for goods in load.drain(..) {
                     w.relate(goods, ChildOf, store).unwrap();
-                    w.insert(goods, Stored).unwrap();
+                    w.insert(goods, Stored::<MAYBE>).unwrap();
                 }
             }
             Change::Despawn(e) => w.despawn(e).unwrap(),
@@ -147,12 +155,13 @@ impl Host for Game {
     }
 
     fn digest(&mut self) -> u64 {
-        let mut total = pos_digest(&self.w) + sum(&self.w, |_: &Stored| 1);
+        let mut total = pos_digest(&self.w) + sum(&self.w, |_: &Stored<MAYBE>| 1);
         (0..rules::TRAITS).for_each(|k| with_c!(k, C in self => total += sum(&self.w, |c: &C| bits(c.0))));
         total
     }
 }
 
 pub fn register(r: &mut Registry) {
-    enter(r, "maybe", Game::default);
+    enter(r, "maybe", Game::<true>::default);
+    enter(r, "table", Game::<false>::default);
 }

@@ -9,7 +9,7 @@ pub(super) const STORES: Range<usize> = 0..1000;
 pub(super) const PLANTS: Range<usize> = STORES.end..STORES.end + 15_000;
 pub(super) const ANIMALS: Range<usize> = PLANTS.end..PLANTS.end + 4000;
 pub(super) const COLONISTS: Range<usize> = ANIMALS.end..ANIMALS.end + 10_000;
-pub(super) const SLOTS: usize = COLONISTS.end;
+pub const SLOTS: usize = COLONISTS.end;
 
 /// The most traits that an entity can have.
 pub const TRAITS: usize = 7;

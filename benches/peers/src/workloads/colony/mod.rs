@@ -28,10 +28,8 @@
 mod births;
 mod rules;
 
-pub use births::{Birth, Body, TRAITS, trait_value};
+pub use births::{Birth, Body, SLOTS, TRAITS, trait_value};
 pub use rules::*;
-
-use births::SLOTS;
 
 /// How many frames a colony is aged for, at `FAST_FORWARD` ticks each: two average lifetimes.
 pub const AGE: usize = 192;

@@ -1,5 +1,8 @@
 //! Plain vectors with no ids, liveness checks or tracking: what the memory system allows.
 
+mod colony;
+mod game;
+
 use crate::harness::Registry;
 use crate::workloads::battle::{Calls, STATUSES, StatusCalls};
 use crate::workloads::*;
@@ -85,6 +88,8 @@ impl Units {
 }
 
 pub fn register(r: &mut Registry) {
+    game::register(r);
+    colony::register(r);
     super::battle::enter(r, "columns", Units::calls());
     for (name, n) in [
         ("iter_simple", SMALL),
