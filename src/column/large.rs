@@ -1,7 +1,8 @@
 //! The memory of one large column, which starts at a multiple of `ALIGN` so that no vector load spans two cache lines.
 //!
 //! Asking the allocator for that alignment would turn each `realloc` into a copy. So a block has room to spare, and the
-//! byte before the first cell says how far into the block that is.
+//! byte before the first cell says how far into the block that is. A column too large for the cache is not realigned as
+//! it grows, since its loops wait on memory anyway.
 
 #![allow(unsafe_code)]
 
@@ -11,6 +12,9 @@ use core::{alloc::Layout, ptr::NonNull};
 
 /// The width of an AVX2 register. `transecs_no_slab` leaves no room to spare, so that a sanitizer sees overruns.
 pub(crate) const ALIGN: usize = if cfg!(transecs_no_slab) { 1 } else { 32 };
+
+/// The most bytes that are moved to realign a column.
+const MOST_REALIGNED: usize = 1 << 18;
 
 /// The bytes that a block has besides its cells.
 pub(super) fn padding(element: Layout) -> usize {
@@ -28,9 +32,8 @@ fn offset_in(element: Layout, block: NonNull<u8>) -> usize {
 }
 
 /// # Safety
-/// `block` must be an allocation with the element's padding.
-unsafe fn mark_head(element: Layout, block: NonNull<u8>) -> NonNull<u8> {
-    let offset = offset_in(element, block);
+/// `block` must be an allocation with at least `offset` bytes of padding.
+unsafe fn mark_head(block: NonNull<u8>, offset: usize) -> NonNull<u8> {
     // SAFETY: the offset is within the padding, and so is the byte before it.
     unsafe {
         if offset > 0 {
@@ -51,8 +54,9 @@ unsafe fn offset_of(element: Layout, head: NonNull<u8>) -> usize {
 
 /// The first of `rows` cells. Requires that they have a size.
 pub(super) fn allocate(element: Layout, rows: usize) -> NonNull<u8> {
+    let block = slab::allocate(block(element, rows));
     // SAFETY: the layout includes the padding.
-    unsafe { mark_head(element, slab::allocate(block(element, rows))) }
+    unsafe { mark_head(block, offset_in(element, block)) }
 }
 
 /// Gives a column room for `new` cells, and keeps the bytes of its first `kept`.
@@ -66,10 +70,12 @@ pub(super) unsafe fn reallocate(element: Layout, head: NonNull<u8>, [old, new, k
     unsafe {
         let offset = offset_of(element, head);
         let moved = slab::reallocate(head.sub(offset), block(element, old), block(element, new));
-        if offset_in(element, moved) != offset {
-            moved.add(offset_in(element, moved)).copy_from(moved.add(offset), kept * element.size());
+        let bytes = kept * element.size();
+        let better = if bytes <= MOST_REALIGNED { offset_in(element, moved) } else { offset };
+        if better != offset {
+            moved.add(better).copy_from(moved.add(offset), bytes);
         }
-        mark_head(element, moved)
+        mark_head(moved, better)
     }
 }
 

@@ -73,7 +73,10 @@ pub struct Sole {
 ///
 /// # Safety
 /// `put` must give the sink one value of each type that `describe` lists, in that order, and run no other code.
+/// They must be `COUNT` in all.
 pub unsafe trait Unpacked: Send + Sync + Sized + 'static {
+    /// How many types it has.
+    const COUNT: usize;
     /// Set if it is just a component.
     const SOLE: Option<Sole> = None;
 
@@ -118,6 +121,7 @@ impl<T: Component> Bundle for T {
 
 // SAFETY: it lists one type, and puts one value of it.
 unsafe impl<T: Component> Unpacked for T {
+    const COUNT: usize = 1;
     const SOLE: Option<Sole> = Some(Sole { key: TypeId::of::<T>(), maybe: T::MAYBE, pooled: is_pooled::<T>() });
 
     type Displaced = Displaced<T>;
@@ -151,6 +155,8 @@ macro_rules! tuple_bundle {
         // SAFETY: both methods visit the fields in order, and each field keeps the contract.
         #[allow(unused_variables, unused_unsafe, clippy::unused_unit)]
         unsafe impl<$($T: Unpacked),*> Unpacked for ($($T,)*) {
+            const COUNT: usize = 0 $(+ $T::COUNT)*;
+
             type Displaced = ($($T::Displaced,)*);
 
             fn describe(each: &mut dyn FnMut(Descriptor)) {

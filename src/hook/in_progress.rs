@@ -151,6 +151,13 @@ impl InProgress {
         HookId::NONE
     }
 
+    /// `mark` and then `tell`, for an operation that no other is waiting on.
+    #[inline(always)]
+    pub(crate) fn mark_first(&mut self, subject: Subject, told: HookId) {
+        debug_assert!(self.marks.is_empty());
+        self.marks.push(Mark { subject: Some(subject), told });
+    }
+
     #[inline]
     pub(crate) fn is_marked(&self, subject: Subject) -> bool {
         self.position(subject).is_some()

@@ -62,6 +62,13 @@ pub(crate) struct Delivery {
     positions: [usize; 2],
 }
 
+impl Delivery {
+    #[inline(always)]
+    pub(crate) fn is_over(&self) -> bool {
+        self.current >= self.last
+    }
+}
+
 pub(crate) struct Observers<C> {
     /// A position in `global`.
     by_event: TypeMap<Option<u32>>,
@@ -143,7 +150,7 @@ impl<C> Observers<C> {
     /// Moves a delivery on to its next observer, and lends that out.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn lend_next(&mut self, delivery: &mut Delivery) -> Option<Callback<C>> {
-        while delivery.current < delivery.last {
+        while !delivery.is_over() {
             let Delivery { event, entity, current, last, .. } = *delivery;
             let global = self.by_event.get(event).map(|position| &mut self.global[position as usize]);
             let own = self.by_entity.get_mut(&entity).and_then(|own| own.iter_mut().find(|own| own.0 == event));
@@ -151,10 +158,15 @@ impl<C> Observers<C> {
             let own = own.and_then(|(_, roster)| Some((roster.next(current, &mut delivery.positions[1])?, roster)));
 
             let is_own = own.as_ref().is_some_and(|own| global.as_ref().is_none_or(|global| own.0 < global.0));
+            let has_rival = own.is_some() && global.is_some();
             let (id, roster) = if is_own { own } else { global }.filter(|&(id, _)| id <= last)?;
             let position = if is_own { &mut delivery.positions[1] } else { &mut delivery.positions[0] };
             (delivery.current, delivery.is_own) = (id, is_own);
             *position += 1;
+            // Whoever is registered meanwhile is left out, so the last one needs no further search.
+            if !has_rival && *position == roster.len() {
+                delivery.last = id;
+            }
             if let Some(callback) = roster.lend(id, *position - 1) {
                 return Some(callback);
             }

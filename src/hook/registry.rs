@@ -98,6 +98,13 @@ impl<C> Hooks<C> {
         self.of(component, moment).is_some_and(|hooks| !hooks.is_empty())
     }
 
+    /// The subject's only call for a moment, or `Some(None)` if it has none. `None` if it may have several.
+    #[inline(always)]
+    pub(crate) fn lone(&self, subject: Subject, moment: Moment) -> Option<Option<Due>> {
+        let hook = self.of(subject.component, moment).map_or(Some(None), Roster::lone)?;
+        Some(hook.map(|hook| Due { moment, hook, subject, position: 0 }))
+    }
+
     /// Lists the subject's hooks for a moment that were registered after `after`.
     // In a debug build its locals would add to every frame that waits on a hook.
     #[cfg_attr(not(debug_assertions), inline(always))]

@@ -33,6 +33,18 @@ impl<F: ?Sized> Roster<F> {
         self.entries.is_empty()
     }
 
+    /// How many entries it has, gaps included.
+    #[inline(always)]
+    pub(super) fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// The id of the only callback, or `Some(None)` if there is none. `None` if there may be several.
+    #[inline(always)]
+    pub(super) fn lone(&self) -> Option<Option<HookId>> {
+        (self.entries.len() <= 1).then(|| self.entries.first().map(|entry| entry.id))
+    }
+
     /// Requires an id later than all in the list.
     pub(super) fn push(&mut self, id: HookId, callback: Arc<F>) {
         // Most lists stay at one entry.

@@ -11,20 +11,21 @@ use crate::base::handle::Entity;
 use crate::base::ids::{ComponentId, DenseId, TableId};
 use crate::store::{Store, tables::Flags};
 
-/// The position of the first required leaf that the entity lacks, or one of the constants.
+/// The position of the first required leaf that the entity lacks, or one of the constants. It is as wide as a pointer,
+/// which the optimiser would otherwise cut in two where a `Result` overlays them.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Why(u32);
+pub(super) struct Why(usize);
 
 impl Why {
     /// Of a table: it differs from row to row, since a maybe component is required.
-    pub(super) const ASK_ROW: Why = Why(u32::MAX);
-    pub(super) const DEAD: Why = Why(u32::MAX - 1);
-    const DISABLED: Why = Why(u32::MAX - 2);
-    pub(super) const FILTERED: Why = Why(u32::MAX - 3);
+    pub(super) const ASK_ROW: Why = Why(usize::MAX);
+    pub(super) const DEAD: Why = Why(usize::MAX - 1);
+    const DISABLED: Why = Why(usize::MAX - 2);
+    pub(super) const FILTERED: Why = Why(usize::MAX - 3);
 
     #[inline(always)]
     pub(super) fn lacks(position: usize) -> Why {
-        Why(position as u32)
+        Why(position)
     }
 
     /// Whether a table's reason holds for each of its rows. For most queries this folds to true.

@@ -126,6 +126,7 @@ impl<'a, D: QueryData, F: QueryFilter> View<'a, D, F> {
     ///
     /// # Safety
     /// The cache must be this query's, and current.
+    #[cold]
     #[inline(never)]
     unsafe fn find_by_ids(store: &Store, cache: &Cache, entity: Entity, seen: Seen) -> Option<Found<D>> {
         let at = store.entities().locate_ordinary(entity)?;

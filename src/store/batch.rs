@@ -3,40 +3,17 @@
 #![allow(unsafe_code)]
 
 use super::Store;
-use super::insert::{Bundled, Writer};
+use super::home::Filler;
+use super::insert::Bundled;
 use super::tables::entity_column;
 use crate::base::commit::Commit;
 use crate::base::ids::{Row, TableId};
-use crate::component::bundle::{Parcel, Sink, Unpacked};
-use crate::component::{mode::has_ticks, traits::Component};
+use crate::component::bundle::{Parcel, Unpacked};
 use crate::entity::Location;
-use core::{mem::MaybeUninit, ptr::NonNull};
+use core::mem::MaybeUninit;
 
 /// The columns of so many of a bundle's components are looked up once for a whole stretch of rows.
 const HOISTED: usize = 16;
-
-/// A `Writer` that goes straight to the cells that have no bit or tick to set.
-struct Filler<'s> {
-    writer: Writer<'s>,
-    heads: &'s [NonNull<u8>; HOISTED],
-    position: usize,
-    row: usize,
-}
-
-impl Sink for Filler<'_> {
-    #[inline(always)]
-    unsafe fn put<T: Component>(&mut self, value: NonNull<T>) -> bool {
-        let head = self.heads.get(self.position).filter(|_| !T::MAYBE && !has_ticks::<T>());
-        self.position += 1;
-        // SAFETY: `T` is the bundle's next type, so the head is its column's, in which the row is vacant.
-        unsafe {
-            let Some(head) = head else { return self.writer.put(value) };
-            head.cast::<T>().add(self.row).copy_from_nonoverlapping(value, 1);
-            self.writer.components.next().unwrap_unchecked();
-        }
-        false
-    }
-}
 
 /// Rows past a table's end that have all their values. They become entities when this is dropped, even on unwind.
 struct Filled<'s> {
@@ -100,10 +77,9 @@ impl<B: Unpacked> Bundled<'_, B> {
     #[inline]
     fn fill(&mut self, table: TableId, bundles: &mut impl Iterator<Item = B>) -> bool {
         let (id, shape) = (self.id(), self.store.tables.shape(table));
-        let mut heads = [NonNull::dangling(); HOISTED];
+        let mut heads = [None; HOISTED];
         for (head, &component) in heads.iter_mut().zip(&self.store.edges.bundles[id.index()].components) {
-            let record = &self.store.registry[component];
-            *head = record.column(table).map_or(*head, |column| record.values.heads()[column.index()]);
+            *head = self.store.registry[component].head_by_id(table);
         }
         let room = shape.capacity.min(shape.len + self.store.entities.available());
         self.store.clock.0 += 1;
@@ -112,7 +88,7 @@ impl<B: Unpacked> Bundled<'_, B> {
             let Some(bundle) = bundles.next() else { return false };
             // SAFETY: the row is vacant and within the capacity of the bundle's table.
             let writer = unsafe { filled.store.writer(id, Location { table, row: Row::new(filled.end) }, None) };
-            let mut filler = Filler { writer, heads: &heads, position: 0, row: filled.end };
+            let mut filler = Filler { writer, heads: &heads };
             // SAFETY: the row is vacant and within the capacity, so nothing is displaced.
             unsafe { Parcel::new(&mut MaybeUninit::uninit(), bundle).put(&mut filler) };
             filled.end += 1;

@@ -3,6 +3,7 @@
 //! No bundle names a component twice, and all the bundles of one component alone share an id.
 
 use super::Store;
+use super::home::Home;
 use super::registry::Registry;
 use crate::base::ids::{BundleId, ComponentId, EdgeId};
 use crate::base::table_index::TableIndex;
@@ -21,6 +22,7 @@ pub(crate) struct BundleInfo {
     pub(crate) hooked: bool,
     /// Whether any of its own is maybe.
     pub(super) has_maybes: bool,
+    pub(super) home: Home,
     /// Its edges, by the table that they start from.
     pub(super) inserts: TableIndex<EdgeId>,
     pub(super) removals: TableIndex<EdgeId>,
@@ -80,7 +82,8 @@ impl Store {
         let required = required.filter(|(component, _)| !components.contains(component)).collect();
 
         let has_maybes = components.iter().any(|&component| self.registry[component].descriptor.storage.maybe);
-        let mut info = BundleInfo { components, required, has_maybes, ..BundleInfo::default() };
+        let home = Home::new(components.len());
+        let mut info = BundleInfo { components, required, has_maybes, home, ..BundleInfo::default() };
         info.hooked = info.has_hooks(&self.registry);
         let bundle = self.edges.free.pop().unwrap_or_else(|| {
             self.edges.bundles.push(BundleInfo::default());

@@ -1,40 +1,44 @@
 //! The cached moves that inserting or removing a bundle causes.
 //!
 //! They concern only its ordinary components. Edges are transposed like columns: a bundle indexes its own by table.
-//! They hold ids, never pointers, and all die when the tables are renumbered. An edge into a dead table is never
-//! followed, since it belongs to the dead id's bundle or starts from another dead table.
+//! All die when the tables are renumbered. An edge into a dead table is never followed, since it belongs to the dead
+//! id's bundle or starts from another dead table. A plan holds addresses, so it is renewed by the first move that finds
+//! one of its tables relocated.
 
 use super::Store;
 use super::bundles::BundleInfo;
-use super::moves::Step;
+use super::steps::Step;
 use super::tables::Flags;
 use crate::base::error::{Result, ensure};
-use crate::base::ids::{BundleId, ComponentId, EdgeId, TableId};
+use crate::base::ids::{BundleId, ComponentId, DenseId, EdgeId, NO_ID, TableId};
 use crate::base::{table_index::TableIndex, type_map::TypeMap, vec_bytes};
 use alloc::vec::Vec;
 use core::ops::Range;
 
-/// Edges get a plan until the plans have this many steps in all, which take 16 MiB. See `design/moves.md`.
+/// Edges get a plan until the plans have this many steps in all, which take 24 MiB. See `design/moves.md`.
 const PLAN_BUDGET: usize = 1 << 20;
 
 /// Where a row goes, and how.
 #[derive(Clone, Copy)]
 pub(super) struct Edge {
     pub(super) to: TableId,
-    /// A range of `Edges::steps`. If it is backwards there is no plan, and the move walks the signature.
-    start: u32,
-    end: u32,
+    /// A position in `Edges::list`, or `NO_ID` for a move that is not cached.
+    plan: u32,
 }
 
 impl Edge {
     pub(super) fn unplanned(to: TableId) -> Edge {
-        Edge { to, start: 1, end: 0 }
+        Edge { to, plan: NO_ID }
     }
+}
 
-    #[inline(always)]
-    pub(super) fn plan(self) -> Option<Range<usize>> {
-        (self.start <= self.end).then_some(self.start as usize..self.end as usize)
-    }
+struct Plan {
+    to: TableId,
+    /// A range of `Edges::steps`, unless they did not fit the budget. Then each move walks the signature.
+    steps: Range<u32>,
+    fits: bool,
+    /// What `Tables::relocations` said when the steps were true, or 0 if they do not fit.
+    true_at: u64,
 }
 
 #[derive(Default)]
@@ -42,10 +46,10 @@ pub(super) struct Edges {
     pub(super) bundles: Vec<BundleInfo>,
     pub(super) by_type: TypeMap<Option<BundleId>>,
     pub(super) free: Vec<BundleId>,
-    list: Vec<Edge>,
+    list: Vec<Plan>,
     /// From each table to the one without components. Despawning takes these steps too.
     clearing: TableIndex<EdgeId>,
-    pub(super) steps: Vec<Step>,
+    steps: Vec<Step>,
 }
 
 impl Edges {
@@ -53,10 +57,30 @@ impl Edges {
         self.list.len()
     }
 
+    #[inline(always)]
+    fn edge(&self, id: EdgeId) -> Edge {
+        Edge { to: self.list[id.index()].to, plan: id.raw() }
+    }
+
+    /// An edge's steps, if it has a plan that is no older than the latest relocation of its two tables.
+    #[inline(always)]
+    pub(super) fn steps(&self, edge: Edge, relocated_at: u64) -> Option<&[Step]> {
+        let plan = self.list.get(edge.plan as usize).filter(|plan| plan.true_at >= relocated_at)?;
+        self.steps.get(plan.steps.start as usize..plan.steps.end as usize)
+    }
+
+    /// The steps of an edge's plan, if it has one, which count as true from `now` on. The caller rewrites each.
+    pub(super) fn renew(&mut self, edge: Edge, now: u64) -> &mut [Step] {
+        let Some(plan) = self.list.get_mut(edge.plan as usize).filter(|plan| plan.fits) else { return &mut [] };
+        plan.true_at = now;
+        &mut self.steps[plan.steps.start as usize..plan.steps.end as usize]
+    }
+
     /// Forgets every edge.
     pub(super) fn clear(&mut self) {
         for bundle in &mut self.bundles {
             (bundle.inserts, bundle.removals) = Default::default();
+            bundle.home.forget();
         }
         (self.list, self.clearing, self.steps) = Default::default();
     }
@@ -75,6 +99,7 @@ impl Edges {
         let each = |bundle: &BundleInfo| {
             size_of_val(&*bundle.components)
                 + size_of_val(&*bundle.required)
+                + size_of_val(&*bundle.home.heads)
                 + (bundle.inserts.bytes() + bundle.removals.bytes())
         };
         (vec_bytes(&self.bundles) + vec_bytes(&self.free) + vec_bytes(&self.list) + vec_bytes(&self.steps))
@@ -89,7 +114,7 @@ impl Store {
     pub(super) fn insert_edge(&mut self, from: TableId, bundle: BundleId) -> (TableId, Edge) {
         let known = self.edges.bundles[bundle.index()].inserts.get(from);
         let (from, edge) = known.map_or_else(|| self.add_bundle_edge(from, bundle, true), |edge| (from, edge));
-        (from, self.edges.list[edge.index()])
+        (from, self.edges.edge(edge))
     }
 
     /// As `insert_edge`, to the table without the bundle.
@@ -97,7 +122,7 @@ impl Store {
     pub(super) fn removal_edge(&mut self, from: TableId, bundle: BundleId) -> (TableId, Edge) {
         let known = self.edges.bundles[bundle.index()].removals.get(from);
         let (from, edge) = known.map_or_else(|| self.add_bundle_edge(from, bundle, false), |edge| (from, edge));
-        (from, self.edges.list[edge.index()])
+        (from, self.edges.edge(edge))
     }
 
     #[cold]
@@ -125,7 +150,7 @@ impl Store {
     #[inline(always)]
     pub(super) fn clearing_edge(&mut self, from: TableId) -> Edge {
         let edge = self.edges.clearing.get(from).unwrap_or_else(|| self.add_clearing_edge(from));
-        self.edges.list[edge.index()]
+        self.edges.edge(edge)
     }
 
     #[cold]
@@ -138,13 +163,12 @@ impl Store {
     fn add_edge(&mut self, from: TableId, to: TableId) -> EdgeId {
         let (edges, signature) = (&mut self.edges, self.tables.signature(from));
         let start = edges.steps.len();
-        let planned = (from != to && start + signature.len() <= PLAN_BUDGET).then(|| {
-            let steps = signature.iter().filter_map(|&c| Step::new(c, &self.registry[c], from, to));
-            edges.steps.extend(steps);
-            Edge { to, start: start as u32, end: edges.steps.len() as u32 }
-        });
-        let edge = EdgeId::new(edges.list.len());
-        edges.list.push(planned.unwrap_or(Edge::unplanned(to)));
+        let fits = from != to && start + signature.len() <= PLAN_BUDGET;
+        if fits {
+            edges.steps.extend(signature.iter().filter_map(|&c| Step::new(c, &self.registry[c], from, to)));
+        }
+        let (edge, steps) = (EdgeId::new(edges.list.len()), start as u32..edges.steps.len() as u32);
+        edges.list.push(Plan { to, steps, fits, true_at: if fits { self.tables.relocations() } else { 0 } });
         edge
     }
 
@@ -157,8 +181,20 @@ impl Store {
                 let expected = self.signature_after(from, bundle, inserting);
                 let right = self.tables.find(&expected) == Some(self.edges.list[edge.index()].to);
                 ensure!(right || self.tables.flags(from).any(Flags::DEAD), "an edge from {from:?} leads astray");
+                self.check_plan(from, self.edges.edge(edge))?;
             }
         }
+        self.edges.clearing.iter().try_for_each(|(from, edge)| self.check_plan(from, self.edges.edge(edge)))
+    }
+
+    fn check_plan(&self, from: TableId, edge: Edge) -> Result<()> {
+        let relocated_at = self.tables.relocated_at(from).max(self.tables.relocated_at(edge.to));
+        let Some(planned) = self.edges.steps(edge, relocated_at) else { return Ok(()) };
+        let steps = self.tables.signature(from).iter().filter_map(|&c| Step::new(c, &self.registry[c], from, edge.to));
+        ensure!(
+            steps.map(|step| step.heads()).eq(planned.iter().map(Step::heads)),
+            "a plan from {from:?} has stale addresses"
+        );
         Ok(())
     }
 }

@@ -14,7 +14,7 @@ use super::tables::Tables;
 use crate::base::ids::{BundleId, ColumnId, ComponentId, Row, TableId};
 use crate::base::{handle::Entity, tick::Tick};
 use crate::component::bundle::{Parcel, Sink, Unpacked};
-use crate::component::{descriptor::Storage, traits::Component};
+use crate::component::{descriptor::Storage, mode::has_ticks, traits::Component};
 use crate::entity::{Entities, Location};
 use core::ptr::{self, NonNull};
 use core::{marker::PhantomData, mem};
@@ -61,13 +61,13 @@ impl<B: Unpacked> InPlace<'_, B> {
 
 /// The cells of a bundle, in a row that has all its ordinary columns. Maybe ones are added as they are needed.
 pub(super) struct Writer<'s> {
-    registry: &'s mut Registry,
-    tables: &'s mut Tables,
-    now: Tick,
+    pub(super) registry: &'s mut Registry,
+    pub(super) tables: &'s mut Tables,
+    pub(super) now: Tick,
     pub(super) components: core::slice::Iter<'s, ComponentId>,
-    at: Location,
+    pub(super) at: Location,
     /// The table that the entity was in before, if it existed.
-    from: Option<TableId>,
+    pub(super) from: Option<TableId>,
 }
 
 impl Writer<'_> {
@@ -91,8 +91,19 @@ impl Writer<'_> {
 impl Sink for Writer<'_> {
     #[inline(always)]
     unsafe fn put<T: Component>(&mut self, value: NonNull<T>) -> bool {
-        // SAFETY: the caller gives the bundle's next type.
-        unsafe { self.next(T::MAYBE).put(value) }
+        // SAFETY: the caller gives the bundle's next type. If that is ordinary, the row has a cell for it.
+        unsafe {
+            if T::MAYBE || has_ticks::<T>() || (mem::needs_drop::<T>() && self.from.is_some()) {
+                return self.next(T::MAYBE).put(value);
+            }
+            // There is no bit or tick to set, and nothing to displace.
+            debug_assert!(self.components.len() > 0);
+            let record = self.registry.get(*self.components.next().unwrap_unchecked());
+            debug_assert!(record.descriptor.stores::<T>() && record.head(self.at.table).is_some());
+            let head = record.head(self.at.table).unwrap_unchecked().0;
+            head.cast::<T>().add(self.at.row.index()).copy_from_nonoverlapping(value, 1);
+        }
+        false
     }
 }
 
@@ -133,16 +144,6 @@ impl<B: Unpacked> Bundled<'_, B> {
         self.store.insert_edge(TableId::EMPTY, self.id).1.to
     }
 
-    #[inline]
-    pub(crate) fn spawn(&mut self, bundle: Parcel<'_, B>) -> Entity {
-        // SAFETY: the row is new, and is given the values of `B` at once.
-        unsafe {
-            let (entity, at) = self.store.open_new(self.id);
-            bundle.put(&mut self.store.writer(self.id, at, None));
-            entity
-        }
-    }
-
     /// Returns false, and drops the bundle, if the entity is dead.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn insert(&mut self, entity: Entity, bundle: Parcel<'_, B>) -> bool {
@@ -174,13 +175,22 @@ impl Store {
         Bundled { id: self.bundle_id(PhantomData::<B>, name), store: self, bundle: PhantomData }
     }
 
-    /// The quick way to insert `B`, if it is one component, the entity has its column, and nothing else need happen.
+    /// Whether an entity lacks `B`, if that is one component and the entity is alive and ordinary.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn in_place<B: Unpacked>(&mut self, entity: Entity) -> Option<InPlace<'_, B>> {
+    pub(crate) fn lacks_sole<B: Unpacked>(&self, entity: Entity) -> Option<bool> {
+        let (sole, at) = (B::SOLE?, self.entities.locate_ordinary(entity)?);
+        // SAFETY: it is a living entity's location, and a record that has columns under this key is `B`'s.
+        Some(unsafe { self.registry.of(sole.key).find(at, sole.maybe) }.is_none())
+    }
+
+    /// The quick way to insert `B`, if it is one component and the entity has its column. It must have no hooks or
+    /// requirements, unless the caller has `seen_to` those.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn in_place<B: Unpacked>(&mut self, entity: Entity, seen_to: bool) -> Option<InPlace<'_, B>> {
         let record = self.registry.of_mut(B::SOLE?.key);
         let at = self.entities.locate_ordinary(entity)?;
 
-        let column = record.column(at.table).filter(|_| !record.guarded)?;
+        let column = record.column(at.table).filter(|_| seen_to || !record.guarded)?;
         self.clock.0 += u64::from(B::has_ticks());
         Some(InPlace(Cell { record, now: self.clock, place: (column, at.row), existed: true }, PhantomData))
     }
@@ -193,30 +203,11 @@ impl Store {
         Writer { registry: &mut self.registry, tables: &mut self.tables, now: self.clock, components, at, from }
     }
 
-    /// Adds an entity whose row lacks only the bundle's own values.
-    ///
-    /// # Safety
-    /// The caller writes those before any user code runs.
-    #[inline]
-    unsafe fn open_new(&mut self, bundle: BundleId) -> (Entity, Location) {
-        debug_assert!(!self.entities.has_reserved());
-        self.clock.0 += 1;
-        // SAFETY: passed on from the caller.
-        unsafe {
-            if !self.bundle(bundle).required.is_empty() {
-                let (entity, _, at) = self.open_with_required(None, bundle);
-                return (entity, at);
-            }
-            let table = self.insert_edge(TableId::EMPTY, bundle).1.to;
-            self.push_row(table, Entities::allocate)
-        }
-    }
-
     /// Gives an entity's row all but the bundle's own values, and returns its old table and its new location. It is
     /// compiled once.
     ///
     /// # Safety
-    /// As for `open_new`, and `at` is the entity's location.
+    /// `at` must be the entity's location, and the caller must write those values before any user code runs.
     #[inline(never)]
     unsafe fn open(&mut self, entity: Entity, at: Location, bundle: BundleId) -> (TableId, Location) {
         self.clock.0 += 1;
@@ -232,9 +223,9 @@ impl Store {
     }
 
     /// # Safety
-    /// As for `open`, or without an entity as for `open_new`.
+    /// As for `open`, or without an entity as for `open_home`.
     #[inline(never)]
-    unsafe fn open_with_required(
+    pub(super) unsafe fn open_with_required(
         &mut self,
         old: Option<(Entity, Location)>,
         bundle: BundleId,

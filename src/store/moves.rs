@@ -1,8 +1,6 @@
 //! Moves a row from one table to another, or to nowhere.
 //!
-//! Each ordinary column of the old table takes one step: its value is carried to the new table or left behind, and the last
-//! row fills the hole. A value that is left behind and needs dropping is swapped into the spare cell past the column's
-//! new end, or stays in the hole if nothing fills that, and waits there in `Store::doomed`.
+//! Each ordinary column of the old table takes one `Step`.
 //!
 //! Of the maybe columns, only those are visited that the row or the last row holds. The new table gains any that it lacks.
 
@@ -13,93 +11,14 @@ use super::doomed::Doomed;
 use super::edges::Edge;
 use super::groups::each_lane;
 use super::record::Record;
+use super::registry::Registry;
+use super::steps::Step;
 use super::tables::Flags;
 use crate::base::commit::Commit;
 use crate::base::handle::Entity;
-use crate::base::ids::{ColumnId, ComponentId, DenseId, NO_ID, Row, TableId};
-use crate::column::bytes::{prefetch, shift};
+use crate::base::ids::{ColumnId, ComponentId, DenseId, Row};
+use crate::column::bytes::shift;
 use crate::entity::Location;
-use core::ptr;
-
-/// What a move does to one column.
-#[derive(Clone, Copy)]
-pub(super) struct Step {
-    component: ComponentId,
-    from: ColumnId,
-    /// The column in the new table, or `NO_ID`.
-    to: u32,
-    /// The size of a value if copying bytes is all that there is to do, and otherwise 0.
-    plain_size: u32,
-}
-
-/// The rows that a move touches.
-#[derive(Clone, Copy)]
-struct Rows {
-    hole: Row,
-    last: Row,
-    new: Row,
-}
-
-impl Step {
-    /// The step for a component of the table `from`, unless there is nothing to do.
-    #[inline(always)]
-    pub(super) fn new(component: ComponentId, record: &Record, from: TableId, to: TableId) -> Option<Step> {
-        let descriptor = &record.descriptor;
-        let to = record.column(to);
-        let plain = !(descriptor.storage.tracked | (to.is_none() & descriptor.drop.is_some()));
-        if plain && descriptor.layout.size() == 0 {
-            return None;
-        }
-        let plain_size = if plain { u32::try_from(descriptor.layout.size()).unwrap_or(0) } else { 0 };
-        Some(Step { component, from: record.column(from)?, to: to.map_or(NO_ID, ColumnId::raw), plain_size })
-    }
-
-    /// # Safety
-    /// `record` is the step's component's. `hole` and `last` are rows of the old table, which is not the new one, and
-    /// `new` is a vacant row of the new table if there is one.
-    #[inline(always)]
-    unsafe fn take(&self, record: &mut Record, rows: &Rows, doomed: &mut Doomed) {
-        let size = self.plain_size as usize;
-        // SAFETY: the cells are those that the caller names, and are distinct wherever one is copied to another.
-        unsafe {
-            if size == 0 {
-                return self.take_carefully(record, rows, doomed);
-            }
-            let cell = |column, row: Row| record.values.head(column).add(row.index() * size);
-            prefetch(cell(self.from, rows.hole).as_ptr());
-            let to = (self.to != NO_ID).then(|| cell(ColumnId::from_raw(self.to), rows.new));
-            shift(to, cell(self.from, rows.hole), (rows.hole != rows.last).then(|| cell(self.from, rows.last)), size);
-        }
-    }
-
-    /// `take`, for a column with ticks or a value to drop.
-    #[inline(never)]
-    unsafe fn take_carefully(&self, record: &mut Record, rows: &Rows, doomed: &mut Doomed) {
-        let size = record.descriptor.layout.size();
-        // SAFETY: as for `take`. A doomed value's cell is past the table's end once the move is complete, and the caller
-        // drops it before a cell of that column is written or moved again.
-        unsafe {
-            let hole = record.values.erased_cell(self.from, rows.hole);
-            let last = (rows.hole != rows.last).then(|| record.values.erased_cell(self.from, rows.last));
-            let carried = (self.to != NO_ID).then(|| ColumnId::from_raw(self.to));
-
-            match record.descriptor.drop {
-                Some(drop) if carried.is_none() => {
-                    last.inspect(|last| ptr::swap_nonoverlapping(hole.as_ptr(), last.as_ptr(), size));
-                    doomed.push(last.unwrap_or(hole), 1, drop);
-                }
-                _ if size == 0 => {}
-                _ => shift(carried.map(|to| record.values.erased_cell(to, rows.new)), hole, last, size),
-            }
-            if let Some(to) = carried {
-                record.copy_ticks((self.from, rows.hole), (to, rows.new));
-            }
-            if last.is_some() {
-                record.copy_ticks((self.from, rows.last), (self.from, rows.hole));
-            }
-        }
-    }
-}
 
 impl Record {
     /// Dooms a row's maybe value.
@@ -151,13 +70,30 @@ impl Record {
     /// # Safety
     /// Both cells exist, and the first has held a value until now.
     #[inline(always)]
-    unsafe fn copy_ticks(&mut self, from: (ColumnId, Row), to: (ColumnId, Row)) {
+    pub(super) unsafe fn copy_ticks(&mut self, from: (ColumnId, Row), to: (ColumnId, Row)) {
         // SAFETY: passed on from the caller.
         unsafe {
             if let Some(tracking) = &mut self.ticks {
                 for ticks in tracking.both() {
                     ticks.set(to.0, to.1, ticks.get(from.0, from.1));
                 }
+            }
+        }
+    }
+}
+
+/// # Safety
+/// The step must be true of the two tables, which differ. `hole` and `last` must be rows of the old one, and `new` a
+/// vacant row of the new one if that has ordinary columns.
+#[inline(always)]
+unsafe fn take(step: &Step, hole: Location, last: Row, new: Location, registry: &mut Registry, doomed: &mut Doomed) {
+    // SAFETY: passed on from the caller.
+    unsafe {
+        match *step {
+            Step::Plain { copy, from, to } => copy(from, to, hole.row.index(), last.index(), new.row.index()),
+            Step::Careful(component) => {
+                core::hint::cold_path();
+                registry.get_mut(component).move_carefully(hole, last, new, doomed);
             }
         }
     }
@@ -213,18 +149,19 @@ impl Store {
     /// `at` is the entity's row, the edge starts from its table, and `new` is a vacant row where the edge leads.
     #[inline(always)]
     unsafe fn vacate(&mut self, entity: Entity, at: Location, edge: Edge, new: Option<Location>) {
-        // SAFETY: the rows are as `take` needs, and a plan was made for these two tables, in this epoch.
+        // SAFETY: the rows are as `take` needs. A plan was made for these two tables, in this epoch, and is made true.
         unsafe {
             let (table, len) = self.tables.get(at.table);
             let (has_maybes, last) = (table.flags.any(Flags::MAYBE), Row::from_raw(len - 1));
-            let rows = Rows { hole: at.row, last, new: new.map_or(Row::default(), |new| new.row) };
-            match edge.plan() {
-                Some(plan) => {
-                    for step in self.edges.steps.get_unchecked(plan) {
-                        step.take(self.registry.get_mut(step.component), &rows, &mut self.doomed);
+            let row = new.map_or(Row::default(), |new| new.row);
+            let relocated_at = table.relocated_at.max(self.tables.get(edge.to).0.relocated_at);
+            match self.edges.steps(edge, relocated_at) {
+                Some(steps) => {
+                    for step in steps {
+                        take(step, at, last, Location { table: edge.to, row }, &mut self.registry, &mut self.doomed);
                     }
                 }
-                None => self.walk(at.table, edge.to, &rows),
+                None => self.walk(edge, at, last, row),
             }
             match new {
                 Some(new) if has_maybes => self.carry_maybes(at, last, new),
@@ -297,20 +234,22 @@ impl Store {
         }
     }
 
-    /// Takes the steps of a move without a plan.
+    /// Takes the steps of a move whose plan is out of date, and renews that; or of one that has none.
     ///
     /// # Safety
-    /// As for `Step::take`, with each ordinary column of `from`.
+    /// As for `take`, with each ordinary column of the hole's table, from which the edge must start.
     #[inline(never)]
-    unsafe fn walk(&mut self, from: TableId, to: TableId, rows: &Rows) {
-        for &component in self.tables.signature(from) {
-            // SAFETY: signatures hold this registry's ids, and the caller vouches for the rows.
-            unsafe {
-                let record = self.registry.get_mut(component);
-                if let Some(step) = Step::new(component, record, from, to) {
-                    step.take(record, rows, &mut self.doomed);
-                }
+    unsafe fn walk(&mut self, edge: Edge, hole: Location, last: Row, row: Row) {
+        let mut plan = self.edges.renew(edge, self.tables.relocations()).iter_mut();
+        for &component in self.tables.signature(hole.table) {
+            if let Some(step) = Step::new(component, &self.registry[component], hole.table, edge.to) {
+                plan.next().into_iter().for_each(|planned| *planned = step);
+                // SAFETY: the step has just been made, and the caller vouches for the rows.
+                unsafe {
+                    take(&step, hole, last, Location { table: edge.to, row }, &mut self.registry, &mut self.doomed)
+                };
             }
         }
+        debug_assert!(plan.next().is_none());
     }
 }

@@ -42,8 +42,13 @@ impl Store {
     #[inline]
     pub(crate) fn remove(&mut self, entity: Entity, bundle: BundleId) -> bool {
         let Some(at) = self.entities.locate(entity) else { return false };
-        // SAFETY: it is the entity's location.
-        unsafe { self.detach(entity, at, bundle) };
+        // SAFETY: it is the entity's location, and a bundle has no lists of links.
+        unsafe {
+            match *self.bundle(bundle).components {
+                [component] if self.bundle(bundle).has_maybes => self.doom_maybe(component, at),
+                _ => self.detach(entity, at, bundle),
+            }
+        }
         self.doomed.drop_all();
         true
     }

@@ -18,7 +18,7 @@ struct Scope<'w, U: FnMut(&mut InProgress)> {
 }
 
 impl<U: FnMut(&mut InProgress)> Drop for Scope<'_, U> {
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn drop(&mut self) {
         if self.world.id() == self.id {
             (self.undo)(&mut self.world.in_progress);

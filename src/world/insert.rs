@@ -22,7 +22,7 @@ impl World {
         let (name, mut room) = (type_name_of_val(&bundle), MaybeUninit::uninit());
         let bundle = Parcel::new(&mut room, bundle.__unpack());
         if self.is_calm()
-            && let Some(cell) = self.store.in_place(entity)
+            && let Some(cell) = self.store.in_place(entity, false)
         {
             cell.put(bundle);
             return Ok(());
@@ -44,6 +44,27 @@ impl World {
     /// For a bundle that has hooks, or a world that is not calm.
     #[inline(never)]
     fn insert_hooked<B: Unpacked>(
+        &mut self,
+        entity: Entity,
+        id: BundleId,
+        bundle: Parcel<'_, B>,
+        name: &'static str,
+    ) -> Result<()> {
+        if let Some(added) = self.store.lacks_sole::<B>(entity)
+            && let Some(calls) = self.lone_arrival(entity, id, added)
+        {
+            match self.store.in_place(entity, true) {
+                Some(cell) => cell.put(bundle),
+                None => _ = self.store.bundled(name).insert(entity, bundle),
+            }
+            self.announce_lone(calls);
+            return Ok(());
+        }
+        self.insert_listing_hooks(entity, id, bundle, name)
+    }
+
+    #[inline(never)]
+    fn insert_listing_hooks<B: Unpacked>(
         &mut self,
         entity: Entity,
         id: BundleId,

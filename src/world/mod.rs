@@ -11,6 +11,7 @@ mod hooks;
 mod ids;
 mod insert;
 pub(crate) mod keys;
+mod lone;
 mod messages;
 mod observe;
 mod query;

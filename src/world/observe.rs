@@ -74,7 +74,8 @@ impl World {
     fn deliver<E: 'static>(&mut self, on: &mut On<E>) {
         let entity = on.entity;
         let mut delivery = self.observers.delivery(TypeId::of::<E>(), entity);
-        while self.contains(entity)
+        while !delivery.is_over()
+            && self.contains(entity)
             && let Some(callback) = self.observers.lend_next(&mut delivery)
         {
             self.nested(|_| type_name::<E>(), |world| callback(world, on as &mut dyn Any));

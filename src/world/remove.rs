@@ -36,6 +36,11 @@ impl World {
 
     #[inline(never)]
     fn remove_with_hooks(&mut self, entity: Entity, bundle: BundleId) -> bool {
+        self.remove_lone(entity, bundle) || self.remove_listing_hooks(entity, bundle)
+    }
+
+    #[inline(never)]
+    fn remove_listing_hooks(&mut self, entity: Entity, bundle: BundleId) -> bool {
         self.flush();
         if !self.contains(entity) {
             return false;

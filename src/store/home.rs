@@ -1,0 +1,130 @@
+//! Spawns one entity: a bundle remembers its table and the addresses of its columns there.
+
+#![allow(unsafe_code)]
+
+use super::Store;
+use super::insert::{Bundled, Writer};
+use super::tables::entity_column;
+use crate::base::handle::Entity;
+use crate::base::ids::{BundleId, DenseId, Row, TableId};
+use crate::column::columns::Head;
+use crate::component::bundle::{Parcel, Sink, Unpacked};
+use crate::component::{mode::has_ticks, traits::Component};
+use crate::entity::{Entities, Location};
+use alloc::boxed::Box;
+use core::ptr::NonNull;
+
+/// Where a bundle spawns. It is true until that table is relocated, or the epoch ends.
+#[derive(Default)]
+pub(super) struct Home {
+    /// What `Tables::relocations` said when it was true, or 0.
+    true_at: u64,
+    table: TableId,
+    /// The table's capacity, or 0 if a spawn has required components to make.
+    room: u32,
+    /// The column of each of the bundle's own components that is ordinary.
+    pub(super) heads: Box<[Option<Head>]>,
+}
+
+impl Home {
+    pub(super) fn new(components: usize) -> Home {
+        Home { heads: core::iter::repeat_n(None, components).collect(), ..Home::default() }
+    }
+
+    /// For the end of an epoch.
+    pub(super) fn forget(&mut self) {
+        (self.true_at, self.table, self.room) = Default::default();
+    }
+}
+
+/// A `Writer` for a vacant row, which goes straight to the cells that have no bit or tick to set.
+pub(super) struct Filler<'s> {
+    pub(super) writer: Writer<'s>,
+    /// The columns of the bundle's next components. Those past its end take the writer's way.
+    pub(super) heads: &'s [Option<Head>],
+}
+
+impl Sink for Filler<'_> {
+    #[inline(always)]
+    unsafe fn put<T: Component>(&mut self, value: NonNull<T>) -> bool {
+        let head = self.heads.split_off_first().filter(|_| !T::MAYBE && !has_ticks::<T>());
+        // SAFETY: `T` is the bundle's next type, so the head is its column's, in which the row is vacant.
+        unsafe {
+            let Some(head) = head else { return self.writer.put(value) };
+            debug_assert!(head.is_some());
+            head.unwrap_unchecked().0.cast::<T>().add(self.writer.at.row.index()).copy_from_nonoverlapping(value, 1);
+            self.writer.components.next().unwrap_unchecked();
+        }
+        false
+    }
+}
+
+impl<B: Unpacked> Bundled<'_, B> {
+    /// No call is given the bundle, so its values can go from registers to their cells.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn spawn(&mut self, bundle: Parcel<'_, B>) -> Entity {
+        let id = self.id();
+        // SAFETY: the id is this store's, and the row is given the values of `B` at once. It is in the home, which has
+        // just been made true and has a head for each type. Adding a maybe column moves no ordinary one.
+        unsafe {
+            let (entity, row) = self.store.open_home(id);
+            let Store { edges, registry, tables, clock, .. } = &mut *self.store;
+            let info = edges.bundles.get_unchecked(id.index());
+            core::hint::assert_unchecked(info.home.heads.len() == B::COUNT);
+            let (at, components) = (Location { table: info.home.table, row }, info.components.iter());
+            let writer = Writer { registry, tables, now: *clock, components, at, from: None };
+            bundle.put(&mut Filler { writer, heads: &info.home.heads });
+            entity
+        }
+    }
+}
+
+impl Store {
+    /// Adds an entity whose row, in the bundle's home, lacks only the bundle's own values. The home is then true.
+    ///
+    /// # Safety
+    /// The bundle must be this store's, and the caller must write those values before any user code runs.
+    #[inline(never)]
+    unsafe fn open_home(&mut self, bundle: BundleId) -> (Entity, Row) {
+        debug_assert!(!self.entities.has_reserved());
+        self.clock.0 += 1;
+        // SAFETY: a home names a table of this epoch. If it is true, `room` is no more than that table's capacity.
+        unsafe {
+            let &Home { true_at, table, room, .. } = &self.edges.bundles.get_unchecked(bundle.index()).home;
+            let (shape, len) = self.tables.get(table);
+            if true_at < shape.relocated_at || len >= room {
+                return self.open_home_anew(bundle);
+            }
+            let row = Row::from_raw(len);
+            let entity = self.entities.allocate(Location { table, row });
+            self.tables.entities.cell(entity_column(table), row).write(entity);
+            self.tables.set_len(table, len + 1);
+            (entity, row)
+        }
+    }
+
+    /// # Safety
+    /// As for `open_home`.
+    #[cold]
+    #[inline(never)]
+    unsafe fn open_home_anew(&mut self, bundle: BundleId) -> (Entity, Row) {
+        let is_whole = self.bundle(bundle).required.is_empty();
+        // SAFETY: passed on from the caller.
+        let (entity, Location { table, row }) = unsafe {
+            if is_whole {
+                let table = self.insert_edge(TableId::EMPTY, bundle).1.to;
+                self.push_row(table, Entities::allocate)
+            } else {
+                let (entity, _, at) = self.open_with_required(None, bundle);
+                (entity, at)
+            }
+        };
+        let info = &mut self.edges.bundles[bundle.index()];
+        for (head, &component) in info.home.heads.iter_mut().zip(&info.components) {
+            *head = self.registry[component].head_by_id(table);
+        }
+        (info.home.true_at, info.home.table) = (self.tables.relocations(), table);
+        info.home.room = if is_whole { self.tables.list[table.index()].capacity } else { 0 };
+        (entity, row)
+    }
+}

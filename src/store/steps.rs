@@ -1,0 +1,108 @@
+//! What a move does to one ordinary column: its value is carried to the new table or left behind, and the last row
+//! fills the hole.
+//!
+//! A value that is left behind and needs dropping is swapped into the spare cell past the column's new end, or stays in
+//! the hole if nothing fills that, and waits there in `Store::doomed`.
+
+#![allow(unsafe_code)]
+
+use super::doomed::Doomed;
+use super::record::Record;
+use crate::base::ids::{ComponentId, Row, TableId};
+use crate::column::bytes::{prefetch, shift};
+use crate::column::columns::Head;
+use crate::entity::Location;
+use core::ptr;
+
+/// It is true until either of its two tables is relocated.
+#[derive(Clone, Copy)]
+pub(super) enum Step {
+    /// Copying bytes is all that there is to do, and `copy` is compiled for their number.
+    Plain { copy: Copier, from: Head, to: Head },
+    /// The column has ticks, a value to drop, or a rare size.
+    Careful(ComponentId),
+}
+
+/// Takes the two columns, and the rows of the hole, of the last row and of the new one.
+type Copier = unsafe fn(from: Head, to: Head, hole: usize, last: usize, new: usize);
+
+/// # Safety
+/// The columns' values must have `N` bytes, and the rows must be within them. Without `CARRY`, `to` is not used.
+unsafe fn copy<const N: usize, const CARRY: bool>(from: Head, to: Head, hole: usize, last: usize, new: usize) {
+    // SAFETY: the cells exist, and the two columns differ. The copies are untyped, and the second may be onto itself.
+    unsafe {
+        let hole = from.0.add(hole * N);
+        if CARRY {
+            to.0.add(new * N).copy_from_nonoverlapping(hole, N);
+        } else {
+            prefetch(hole.as_ptr());
+        }
+        hole.copy_from(from.0.add(last * N), N);
+    }
+}
+
+fn copier<const CARRY: bool>(size: usize) -> Option<Copier> {
+    macro_rules! sizes {
+        ($($size:literal)*) => {
+            match size {
+                $($size => Some(copy::<$size, CARRY>),)*
+                _ => None,
+            }
+        };
+    }
+    sizes!(1 2 4 8 12 16 20 24 28 32 36 40 44 48 52 56 60 64 80 96 128)
+}
+
+impl Step {
+    /// The step for an ordinary component of the table `from`, unless there is nothing to do.
+    #[inline]
+    pub(super) fn new(component: ComponentId, record: &Record, from: TableId, to: TableId) -> Option<Step> {
+        let (descriptor, to) = (&record.descriptor, record.head_by_id(to));
+        if descriptor.storage.tracked || (to.is_none() && descriptor.drop.is_some()) {
+            return Some(Step::Careful(component));
+        }
+        let size = Some(descriptor.layout.size()).filter(|&size| size > 0)?;
+        let (copy, from) =
+            (if to.is_some() { copier::<true>(size) } else { copier::<false>(size) }, record.head_by_id(from)?);
+        Some(copy.map_or(Step::Careful(component), |copy| Step::Plain { copy, from, to: to.unwrap_or(from) }))
+    }
+
+    /// The addresses that it holds.
+    pub(super) fn heads(&self) -> Option<[Head; 2]> {
+        if let Step::Plain { from, to, .. } = *self { Some([from, to]) } else { None }
+    }
+}
+
+impl Record {
+    /// Takes a `Careful` step.
+    ///
+    /// # Safety
+    /// `at` and `last_row` must be rows of a table that has this ordinary component. If `new` is in a table that has it
+    /// too, that must be another table, and the row vacant. The caller drops the doomed values.
+    #[inline(never)]
+    pub(super) unsafe fn move_carefully(&mut self, at: Location, last_row: Row, new: Location, doomed: &mut Doomed) {
+        let size = self.descriptor.layout.size();
+        // SAFETY: passed on from the caller. A doomed value's cell is past the table's end once the move is complete,
+        // and the caller drops it before a cell of that column is written or moved again.
+        unsafe {
+            let (from, carried) = (self.column_in(at.table), self.column(new.table));
+            let hole = self.values.erased_cell(from, at.row);
+            let last = (at.row != last_row).then(|| self.values.erased_cell(from, last_row));
+
+            match self.descriptor.drop {
+                Some(drop) if carried.is_none() => {
+                    last.inspect(|last| ptr::swap_nonoverlapping(hole.as_ptr(), last.as_ptr(), size));
+                    doomed.push(last.unwrap_or(hole), 1, drop);
+                }
+                _ if size == 0 => {}
+                _ => shift(carried.map(|to| self.values.erased_cell(to, new.row)), hole, last, size),
+            }
+            if let Some(to) = carried {
+                self.copy_ticks((from, at.row), (to, new.row));
+            }
+            if last.is_some() {
+                self.copy_ticks((from, last_row), (from, at.row));
+            }
+        }
+    }
+}
