@@ -92,6 +92,24 @@ impl Columns {
         unsafe { self.head(column).add(row.index() * self.element.size()) }
     }
 
+    /// Gives each of two columns the memory of the other.
+    ///
+    /// # Safety
+    /// They have the same capacity.
+    pub(crate) unsafe fn trade(&mut self, a: ColumnId, b: ColumnId) {
+        self.heads.swap(a.index(), b.index());
+    }
+
+    /// Copies the bytes of a column's first `len` rows into another column.
+    ///
+    /// # Safety
+    /// The columns exist and differ, and both ranges are within their capacities.
+    pub(crate) unsafe fn copy_rows(&mut self, from: ColumnId, len: usize, (to, start): (ColumnId, Row)) {
+        debug_assert!(from != to);
+        // SAFETY: passed on from the caller.
+        unsafe { self.erased_cell(to, start).copy_from_nonoverlapping(self.head(from), len * self.element.size()) };
+    }
+
     /// Gives a column a new capacity, and keeps the bytes of its rows.
     ///
     /// # Safety

@@ -101,18 +101,31 @@ impl Presence {
         }
     }
 
-    /// Gives a vacant column the bits of `words`.
+    /// Sets the bit and the mask of the row `start + i`, for each bit `i` that is set in `words`. None is from `len` on.
     ///
     /// # Safety
-    /// As for `replace`, with each row whose bit is set.
-    pub(crate) unsafe fn fill(&mut self, words: &[Word]) {
-        self.bits.as_raw_mut_slice()[..words.len()].copy_from_slice(words);
-        for (word, &bits) in words.iter().enumerate() {
-            let mut bits = bits;
-            while bits != 0 {
-                // SAFETY: the caller keeps the row within the capacity.
-                unsafe { *self.masks.add(word * WORD + pop(&mut bits)).as_mut() |= self.lane };
+    /// As for `replace`, with the `len` rows from `start`.
+    pub(crate) unsafe fn add(&mut self, words: &[Word], len: usize, start: Row) {
+        let (own, shift) = (&mut self.bits.as_raw_mut_slice()[start.index() / WORD..], start.index() % WORD);
+        for (word, &bits) in words[..len.div_ceil(WORD)].iter().enumerate().filter(|&(_, &bits)| bits != 0) {
+            own[word] |= bits << shift;
+            let overflow = bits.unbounded_shr((WORD - shift) as u32);
+            if overflow != 0 {
+                own[word + 1] |= overflow;
             }
+            // SAFETY: the caller keeps the rows within the capacity.
+            unsafe { mark(self.masks.add(start.index() + word * WORD), bits, |mask| mask | self.lane) };
+        }
+    }
+
+    /// Clears the bit and the mask of every row. None is set from `len` on.
+    ///
+    /// # Safety
+    /// This is attached to the table's masks, and the store is borrowed mutably.
+    pub(crate) unsafe fn clear(&mut self, len: usize) {
+        for (word, bits) in self.bits.as_raw_mut_slice()[..len.div_ceil(WORD)].iter_mut().enumerate() {
+            // SAFETY: a bit is set only within the capacity, where every row has a mask.
+            unsafe { mark(self.masks.add(word * WORD), core::mem::take(bits), |mask| mask & !self.lane) };
         }
     }
 
@@ -136,5 +149,21 @@ impl Presence {
 
     pub(crate) fn bytes(&self) -> usize {
         self.bits.len() / 8
+    }
+}
+
+/// Changes the masks of the rows whose bits are set.
+///
+/// # Safety
+/// Each of those rows, counted from `first`, has a mask that nothing else is using.
+#[inline(always)]
+unsafe fn mark(first: NonNull<Mask>, mut bits: Word, change: impl Fn(Mask) -> Mask) {
+    // SAFETY: it is given only rows whose bits are set.
+    let apply = |row: usize| unsafe { first.add(row).write(change(first.add(row).read())) };
+    if bits == Word::MAX {
+        return (0..WORD).for_each(apply);
+    }
+    while bits != 0 {
+        apply(pop(&mut bits));
     }
 }

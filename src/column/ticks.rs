@@ -11,7 +11,7 @@ use crate::base::tick::{Summary, Tick};
 use crate::base::vec_bytes;
 use crate::base::word::WORD;
 use alloc::{boxed::Box, vec::Vec};
-use core::{alloc::Layout, mem::MaybeUninit, ptr::NonNull, slice};
+use core::{alloc::Layout, mem::MaybeUninit, ops::Range, ptr::NonNull, slice};
 
 pub(crate) struct Ticks {
     pub(crate) rows: Columns,
@@ -69,15 +69,38 @@ impl Ticks {
         self.raise(column, row, tick);
     }
 
-    /// Gives the first `len` rows of a column one tick.
+    /// Gives some rows of a column one tick.
     ///
     /// # Safety
-    /// The column exists, and has room for so many rows.
-    pub(crate) unsafe fn fill(&mut self, column: ColumnId, len: usize, tick: Tick) {
+    /// The column exists, and has room for those rows.
+    pub(crate) unsafe fn fill(&mut self, column: ColumnId, rows: Range<usize>, tick: Tick) {
         // SAFETY: the caller keeps the rows within the column, and `self` is borrowed mutably.
-        let cells = unsafe { NonNull::slice_from_raw_parts(self.rows.head(column).cast(), len).as_mut() };
-        cells.fill(MaybeUninit::new(tick));
-        (0..len).step_by(WORD).for_each(|row| self.raise(column, Row::new(row), tick));
+        let cells = unsafe { NonNull::slice_from_raw_parts(self.rows.head(column).cast(), rows.end).as_mut() };
+        cells[rows.clone()].fill(MaybeUninit::new(tick));
+        self.raise_rows(column, rows, tick);
+    }
+
+    fn raise_rows(&mut self, column: ColumnId, rows: Range<usize>, tick: Tick) {
+        (rows.start / WORD..rows.end.div_ceil(WORD)).for_each(|block| self.raise(column, Row::new(block * WORD), tick));
+    }
+
+    /// # Safety
+    /// As for `Columns::trade`.
+    pub(crate) unsafe fn trade(&mut self, a: ColumnId, b: ColumnId) {
+        // SAFETY: passed on from the caller.
+        unsafe { self.rows.trade(a, b) };
+        self.columns.swap(a.index(), b.index());
+    }
+
+    /// # Safety
+    /// As for `Columns::copy_rows`.
+    pub(crate) unsafe fn copy_rows(&mut self, from: ColumnId, len: usize, (to, start): (ColumnId, Row)) {
+        // SAFETY: passed on from the caller.
+        unsafe { self.rows.copy_rows(from, len, (to, start)) };
+        for first in (0..len).step_by(WORD) {
+            let tick = self.columns[from.index()].blocks()[first / WORD].get();
+            self.raise_rows(to, start.index() + first..start.index() + len.min(first + WORD), tick);
+        }
     }
 
     /// # Safety

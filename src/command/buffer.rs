@@ -7,7 +7,8 @@ use super::arena::{Arena, Outcome};
 use super::claims::Claims;
 use crate::base::error::{Error, ErrorKind, Result, error};
 use crate::base::handle::Entity;
-use crate::component::{bundle::Bundle, traits::Component, traits::Relation};
+use crate::component::bundle::Bundle;
+use crate::component::traits::{ChildOf, Component, Relation};
 use crate::links::id::Id;
 use crate::world::World;
 use core::{fmt, mem, panic::Location};
@@ -78,6 +79,22 @@ impl Commands {
     #[inline]
     pub fn spawn(&mut self, bundle: impl Bundle) {
         self.push_sure(move |world| _ = world.spawn(bundle));
+    }
+
+    /// Queues [`World::spawn_linked`]. If the target is dead by then, it is skipped and nothing is spawned.
+    #[inline]
+    #[track_caller]
+    pub fn spawn_linked<R: Relation>(&mut self, bundle: impl Bundle, link: R, target: Entity) {
+        self.push_naming::<false, _>([target], move |world, [target]| {
+            world.spawn_linked(bundle, link, target).map(drop)
+        });
+    }
+
+    /// Queues [`World::spawn_child`]. If the parent is dead by then, it is skipped and nothing is spawned.
+    #[inline]
+    #[track_caller]
+    pub fn spawn_child(&mut self, parent: Entity, bundle: impl Bundle) {
+        self.spawn_linked(bundle, ChildOf, parent);
     }
 
     /// Queues [`World::despawn`].
@@ -288,6 +305,25 @@ impl Commands {
     #[track_caller]
     pub(super) fn fill_reserved(&mut self, entity: Entity, bundle: impl Bundle) {
         self.push_naming::<true, 1>([entity], move |world, [entity]| world.insert(entity, bundle));
+    }
+
+    /// `fill_reserved`, with a link. If the target is no longer the one that was meant, the entity is despawned.
+    #[inline]
+    #[track_caller]
+    pub(super) fn fill_linked<R: Relation>(&mut self, entity: Entity, bundle: impl Bundle, link: R, target: Entity) {
+        let place = Location::caller();
+        self.arena.push(move |world, gate| {
+            if !gate.admits(world, &[entity], true) {
+                return Outcome::Skipped;
+            }
+            if !gate.admits(world, &[target], false) || !world.contains(target) {
+                _ = world.despawn(entity);
+                return Outcome::Skipped;
+            }
+            let result = world.fill_linked(entity, bundle, link, target);
+            result.map_or_else(|error| refused(error, place), |()| Outcome::Done)
+        });
+        self.claims.extend_to(self.arena.len());
     }
 
     #[inline]

@@ -3,11 +3,12 @@
 //! Every way from a spawner to writing its buffer marks the buffer as that world's.
 
 use super::buffer::Commands;
+use crate::component::traits::{ChildOf, Relation};
 use crate::{base::handle::Entity, component::bundle::Bundle, world::World};
 use core::fmt;
 use core::ops::{Deref, DerefMut};
 
-/// [`Commands`] whose `spawn` returns the entity. It is a system parameter, and what [`World::split`] makes of a
+/// [`Commands`] whose spawning methods return the entity. It is a system parameter, and what [`World::split`] makes of a
 /// `&mut Commands`.
 ///
 /// A buffer that is filled through one belongs to that world until it is applied or cleared. If it is dropped instead,
@@ -21,9 +22,8 @@ use core::ops::{Deref, DerefMut};
 ///
 /// let mut world = World::new();
 /// let (ship, turret) = world.run(|mut spawner: Spawner| {
-///     let (ship, turret) = (spawner.spawn(()), spawner.spawn(()));
-///     spawner.relate(turret, ChildOf, ship);
-///     (ship, turret)
+///     let ship = spawner.spawn(());
+///     (ship, spawner.spawn_child(ship, ()))
 /// })?;
 /// assert_eq!(world.parent(turret), Some(ship));
 /// # Ok::<(), transecs::Error>(())
@@ -48,6 +48,49 @@ impl<'a> Spawner<'a> {
         let entity = self.world.reserve();
         self.commands.fill_reserved(entity, bundle);
         entity
+    }
+
+    /// [`spawn`](Spawner::spawn), with a link that is there when `on_add` runs, as in [`World::spawn_linked`].
+    ///
+    /// If the target is dead when the command is applied, it is skipped and the entity is despawned.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// #[derive(Relation)]
+    /// struct Follows;
+    ///
+    /// let mut world = World::new();
+    /// let leader = world.spawn(());
+    /// let follower = world.run(move |mut spawner: Spawner| spawner.spawn_linked((), Follows, leader))?;
+    /// assert_eq!(world.target::<Follows>(follower), Some(leader));
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    #[inline]
+    #[track_caller]
+    pub fn spawn_linked<R: Relation>(&mut self, bundle: impl Bundle, link: R, target: Entity) -> Entity {
+        self.commands.claim_for(self.world);
+        let entity = self.world.reserve();
+        self.commands.fill_linked(entity, bundle, link, target);
+        entity
+    }
+
+    /// [`spawn_linked`](Spawner::spawn_linked) with [`ChildOf`], so a parent that dies first leaves no orphan.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// let mut world = World::new();
+    /// let ship = world.spawn(());
+    /// world.run(move |mut spawner: Spawner| {
+    ///     spawner.despawn(ship);
+    ///     spawner.spawn_child(ship, ());
+    /// })?;
+    /// assert!(world.is_empty());
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    #[inline]
+    #[track_caller]
+    pub fn spawn_child(&mut self, parent: Entity, bundle: impl Bundle) -> Entity {
+        self.spawn_linked(bundle, ChildOf, parent)
     }
 }
 

@@ -74,6 +74,7 @@ pub struct Sole {
 /// # Safety
 /// `put` must give the sink one value of each type that `describe` lists, in that order, and run no other code.
 /// They must be `COUNT` in all.
+/// Each pointer must be derived from the one to the whole, and point at that value's field.
 pub unsafe trait Unpacked: Send + Sync + Sized + 'static {
     /// How many types it has.
     const COUNT: usize;

@@ -8,7 +8,8 @@ use crate::base::handle::Entity;
 use crate::base::ids::{Row, TableId};
 use crate::base::sync::{AtomicU64, Ordering::Relaxed};
 use crate::base::vec_bytes;
-use alloc::vec::Vec;
+use crate::base::word::{WORD, Word, bit, pop};
+use alloc::{vec, vec::Vec};
 
 /// `compact` raises no generation this far, so that one busy slot cannot use up the generations of all.
 const MOST_LEVELLED: u32 = 1 << 31;
@@ -143,6 +144,45 @@ impl Entities {
         self.alive -= 1;
     }
 
+    /// `release`, for each from the last to the first.
+    pub(crate) fn release_many(&mut self, entities: &[Entity]) {
+        debug_assert!(!self.has_reserved(), "the free list may not change under reserved ids");
+        let (slots, mut retired) = (&mut self.slots[..], false);
+        self.free.extend(entities.iter().rev().map(|entity| {
+            let generation = entity.generation().wrapping_add(1);
+            slots[entity.index() as usize].generation = generation;
+            retired |= generation == 0;
+            entity.index()
+        }));
+        if retired {
+            self.free.retain(|&index| slots[index as usize].generation != 0);
+        }
+        self.alive -= entities.len();
+    }
+
+    /// Makes the free slots after the first `before` be used from the lowest up.
+    pub(crate) fn sort_freed(&mut self, before: usize) {
+        let freed = &mut self.free[before..];
+        // Without an early exit, so that it is vectorised.
+        if freed.iter().zip(freed.iter().skip(1)).fold(true, |sorted, (a, b)| sorted & (a > b)) {
+            return;
+        }
+        let words = self.slots.len().div_ceil(WORD);
+        if freed.len() < words {
+            return freed.sort_unstable_by(|a, b| b.cmp(a));
+        }
+        // So many distinct numbers are sorted sooner by setting a bit for each.
+        let mut set: Vec<Word> = vec![0; words];
+        freed.iter().for_each(|&index| set[index as usize / WORD] |= bit(index as usize));
+        let mut position = freed.len();
+        for (word, mut bits) in set.into_iter().enumerate() {
+            while bits != 0 {
+                position -= 1;
+                freed[position] = (word * WORD + pop(&mut bits)) as u32;
+            }
+        }
+    }
+
     /// Makes room for `additional` more entities.
     pub(crate) fn make_room(&mut self, additional: usize) {
         self.slots.reserve(additional.saturating_sub(self.free.len()));
@@ -244,6 +284,17 @@ mod tests {
             entities.release(entity);
             dead.push(entity);
         }
+    }
+
+    #[test]
+    fn a_slot_is_retired_among_many_that_are_released_together() {
+        let mut entities = Entities::new();
+        let mut all = [(); 3].map(|()| entities.allocate(Location::default()));
+        entities.slots[1].generation = u32::MAX;
+        all[1] = Entity::new(1, u32::MAX);
+        entities.release_many(&all);
+        assert_eq!((entities.alive, &entities.free[..]), (0, &[2, 0][..]));
+        assert!(all.iter().all(|&entity| entities.locate(entity).is_none()));
     }
 
     #[test]

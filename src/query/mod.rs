@@ -6,6 +6,7 @@
 
 pub(crate) mod access;
 mod addresses;
+pub(crate) mod bulk;
 pub(crate) mod cache;
 mod cascade;
 pub(crate) mod chunks;

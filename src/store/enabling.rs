@@ -6,9 +6,19 @@
 #![allow(unsafe_code)]
 
 use super::Store;
-use super::tables::Flags;
-use crate::base::ids::{ComponentId, TableId};
+use super::tables::{Flags, Tables};
+use crate::base::ids::{ComponentId, Row, TableId};
+use crate::base::tick::Tick;
 use crate::entity::Location;
+use core::ops::Range;
+
+impl Tables {
+    /// Whether a move between these tables takes `Disabled` off.
+    #[inline(always)]
+    pub(super) fn enables(&self, from: TableId, to: TableId) -> bool {
+        self.flags(from).any(Flags::DISABLED) && !self.flags(to).any(Flags::DISABLED)
+    }
+}
 
 impl Store {
     /// To be called before a row moves to the table `to`.
@@ -17,30 +27,37 @@ impl Store {
     /// `at` must be a row of this store.
     #[inline(always)]
     pub(super) unsafe fn renew_if_enabled(&mut self, at: Location, to: TableId) {
-        if self.tables.flags(at.table).any(Flags::DISABLED) && !self.tables.flags(to).any(Flags::DISABLED) {
+        if self.tables.enables(at.table, to) {
             // SAFETY: passed on from the caller, and the table has `Disabled`.
-            unsafe { self.renew_ticks(at) };
+            unsafe { self.renew_ticks(at.table, at.row.index()..at.row.index() + 1) };
         }
     }
 
-    /// Gives a new tick in place of each that is from the time when the row was disabled.
+    /// Gives a new tick in place of each that is from the time when its row was disabled. The rows then lose `Disabled`,
+    /// so its own ticks are left alone.
     ///
     /// # Safety
-    /// `at` must be a row of a table with `Disabled`.
+    /// They must be rows of a table with `Disabled`.
     #[inline(never)]
-    unsafe fn renew_ticks(&mut self, at: Location) {
+    pub(super) unsafe fn renew_ticks(&mut self, table: TableId, rows: Range<usize>) {
         let disabled = &self.registry[ComponentId::DISABLED];
         let ticks = disabled.ticks.as_ref().expect("`Disabled` keeps ticks");
-        // SAFETY: the row holds a `Disabled`, so it has ticks there.
-        let since = unsafe { ticks.added.get(disabled.column_in(at.table), at.row) };
+        // SAFETY: the table has that column.
+        let since = unsafe { ticks.added.rows.head(disabled.column_in(table)).cast::<Tick>() };
         self.clock.0 += 1;
-        for component in self.tables.components(at) {
+        for component in self.tables.components_among(table, rows.clone()).filter(|&c| c != ComponentId::DISABLED) {
             let record = &mut self.registry[component];
-            // SAFETY: the row holds a value of each of these, so it has ticks there.
+            // SAFETY: the table has a column of each of these. A row that holds a value has ticks there, and every row
+            // holds a `Disabled`.
             unsafe {
-                let column = record.column_in(at.table);
-                for ticks in record.each_ticks_mut().filter(|ticks| ticks.get(column, at.row) >= since) {
-                    ticks.set(column, at.row, self.clock);
+                let column = record.column_in(table);
+                let bits = record.presence.get(column.index());
+                for ticks in record.ticks.iter_mut().flat_map(|tracking| tracking.both()) {
+                    for row in rows.clone().map(Row::new).filter(|&row| bits.is_none_or(|bits| bits.get(row))) {
+                        if ticks.get(column, row) >= since.add(row.index()).read() {
+                            ticks.set(column, row, self.clock);
+                        }
+                    }
                 }
             }
         }

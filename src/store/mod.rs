@@ -14,6 +14,7 @@
 //! `Drop` after the change is complete, so a panic in any of them finds these true.
 
 mod batch;
+mod bulk;
 mod bundles;
 pub(crate) mod cells;
 mod check;

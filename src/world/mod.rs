@@ -4,6 +4,8 @@
 //! code, and keeps nothing but entities and the ids of Rust types across a callback.
 
 mod access;
+mod batch;
+mod bulk;
 mod callback;
 mod despawn;
 mod farewell;
@@ -11,6 +13,7 @@ mod hooks;
 mod ids;
 mod insert;
 pub(crate) mod keys;
+mod linked;
 mod lone;
 mod messages;
 mod observe;
@@ -28,6 +31,7 @@ use crate::base::error::{Error, Result, error};
 use crate::base::handle::Entity;
 use crate::hook::{in_progress::InProgress, observers::Observers, registry::Hooks};
 use crate::message::Channels;
+use crate::query::bulk::Matches;
 use crate::store::Store;
 use alloc::vec::Vec;
 use core::fmt;
@@ -60,9 +64,11 @@ pub struct World {
     pub(crate) in_progress: InProgress,
     pub(crate) channels: Channels,
     pub(crate) timelines: Timelines,
-    /// Memory that is kept between calls: what a hooked batch spawned, and the work of a cascading despawn.
+    /// Memory that is kept between calls: what a hooked batch spawned, the work of a cascading despawn, and the matches of
+    /// a query that changes them all.
     spawned: Vec<Entity>,
     agenda: Vec<despawn::Task>,
+    matches: Matches,
 }
 
 impl World {
@@ -77,6 +83,7 @@ impl World {
             timelines: Timelines::new(),
             spawned: Vec::new(),
             agenda: Vec::new(),
+            matches: Matches::default(),
         }
     }
 
@@ -142,7 +149,7 @@ impl World {
 
 /// Drops what a call was given, and then fails. The other way round, a panic in that drop would leak the error.
 #[cold]
-fn refuse<T>(given: T, error: Error) -> Result<()> {
+fn refuse<T, R>(given: T, error: Error) -> Result<R> {
     drop(given);
     Err(error)
 }

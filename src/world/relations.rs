@@ -97,7 +97,7 @@ impl World {
     }
 
     #[inline(always)]
-    fn check_link(&self, relation: RelationId, source: Entity, target: Entity) -> Result<()> {
+    pub(super) fn check_link(&self, relation: RelationId, source: Entity, target: Entity) -> Result<()> {
         let usable = |end| self.contains(end) && !self.in_progress.is_dying(end);
         let acyclic = self.store.relations()[relation].rules.acyclic;
         if usable(source) && usable(target) && !(acyclic && self.store.closes_loop(relation, source, target)) {

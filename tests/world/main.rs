@@ -14,6 +14,7 @@ mod support;
 mod ordinary {
     components!();
     mod allocation;
+    mod bulk;
     mod changes;
     mod components;
     mod hooks;
@@ -28,6 +29,7 @@ mod ordinary {
 mod maybe {
     components!(maybe);
     mod allocation;
+    mod bulk;
     mod changes;
     mod components;
     mod hooks;
@@ -43,6 +45,7 @@ mod hierarchy;
 mod ids;
 mod keys;
 mod link_hooks;
+mod linked;
 mod lists;
 mod observers;
 mod order;

@@ -157,7 +157,7 @@ impl Image {
             // SAFETY: the column is vacant since `evict`, and the bits are those of a table of this length.
             unsafe {
                 let column = store.tables.maybe_column(table, component, record);
-                record.presence[column.index()].fill(bits);
+                record.presence[column.index()].add(bits, len, Row::default());
                 if record.pool.is_some() {
                     for_each_run(bits, len, |first, count| {
                         (first..first + count).for_each(|row| record.give_handle(column, Row::new(row)));
@@ -187,7 +187,7 @@ impl Image {
                     tracking
                         .both()
                         .into_iter()
-                        .for_each(|ticks| unsafe { ticks.fill(column, tables.len(table), store.clock) });
+                        .for_each(|ticks| unsafe { ticks.fill(column, 0..tables.len(table), store.clock) });
                 }
                 record.ticks = Some(tracking);
             }

@@ -1,0 +1,109 @@
+//! Takes a bundle off all the rows of a table, or despawns them all.
+//!
+//! Values that go are dropped where they lie, once the change is complete.
+
+#![allow(unsafe_code)]
+
+use crate::base::commit::Commit;
+use crate::base::ids::{BundleId, ColumnId, Row, TableId};
+use crate::base::word;
+use crate::entity::Location;
+use crate::store::tables::Flags;
+use crate::store::{Store, doomed::Doomed, record::Record};
+
+impl Store {
+    /// Removes those of a bundle's components that each row has. Panics unless it is a table of ordinary entities with
+    /// rows.
+    pub(crate) fn remove_from_table(&mut self, table: TableId, bundle: BundleId) {
+        let len = self.tables.len(table);
+        assert!(len > 0 && self.tables.is_ordinary(table));
+        let (from, edge) = self.removal_edge(table, bundle);
+        let transfer = (edge.to != from).then(|| self.prepare_transfer(from, edge.to));
+        let commit = Commit::begin();
+        // SAFETY: the columns are the table's. A bundle has no lists of links, and its edge adds no column. A maybe column
+        // that no row holds any longer is not moved, so its doomed values stay where they are.
+        unsafe {
+            for &component in &self.edges.bundles[bundle.index()].components {
+                let record = &mut self.registry[component];
+                if let Some(column) = record.column(from).filter(|_| record.descriptor.storage.maybe) {
+                    record.doom_column(column, len, &mut self.doomed);
+                }
+            }
+            if let Some(transfer) = transfer {
+                if self.tables.enables(from, edge.to) {
+                    self.renew_ticks(from, 0..len);
+                }
+                self.transfer(transfer);
+            }
+        }
+        commit.end();
+        self.doomed.drop_all();
+    }
+
+    /// Whether `despawn_plain` would accept every row of a table of ordinary entities.
+    pub(crate) fn is_plain_table(&self, table: TableId) -> bool {
+        let rows = self.tables.rows(table);
+        let mut groups = self.tables.groups(table).iter().filter(|group| group.entangling != 0);
+        !self.tables.flags(table).any(Flags::HOOKED)
+            && groups.all(|group| group.held_among(0..rows.len()) & group.entangling == 0)
+            && !self.registry.any_noted(rows)
+    }
+
+    /// `destroy`, for every row of a table, from the last up. Panics unless it is one of ordinary entities.
+    pub(crate) fn destroy_table(&mut self, table: TableId) {
+        assert!(self.tables.is_ordinary(table));
+        let len = self.tables.len(table);
+        let commit = Commit::begin();
+        // SAFETY: the rows and columns are the table's. Every link is broken while both its ends are in place, and the
+        // table then gives up every value.
+        unsafe {
+            if self.tables.groups(table).iter().any(|group| group.held_among(0..len) & group.links != 0) {
+                for row in (0..len).rev() {
+                    self.sever(self.tables.rows(table)[row], Location { table, row: Row::new(row) }, true);
+                }
+            }
+            for component in self.tables.components_among(table, 0..len) {
+                let record = &mut self.registry[component];
+                record.doom_column(record.column_in(table), len, &mut self.doomed);
+            }
+            self.entities.release_many(self.tables.rows(table));
+            self.tables.unpack(table);
+            self.tables.set_len(table, 0);
+        }
+        commit.end();
+        self.doomed.drop_all();
+    }
+
+    /// Makes the slots that were freed since there were `before` free ones be used from the lowest up.
+    pub(crate) fn sort_freed(&mut self, before: usize) {
+        self.entities.sort_freed(before);
+    }
+}
+
+impl Record {
+    /// Dooms every value of a column where it lies, and clears its bits.
+    ///
+    /// # Safety
+    /// The column exists, and `len` is its table's length. If it is ordinary, the caller empties the table. The caller drops
+    /// the doomed values before the column is written or moved, or the pool gives out a handle.
+    pub(super) unsafe fn doom_column(&mut self, column: ColumnId, len: usize, doomed: &mut Doomed) {
+        // SAFETY: each run holds values, or their handles, which nothing else owns once the rows or their bits have gone.
+        unsafe {
+            if let Some(pool) = &mut self.pool {
+                word::for_each_run(self.presence[column.index()].words(), len, |first, count| {
+                    for row in (first..first + count).map(Row::new) {
+                        let value = pool.release(self.values.cell(column, row).read());
+                        self.descriptor.drop.inspect(|&drop| doomed.push(value, 1, drop));
+                    }
+                });
+            } else if let Some(drop) = self.descriptor.drop {
+                self.for_each_run(column, len, |first, count| {
+                    doomed.push(self.values.erased_cell(column, Row::new(first)), count, drop);
+                });
+            }
+            if let Some(presence) = self.presence.get_mut(column.index()) {
+                presence.clear(len);
+            }
+        }
+    }
+}

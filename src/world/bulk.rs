@@ -1,0 +1,178 @@
+//! The methods of `Query` that change all its matches.
+//!
+//! A table in which every row matches goes to the store whole. The other matches take the single call, and so do all
+//! that a hook watches. Hooks run and ids are freed in the order of slots, which `maybe` does not change.
+
+use super::World;
+use crate::base::{handle::Entity, ids::BundleId};
+use crate::component::bundle::{Bundle, Unpacked, unpacked};
+use crate::hook::registry::Moment;
+use crate::query::{bulk::Matches, data::QueryData, filters::QueryFilter, handle::Query};
+use alloc::vec::Vec;
+use core::any::{type_name, type_name_of_val};
+use core::{cmp::Reverse, marker::PhantomData, mem};
+
+/// Each of these is one run. It acts on the entities that match when it begins, and returns how many those are. One that
+/// a hook or a cascade despawns meanwhile is passed over, and still counted.
+///
+/// Hooks fire once for each entity. The order of hooks, rows and later ids is deterministic, but need not be a loop's.
+/// Where every row of a table matches and no hook watches, whole columns move at once.
+///
+/// If a hook, a `Clone` or a `Drop` panics, the world is valid, and some of the entities have not been changed.
+impl<D: QueryData, F: QueryFilter> Query<D, F> {
+    /// [Despawns](World::despawn) every match.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// #[derive(Component)]
+    /// struct Bullet;
+    ///
+    /// let mut world = World::new();
+    /// world.spawn_batch((0..1000).map(|_| Bullet));
+    /// world.spawn(());
+    /// assert_eq!(Query::<(), With<Bullet>>::new().despawn_all(&mut world), 1000);
+    /// assert_eq!(world.len(), 1);
+    /// ```
+    #[track_caller]
+    pub fn despawn_all(&mut self, world: &mut World) -> usize {
+        self.change_matches(world, World::despawn_matches)
+    }
+
+    /// [Inserts](World::insert) a clone of the bundle on every match.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Component)] struct Enemy;
+    /// #[derive(Component, Clone)]
+    /// struct Frozen { seconds: f32 }
+    ///
+    /// let mut world = World::new();
+    /// let [first, _] = [Enemy, Enemy].map(|enemy| world.spawn(enemy));
+    /// let mut enemies = Query::<(), With<Enemy>>::new();
+    /// assert_eq!(enemies.insert_all(&mut world, Frozen { seconds: 2.0 }), 2);
+    /// assert_eq!(world.get::<Frozen>(first)?.seconds, 2.0);
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    ///
+    /// # Panics
+    /// If the bundle names a type twice.
+    #[track_caller]
+    pub fn insert_all(&mut self, world: &mut World, bundle: impl Bundle + Clone) -> usize {
+        self.change_matches(world, |world, matches| {
+            world.insert_on_blocks(matches, || bundle.clone().__unpack(), type_name_of_val(&bundle));
+            // An entity that has died, or is dying, is passed over.
+            matches.loose.iter().for_each(|&entity| _ = world.insert(entity, bundle.clone()));
+        })
+    }
+
+    /// [Removes](World::remove) from every match those of a bundle's components that it has.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// #[derive(Component)]
+    /// struct Selected;
+    ///
+    /// let mut world = World::new();
+    /// let e = world.spawn(Selected);
+    /// assert_eq!(Query::<(), With<Selected>>::new().remove_all::<Selected>(&mut world), 1);
+    /// assert!(!world.has::<Selected>(e));
+    /// ```
+    ///
+    /// # Panics
+    /// If the bundle names a type twice.
+    #[track_caller]
+    pub fn remove_all<B: Bundle>(&mut self, world: &mut World) -> usize {
+        self.change_matches(world, |world, matches| {
+            let bundle = world.store.bundle_id(unpacked::<B>(), type_name::<B>());
+            world.remove_from_blocks(matches, bundle);
+            matches.loose.iter().for_each(|&entity| _ = world.remove::<B>(entity));
+        })
+    }
+
+    #[track_caller]
+    fn change_matches(&mut self, world: &mut World, change: impl FnOnce(&mut World, &mut Matches)) -> usize {
+        let mut matches = mem::take(&mut world.matches);
+        self.view_exclusive(&mut world.store).list_matches(&mut matches);
+        let count = matches.len();
+        world.begin_bulk(&mut matches);
+        change(world, &mut matches);
+        world.matches = matches;
+        count
+    }
+}
+
+impl World {
+    /// Flushes. The reserved entities that this brings to life have not matched, so their table is no longer a block.
+    fn begin_bulk(&mut self, matches: &mut Matches) {
+        self.flush();
+        matches.keep_blocks(&self.store, |block, table| block.len == self.store.tables().len(table));
+    }
+
+    /// Whether a change to a bundle's components has hooks to run at these moments, or marks to heed.
+    fn is_watched(&self, bundle: BundleId, moments: &[Moment]) -> bool {
+        let is_hooked = |component| moments.iter().any(|&moment| self.hooks.any(component, moment));
+        !self.is_calm() || self.store.bundle(bundle).all().any(is_hooked)
+    }
+
+    /// Leaves every match to the single call, by ascending slot.
+    fn loosen(&self, matches: &mut Matches) {
+        matches.keep_blocks(&self.store, |_, _| false);
+        matches.loose.sort_unstable_by_key(|entity| entity.index());
+    }
+
+    /// A table that takes in the rows of another has all of the bundle, so its own rows stay where they are.
+    fn insert_on_blocks<B: Unpacked>(&mut self, matches: &mut Matches, make: impl Fn() -> B, name: &'static str) {
+        let bundle = self.store.bundle_id(PhantomData::<B>, name);
+        let requires = !self.store.bundle(bundle).required.is_empty();
+        if requires || self.is_watched(bundle, &[Moment::Replace, Moment::Add, Moment::Set]) {
+            return self.loosen(matches);
+        }
+        let mut values = Vec::new();
+        for block in &matches.blocks {
+            values.extend((0..block.len).map(|_| make()));
+            self.store.insert_on_table(block.table(&self.store), &mut values, name);
+        }
+    }
+
+    /// The rows that a table takes in from another have lost the bundle already, so it does no harm to include them.
+    fn remove_from_blocks(&mut self, matches: &mut Matches, bundle: BundleId) {
+        if self.is_watched(bundle, &[Moment::Remove]) {
+            return self.loosen(matches);
+        }
+        for block in &matches.blocks {
+            self.store.remove_from_table(block.table(&self.store), bundle);
+        }
+    }
+
+    /// First those that nothing hangs on, and then the others. Each lot goes as if from the highest slot down.
+    fn despawn_matches(&mut self, matches: &mut Matches) {
+        let (calm, store) = (self.is_calm(), &self.store);
+        matches.keep_blocks(store, |_, table| calm && store.is_plain_table(table));
+        // Told apart before any goes, since a target ceases to be entangled when its last source does.
+        let is_plain = |entity| calm && !store.is_entangled(entity) && !store.registry().is_noted(entity);
+        let (plain, others) = partition(&mut matches.loose, is_plain);
+
+        let free = store.entities().free.len();
+        for block in matches.blocks.iter().rev() {
+            self.store.destroy_table(block.table(&self.store));
+        }
+        plain.iter().rev().for_each(|&entity| self.store.destroy(entity));
+        self.store.sort_freed(free);
+
+        others.sort_unstable_by_key(|entity| Reverse(entity.index()));
+        // It may have gone with an earlier one.
+        others.iter().for_each(|&entity| _ = self.despawn(entity));
+    }
+}
+
+/// Those that pass, in their order, and the rest.
+fn partition(entities: &mut [Entity], passes: impl Fn(Entity) -> bool) -> (&mut [Entity], &mut [Entity]) {
+    let mut passed = 0;
+    for position in 0..entities.len() {
+        if passes(entities[position]) {
+            entities.swap(passed, position);
+            passed += 1;
+        }
+    }
+    entities.split_at_mut(passed)
+}

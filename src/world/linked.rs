@@ -1,0 +1,134 @@
+//! Spawning an entity together with a link: both are committed before any hook hears of either.
+
+use super::{World, refuse};
+use crate::base::error::{Result, error};
+use crate::base::handle::Entity;
+use crate::base::ids::{BundleId, RelationId};
+use crate::component::bundle::{Bundle, Parcel};
+use crate::component::traits::{ChildOf, Relation};
+use crate::hook::registry::{HookId, Moment};
+use core::any::{type_name, type_name_of_val};
+use core::mem::MaybeUninit;
+
+impl World {
+    /// Makes an entity with the components of a bundle, and a link to a target.
+    ///
+    /// It is one operation, so the link is there when `on_add` runs, and the components are when `on_relate` does.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Component)] struct Missile;
+    /// #[derive(Relation)]
+    /// struct Homing { turn_rate: f32 }
+    ///
+    /// let mut world = World::new();
+    /// let ship = world.spawn(());
+    /// let missile = world.spawn_linked(Missile, Homing { turn_rate: 0.5 }, ship)?;
+    /// assert_eq!(world.link::<Homing>(missile, ship)?.turn_rate, 0.5);
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the target is dead, or is being despawned. Nothing is spawned then, and no id is used up.
+    ///
+    /// # Panics
+    /// As [`spawn`](World::spawn) does.
+    #[inline]
+    pub fn spawn_linked<R: Relation>(&mut self, bundle: impl Bundle, link: R, target: Entity) -> Result<Entity> {
+        let (name, mut rooms) = (type_name_of_val(&bundle), (MaybeUninit::uninit(), MaybeUninit::uninit()));
+        let (bundle, link) = (Parcel::new(&mut rooms.0, bundle.__unpack()), Parcel::new(&mut rooms.1, link));
+        if let Err(error) = self.admit_target(target, type_name::<R>()) {
+            return refuse((bundle, link), error);
+        }
+        let relation = self.store.register_relation::<R>();
+        let mut bundled = self.store.bundled(name);
+        let (entity, id) = (bundled.spawn(bundle), bundled.id());
+        self.store.put_link(relation, entity, link, target);
+        self.announce_linked(entity, id, relation, target);
+        Ok(entity)
+    }
+
+    /// [`spawn_linked`](World::spawn_linked) with [`ChildOf`]: the entity becomes the parent's last child.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Component)] struct Turret;
+    /// let mut world = World::new();
+    /// let ship = world.spawn(());
+    /// let turret = world.spawn_child(ship, Turret)?;
+    /// assert_eq!(world.parent(turret), Some(ship));
+    ///
+    /// world.despawn(ship)?;
+    /// assert!(world.spawn_child(ship, Turret).is_err() && world.is_empty());
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the parent is dead, or is being despawned. Nothing is spawned then.
+    ///
+    /// # Panics
+    /// As [`spawn`](World::spawn) does.
+    #[inline]
+    pub fn spawn_child(&mut self, parent: Entity, bundle: impl Bundle) -> Result<Entity> {
+        self.spawn_linked(bundle, ChildOf, parent)
+    }
+
+    /// `spawn_linked`, into an entity that was reserved for it. If the link is refused, the entity is despawned.
+    pub(crate) fn fill_linked<R: Relation>(
+        &mut self,
+        entity: Entity,
+        bundle: impl Bundle,
+        link: R,
+        target: Entity,
+    ) -> Result<()> {
+        let (name, relation) = (type_name_of_val(&bundle), self.store.register_relation::<R>());
+        self.flush();
+        if let Err(error) = self.check_link(relation, entity, target) {
+            _ = self.despawn(entity);
+            return refuse((bundle, link), error);
+        }
+        if self.store.components(entity).next().is_some() {
+            // It has been given things since it was reserved, and hooks may have to hear that those are replaced.
+            if let Err(error) = self.relate(entity, link, target) {
+                _ = self.despawn(entity);
+                return refuse(bundle, error);
+            }
+            return if self.contains(entity) { self.insert(entity, bundle) } else { Ok(()) };
+        }
+        let mut rooms = (MaybeUninit::uninit(), MaybeUninit::uninit());
+        let (bundle, link) = (Parcel::new(&mut rooms.0, bundle.__unpack()), Parcel::new(&mut rooms.1, link));
+        let mut bundled = self.store.bundled(name);
+        let id = bundled.id();
+        bundled.insert(entity, bundle);
+        self.store.put_link(relation, entity, link, target);
+        self.announce_linked(entity, id, relation, target);
+        Ok(())
+    }
+
+    /// Flushes, and fails unless a new entity can be linked to the target by the relation called `name`.
+    #[inline]
+    fn admit_target(&mut self, target: Entity, name: &'static str) -> Result<()> {
+        self.begin_change(target, name)?;
+        if self.in_progress.is_dying(target) {
+            return Err(error!(
+                InProgress,
+                "entity {target} is being despawned, so nothing can link to it by `{name}`"
+            ));
+        }
+        Ok(())
+    }
+
+    /// Runs the hooks of an entity whose components and link are all new.
+    #[inline]
+    fn announce_linked(&mut self, entity: Entity, bundle: BundleId, relation: RelationId, target: Entity) {
+        if !self.store.bundle(bundle).hooked && !self.store.face(relation).hooked {
+            return;
+        }
+        let mut calls = self.hooks.new_list();
+        for component in self.store.bundle(bundle).all() {
+            self.list_arrival(&mut calls, entity, component, true);
+        }
+        self.hooks.list(&mut calls, self.store.subject(relation, entity, target), Moment::Add, HookId::NONE);
+        self.announce(calls, self.in_progress.changes);
+    }
+}
