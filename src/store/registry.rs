@@ -146,10 +146,6 @@ impl Registry {
         self.noted.get(entity.index() as usize).is_some_and(|noted| *noted)
     }
 
-    pub(super) fn any_noted(&self, entities: &[Entity]) -> bool {
-        !self.noted.is_empty() && entities.iter().any(|&entity| self.is_noted(entity))
-    }
-
     pub(super) fn shrink_to_fit(&mut self) {
         trim_free_tail(&mut self.records, &mut self.free, ComponentId::index);
         self.by_entity.shrink_to_fit();

@@ -144,29 +144,32 @@ impl World {
         }
     }
 
-    /// First those that nothing hangs on, and then the others. Each lot goes as if from the highest slot down.
+    /// First those that have neither hooks nor sources to take along, and then the others, from the highest slot down.
     fn despawn_matches(&mut self, matches: &mut Matches) {
         let (calm, store) = (self.is_calm(), &self.store);
-        matches.keep_blocks(store, |_, table| calm && store.is_plain_table(table));
+        matches.keep_blocks(store, |_, table| calm && !store.is_table_entangled(table));
         // Told apart before any goes, since a target ceases to be entangled when its last source does.
-        let is_plain = |entity| calm && !store.is_entangled(entity) && !store.registry().is_noted(entity);
-        let (plain, others) = partition(&mut matches.loose, is_plain);
+        let entangled = move_to_front(&mut matches.loose, |entity| !calm || store.is_entangled(entity));
 
         let free = store.entities().free.len();
-        for block in matches.blocks.iter().rev() {
+        // A noted entity may be a tag, whose end moves rows. So from there on each goes singly, but in the same order: a
+        // note can be stale, and a restore forgets those, so it must not change the result.
+        while let Some(block) = matches.blocks.pop_if(|block| !self.store.is_table_noted(block.table(&self.store))) {
             self.store.destroy_table(block.table(&self.store));
         }
-        plain.iter().rev().for_each(|&entity| self.store.destroy(entity));
+        matches.keep_blocks(&self.store, |_, _| false);
+        let (entangled, plain) = matches.loose.split_at_mut(entangled);
+        plain.iter().rev().for_each(|&entity| _ = self.despawn(entity));
         self.store.sort_freed(free);
 
-        others.sort_unstable_by_key(|entity| Reverse(entity.index()));
+        entangled.sort_unstable_by_key(|entity| Reverse(entity.index()));
         // It may have gone with an earlier one.
-        others.iter().for_each(|&entity| _ = self.despawn(entity));
+        entangled.iter().for_each(|&entity| _ = self.despawn(entity));
     }
 }
 
-/// Those that pass, in their order, and the rest.
-fn partition(entities: &mut [Entity], passes: impl Fn(Entity) -> bool) -> (&mut [Entity], &mut [Entity]) {
+/// Puts first the entities that pass, and returns how many those are.
+fn move_to_front(entities: &mut [Entity], passes: impl Fn(Entity) -> bool) -> usize {
     let mut passed = 0;
     for position in 0..entities.len() {
         if passes(entities[position]) {
@@ -174,5 +177,5 @@ fn partition(entities: &mut [Entity], passes: impl Fn(Entity) -> bool) -> (&mut 
             passed += 1;
         }
     }
-    entities.split_at_mut(passed)
+    passed
 }

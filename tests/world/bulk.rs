@@ -374,6 +374,24 @@ fn a_restored_world_replays_the_same_whatever_its_capacities_and_vacant_columns(
     world.check().unwrap();
 }
 
+#[test]
+fn a_link_that_an_entity_once_had_does_not_change_how_a_restored_world_replays() {
+    let mut world = World::new();
+    let [relation, target] = empties(&mut world);
+    let entities = list(world.spawn_batch((0..9).map(Plain)));
+    entities.iter().step_by(2).for_each(|&entity| world.insert(entity, Sometimes(0)).unwrap());
+    world.add_id(entities[4], Id::pair(relation, target)).unwrap();
+    world.remove_id(entities[4], Id::pair(relation, target)).unwrap();
+    let snapshot = world.snapshot().unwrap();
+    let play = |world: &mut World| {
+        Query::<&Sometimes>::new().despawn_all(world);
+        (order(world), empties::<5>(world))
+    };
+    let first = play(&mut world);
+    world.restore(&snapshot).unwrap();
+    assert_eq!(play(&mut world), first);
+}
+
 /// Each clone has a token of its own. The one after `limit` panics.
 #[derive(Component)]
 struct Cloned {

@@ -40,13 +40,16 @@ impl Store {
         self.doomed.drop_all();
     }
 
-    /// Whether `despawn_plain` would accept every row of a table of ordinary entities.
-    pub(crate) fn is_plain_table(&self, table: TableId) -> bool {
-        let rows = self.tables.rows(table);
+    /// Whether any row of a table holds anything that has hooks, or has sources that go with it.
+    pub(crate) fn is_table_entangled(&self, table: TableId) -> bool {
         let mut groups = self.tables.groups(table).iter().filter(|group| group.entangling != 0);
-        !self.tables.flags(table).any(Flags::HOOKED)
-            && groups.all(|group| group.held_among(0..rows.len()) & group.entangling == 0)
-            && !self.registry.any_noted(rows)
+        self.tables.flags(table).any(Flags::HOOKED)
+            || groups.any(|group| group.held_among(0..self.tables.len(table)) & group.entangling != 0)
+    }
+
+    /// Whether any entity of a table is noted.
+    pub(crate) fn is_table_noted(&self, table: TableId) -> bool {
+        !self.registry.noted.is_empty() && self.tables.rows(table).iter().any(|&entity| self.registry.is_noted(entity))
     }
 
     /// `destroy`, for every row of a table, from the last up. Panics unless it is one of ordinary entities.
