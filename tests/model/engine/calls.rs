@@ -1,7 +1,7 @@
 //! The calls that a script or a hook can make, and how each is made on a world.
 
 use super::model::{Kind, Rel, RuntimeId, Stock};
-use super::tables::{Shape, Types};
+use super::tables::{Shape, SpawnLinked, Types};
 use super::values::Payload;
 use std::ops::Range;
 use transecs::{Entity, Id, Key, Result, World};
@@ -12,6 +12,7 @@ pub const KEY_NAMES: [&str; 3] = ["first", "second", "third"];
 #[derive(Clone, Debug)]
 pub enum Call {
     Spawn(&'static Shape, u32),
+    SpawnLinked(&'static Shape, u32, &'static SpawnLinked, Entity),
     Batch(&'static Shape, Range<u32>),
     Reserve,
     Insert(Entity, &'static Shape, u32),
@@ -52,6 +53,9 @@ impl Call {
     pub fn perform(&self, world: &mut World, types: &Types) -> Result<Reply> {
         match *self {
             Call::Spawn(shape, number) => return Ok(Reply::Entities(vec![(shape.spawn)(world, number)])),
+            Call::SpawnLinked(_, number, linked, target) => {
+                return Ok(Reply::Entities(vec![(linked.now)(world, number, target)?]));
+            }
             Call::Batch(shape, ref numbers) => return Ok(Reply::Entities((shape.batch)(world, numbers.clone()))),
             Call::Reserve => return Ok(Reply::Entities(vec![world.reserve(), world.reserve()])),
             Call::Take(entity, kind) => return (types.kind(kind).take)(world, entity).map(Reply::Number),

@@ -46,6 +46,7 @@ impl Shared {
                 call = Call::Insert(entity, shape, number);
             }
             Call::Spawn(shape, number) => (shape.queue_spawn)(spawner, number),
+            Call::SpawnLinked(_, number, linked, target) => (linked.queue)(spawner, number, target),
             Call::Insert(entity, shape, number) => (shape.queue_insert)(spawner, entity, number),
             Call::Remove(entity, shape) => (shape.queue_remove)(spawner, entity),
             Call::Despawn(entity) => spawner.despawn(entity),
@@ -100,7 +101,9 @@ impl State {
         let mut named = Vec::from_iter(call.subject());
         match call {
             Call::AddId(_, id) | Call::RemoveId(_, id) => named.extend(id.entities()),
-            Call::Relate(_, _, target, _) | Call::Unrelate(_, _, target) => named.push(target),
+            Call::Relate(_, _, target, _) | Call::Unrelate(_, _, target) | Call::SpawnLinked(.., target) => {
+                named.push(target)
+            }
             _ => {}
         }
         let refusals = self.begin(call);
@@ -120,7 +123,9 @@ impl State {
             self.tally.unsure |= refusal.is_some();
         }
         let reply = match call {
-            Call::Spawn(..) => Reply::Entities([self.frame().spawned.clone(), self.newcomers(world)].concat()),
+            Call::Spawn(..) | Call::SpawnLinked(..) => {
+                Reply::Entities([self.frame().spawned.clone(), self.newcomers(world)].concat())
+            }
             _ => Reply::Done,
         };
         self.end(world, refusals, refusal.map_or(Ok(&reply), Err));

@@ -6,6 +6,7 @@ use super::driver::State;
 use super::history::Medium;
 use super::hooks::{Event, Moment};
 use super::model::{Kind, Rel, RuntimeId, Stock};
+use super::tables::Shape;
 use transecs::Entity;
 
 /// One operation of a script.
@@ -72,6 +73,7 @@ pub enum Step {
     Keep(Medium, bool),
     /// With calls: while a spawner's buffer waits, which is applied after those.
     GoBack(Medium, Option<Calls>),
+    Batches(Calls),
     Commands(Calls),
     RunOnce(Calls),
     Schedule(Calls),
@@ -103,6 +105,12 @@ impl Bytes {
             (Focus::Links(_, kind), 32..) => kind,
             (_, n) => Kind::ALL[n % Kind::ALL.len()],
         }
+    }
+
+    /// One that has this kind, or nothing.
+    fn shape(&mut self, state: &State, kind: Kind) -> &'static Shape {
+        let shapes = state.types.shapes.iter().filter(|it| it.kinds.is_empty() || it.kinds.contains(&kind));
+        self.one_of(&shapes.collect::<Vec<_>>())
     }
 
     fn rel(&mut self, focus: Focus) -> Rel {
@@ -152,6 +160,7 @@ impl Op {
             56..62 => Step::Commands(Calls(bytes)),
             62..64 => Step::RunOnce(Calls(bytes)),
             64..69 => Step::Schedule(Calls(bytes)),
+            69..81 => Step::Batches(Calls(bytes)),
             _ => Step::Calls(Calls(bytes)),
         }
     }
@@ -169,6 +178,22 @@ impl Calls {
     /// A number for the caller's own choices. The calls that follow are other ones.
     pub fn below(&mut self, limit: usize) -> usize {
         self.0.below(limit)
+    }
+
+    pub fn kind(&mut self, state: &State) -> Kind {
+        self.0.kind(state.focus)
+    }
+
+    pub fn shape(&mut self, state: &State) -> &'static Shape {
+        let kind = self.kind(state);
+        self.0.shape(state, kind)
+    }
+
+    pub fn entity(&mut self, state: &mut State) -> Entity {
+        let mut chooser = Chooser { bytes: self.0, state, at_hand: None };
+        let entity = chooser.entity();
+        self.0 = chooser.bytes;
+        entity
     }
 
     pub fn first(self, state: &mut State, at_hand: Option<[Entity; 2]>) -> Call {
@@ -201,15 +226,15 @@ impl Chooser<'_> {
             (n, _) => n % 140,
         };
         let (kind, rel, number) = (self.bytes.kind(focus), self.bytes.rel(focus), self.state.numbers(1).start);
-        let shapes = self.state.types.shapes.iter().filter(|it| it.kinds.is_empty() || it.kinds.contains(&kind));
-        let shape = self.bytes.one_of(&shapes.collect::<Vec<_>>());
+        let shape = self.bytes.shape(self.state, kind);
         let population = self.state.model.rows.len();
         if population < 4 && self.at_hand.is_none() && !choice.is_multiple_of(4) {
             return Call::Spawn(shape, number);
         }
         let entity = self.entity();
         match choice {
-            0..10 => Call::Spawn(shape, number),
+            0..7 => Call::Spawn(shape, number),
+            7..10 | 93 => Call::SpawnLinked(shape, number, &shape.spawn_linked[self.bytes.below(2)], entity),
             10..13 => {
                 let roomy = self.state.large_batches && self.at_hand.is_none() && population < 40;
                 let count = self.bytes.one_of(if roomy { &[0, 2, 3, 5, 9, 62, 65, 129] } else { &[0, 1, 3] });
@@ -232,7 +257,7 @@ impl Chooser<'_> {
                 Some(&(_, key)) => Call::SetKey(entity, key, number),
                 None => Call::Define(self.bytes.one_of(&KEY_NAMES)),
             },
-            93..117 => Call::Relate(entity, rel, self.entity(), number),
+            94..117 => Call::Relate(entity, rel, self.entity(), number),
             117..122 => {
                 let (rel, target) = self.link_from(entity, rel);
                 Call::Unrelate(entity, rel, target)

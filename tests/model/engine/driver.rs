@@ -3,6 +3,7 @@
 //! The hooks share the state with the driver, so it is never locked while the world may call user code.
 
 use super::Options;
+use super::batches::Loop;
 use super::calls::{Call, Reply};
 use super::commands::Tally;
 use super::decode::{Calls, Focus, Op, Step};
@@ -44,6 +45,7 @@ pub struct State {
     /// Who may be despawned by the calls in progress, and who must be.
     pub doomed: BTreeSet<Entity>,
     pub must_die: BTreeSet<Entity>,
+    pub batch: Option<Loop>,
     pub tally: Tally,
     pub fuel: u32,
     pub focus: Focus,
@@ -157,6 +159,7 @@ impl Driver {
             called_off: BTreeSet::new(),
             doomed: BTreeSet::new(),
             must_die: BTreeSet::new(),
+            batch: None,
             tally: Tally::default(),
             fuel: 0,
             focus: Focus::default(),
@@ -203,6 +206,7 @@ impl Driver {
             }
             Step::GoBack(medium, None) => history.go_back(world, state, medium),
             Step::GoBack(medium, Some(calls)) => history.go_back_under_commands(world, state, medium, calls),
+            Step::Batches(calls) => state.batches(world, readers, calls),
             Step::Commands(calls) => state.apply_commands(world, commands, calls),
             Step::RunOnce(calls) => state.run_once(world, calls),
             Step::Schedule(calls) => systems.run(world, state, calls),
@@ -238,6 +242,7 @@ impl Driver {
 
         let mut state = self.state.lock();
         state.frames.clear();
+        state.batch = None;
         state.note(format_args!("panicked"));
         self.history.expect_all_or_nothing(&self.world, &mut state);
         state.warned.clear();

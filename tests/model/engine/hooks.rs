@@ -99,6 +99,7 @@ impl State {
             Event::Value(moment, kind) => (moment, Held::Value(entity, kind)),
             Event::Link(moment, rel) => (moment, Held::Link(entity, rel, target.unwrap())),
         };
+        self.follow_batch(world, entity);
         self.note(format_args!("hook {hook}: {moment:?} {held:?}"));
         self.follow_removals(world);
         if matches!(moment, Moment::Add | Moment::Set) {

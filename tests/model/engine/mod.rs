@@ -6,6 +6,7 @@
 //! the world), and in `rules` (when it is refused, and what it does to the model). One that must not run inside a
 //! hook is a variant of `Step` instead, with its arm in `Driver::step`. Commands and systems make the same calls.
 
+mod batches;
 mod bursts;
 mod calls;
 mod cloning;

@@ -3,6 +3,7 @@
 use super::compare::sorted;
 use super::model::{Held, Kind, Model, Rel, Row, Ticks};
 use super::types::{Anchor, Small, Unit, Value, Watched, Wide};
+use std::collections::BTreeSet;
 use transecs::*;
 
 /// An entity of the model, as a query that last ran at `seen` should see it.
@@ -46,6 +47,8 @@ trait Cached {
     fn accepts(&mut self, world: &World, entity: Entity) -> bool;
 
     fn run(&mut self, world: &mut World, path: usize, write: Option<u32>) -> Vec<Seen>;
+
+    fn insert_units(&mut self, world: &mut World) -> usize;
 }
 
 impl<const M: bool, F: QueryFilter> Cached for Query<Item<M>, F> {
@@ -55,6 +58,10 @@ impl<const M: bool, F: QueryFilter> Cached for Query<Item<M>, F> {
 
     fn run(&mut self, world: &mut World, path: usize, write: Option<u32>) -> Vec<Seen> {
         walk(self.view_mut(world), path, write)
+    }
+
+    fn insert_units(&mut self, world: &mut World) -> usize {
+        self.insert_all(world, Unit::<M>::new(0))
     }
 }
 
@@ -72,7 +79,7 @@ pub fn walk<const M: bool, F: QueryFilter>(
         }
     };
     let count = view.count();
-    match path % 4 {
+    match path % 5 {
         0 => {
             for item in view.iter_mut() {
                 visit(item);
@@ -81,8 +88,18 @@ pub fn walk<const M: bool, F: QueryFilter>(
         1 => view.iter_mut().for_each(visit),
         2 => {
             let mut items = view.iter_mut();
-            std::iter::from_fn(|| items.next()).take(path / 4).for_each(&mut visit);
+            std::iter::from_fn(|| items.next()).take(path / 5).for_each(&mut visit);
             items.for_each(visit);
+        }
+        3 => {
+            let matches: BTreeSet<Entity> = view.iter().map(|item| item.0).collect();
+            let mut asked = with_strangers(&matches);
+            let twice = || asked.iter().chain(&asked).copied();
+            let found: Vec<Entity> = view.iter_many(twice()).map(|item| item.0).collect();
+            assert_eq!(found, Vec::from_iter(twice().filter(|it| matches.contains(it))), "what `iter_many` gives");
+            view.for_each_many_mut(asked.iter().copied(), &mut visit);
+            asked.retain(|it| matches.contains(it));
+            assert!(seen.iter().map(|it| it.0).eq(asked), "the order of `for_each_many_mut`");
         }
         _ => {
             let entities: Vec<Entity> = view.chunks().flat_map(|chunk| chunk.0).copied().collect();
@@ -91,6 +108,15 @@ pub fn walk<const M: bool, F: QueryFilter>(
     }
     assert_eq!(count, seen.len());
     seen
+}
+
+/// The entities, among handles that are dead or may be other entities', each once and in no order of the world's.
+fn with_strangers(entities: &BTreeSet<Entity>) -> Vec<Entity> {
+    let near = entities.iter().flat_map(|entity| [0, 1, 2 << 32].map(|step| entity.to_bits() + step));
+    let all: BTreeSet<u64> = near.chain([1 << 32, 1 << 32 | 0x8000_0000, u64::MAX]).collect();
+    let mut all: Vec<Entity> = all.into_iter().filter_map(Entity::from_bits).collect();
+    all.sort_by_key(|entity| entity.index().reverse_bits());
+    all
 }
 
 pub struct Reader {
@@ -153,6 +179,19 @@ impl Reader {
         let expected = self.twin.expected(model);
         assert_eq!(sorted(accepted), sorted(expected.iter().map(|it| &it.0)), "those that `get` finds");
         self.twin.follow(model, self.query.run(world, path, write), write);
+    }
+
+    /// Who the next run should match, by ascending slot. The model takes that run as made.
+    pub fn begin_run(&mut self, model: &Model) -> Vec<Entity> {
+        let mut matches: Vec<Entity> = self.twin.expected(model).into_iter().map(|it| it.0).collect();
+        matches.sort_by_key(|entity| entity.index());
+        self.twin.seen = model.clock;
+        matches
+    }
+
+    /// A run that gives each match a `Unit`, and returns how many those were.
+    pub fn insert_units(&mut self, world: &mut World) -> usize {
+        self.query.insert_units(world)
     }
 
     /// Sees every change so far, for a model whose clock starts again.

@@ -12,7 +12,7 @@ impl Call {
     pub fn subject(&self) -> Option<Entity> {
         match *self {
             Call::Spawn(..) | Call::Batch(..) | Call::Reserve | Call::Clear | Call::Compact | Call::Define(_) => None,
-            Call::InsertResource(..) | Call::WriteResource(..) | Call::TakeResource(_) => None,
+            Call::SpawnLinked(..) | Call::InsertResource(..) | Call::WriteResource(..) | Call::TakeResource(_) => None,
             Call::Insert(entity, ..)
             | Call::Remove(entity, _)
             | Call::RemoveById(entity, _)
@@ -52,7 +52,7 @@ impl Call {
     /// The entities to which the call gives something or makes a link.
     fn adds_to(&self) -> Vec<Entity> {
         match *self {
-            Call::Insert(entity, ..) => vec![entity],
+            Call::Insert(entity, ..) | Call::SpawnLinked(.., entity) => vec![entity],
             Call::AddId(entity, id) => [&[entity][..], &id.entities()].concat(),
             Call::SetKey(entity, key, _) => vec![entity, key.entity()],
             Call::Relate(source, _, target, _) => vec![source, target],
@@ -88,6 +88,7 @@ impl State {
             Call::WriteResource(stock, _) | Call::TakeResource(stock) => {
                 refuse(!model.resources.contains_key(&stock), MissingResource);
             }
+            Call::SpawnLinked(.., target) => refuse(dead(target), DeadEntity),
             Call::SetKey(_, key, _) => refuse(dead(key.entity()), InvalidId),
             Call::Relate(source, rel, target, _) => {
                 refuse(dead(target), DeadEntity);
@@ -208,7 +209,7 @@ impl State {
     /// Gives the model what a successful call did, other than the removals that hooks can be told of.
     fn apply(&mut self, call: &Call, reply: &Reply) {
         match (call, reply) {
-            (Call::Spawn(..) | Call::Batch(..), Reply::Entities(entities)) => {
+            (Call::Spawn(..) | Call::SpawnLinked(..) | Call::Batch(..), Reply::Entities(entities)) => {
                 entities.iter().for_each(|&entity| self.commit_addition(entity));
                 assert_eq!(&self.frame().spawned, entities);
                 assert_eq!(entities.len(), if let Call::Batch(_, numbers) = call { numbers.len() } else { 1 });
@@ -271,10 +272,15 @@ impl State {
                     let number = start + frame.spawned.len() as u32;
                     frame.spawned.push(entity);
                     self.admit(entity);
-                    self.insert(entity, shape, number);
+                    self.insert(entity, shape, number, None);
                 }
             }
-            Call::Insert(entity, shape, number) if first => self.insert(entity, shape, number),
+            Call::SpawnLinked(shape, number, linked, target) if first => {
+                frame.spawned.push(entity);
+                self.admit(entity);
+                self.insert(entity, shape, number, Some(Held::Link(entity, linked.rel, target)));
+            }
+            Call::Insert(entity, shape, number) if first => self.insert(entity, shape, number, None),
             Call::Relate(source, rel, target, number) if first => {
                 let link = Held::Link(source, rel, target);
                 assert!(!rel.is_acyclic() || !self.model.reaches(target, rel, source), "{link:?} closes a loop");
@@ -283,7 +289,8 @@ impl State {
                     self.frame().expected.extend(firings);
                 }
             }
-            Call::Insert(..) | Call::Relate(..) | Call::CloneEntity(_) | Call::CloneTree(_) => {}
+            Call::Insert(..) | Call::Relate(..) | Call::SpawnLinked(..) | Call::CloneEntity(_) | Call::CloneTree(_) => {
+            }
             call => panic!("{call:?} ran an after-hook"),
         }
     }
@@ -293,11 +300,12 @@ impl State {
         self.warned.keys().any(|firing| firing.1 == held)
     }
 
-    fn insert(&mut self, entity: Entity, shape: &Shape, number: u32) {
+    fn insert(&mut self, entity: Entity, shape: &Shape, number: u32, link: Option<Held>) {
         let mut set: Vec<Held> = shape.kinds.iter().map(|&kind| Held::Value(entity, kind)).collect();
         set.retain(|&held| !self.is_leaving(held));
         self.model.clock += 1;
         let mut added: Vec<Held> = set.iter().copied().filter(|&held| self.model.put_too(held, number)).collect();
+        added.extend(link.filter(|&link| self.model.put_too(link, number)));
         let required = Held::Value(entity, Kind::Spare);
         if shape.kinds.contains(&Kind::Anchor) && self.model.number(required).is_none() {
             self.model.put_too(required, 0);

@@ -63,6 +63,10 @@ pub struct Shape {
     pub batch: fn(&mut World, Range<u32>) -> Vec<Entity>,
     pub insert: fn(&mut World, Entity, u32) -> Result<()>,
     pub remove: fn(&mut World, Entity) -> Result<()>,
+    pub insert_batch: fn(&mut World, &mut dyn Iterator<Item = (Entity, u32)>) -> Result<()>,
+    pub insert_all: fn(&mut Query<()>, &mut World, u32) -> usize,
+    pub remove_all: fn(&mut Query<()>, &mut World) -> usize,
+    pub spawn_linked: [SpawnLinked; 2],
     pub reserve: fn(&mut Spawner<'_>, u32) -> Entity,
     pub queue_spawn: fn(&mut Commands, u32),
     pub queue_insert: fn(&mut Commands, Entity, u32),
@@ -82,10 +86,35 @@ fn shape<B: Values>() -> Shape {
         batch: |world, numbers| world.spawn_batch(numbers.inspect(|_| user_code()).map(B::make)).collect(),
         insert: |world, entity, number| world.insert(entity, B::make(number)),
         remove: |world, entity| world.remove::<B>(entity),
+        insert_batch: |world, items| world.insert_batch(items.map(|(entity, number)| (entity, B::make(number)))),
+        insert_all: |query, world, number| query.insert_all(world, B::make(number)),
+        remove_all: Query::remove_all::<B>,
+        spawn_linked: [spawn_linked::<B, ChildOf>(), spawn_linked::<B, Numbered<1>>()],
         reserve: |spawner, number| spawner.spawn(B::make(number)),
         queue_spawn: |commands, number| commands.spawn(B::make(number)),
         queue_insert: |commands, entity, number| commands.insert(entity, B::make(number)),
         queue_remove: Commands::remove::<B>,
+    }
+}
+
+/// The ways to spawn one shape with a link of one relation. Each takes the number of the values, and the target.
+pub struct SpawnLinked {
+    pub rel: Rel,
+    pub now: fn(&mut World, u32, Entity) -> Result<Entity>,
+    pub queue: fn(&mut Commands, u32, Entity),
+}
+
+impl std::fmt::Debug for SpawnLinked {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.rel.fmt(f)
+    }
+}
+
+fn spawn_linked<B: Values, R: Link>() -> SpawnLinked {
+    SpawnLinked {
+        rel: R::REL,
+        now: |world, number, target| world.spawn_linked(B::make(number), R::new(number), target),
+        queue: |commands, number, target| commands.spawn_linked(B::make(number), R::new(number), target),
     }
 }
 

@@ -5,7 +5,7 @@ use super::values::{Nothing, Payload};
 use transecs::*;
 
 /// A component that holds a number, or 0 if it has no room for one.
-pub trait Value: Mutable {
+pub trait Value: Mutable + Clone {
     const KIND: Kind;
     fn new(number: u32) -> Self;
     fn number(&self) -> u32;
@@ -100,7 +100,7 @@ impl Value for Disabled {
 }
 
 /// A bundle whose components all get one number.
-pub trait Values: Bundle {
+pub trait Values: Bundle + Clone {
     fn kinds() -> Vec<Kind>;
     fn make(number: u32) -> Self;
 }
@@ -135,11 +135,14 @@ impl<A: Values, B: Values> Values for (A, B) {
 
 /// A relation whose links hold a number, or 0 if they have no room for one.
 pub trait Link: Relation {
+    const REL: Rel;
     fn new(number: u32) -> Self;
     fn number(&self) -> u32;
 }
 
 impl Link for ChildOf {
+    const REL: Rel = Rel::ChildOf;
+
     fn new(_: u32) -> ChildOf {
         ChildOf
     }
@@ -162,6 +165,8 @@ impl<const N: usize> Relation for Numbered<N> {
 }
 
 impl<const N: usize> Link for Numbered<N> {
+    const REL: Rel = Rel::ALL[N];
+
     fn new(number: u32) -> Self {
         Numbered(Payload::new(number))
     }
