@@ -148,12 +148,12 @@ impl Entities {
     pub(crate) fn release_many(&mut self, entities: &[Entity]) {
         debug_assert!(!self.has_reserved(), "the free list may not change under reserved ids");
         let (slots, mut retired) = (&mut self.slots[..], false);
-        self.free.extend(entities.iter().rev().map(|entity| {
+        for entity in entities {
             let generation = entity.generation().wrapping_add(1);
             slots[entity.index() as usize].generation = generation;
             retired |= generation == 0;
-            entity.index()
-        }));
+        }
+        self.free.extend(entities.iter().rev().map(|entity| entity.index()));
         if retired {
             self.free.retain(|&index| slots[index as usize].generation != 0);
         }
@@ -164,7 +164,7 @@ impl Entities {
     pub(crate) fn sort_freed(&mut self, before: usize) {
         let freed = &mut self.free[before..];
         // Without an early exit, so that it is vectorised.
-        if freed.iter().zip(freed.iter().skip(1)).fold(true, |sorted, (a, b)| sorted & (a > b)) {
+        if freed.windows(2).fold(true, |sorted, pair| sorted & (pair[0] > pair[1])) {
             return;
         }
         let words = self.slots.len().div_ceil(WORD);

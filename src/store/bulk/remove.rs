@@ -6,7 +6,7 @@
 
 use crate::base::commit::Commit;
 use crate::base::ids::{BundleId, ColumnId, Row, TableId};
-use crate::base::word;
+use crate::base::word::{self, WORD, bit};
 use crate::entity::Location;
 use crate::store::tables::Flags;
 use crate::store::{Store, doomed::Doomed, record::Record};
@@ -49,7 +49,9 @@ impl Store {
 
     /// Whether any entity of a table is noted.
     pub(crate) fn is_table_noted(&self, table: TableId) -> bool {
-        !self.registry.noted.is_empty() && self.tables.rows(table).iter().any(|&entity| self.registry.is_noted(entity))
+        let words = self.registry.noted.as_raw_slice();
+        let is_noted = |index: usize| words.get(index / WORD).is_some_and(|word| word & bit(index) != 0);
+        !words.is_empty() && self.tables.rows(table).iter().any(|entity| is_noted(entity.index() as usize))
     }
 
     /// `destroy`, for every row of a table, from the last up. Panics unless it is one of ordinary entities.
