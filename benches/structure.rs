@@ -7,7 +7,7 @@ use criterion::Criterion;
 use transecs::prelude::*;
 
 fn main() {
-    run(&[lifetimes, moves, overwrite]);
+    run(&[lifetimes, moves, overwrite, all_matches]);
 }
 
 fn lifetimes(criterion: &mut Criterion) {
@@ -67,4 +67,30 @@ fn overwrite(criterion: &mut Criterion) {
             b.iter(|| entities.iter().for_each(|&e| world.insert(e, Position::default()).unwrap()));
         });
     }
+}
+
+/// Changes every match of a query, in one call. A tag comes and goes; a value is cloned for each entity as well.
+fn all_matches(criterion: &mut Criterion) {
+    #[derive(Component, Clone)]
+    struct Tag;
+
+    fn come_and_go<B: Bundle + Clone>(group: &mut Group, name: &str, tables: usize, bundle: B) {
+        let (mut world, mut query) = (spread(tables, body()).0, Query::<&Position>::new());
+        group.bench_function(format!("{name}/{tables}_tables"), |b| {
+            b.iter(|| query.insert_all(&mut world, bundle.clone()) + query.remove_all::<B>(&mut world));
+        });
+    }
+
+    let group = &mut group(criterion, "all_matches", ENTITIES);
+    for tables in [1, 4096] {
+        come_and_go(group, "tag", tables, Tag);
+        come_and_go(group, "value", tables, Value::<0>(1));
+    }
+    after(
+        group,
+        "despawn",
+        (World::new(), Query::<&Position>::new()),
+        |(world, _)| _ = spawn_many(world, ENTITIES, body()),
+        |(world, query)| _ = query.despawn_all(world),
+    );
 }

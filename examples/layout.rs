@@ -35,8 +35,7 @@ fn populate(world: &mut World) -> transecs::Result<Entity> {
     let ships: Vec<_> = world.spawn_batch((0..60).map(ship)).collect();
     for &ship in &ships[..40] {
         for i in 0..3 {
-            let turret = world.spawn((at(i), Turret(0.0)));
-            world.relate(turret, ChildOf, ship)?;
+            world.spawn_child(ship, (at(i), Turret(0.0)))?;
         }
     }
     // These ships move once, to a table with the column. Putting a fire out only clears a bit.

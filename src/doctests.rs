@@ -14,6 +14,7 @@ macro_rules! pages {
 pages! {
     readme "README.md";
 
+    batches "docs/batches.md";
     changes "docs/changes.md";
     commands "docs/commands.md";
     derives "docs/derives.md";
@@ -28,6 +29,7 @@ pages! {
     systems "docs/systems.md";
 
     design_readme "design/README.md";
+    design_batches "design/batches.md";
     design_changes "design/changes.md";
     design_hooks "design/hooks.md";
     design_layout "design/layout.md";

@@ -50,8 +50,7 @@ pub fn opening() -> Result<World> {
             let dice = world.resource_mut::<Dice>()?;
             let lane = dice.between(50.0, 160.0);
             let at = vec2(x, y) + dice.direction() * lane;
-            let drone = world.spawn(drone(at, lane, hue));
-            world.relate(drone, ChildOf, hive)?;
+            world.spawn_child(hive, drone(at, lane, hue))?;
         }
     }
     world.run(orbit)?;
@@ -68,9 +67,7 @@ fn ring(
     parts: impl Bundle + Clone,
 ) -> Result<Vec<Entity>> {
     let orbits = (0..count).map(|place| Orbit { radius, angle: TAU * place as f32 / count as f32, spin });
-    let children: Vec<_> = world.spawn_batch(orbits.map(|o| (o, Position(Vec2::ZERO), parts.clone()))).collect();
-    children.iter().try_for_each(|&child| world.relate(child, ChildOf, parent))?;
-    Ok(children)
+    orbits.map(|orbit| world.spawn_child(parent, (orbit, Position(Vec2::ZERO), parts.clone()))).collect()
 }
 
 fn drone(at: Vec2, lane: f32, hue: f32) -> impl Bundle {
@@ -149,8 +146,7 @@ fn breed(
 ) {
     for (hive, at, enemy, children) in hives {
         if children.map_or(0, Iterator::count) < DRONES_PER_HIVE {
-            let drone = spawner.spawn(drone(at.0 + dice.direction() * 48.0, dice.between(50.0, 160.0), enemy.hue));
-            spawner.relate(drone, ChildOf, hive);
+            spawner.spawn_child(hive, drone(at.0 + dice.direction() * 48.0, dice.between(50.0, 160.0), enemy.hue));
         }
     }
 }

@@ -36,10 +36,10 @@ impl World {
     /// ```
     /// # use transecs::prelude::*;
     /// let mut world = World::new();
-    /// let [ship, turret] = [(); 2].map(|()| world.spawn(()));
+    /// let ship = world.spawn(());
+    /// let turret = world.spawn_child(ship, ())?;
     /// let ammo = world.define::<u32>("ammo");
     /// world.set_key(turret, ammo, 40)?;
-    /// world.relate(turret, ChildOf, ship)?;
     ///
     /// let inspection = world.inspect(turret)?;
     /// println!("{inspection}");

@@ -37,8 +37,8 @@ impl World {
     /// ```
     /// # use transecs::prelude::*;
     /// let mut world = World::new();
-    /// let [ship, turret] = [(); 2].map(|()| world.spawn(()));
-    /// world.relate(turret, ChildOf, ship)?;
+    /// let ship = world.spawn(());
+    /// let turret = world.spawn_child(ship, ())?;
     ///
     /// let copy = world.clone_tree(ship)?;
     /// assert_eq!(world.children(copy).len(), 1);

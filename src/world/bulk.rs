@@ -38,7 +38,7 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
         self.change_matches(world, World::despawn_matches)
     }
 
-    /// [Inserts](World::insert) a clone of the bundle on every match.
+    /// [Inserts](World::insert) a clone of the bundle on every match. The query's next run sees that as a change.
     ///
     /// ```
     /// # use transecs::prelude::*;

@@ -50,8 +50,8 @@ impl World {
     /// struct Damage(u32);
     ///
     /// let mut world = World::new();
-    /// let [armour, knight] = [(); 2].map(|()| world.spawn(()));
-    /// world.relate(armour, ChildOf, knight)?;
+    /// let knight = world.spawn(());
+    /// let armour = world.spawn_child(knight, ())?;
     /// world.observe_entity::<Damage>(armour, |_, on| on.event_mut().0 /= 2)?;
     /// world.observe_entity::<Damage>(knight, |_, on| on.event_mut().0 -= 1)?;
     /// assert_eq!(world.bubble::<ChildOf, _>(armour, Damage(10))?.0, 4);

@@ -199,6 +199,7 @@ fn each_call_is_one_run() {
     assert_eq!(hurt.insert_all(&mut world, B(0)), 100);
     assert_eq!(hurt.remove_all::<B>(&mut world), 0);
     world.get_mut::<Health>(entities[70]).unwrap().0 = 0;
+    assert_eq!(hurt.insert_all(&mut world, Health(0)), 1);
     assert_eq!(hurt.despawn_all(&mut world), 1);
     assert!(!world.contains(entities[70]));
 }
