@@ -138,7 +138,7 @@ pub struct Mode {
 pub fn execute(variant: &Variant, mode: Mode) -> (Vec<f64>, Checksum) {
     let workload = variant.workload;
     let (warm_ups, kept, reps) = match workload.plan {
-        Plan::Warm { samples, reps } | Plan::Aged { samples, reps } if !mode.once => (1, samples, reps),
+        Plan::Warm { samples, reps } | Plan::Aged { samples, reps, .. } if !mode.once => (1, samples, reps),
         _ => (0, 1, 1),
     };
     let passes = warm_ups + kept;

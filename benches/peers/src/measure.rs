@@ -70,6 +70,7 @@ impl<'a> Contest<'a> {
 pub fn measure(workload: &Workload, entrants: &[&(&Engine, Variant)], rounds: usize, mode: Mode) -> Vec<Measured> {
     let turns = match workload.plan {
         Plan::Warm { .. } if !mode.once => rounds,
+        Plan::Aged { rounds: per_world, .. } if !mode.once => rounds.div_ceil(per_world),
         Plan::Fresh { worlds } if !mode.once => rounds * worlds,
         _ => 1,
     };

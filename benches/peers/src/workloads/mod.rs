@@ -5,6 +5,7 @@
 //! - mover: `Pos(pos(i))`, `Vel(vel(i))`.
 //! - fragmented: movers, each then given `Ck(scalar(i, k))` for every bit `k` of a mask, lowest first.
 //! - six / eight: `C0..C5` / `C0..C7`, holding `scalar(i, k)`.
+//! - crowd: `LARGE` bodies, then `SMALL` movers.
 //! - family: `PARENTS` movers, then `CHILDREN` movers; child `c` belongs to parent `c / 4`.
 
 #[macro_use]
@@ -24,8 +25,8 @@ pub use scripts::*;
 pub enum Plan {
     /// One world per round: a discarded warm-up sample, then `samples` samples of `reps` bodies each.
     Warm { samples: usize, reps: usize },
-    /// As `Warm`, for a world that is slow to build: there is one, however many rounds there are.
-    Aged { samples: usize, reps: usize },
+    /// As `Warm`, for a world that is slow to build: there is one for every `rounds` rounds.
+    Aged { samples: usize, reps: usize, rounds: usize },
     /// The body uses its world up: `worlds` new worlds per round, one body each.
     Fresh { worlds: usize },
     /// Heap bytes, measured once.
@@ -76,14 +77,16 @@ pub const STATUS_SHARES: [(&str, usize); 3] =
 /// Workload name, and how many of `MEDIUM` entities are written before each pass.
 pub const CHANGED_SHARES: [(&str, usize); 4] =
     [("none_changed", 0), ("rare_changed", MEDIUM / 1000), ("few_changed", MEDIUM / 10), ("all_changed", MEDIUM)];
+/// A peer enters its gets of six components in both.
+pub const WIDE_GETS: [&str; 2] = ["query_get_wide", "iter_many"];
 pub const MESSAGE_COUNTS: [(&str, usize); 2] = [("events_send_read_100", 100), ("events_send_read_10k", SMALL)];
 
 const fn warm(samples: usize, reps: usize) -> Plan {
     Plan::Warm { samples, reps }
 }
 
-const fn aged(samples: usize, reps: usize) -> Plan {
-    Plan::Aged { samples, reps }
+const fn aged(samples: usize, reps: usize, rounds: usize) -> Plan {
+    Plan::Aged { samples, reps, rounds }
 }
 
 const fn fresh(worlds: usize) -> Plan {
@@ -125,6 +128,7 @@ pub const ALL: &[Workload] = list! {
         query_get: MEDIUM, "entity", warm(10, 1), "50k sixes, shuffled; read C0 through a cached query or view";
         query_get_wide: MEDIUM, "entity", warm(6, 1), "the same, reading all six components";
         query_get_many_5: MEDIUM, "entity", warm(10, 1), "the same, reading C0 of five entities at a time";
+        query_get_miss: MEDIUM, "entity", warm(10, 1), "as query_get, reading a Status that a random half lack";
         has: MEDIUM, "entity", warm(10, 1), "50k sixes, a random half tagged, shuffled; count the tagged";
         contains: MEDIUM, "entity", warm(10, 1), "50k sixes, a random half despawned, shuffled; count the living";
         set_overwrite: MEDIUM, "entity", warm(10, 1), "50k sixes, shuffled; overwrite C0";
@@ -139,6 +143,12 @@ pub const ALL: &[Workload] = list! {
         clear_entity: MEDIUM, "entity", fresh(2), "strip 50k bodies of all components in spawn order; they stay alive";
         churn_frag: CHURN_OPS, "op", warm(2, 1), "20k fragmented with random masks; replay churn_script()";
         commands_spawn_insert: MEDIUM, "entity", fresh(2), "new world; queue 50k x (spawn mover, insert Rot), then apply";
+    }
+    batches {
+        iter_many: MEDIUM, "entity", warm(6, 1), "query_get_wide, with the whole list in one call if there is one";
+        insert_all: LARGE, "match", warm(3, 1), "crowd; add a tag to all that have Rot (removal untimed)";
+        remove_all: LARGE, "match", warm(3, 1), "crowd; remove that tag from all that have it (insertion untimed)";
+        despawn_all: LARGE, "match", fresh(2), "crowd; despawn all that have Rot";
     }
     toggle {
         toggle: SMALL * 2, "op", warm(8, 1), "insert Status on 10k eights, then remove it";
@@ -181,8 +191,8 @@ pub const ALL: &[Workload] = list! {
     }
     game {
         game_frame: 1, "frame", warm(8, 4), "one frame of a shooter with about 20k entities and ten systems";
-        colony_frame: 1, "frame", warm(8, 4), "one frame of an aged colony of about 50k entities, in twelve plain loops";
-        battle_aged: 1, "frame", aged(40, 4), "1000 units, 24 statuses; a frame of 25 queries after ten minutes";
+        colony_frame: 1, "frame", aged(16, 4, 4), "an aged colony of about 50k entities; a frame of twelve plain loops";
+        battle_aged: 1, "frame", aged(40, 4, usize::MAX), "1000 units, 24 statuses; 25 queries after ten minutes";
     }
     memory {
         mem_1m: MILLION, "entity", Plan::Bytes, "1M movers (24 B payload), batch spawned";

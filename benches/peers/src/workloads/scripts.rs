@@ -1,6 +1,6 @@
 //! The random choices that every engine replays. They are the same on every run.
 
-use super::{CHURN_OPS, CHURNED, FRAGMENTED, PAIR_TARGETS, PARENTS, SMALL, TABLES};
+use super::{CHURN_OPS, CHURNED, FRAGMENTED, MEDIUM, PAIR_TARGETS, PARENTS, SMALL, TABLES, scalar};
 
 pub(super) struct Rng(pub u64);
 
@@ -31,6 +31,11 @@ pub fn subset(n: usize, count: usize) -> Vec<usize> {
     all.truncate(count);
     all.sort_unstable();
     all
+}
+
+/// The sixes that have a `Status` in `query_get_miss`, and its value.
+pub fn half_with_status() -> impl Iterator<Item = (usize, f32)> {
+    subset(MEDIUM, MEDIUM / 2).into_iter().map(|i| (i, scalar(i, 1)))
 }
 
 pub fn bits_of(mask: usize) -> impl Iterator<Item = usize> {

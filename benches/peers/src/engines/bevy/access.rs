@@ -59,10 +59,12 @@ pub fn register(r: &mut Registry) {
         viewed::<&C0, ()>(t, sixes(), |q, ids| q.iter_many(ids).map(|c| bits(c.unwrap().0)).sum());
         0
     });
-    r.add("query_get_wide", "get", |t| {
-        viewed::<Six, ()>(t, sixes(), |q, ids| ids.iter().map(|&e| six_digest(q.get(e).unwrap())).sum());
-        0
-    });
+    for name in WIDE_GETS {
+        r.add(name, "get", |t| {
+            viewed::<Six, ()>(t, sixes(), |q, ids| ids.iter().map(|&e| six_digest(q.get(e).unwrap())).sum());
+            0
+        });
+    }
     r.add("query_get_many_5", "get_many", |t| {
         viewed::<&C0, ()>(t, sixes(), |q, ids| {
             let five = |es: &[Entity; 5]| q.get_many(*es).unwrap().iter().map(|c| bits(c.0)).sum::<u64>();
@@ -70,6 +72,20 @@ pub fn register(r: &mut Registry) {
         });
         0
     });
+    r.add("iter_many", "iter_many", |t| {
+        viewed::<Six, ()>(t, sixes(), |q, ids| q.iter_many(ids).map(|c| six_digest(c.unwrap())).sum());
+        0
+    });
+    fn missing<S: Scalar>(t: &mut Timer) -> u64 {
+        let (mut w, ids) = populate(MEDIUM, six);
+        half_with_status().for_each(|(i, value)| _ = w.entity_mut(ids[i]).insert(S::new(value)));
+        viewed::<&S, ()>(t, (w, shuffled(&ids)), |q, ids| {
+            ids.iter().map(|&e| q.get(e).map_or(0, |s| bits(s.get()))).sum()
+        });
+        0
+    }
+    r.add("query_get_miss", "table", missing::<Status>);
+    r.add("query_get_miss", "sparse", missing::<sparse::Status>);
     r.add("has", "world", |t| read(t, tagged(), |w, e| w.entity(e).contains::<Tag>() as u64));
     r.add("has", "query", |t| {
         viewed::<(), With<Tag>>(t, tagged(), |q, ids| ids.iter().map(|&e| q.contains(e) as u64).sum());

@@ -2,6 +2,7 @@
 //! writing in those workloads either.
 
 mod access;
+mod batch;
 mod battle;
 mod change;
 mod colony;
@@ -175,6 +176,7 @@ pub fn register(r: &mut Registry) {
     battle::register(r);
     access::register(r);
     structure::register(r);
+    batch::register(r);
     toggle::register(r);
     change::register(r);
     relations::register(r);

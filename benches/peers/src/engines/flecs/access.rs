@@ -59,23 +59,34 @@ pub fn register(r: &mut Registry) {
         });
         0
     });
-    r.add("query_get_wide", "cached_ref", |t| {
-        let w = World::new();
-        let refs = |e| {
-            let e = w.entity_from_id(e);
-            let first = (e.cached_ref(C0::id()), e.cached_ref(C1::id()), e.cached_ref(C2::id()));
-            (first, (e.cached_ref(C3::id()), e.cached_ref(C4::id()), e.cached_ref(C5::id())))
-        };
-        let mut refs = Vec::from_iter(shuffled(&sixes(&w)).into_iter().map(refs));
-        t.repeat(|| {
-            let mut total = 0;
-            for (a, b) in &mut refs {
-                let first = a.0.get(|c| c.0) + a.1.get(|c| c.0) + a.2.get(|c| c.0);
-                total += bits(first + b.0.get(|c| c.0) + b.1.get(|c| c.0) + b.2.get(|c| c.0));
-            }
-            total
+    for name in WIDE_GETS {
+        r.add(name, "cached_ref", |t| {
+            let w = World::new();
+            let refs = |e| {
+                let e = w.entity_from_id(e);
+                let first = (e.cached_ref(C0::id()), e.cached_ref(C1::id()), e.cached_ref(C2::id()));
+                (first, (e.cached_ref(C3::id()), e.cached_ref(C4::id()), e.cached_ref(C5::id())))
+            };
+            let mut refs = Vec::from_iter(shuffled(&sixes(&w)).into_iter().map(refs));
+            t.repeat(|| {
+                let mut total = 0;
+                for (a, b) in &mut refs {
+                    let first = a.0.get(|c| c.0) + a.1.get(|c| c.0) + a.2.get(|c| c.0);
+                    total += bits(first + b.0.get(|c| c.0) + b.1.get(|c| c.0) + b.2.get(|c| c.0));
+                }
+                total
+            });
+            0
         });
-        0
+    }
+    // A ref needs the component to be there, so this goes through the world.
+    r.add("query_get_miss", "try_cloned", |t| {
+        let build = |w: &World| {
+            let ids = sixes(w);
+            half_with_status().for_each(|(i, value)| _ = w.entity_from_id(ids[i]).set(Status(value)));
+            ids
+        };
+        read(t, build, |e| e.try_cloned::<&Status>().map_or(0, |s| bits(s.0)))
     });
     r.add("has", "world", |t| read(t, tagged, |e| e.has(Tag::id()) as u64));
     r.add("contains", "world", |t| read(t, halved, |e| e.is_alive() as u64));

@@ -152,6 +152,7 @@ macro_rules! pairwise {
 }
 
 mod access;
+mod batch;
 mod battle;
 mod change;
 mod colony;
@@ -173,6 +174,7 @@ pub fn register(r: &mut Registry) {
     battle::register(r);
     access::register(r);
     structure::register(r);
+    batch::register(r);
     toggle::register(r);
     change::register(r);
     relations::register(r);

@@ -138,7 +138,7 @@ pub fn register(r: &mut Registry) {
             0
         });
     }
-    for name in ["world_get_wide", "query_get_wide"] {
+    for name in ["world_get_wide", "query_get_wide", "iter_many"] {
         r.add(name, "index", |t| {
             let (c, order) = ([0, 1, 2, 3, 4, 5].map(|k| column(MEDIUM, |i| scalar(i, k))), order(MEDIUM));
             t.repeat(|| {
@@ -150,6 +150,12 @@ pub fn register(r: &mut Registry) {
     r.add("world_get_frag", "index", |t| {
         let (p, order) = (column(MEDIUM, pos), order(MEDIUM));
         t.repeat(|| order.iter().map(|&i| bits(p[i].x)).sum::<u64>());
+        0
+    });
+    r.add("query_get_miss", "index", |t| {
+        let (mut status, order) = (vec![None; MEDIUM], order(MEDIUM));
+        half_with_status().for_each(|(i, value)| status[i] = Some(value));
+        t.repeat(|| order.iter().map(|&i| status[i].map_or(0, bits)).sum::<u64>());
         0
     });
     for name in ["has", "contains"] {

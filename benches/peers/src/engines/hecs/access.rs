@@ -47,17 +47,27 @@ pub fn register(r: &mut Registry) {
             ids.iter().map(|&e| bits(view.get(e).unwrap().0)).sum()
         })
     });
-    r.add("query_get_wide", "view", |t| {
-        viewed(t, sixes(), |w, ids| {
-            let view = w.view_mut::<Six>();
-            ids.iter().map(|&e| six_digest(view.get(e).unwrap())).sum()
-        })
-    });
+    for name in WIDE_GETS {
+        r.add(name, "view", |t| {
+            viewed(t, sixes(), |w, ids| {
+                let view = w.view_mut::<Six>();
+                ids.iter().map(|&e| six_digest(view.get(e).unwrap())).sum()
+            })
+        });
+    }
     r.add("query_get_many_5", "view", |t| {
         viewed(t, sixes(), |w, ids| {
             let view = w.view_mut::<&C0>();
             let five = |es: &[Entity; 5]| es.map(|e| view.get(e).unwrap()).iter().map(|c| bits(c.0)).sum::<u64>();
             ids.as_chunks().0.iter().map(five).sum()
+        })
+    });
+    r.add("query_get_miss", "view", |t| {
+        let (mut w, ids) = populate(MEDIUM, six);
+        half_with_status().for_each(|(i, value)| w.insert_one(ids[i], Status(value)).unwrap());
+        viewed(t, (w, shuffled(&ids)), |w, ids| {
+            let view = w.view_mut::<&Status>();
+            ids.iter().map(|&e| view.get(e).map_or(0, |s| bits(s.0))).sum()
         })
     });
     r.add("has", "world", |t| read(t, tagged(), |w, e| w.satisfies::<&Tag>(e) as u64));

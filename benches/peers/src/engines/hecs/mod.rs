@@ -1,6 +1,7 @@
 //! hecs 0.11.2.
 
 mod access;
+mod batch;
 mod battle;
 mod colony;
 mod game;
@@ -105,6 +106,7 @@ pub fn register(r: &mut Registry) {
     battle::register(r);
     access::register(r);
     structure::register(r);
+    batch::register(r);
     toggle::register(r);
     r.add("mem_1m", "default", |t| pos_digest(&t.bytes(|| populate(MILLION, mover).0)));
     r.add("mem_frag_4096x4", "default", |t| pos_digest(&t.bytes(|| tables_4096().0)));

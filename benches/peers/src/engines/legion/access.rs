@@ -61,16 +61,23 @@ pub fn register(r: &mut Registry) {
         let mut q = <&C0>::query();
         read(t, sixes(), |w, e| bits(q.get(w, e).unwrap().0))
     });
-    r.add("query_get_wide", "get", |t| {
-        let mut q = Six::query();
-        read(t, sixes(), |w, e| six_digest(q.get(w, e).unwrap()))
-    });
+    for name in WIDE_GETS {
+        r.add(name, "get", |t| {
+            let mut q = Six::query();
+            read(t, sixes(), |w, e| six_digest(q.get(w, e).unwrap()))
+        });
+    }
     r.add("query_get_many_5", "get", |t| {
         let ((w, ids), mut q) = (sixes(), <&C0>::query());
         let ids = shuffled(&ids);
         let mut five = |es: &[Entity; 5]| es.map(|e| q.get(&w, e).unwrap()).iter().map(|c| bits(c.0)).sum::<u64>();
         t.repeat(|| ids.as_chunks().0.iter().map(&mut five).sum::<u64>());
         0
+    });
+    r.add("query_get_miss", "get", |t| {
+        let ((mut w, ids), mut q) = (sixes(), <&Status>::query());
+        half_with_status().for_each(|(i, value)| add(&mut w, ids[i], Status(value)));
+        read(t, (w, ids), |w, e| q.get(w, e).map_or(0, |s| bits(s.0)))
     });
     r.add("has", "layout", |t| {
         read(t, tagged(), |w, e| w.entry_ref(e).unwrap().archetype().layout().has_component::<Tag>() as u64)

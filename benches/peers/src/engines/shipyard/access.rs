@@ -34,21 +34,31 @@ pub fn register(r: &mut Registry) {
             ids.iter().map(|&e| bits(c.get(e).unwrap().0)).sum()
         })
     });
-    r.add("query_get_wide", "view", |t| {
-        read(t, sixes(), |w, ids| {
-            let v = w.borrow::<(View<C0>, View<C1>, View<C2>, View<C3>, View<C4>, View<C5>)>().unwrap();
-            let one = |&e| {
-                let c = (&v.0, &v.1, &v.2, &v.3, &v.4, &v.5).get(e).unwrap();
-                bits(c.0.0 + c.1.0 + c.2.0 + c.3.0 + c.4.0 + c.5.0)
-            };
-            ids.iter().map(one).sum()
-        })
-    });
+    for name in WIDE_GETS {
+        r.add(name, "view", |t| {
+            read(t, sixes(), |w, ids| {
+                let v = w.borrow::<(View<C0>, View<C1>, View<C2>, View<C3>, View<C4>, View<C5>)>().unwrap();
+                let one = |&e| {
+                    let c = (&v.0, &v.1, &v.2, &v.3, &v.4, &v.5).get(e).unwrap();
+                    bits(c.0.0 + c.1.0 + c.2.0 + c.3.0 + c.4.0 + c.5.0)
+                };
+                ids.iter().map(one).sum()
+            })
+        });
+    }
     r.add("query_get_many_5", "view", |t| {
         read(t, sixes(), |w, ids| {
             let c = view::<C0>(w);
             let five = |es: &[EntityId; 5]| es.map(|e| c.get(e).unwrap()).iter().map(|c| bits(c.0)).sum::<u64>();
             ids.as_chunks().0.iter().map(five).sum()
+        })
+    });
+    r.add("query_get_miss", "view", |t| {
+        let (mut w, ids) = populate(MEDIUM, six);
+        half_with_status().for_each(|(i, value)| w.add_component(ids[i], Status(value)));
+        read(t, (w, shuffled(&ids)), |w, ids| {
+            let statuses = view::<Status>(w);
+            ids.iter().map(|&e| statuses.get(e).map_or(0, |s| bits(s.0))).sum()
         })
     });
     r.add("has", "view", |t| {

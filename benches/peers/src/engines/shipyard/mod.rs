@@ -2,6 +2,7 @@
 //! storages once per timed body, as a system does.
 
 mod access;
+mod batch;
 mod battle;
 mod change;
 mod iterate;
@@ -101,6 +102,7 @@ pub fn register(r: &mut Registry) {
     battle::register(r);
     access::register(r);
     structure::register(r);
+    batch::register(r);
     toggle::register(r);
     change::register(r);
     schedule::register(r);

@@ -62,6 +62,14 @@ pub fn register(r: &mut Registry) {
             ids.as_chunks().0.iter().map(five).sum()
         })
     });
+    r.add("query_get_miss", "view", |t| {
+        let ((mut w, ids), mut q) = (sixes(), Query::<&Status>::new());
+        half_with_status().for_each(|(i, value)| w.insert(ids[i], Status(value)).unwrap());
+        whole(t, (w, ids), |w, ids| {
+            let view = q.view(w);
+            ids.iter().map(|&e| view.get(e).map_or(0, |s| bits(s.0))).sum()
+        })
+    });
     r.add("has", "world", |t| read(t, tagged(), |w, e| w.has::<Tag>(e) as u64));
     r.add("has", "view", |t| {
         let mut q = Query::<Entity, With<Tag>>::new();

@@ -4,6 +4,7 @@
 mod macros;
 
 mod access;
+mod batch;
 mod battle;
 mod colony;
 mod game;
@@ -11,6 +12,7 @@ mod iterate;
 mod loops;
 mod maybe;
 mod relations;
+mod stand_ins;
 mod structure;
 mod systems;
 
@@ -126,6 +128,7 @@ pub fn register(r: &mut Registry) {
     battle::register(r);
     access::register(r);
     structure::register(r);
+    batch::register(r);
     r.add("mem_1m", "default", |t| pos_digest(&t.bytes(|| populate(MILLION, mover).0)));
     r.add("mem_frag_4096x4", "default", |t| pos_digest(&t.bytes(|| tables_4096().0)));
     r.add("mem_frag_4096x4", "compacted", |t| pos_digest(&t.bytes(compacted_4096)));

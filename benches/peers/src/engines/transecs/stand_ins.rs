@@ -1,0 +1,42 @@
+//! For `ab` against a revision that lacks a batch call: the loop that the call stands for. Where the library has the
+//! call, that is used, since an inherent method comes before a trait's.
+
+#![allow(dead_code, reason = "only old revisions need them")]
+
+use super::Six;
+use transecs::prelude::*;
+
+pub(super) trait Lookups {
+    fn iter_many(&self, entities: impl Iterator<Item = Entity>) -> impl Iterator<Item = Six<'_>>;
+}
+
+impl Lookups for View<'_, Six<'static>> {
+    fn iter_many(&self, entities: impl Iterator<Item = Entity>) -> impl Iterator<Item = Six<'_>> {
+        entities.filter_map(|e| self.get(e).ok())
+    }
+}
+
+pub(super) trait Changes {
+    /// Returns how many matched.
+    fn each_match(&mut self, w: &mut World, change: impl Fn(&mut World, Entity)) -> usize;
+
+    fn insert_all(&mut self, w: &mut World, bundle: impl Bundle + Clone) -> usize {
+        self.each_match(w, |w, e| w.insert(e, bundle.clone()).unwrap())
+    }
+
+    fn remove_all<B: Bundle>(&mut self, w: &mut World) -> usize {
+        self.each_match(w, |w, e| w.remove::<B>(e).unwrap())
+    }
+
+    fn despawn_all(&mut self, w: &mut World) -> usize {
+        self.each_match(w, |w, e| w.despawn(e).unwrap())
+    }
+}
+
+impl<T: Component> Changes for Query<Entity, With<T>> {
+    fn each_match(&mut self, w: &mut World, change: impl Fn(&mut World, Entity)) -> usize {
+        let matches = Vec::from_iter(self.iter(w));
+        matches.iter().rev().for_each(|&e| change(w, e));
+        matches.len()
+    }
+}
