@@ -3,6 +3,8 @@
 //! `workloads` says what is measured and `engines` does it. Both sides of every ratio are timed in turns in one
 //! process, and count only if their checksums agree.
 
+#![cfg_attr(feature = "stand_ins", allow(unused_imports, reason = "only old revisions need the stand-ins"))]
+
 #[macro_use]
 pub mod workloads;
 

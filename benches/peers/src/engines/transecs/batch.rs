@@ -1,6 +1,6 @@
 //! One call for many entities.
 
-#[allow(unused_imports, reason = "only old revisions need them")]
+#[cfg(feature = "stand_ins")]
 use super::stand_ins::*;
 use super::*;
 use crate::engines::batch::{Tagging, enter_tagging};

@@ -1,6 +1,8 @@
 //! The game of `workloads::colony`, as plain `for` loops on kept queries. Its statuses are `maybe` components
 //! if `MAYBE`.
 
+#[cfg(feature = "stand_ins")]
+use super::stand_ins::*;
 use super::{C0, C1, C2, C3, C4, C5, C6, C7, C8, C9, C10, C11, Pos, Vel, pos_digest, sum};
 use crate::engines::colony::enter;
 use crate::harness::Registry;
@@ -58,14 +60,6 @@ struct Game<const MAYBE: bool> {
     load: Vec<Entity>,
 }
 
-impl<const MAYBE: bool> Game<MAYBE> {
-    fn spawn_child(&mut self, parent: Entity, bundle: impl Bundle) -> Entity {
-        let child = self.w.spawn(bundle);
-        self.w.relate(child, ChildOf, parent).unwrap();
-        child
-    }
-}
-
 impl<const MAYBE: bool> Host for Game<MAYBE> {
     type Entity = Entity;
 
@@ -80,8 +74,8 @@ impl<const MAYBE: bool> Host for Game<MAYBE> {
             Body::Colonist(life, stamina, errand, bond) => {
                 self.w.spawn((at, still, Life(life), Stamina(stamina), Errand(errand), Bond(bond)))
             }
-            Body::Tool { parent } => self.spawn_child(parent, at),
-            Body::Goods { parent, freshness } => self.spawn_child(parent, (at, Freshness(freshness))),
+            Body::Tool { parent } => self.w.spawn_child(parent, at).unwrap(),
+            Body::Goods { parent, freshness } => self.w.spawn_child(parent, (at, Freshness(freshness))).unwrap(),
         };
         bits_of(traits).for_each(|k| with_c!(k, C in self => self.w.insert(e, C(rules::trait_value(k))).unwrap()));
         e

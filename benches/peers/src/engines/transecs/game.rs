@@ -1,5 +1,7 @@
 //! The game of `workloads::shooter`, as a schedule of systems.
 
+#[cfg(feature = "stand_ins")]
+use super::stand_ins::*;
 use super::{C0, C1, C2, C3, C4, C5, C6, C7, C8, C9, C10, C11, Pos, Vel, in_pool, pos_digest};
 use crate::harness::Registry;
 use crate::workloads::V3;
@@ -27,8 +29,7 @@ fn launch(spawner: &mut Spawner, slot: usize) -> Entity {
     let at = rules::start(slot);
     let ship = spawner.spawn((Ship(slot), Pos(at), Vel(V3::default()), Health(rules::full_health(slot)), Bar(0.0)));
     with_c!(rules::class(slot), C in self => spawner.insert(ship, C(1.0)));
-    let turret = spawner.spawn((Turret(Gun::new(slot)), Pos(at)));
-    spawner.relate(turret, ChildOf, ship);
+    spawner.spawn_child(ship, (Turret(Gun::new(slot)), Pos(at)));
     ship
 }
 

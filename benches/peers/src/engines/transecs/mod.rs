@@ -12,6 +12,7 @@ mod iterate;
 mod loops;
 mod maybe;
 mod relations;
+#[cfg(feature = "stand_ins")]
 mod stand_ins;
 mod structure;
 mod systems;

@@ -1,5 +1,5 @@
-//! For `ab` against a revision that lacks a batch call: the loop that the call stands for. Where the library has the
-//! call, that is used, since an inherent method comes before a trait's.
+//! For `ab` against a revision that lacks a call: the calls that it stands for. Where the library has the call, that
+//! is used, since an inherent method comes before a trait's.
 
 #![allow(dead_code, reason = "only old revisions need them")]
 
@@ -38,5 +38,30 @@ impl<T: Component> Changes for Query<Entity, With<T>> {
         let matches = Vec::from_iter(self.iter(w));
         matches.iter().rev().for_each(|&e| change(w, e));
         matches.len()
+    }
+}
+
+pub(super) trait Births {
+    type Child;
+
+    fn spawn_child(&mut self, parent: Entity, bundle: impl Bundle) -> Self::Child;
+}
+
+impl Births for World {
+    type Child = transecs::Result<Entity>;
+
+    fn spawn_child(&mut self, parent: Entity, bundle: impl Bundle) -> Self::Child {
+        let child = self.spawn(bundle);
+        self.relate(child, ChildOf, parent).map(|_| child)
+    }
+}
+
+impl Births for Spawner<'_> {
+    type Child = Entity;
+
+    fn spawn_child(&mut self, parent: Entity, bundle: impl Bundle) -> Entity {
+        let child = self.spawn(bundle);
+        self.relate(child, ChildOf, parent);
+        child
     }
 }
