@@ -33,9 +33,16 @@ fn tagging(crowd: fn() -> World) -> Tagging<World> {
     }
 }
 
+/// `remove_all` leaves a `DontFragment` tag where it is, so that goes from one holder at a time.
+fn remove_each(w: &mut World) {
+    let mut holders = vec![];
+    w.query::<()>().with(Tag::id()).build().each_entity(|e, ()| holders.push(e.id()));
+    holders.into_iter().rev().for_each(|e| _ = w.entity_from_id(e).remove(Tag::id()));
+}
+
 pub fn register(r: &mut Registry) {
     enter_tagging(r, "table", tagging(|| crowd(Storage::Table)));
-    enter_tagging(r, "dont_fragment", tagging(|| crowd(Storage::DontFragment)));
+    enter_tagging(r, "dont_fragment", Tagging { remove: remove_each, ..tagging(|| crowd(Storage::DontFragment)) });
     r.add("despawn_all", "delete_with", |t| {
         let w = crowd(Storage::Table);
         t.time(|| w.delete_entities_with(Rot::id()));
