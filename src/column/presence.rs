@@ -8,14 +8,15 @@
 
 use crate::base::ids::Row;
 use crate::base::word::{WORD, Word, bit, pop};
-use bitvec::{boxed::BitBox, vec::BitVec};
+use bitvec::vec::BitVec;
 use core::ptr::NonNull;
 
 /// One bit for each of some of a table's maybe columns, which is set if a row holds a value there.
 pub(crate) type Mask = u32;
 
 pub(crate) struct Presence {
-    bits: BitBox<Word>,
+    /// Not a `BitBox`, which gives its address only through a reference: see `as_ptr`.
+    bits: BitVec<Word>,
     /// The table's masks, one for each row of its capacity.
     masks: NonNull<Mask>,
     /// This column's bit in each of them.
@@ -30,7 +31,7 @@ unsafe impl Sync for Presence {}
 impl Presence {
     /// For a column of capacity 0.
     pub(crate) fn new(lane: Mask) -> Presence {
-        Presence { bits: BitBox::default(), masks: NonNull::dangling(), lane }
+        Presence { bits: BitVec::new(), masks: NonNull::dangling(), lane }
     }
 
     pub(crate) fn lane(&self) -> Mask {
@@ -58,7 +59,8 @@ impl Presence {
         self.words().iter().all(|&word| word == 0)
     }
 
-    /// The first word, without working out how many follow.
+    /// The first word, without working out how many follow. It does not come from a reference to the words, so writing
+    /// them leaves it good until the next `resize`, and a query may keep it.
     #[inline(always)]
     pub(crate) fn as_ptr(&self) -> *const Word {
         self.bits.as_bitptr().pointer()
@@ -142,7 +144,7 @@ impl Presence {
     /// # Safety
     /// The column gets this capacity too.
     pub(crate) unsafe fn resize(&mut self, capacity: usize) {
-        let mut resized = BitVec::repeat(false, capacity.next_multiple_of(WORD)).into_boxed_bitslice();
+        let mut resized = BitVec::repeat(false, capacity.next_multiple_of(WORD));
         resized.as_raw_mut_slice().iter_mut().zip(self.words()).for_each(|(new, old)| *new = *old);
         self.bits = resized;
     }
