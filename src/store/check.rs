@@ -27,6 +27,7 @@ impl Store {
             ensure!(self.registry[component].entity == Some(entity), "entity {entity} finds another's record");
         }
         self.check_edges()?;
+        self.edges.bundles.iter().try_for_each(|bundle| self.check_home(bundle))?;
         self.check_links()
     }
 

@@ -3,15 +3,17 @@
 #![allow(unsafe_code)]
 
 use super::Store;
+use super::bundles::BundleInfo;
 use super::insert::{Bundled, Writer};
 use super::tables::entity_column;
+use crate::base::error::{Result, ensure};
 use crate::base::handle::Entity;
 use crate::base::ids::{BundleId, DenseId, Row, TableId};
 use crate::column::columns::Head;
 use crate::component::bundle::{Parcel, Sink, Unpacked};
 use crate::component::{mode::has_ticks, traits::Component};
 use crate::entity::{Entities, Location};
-use alloc::boxed::Box;
+use alloc::{boxed::Box, vec::Vec};
 use core::ptr::NonNull;
 
 /// Where a bundle spawns. It is true until that table is relocated, or the epoch ends.
@@ -126,5 +128,63 @@ impl Store {
         (info.home.true_at, info.home.table) = (self.tables.relocations(), table);
         info.home.room = if is_whole { self.tables.list[table.index()].capacity } else { 0 };
         (entity, row)
+    }
+
+    /// For `check`: a home that counts as true is its bundle's table, with that table's room and addresses.
+    pub(super) fn check_home(&self, bundle: &BundleInfo) -> Result<()> {
+        let Home { true_at, table, room, ref heads } = bundle.home;
+        ensure!(heads.len() == bundle.components.len(), "a home miscounts its bundle's components");
+        let is_of_this_epoch = table.index() < self.tables.count() && true_at <= self.tables.relocations();
+        ensure!(is_of_this_epoch, "the home in {table:?} is from another epoch");
+        if true_at < self.tables.relocated_at(table) {
+            return Ok(());
+        }
+        let is_ordinary = |&component: &_| !self.registry[component].descriptor.storage.maybe;
+        let mut signature: Vec<_> = bundle.all().filter(is_ordinary).collect();
+        signature.sort_unstable();
+        signature.dedup();
+        ensure!(self.tables.find(&signature) == Some(table), "{table:?} is the home of another table's bundle");
+        let expected = if bundle.required.is_empty() { self.tables.shape(table).capacity } else { 0 };
+        ensure!(room as usize == expected, "the home in {table:?} is wrong about its room");
+        for (component, &head) in bundle.components.iter().zip(heads).filter(|(component, _)| is_ordinary(component)) {
+            let record = &self.registry[*component];
+            ensure!(head == record.head_by_id(table), "the home in {table:?} has a stale address of `{record}`");
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::component::mode::ReadWrite;
+    use core::mem::MaybeUninit;
+
+    struct Value(#[allow(dead_code)] u32);
+
+    impl Component for Value {
+        type Mode = ReadWrite;
+    }
+
+    #[test]
+    fn check_finds_a_home_that_is_wrong() {
+        let faults: [(fn(&mut Home), &str); 6] = [
+            (|home| home.heads[0] = Some(Head(NonNull::dangling())), "stale address"),
+            (|home| home.heads = Box::default(), "miscounts"),
+            (|home| home.room += 1, "its room"),
+            (|home| home.table = TableId::EMPTY, "another table's"),
+            (|home| home.table = TableId::new(99), "another epoch"),
+            (|home| home.true_at = u64::MAX, "another epoch"),
+        ];
+        for (spoil, complaint) in faults {
+            let mut store = Store::new();
+            let mut bundled = store.bundled("Value");
+            bundled.spawn(Parcel::new(&mut MaybeUninit::uninit(), Value(0)));
+            let bundle = bundled.id();
+            store.check().unwrap();
+            spoil(&mut store.edges.bundles[bundle.index()].home);
+            let error = alloc::format!("{}", store.check().unwrap_err());
+            assert!(error.contains(complaint), "{error}");
+        }
     }
 }
