@@ -4,7 +4,8 @@
 //! that a hook watches. Hooks run and ids are freed in the order of slots, which `maybe` does not change.
 
 use super::World;
-use crate::base::{handle::Entity, ids::BundleId};
+use crate::base::handle::Entity;
+use crate::base::ids::{BundleId, ComponentId, TableId};
 use crate::component::bundle::{Bundle, Unpacked, unpacked};
 use crate::hook::registry::Moment;
 use crate::query::{bulk::Matches, data::QueryData, filters::QueryFilter, handle::Query};
@@ -108,24 +109,26 @@ impl World {
         matches.keep_blocks(&self.store, |block, table| block.len == self.store.tables().len(table));
     }
 
-    /// Whether a change to a bundle's components has hooks to run at these moments, or marks to heed.
-    fn is_watched(&self, bundle: BundleId, moments: &[Moment]) -> bool {
+    /// Whether a change to these components has hooks to run at these moments, or marks to heed.
+    fn is_watched(&self, mut components: impl Iterator<Item = ComponentId>, moments: &[Moment]) -> bool {
         let is_hooked = |component| moments.iter().any(|&moment| self.hooks.any(component, moment));
-        !self.is_calm() || self.store.bundle(bundle).all().any(is_hooked)
+        !self.is_calm() || components.any(is_hooked)
     }
 
-    /// Leaves every match to the single call, by ascending slot.
-    fn loosen(&self, matches: &mut Matches) {
-        matches.keep_blocks(&self.store, |_, _| false);
+    /// Leaves every match to the single call, by ascending slot, but for the blocks whose tables `keep` accepts.
+    fn loosen(&self, matches: &mut Matches, keep: impl Fn(TableId) -> bool) {
+        matches.keep_blocks(&self.store, |_, table| keep(table));
         matches.loose.sort_unstable_by_key(|entity| entity.index());
     }
 
     /// A table that takes in the rows of another has all of the bundle, so its own rows stay where they are.
     fn insert_on_blocks<B: Unpacked>(&mut self, matches: &mut Matches, make: impl Fn() -> B, name: &'static str) {
         let bundle = self.store.bundle_id(PhantomData::<B>, name);
-        let requires = !self.store.bundle(bundle).required.is_empty();
-        if requires || self.is_watched(bundle, &[Moment::Replace, Moment::Add, Moment::Set]) {
-            return self.loosen(matches);
+        if self.is_watched(self.store.bundle(bundle).all(), &[Moment::Replace, Moment::Add, Moment::Set]) {
+            return self.loosen(matches, |_| false);
+        }
+        if !self.store.bundle(bundle).required.is_empty() {
+            self.loosen(matches, |table| self.store.meets_requirements(table, bundle));
         }
         let mut values = Vec::new();
         for block in &matches.blocks {
@@ -136,8 +139,8 @@ impl World {
 
     /// The rows that a table takes in from another have lost the bundle already, so it does no harm to include them.
     fn remove_from_blocks(&mut self, matches: &mut Matches, bundle: BundleId) {
-        if self.is_watched(bundle, &[Moment::Remove]) {
-            return self.loosen(matches);
+        if self.is_watched(self.store.bundle(bundle).components.iter().copied(), &[Moment::Remove]) {
+            return self.loosen(matches, |_| false);
         }
         for block in &matches.blocks {
             self.store.remove_from_table(block.table(&self.store), bundle);

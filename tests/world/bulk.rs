@@ -248,6 +248,42 @@ fn requirements_are_added_where_they_are_missing() {
 }
 
 #[test]
+fn a_table_that_has_what_the_bundle_requires_moves_whole() {
+    #[derive(Component, Default)]
+    struct Base;
+    #[derive(Component, Clone)]
+    #[component(requires(Base))]
+    struct Needy;
+
+    let mut world = World::new();
+    let mut entities = crowd(&mut world, 0..200, ());
+    world.insert_batch(entities.iter().map(|&entity| (entity, Base))).unwrap();
+    entities.extend(crowd(&mut world, 200..203, Tag));
+    let address = |world: &World| std::ptr::from_ref(world.get::<Plain>(entities[0]).unwrap());
+    let (before, mut query) = (address(&world), Query::<&Plain>::new());
+    assert_eq!(query.insert_all(&mut world, Needy), 203);
+    assert_eq!(address(&world), before);
+    assert_eq!(matching::<(With<Base>, With<Needy>)>(&world), entities);
+    assert_intact(&world, &entities);
+}
+
+#[test]
+fn a_hook_on_what_a_bundle_requires_does_not_keep_it_from_being_removed_whole() {
+    #[derive(Component)]
+    #[component(requires(B))]
+    struct Needy;
+
+    let mut world = World::new();
+    let entities = list(world.spawn_batch((0..200).map(|n| (Plain(n), Needy))));
+    world.on_remove::<B>(|_, _| unreachable!("a requirement stays"));
+    let address = |world: &World| std::ptr::from_ref(world.get::<Plain>(entities[0]).unwrap());
+    let before = address(&world);
+    assert_eq!(Query::<&Plain>::new().remove_all::<Needy>(&mut world), 200);
+    assert_eq!(address(&world), before);
+    assert_eq!(matching::<(With<B>, Without<Needy>)>(&world), entities);
+}
+
+#[test]
 fn keys_links_and_pooled_values_go_with_their_rows() {
     #[derive(Component)]
     #[component(maybe)]

@@ -72,15 +72,21 @@ impl<B> Sink for Spread<'_, B> {
 }
 
 impl Store {
+    /// Whether all that a bundle requires is in a table's signature, so that no row of it needs a default.
+    pub(crate) fn meets_requirements(&self, table: TableId, bundle: BundleId) -> bool {
+        let signature = self.tables.signature(table);
+        self.bundle(bundle).required.iter().all(|(component, _)| signature.binary_search(component).is_ok())
+    }
+
     /// Inserts one of `values` on each row of a table, in order, and leaves the list empty. `name` is what the user calls
     /// the bundle.
     ///
-    /// Panics unless it is a table of ordinary entities with a row for each value, and at least one, and the bundle
-    /// requires nothing. The table may have further rows only if they need not move.
+    /// Panics unless it is a table of ordinary entities with a row for each value, and at least one, that meets the
+    /// bundle's requirements. The table may have further rows only if they need not move.
     pub(crate) fn insert_on_table<B: Unpacked>(&mut self, table: TableId, values: &mut Vec<B>, name: &'static str) {
         let (bundle, len) = (self.bundle_id(PhantomData::<B>, name), values.len());
         assert!(self.tables.is_ordinary(table) && (1..=self.tables.len(table)).contains(&len));
-        assert!(self.bundle(bundle).required.is_empty());
+        assert!(self.meets_requirements(table, bundle));
         let (from, edge) = self.insert_edge(table, bundle);
         assert!(edge.to == from || len == self.tables.len(from));
         let transfer = (edge.to != from).then(|| self.prepare_transfer(from, edge.to));
