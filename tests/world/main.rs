@@ -19,6 +19,7 @@ mod ordinary {
     mod components;
     mod hooks;
     mod iteration;
+    mod many;
     mod panics;
     mod queries;
     mod reentry;
@@ -34,6 +35,7 @@ mod maybe {
     mod components;
     mod hooks;
     mod iteration;
+    mod many;
     mod panics;
     mod queries;
     mod reentry;
