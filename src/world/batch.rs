@@ -46,8 +46,8 @@ impl World {
     /// ```
     ///
     /// # Errors
-    /// The first failure, once every entity has been attempted: one stands for a Rust type, or is dead by its turn. That
-    /// includes one that is named twice, or that has gone with an earlier one.
+    /// The first failure, once every entity has been attempted: one stands for a Rust type, or is dead by its turn.
+    /// That includes one that is named twice, or that has gone with an earlier one.
     pub fn despawn_batch(&mut self, entities: impl IntoIterator<Item = Entity>) -> Result<()> {
         attempt_all(entities, |entity| self.despawn(entity))
     }

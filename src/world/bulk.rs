@@ -13,13 +13,14 @@ use alloc::vec::Vec;
 use core::any::{type_name, type_name_of_val};
 use core::{cmp::Reverse, marker::PhantomData, mem};
 
-/// Each of these is one run. It acts on the entities that match when it begins, and returns how many those are. One that
-/// a hook or a cascade despawns meanwhile is passed over, and still counted.
+/// Each of these is one run. It acts on the entities that match when it begins, and returns how many those are. One
+/// that a hook or a cascade despawns meanwhile is passed over, and still counted.
 ///
 /// Hooks fire once for each entity. The order of hooks, rows and later ids is deterministic, but need not be a loop's.
 /// Where every row of a table matches and no hook watches, whole columns move at once.
 ///
-/// If a hook, a `Clone` or a `Drop` panics, the world is valid, and some of the entities have not been changed.
+/// If a hook, a `Clone` or a `Drop` panics, the world is valid, and some of the entities have not been changed. As for
+/// a `Vec`, a second `Drop` that panics among one table's values aborts the process.
 impl<D: QueryData, F: QueryFilter> Query<D, F> {
     /// [Despawns](World::despawn) every match.
     ///
@@ -155,8 +156,8 @@ impl World {
         let entangled = move_to_front(&mut matches.loose, |entity| !calm || store.is_entangled(entity));
 
         let free = store.entities().free.len();
-        // A noted entity may be a tag, whose end moves rows. So from there on each goes singly, but in the same order: a
-        // note can be stale, and a restore forgets those, so it must not change the result.
+        // A noted entity may be a tag, whose end moves rows. So from there on each goes singly, but in the same order:
+        // a note can be stale, and a restore forgets those, so it must not change the result.
         while let Some(block) = matches.blocks.pop_if(|block| !self.store.is_table_noted(block.table(&self.store))) {
             self.store.destroy_table(block.table(&self.store));
         }

@@ -1,7 +1,7 @@
 //! Gives each row of a table a bundle of its own, from a list that was made beforehand.
 //!
-//! The list is written a component at a time. A value that is overwritten takes the place of the new one in the list, and
-//! is dropped there.
+//! The list is written a component at a time. A value that is overwritten takes the place of the new one in the list,
+//! and is dropped there.
 
 #![allow(unsafe_code)]
 
@@ -36,9 +36,9 @@ impl<B> Sink for Spread<'_, B> {
         let (record, storage, rows) = (&mut registry[component], Storage::of::<T>(), self.rows.clone());
         debug_assert!(record.descriptor.stores::<T>());
         let existed = !T::MAYBE && record.column(self.from).is_some();
-        // SAFETY: `T` is the bundle's next type, and `first` points into the list, where that field recurs with each `B`.
-        // The rows are in `to`, which has the column if it is ordinary, and there they hold values exactly if they `existed`.
-        // The list's memory is not used again before the doomed values are dropped.
+        // SAFETY: `T` is the bundle's next type, and `first` points into the list, where that field recurs with each
+        // `B`. The rows are in `to`, which has the column if it is ordinary, and there they hold values exactly if they
+        // `existed`. The list's memory is not used again before the doomed values are dropped.
         unsafe {
             let (column, drop) = (tables.maybe_column(self.to, component, record), record.descriptor.drop);
             let mut write = |row: usize, cell: NonNull<T>, occupied: bool| {
@@ -78,8 +78,8 @@ impl Store {
         self.bundle(bundle).required.iter().all(|(component, _)| signature.binary_search(component).is_ok())
     }
 
-    /// Inserts one of `values` on each row of a table, in order, and leaves the list empty. `name` is what the user calls
-    /// the bundle.
+    /// Inserts one of `values` on each row of a table, in order, and leaves the list empty. `name` is what the user
+    /// calls the bundle.
     ///
     /// Panics unless it is a table of ordinary entities with a row for each value, and at least one, that meets the
     /// bundle's requirements. The table may have further rows only if they need not move.
@@ -93,8 +93,8 @@ impl Store {
         let start = transfer.map_or(0, |transfer| transfer.start.index());
         self.clock.0 += 1;
         let commit = Commit::begin();
-        // SAFETY: the edge adds only the bundle's own columns, and the sink fills those in every row that has moved. The list
-        // gives up its values, and its pointer may reach all of them.
+        // SAFETY: the edge adds only the bundle's own columns, and the sink fills those in every row that has moved.
+        // The list gives up its values, and its pointer may reach all of them.
         unsafe {
             transfer.inspect(|&transfer| self.transfer(transfer));
             values.set_len(0);

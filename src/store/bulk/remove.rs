@@ -20,8 +20,8 @@ impl Store {
         let (from, edge) = self.removal_edge(table, bundle);
         let transfer = (edge.to != from).then(|| self.prepare_transfer(from, edge.to));
         let commit = Commit::begin();
-        // SAFETY: the columns are the table's. A bundle has no lists of links, and its edge adds no column. A maybe column
-        // that no row holds any longer is not moved, so its doomed values stay where they are.
+        // SAFETY: the columns are the table's. A bundle has no lists of links, and its edge adds no column. A maybe
+        // column that no row holds any longer is not moved, so its doomed values stay where they are.
         unsafe {
             for &component in &self.edges.bundles[bundle.index()].components {
                 let record = &mut self.registry[component];
@@ -89,10 +89,11 @@ impl Record {
     /// Dooms every value of a column where it lies, and clears its bits.
     ///
     /// # Safety
-    /// The column exists, and `len` is its table's length. If it is ordinary, the caller empties the table. The caller drops
-    /// the doomed values before the column is written or moved, or the pool gives out a handle.
+    /// The column exists, and `len` is its table's length. If it is ordinary, the caller empties the table. The caller
+    /// drops the doomed values before the column is written or moved, or the pool gives out a handle.
     pub(super) unsafe fn doom_column(&mut self, column: ColumnId, len: usize, doomed: &mut Doomed) {
-        // SAFETY: each run holds values, or their handles, which nothing else owns once the rows or their bits have gone.
+        // SAFETY: each run holds values, or their handles, which nothing else owns once the rows or their bits have
+        // gone.
         unsafe {
             if let Some(pool) = &mut self.pool {
                 word::for_each_run(self.presence[column.index()].words(), len, |first, count| {

@@ -53,8 +53,9 @@ impl Store {
     pub(super) unsafe fn transfer(&mut self, transfer: Transfer) {
         let Transfer { from, to, len, start, trades } = transfer;
         debug_assert!(self.tables.len(from) == len && self.tables.len(to) == start.index());
-        // SAFETY: each column is one of its table's, so it has that table's shape, and `to` has room. `from` ends up empty,
-        // so it gives up every value, and the doomed ones stay in columns that are not traded. Only `to` gains columns.
+        // SAFETY: each column is one of its table's, so it has that table's shape, and `to` has room. `from` ends up
+        // empty, so it gives up every value, and the doomed ones stay in columns that are not traded. Only `to` gains
+        // columns.
         unsafe {
             for &component in self.tables.signature(from) {
                 let record = &mut self.registry[component];
@@ -88,7 +89,8 @@ impl Store {
 }
 
 impl Record {
-    /// Moves a column's cells, ticks and bits. For a pooled component the cells are handles, so the pool is not touched.
+    /// Moves a column's cells, ticks and bits. For a pooled component the cells are handles, so the pool is not
+    /// touched.
     ///
     /// # Safety
     /// As for `Store::transfer`. The old table has this component, and `to` is its column in the new one.
