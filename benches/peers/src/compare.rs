@@ -1,14 +1,14 @@
 //! The command that runs the engines side by side. Whatever could refuse the request does so before the first timing.
 
 use crate::harness::{Engine, Mode};
-use crate::measure::{Contest, Measured, measure};
+use crate::measure::{Contest, Effort, Measured, measure};
 use crate::targets::{self, Target};
 use crate::workloads::{self, Workload};
-use crate::{engines, heap, parse_rounds, publish, report};
+use crate::{engines, heap, parse_count, publish, report};
 use std::time::Instant;
 
-const USAGE: &str = "usage: run [WORKLOAD | GROUP | PREFIX*]... [--rounds N] [--engines A,B] \
-                     [--list | --once | --json | --check | --publish]";
+const USAGE: &str = "usage: run [WORKLOAD | GROUP | PREFIX*]... [--rounds N] [--seconds N] [--engines A,B] \
+                     [--list | --once | --json | --tsv | --check | --publish]";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Task {
@@ -16,6 +16,7 @@ enum Task {
     List,
     Once,
     Json,
+    Tsv,
     Check,
     Publish,
 }
@@ -23,21 +24,24 @@ enum Task {
 struct Options {
     workloads: Vec<&'static Workload>,
     engines: Vec<&'static Engine>,
-    rounds: usize,
+    effort: Effort,
     task: Task,
 }
 
 fn parse(args: Vec<String>) -> Result<Options, String> {
-    let (mut filters, mut tasks, mut rounds, mut engines) = (vec![], vec![], 8, Vec::from_iter(engines::ALL));
+    let (mut filters, mut tasks, mut engines) = (vec![], vec![], Vec::from_iter(engines::ALL));
+    let (mut rounds, mut seconds) = (None, None);
     let mut args = args.into_iter();
     while let Some(arg) = args.next() {
         match arg.as_str() {
             "--list" => tasks.push(Task::List),
             "--once" => tasks.push(Task::Once),
             "--json" => tasks.push(Task::Json),
+            "--tsv" => tasks.push(Task::Tsv),
             "--check" => tasks.push(Task::Check),
             "--publish" => tasks.push(Task::Publish),
-            "--rounds" => rounds = parse_rounds(args.next())?,
+            "--rounds" => rounds = Some(parse_count(&arg, args.next())?),
+            "--seconds" => seconds = Some(parse_count(&arg, args.next())?),
             "--engines" => {
                 let names = args.next().ok_or("--engines takes a list of names")?;
                 if let Some(unknown) = names.split(',').find(|&n| !engines::ALL.iter().any(|e| e.name == n)) {
@@ -51,12 +55,14 @@ fn parse(args: Vec<String>) -> Result<Options, String> {
     let task = match tasks[..] {
         [] => Task::Print,
         [task] => task,
-        _ => return Err("give only one of --list, --once, --json, --check and --publish".into()),
+        _ => return Err("give only one of --list, --once, --json, --tsv, --check and --publish".into()),
     };
     if task == Task::Publish && !(filters.is_empty() && engines::COMPLETE && engines.len() == engines::ALL.len()) {
         return Err("--publish needs every workload and every engine".into());
     }
-    Ok(Options { workloads: workloads::select(&filters)?, engines, rounds, task })
+    let usual = if task == Task::Publish { Effort::PUBLISH } else { Effort::QUICK };
+    let effort = Effort { rounds: rounds.unwrap_or(usual.rounds), seconds: seconds.unwrap_or(usual.seconds) };
+    Ok(Options { workloads: workloads::select(&filters)?, engines, effort, task })
 }
 
 /// The targets of the selected workloads.
@@ -82,7 +88,7 @@ fn measure_all(o: &Options) -> Vec<Measured> {
             if entrants.is_empty() {
                 continue;
             }
-            let measured = measure(w, &entrants, o.rounds, mode);
+            let measured = measure(w, &entrants, o.effort, mode);
             let contest = Contest(&measured);
             if !contest.checksums_agree() {
                 eprintln!("{}", report::mismatch(contest));
@@ -100,7 +106,7 @@ fn measure_all(o: &Options) -> Vec<Measured> {
 /// Returns whether all checksums agreed and, under `--check`, all targets were met.
 pub fn run(args: Vec<String>) -> Result<bool, String> {
     let mut o = parse(args).map_err(|problem| format!("{problem}\n{USAGE}"))?;
-    let mut targets = vec![];
+    let (mut targets, mut others) = (vec![], None);
     match o.task {
         Task::List => {
             for w in o.workloads {
@@ -114,9 +120,10 @@ pub fn run(args: Vec<String>) -> Result<bool, String> {
         }
         Task::Publish => {
             targets = read_targets(&o.workloads)?;
-            publish::check_page()?;
+            publish::check_pages()?;
+            others = Some(publish::OtherBuilds::measure(o.effort)?);
         }
-        Task::Print | Task::Once | Task::Json => {}
+        Task::Print | Task::Once | Task::Json | Task::Tsv => {}
     }
 
     let results = measure_all(&o);
@@ -126,12 +133,16 @@ pub fn run(args: Vec<String>) -> Result<bool, String> {
     match o.task {
         Task::Once => println!("ran {} variants of {} workloads", results.len(), Contest::split(&results).count()),
         Task::Json => println!("{}", report::json(&results)),
+        Task::Tsv => print!("{}", report::tsv(&results)),
         Task::Check => println!("{}", report::score(&score)),
-        Task::Publish if agree => {
-            println!("{}", report::score(&score));
-            publish::write(&results, &engines, &score, o.rounds)?;
-        }
-        Task::Publish => eprintln!("nothing was published, because checksums differ"),
+        Task::Publish => match others.as_ref().filter(|_| agree) {
+            Some(others) => {
+                println!("{}", report::score(&score));
+                let (results, engines, targets) = (&results, &engines, &targets);
+                publish::write(&publish::Run { results, others, engines, targets, effort: o.effort })?;
+            }
+            None => eprintln!("nothing was published, because checksums differ"),
+        },
         Task::Print | Task::List => println!("{}", report::summary(&results, &engines)),
     }
     Ok(agree && (o.task != Task::Check || score.all_met))
@@ -153,7 +164,9 @@ mod tests {
 
     #[test]
     fn bad_requests_are_refused() {
-        for line in ["nothing", "--rounds 0", "--engines none", "--json --check", "--publish has", "--rounds"] {
+        for line in
+            ["nothing", "--rounds 0", "--seconds x", "--engines none", "--json --check", "--publish has", "--rounds"]
+        {
             assert!(parsed(line).is_err(), "{line}");
         }
     }

@@ -32,7 +32,7 @@ pub fn exit_status(command: fn(Vec<String>) -> Result<bool, String>) -> ExitCode
     }
 }
 
-/// The value of `--rounds`.
-fn parse_rounds(value: Option<String>) -> Result<usize, String> {
-    value.and_then(|n| n.parse().ok()).filter(|&n| n > 0).ok_or("--rounds takes a positive number".into())
+/// The value of an option that counts something.
+fn parse_count(option: &str, value: Option<String>) -> Result<usize, String> {
+    value.and_then(|n| n.parse().ok()).filter(|&n| n > 0).ok_or(format!("{option} takes a positive number"))
 }

@@ -2,6 +2,22 @@
 
 use crate::harness::{self, Checksum, Engine, Mode, Role, Variant};
 use crate::workloads::{Plan, Workload};
+use std::time::Instant;
+
+/// How long each workload is measured for.
+#[derive(Clone, Copy)]
+pub struct Effort {
+    pub rounds: usize,
+    /// After this long no variant gets a further world, once each has had `LEAST_WORLDS`.
+    pub seconds: usize,
+}
+
+const LEAST_WORLDS: usize = 4;
+
+impl Effort {
+    pub const QUICK: Effort = Effort { rounds: 8, seconds: usize::MAX };
+    pub const PUBLISH: Effort = Effort { rounds: 48, seconds: 5 };
+}
 
 /// One variant's result, in its workload's unit.
 pub struct Measured {
@@ -67,7 +83,8 @@ impl<'a> Contest<'a> {
     }
 }
 
-pub fn measure(workload: &Workload, entrants: &[&(&Engine, Variant)], rounds: usize, mode: Mode) -> Vec<Measured> {
+pub fn measure(workload: &Workload, entrants: &[&(&Engine, Variant)], effort: Effort, mode: Mode) -> Vec<Measured> {
+    let (Effort { rounds, seconds }, start) = (effort, Instant::now());
     let turns = match workload.plan {
         Plan::Warm { .. } if !mode.once => rounds,
         Plan::Aged { rounds: per_world, .. } if !mode.once => rounds.div_ceil(per_world),
@@ -75,7 +92,7 @@ pub fn measure(workload: &Workload, entrants: &[&(&Engine, Variant)], rounds: us
         _ => 1,
     };
     let mut taken = vec![(vec![], vec![]); entrants.len()];
-    for turn in 0..turns {
+    for turn in (0..turns).take_while(|&turn| turn < LEAST_WORLDS || start.elapsed().as_secs() < seconds as u64) {
         for place in 0..entrants.len() {
             let i = (place + turn) % entrants.len();
             let (samples, checksum) = harness::execute(&entrants[i].1, mode);
@@ -108,7 +125,8 @@ mod tests {
     fn agree(register: fn(&mut Registry)) -> bool {
         let engine = Engine { name: "made_up", role: Role::Peer, register };
         let variants = Vec::from_iter(engine.variants().into_iter().map(|v| (&engine, v)));
-        Contest(&measure(variants[0].1.workload, &Vec::from_iter(&variants), 2, Mode::default())).checksums_agree()
+        let results = measure(variants[0].1.workload, &Vec::from_iter(&variants), Effort::QUICK, Mode::default());
+        Contest(&results).checksums_agree()
     }
 
     fn add(r: &mut Registry, output: u64, state: u64) {

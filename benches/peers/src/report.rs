@@ -1,4 +1,4 @@
-//! Results as text for a terminal, and as JSON.
+//! Results as text for a terminal, and as TSV or JSON.
 
 use crate::harness::Role;
 use crate::measure::{Contest, Measured};
@@ -54,6 +54,11 @@ pub fn score(score: &Score) -> String {
         format!("{name:<38}{ours:>10}{theirs:>10}  {who:<34}{ratio:>9}{target:>9}  {verdict}\n")
     };
     line(&HEADINGS.map(String::from)) + &score.rows.iter().map(line).collect::<String>() + &score.summary
+}
+
+/// A line for each variant: workload, engine, variant, best and median.
+pub fn tsv(results: &[Measured]) -> String {
+    results.iter().map(|m| format!("{}\t{}\t{}\t{}\t{}\n", m.workload, m.engine, m.variant, m.best, m.median)).collect()
 }
 
 pub fn json(results: &[Measured]) -> String {

@@ -65,14 +65,18 @@ impl Target {
         let [workload, ours, theirs, minimum] = columns[..] else {
             return Err("expected four columns separated by tabs".into());
         };
+        let ratio = minimum.parse().ok().filter(|r: &f64| r.is_finite() && *r > 0.0);
+        Target::new(workload, ours, theirs, ratio.ok_or(format!("{minimum} is not a positive number"))?)
+    }
+
+    pub fn new(workload: &str, ours: &str, theirs: &str, minimum: f64) -> Result<Target, String> {
         let workload = workloads::named(workload)?.name;
         let pattern = |text: &str| Ok((text.to_string(), Pattern::parse(text, workload)?));
-        let ratio = minimum.parse().ok().filter(|r: &f64| r.is_finite() && *r > 0.0);
         Ok(Target {
             workload,
             ours: Pattern { workload, who: Who::Subject, variant: Some(ours.into()) },
             theirs: theirs.split(',').map(str::trim).map(pattern).collect::<Result<_, String>>()?,
-            minimum: ratio.ok_or(format!("{minimum} is not a positive number"))?,
+            minimum,
         })
     }
 
@@ -81,7 +85,7 @@ impl Target {
     }
 
     /// Our best and theirs, or what is missing.
-    fn sides<'a>(&self, results: &'a [Measured], engines: &[&str]) -> Result<[&'a Measured; 2], &str> {
+    pub fn sides<'a>(&self, results: &'a [Measured], engines: &[&str]) -> Result<[&'a Measured; 2], &str> {
         let ours = self.ours.best(results).ok_or("ours")?;
         let absent = |p: &Pattern| p.best(results).is_none() && !p.may_match_nothing(engines);
         if let Some((text, _)) = self.theirs.iter().find(|(_, p)| absent(p)) {

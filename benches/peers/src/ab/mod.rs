@@ -9,7 +9,7 @@ mod verdict;
 use crate::harness::Mode;
 use crate::report::figure;
 use crate::workloads::{self, Plan, Workload};
-use crate::{heap, parse_rounds};
+use crate::{heap, parse_count};
 use side::Side;
 use verdict::{Round, Trial, Verdict};
 
@@ -35,7 +35,7 @@ fn parse(args: Vec<String>) -> Result<Options, String> {
     let (mut filters, mut variants, mut rounds) = (vec![], None, 60);
     while let Some(arg) = args.next() {
         match arg.as_str() {
-            "--rounds" => rounds = parse_rounds(args.next())?,
+            "--rounds" => rounds = parse_count("--rounds", args.next())?,
             "--variants" => variants = Some(args.next().ok_or("--variants takes a list of names")?),
             _ => filters.push(arg),
         }

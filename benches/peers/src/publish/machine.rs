@@ -1,5 +1,6 @@
 //! Says what a run was made on and with. Everything is read from the machine and the lock file.
 
+use crate::measure::Effort;
 use std::process::Command;
 
 const PEERS: [&str; 5] = ["bevy_ecs", "flecs_ecs", "hecs", "legion", "shipyard"];
@@ -15,17 +16,25 @@ fn locked_version(package: &str) -> Option<&'static str> {
     rest.split('"').next()
 }
 
-pub fn describe(rounds: usize) -> String {
+pub fn processor() -> String {
     let cpuinfo = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
     let field = |name| cpuinfo.lines().filter_map(|l| l.split_once(':')).find(|f| f.0.trim() == name).map(|f| f.1);
     let has = |flag| field("flags").is_some_and(|flags| flags.split(' ').any(|f| f == flag));
-    let peers = PEERS.map(|peer| format!("{peer} {}", locked_version(peer).unwrap_or("?")));
     format!(
-        "{}{}, {} cores{}, {} Linux.\n{} and {}, for {}.\n{}.\nMeasured with `benches/peers/run --publish --rounds {rounds}`.",
-        field("model name").map_or("An unknown processor", str::trim),
+        "{}{}, {} cores{}",
+        field("model name").map_or("an unknown processor", str::trim),
         if has("avx2") { " with AVX2" } else { "" },
         std::thread::available_parallelism().map_or(1, usize::from),
         if has("hypervisor") { " of a virtual machine" } else { "" },
+    )
+}
+
+pub fn describe(Effort { rounds, seconds }: Effort) -> String {
+    let peers = PEERS.map(|peer| format!("{peer} {}", locked_version(peer).unwrap_or("?")));
+    format!(
+        "{}, {} Linux.\n{} and {}, for {}.\n{}.\n\
+         Measured with `benches/peers/run --publish --rounds {rounds} --seconds {seconds}`.",
+        processor(),
         std::env::consts::ARCH,
         ask("rustc", &["--version"]).unwrap_or("An unknown rustc".into()),
         ask("cc", &["--version"]).unwrap_or("an unknown C compiler".into()),

@@ -1,23 +1,39 @@
 //! A run as Markdown tables. Every workload and target gets its row, won or lost.
 
+use super::builds::{OtherBuilds, PEERS};
+use super::headlines::{Headline, IN_EVERY_BUILD};
 use crate::harness::Role;
 use crate::measure::{Contest, Measured};
 use crate::report::{figure, times};
 use crate::targets::{HEADINGS, Score};
 
 /// The columns whose headings are in `words` are aligned left, the others right.
-fn table(headings: &[&str], words: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
+pub fn table(headings: &[&str], words: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
     let rule: String = headings.iter().map(|h| if words.contains(h) { " --- |" } else { " ---: |" }).collect();
     let rows: String = rows.map(|cells| format!("| {} |\n", cells.join(" | "))).collect();
     format!("| {} |\n|{rule}\n{rows}", headings.join(" | "))
 }
 
-fn ratio_cell(ratio: Option<f64>) -> String {
+pub fn ratio_cell(ratio: Option<f64>) -> String {
     ratio.map_or("-".into(), |r| if r < 1.0 { format!("**{}**", times(r)) } else { times(r) })
 }
 
 fn figure_cell(result: Option<&Measured>) -> String {
     result.map_or("-".into(), |m| figure(m.best))
+}
+
+/// A sentence that counts wins, ties and losses.
+pub fn tally(results: &[Measured]) -> String {
+    let ratios = Vec::from_iter(Contest::split(results).filter_map(Contest::ratio));
+    let count = |test: fn(f64) -> bool| ratios.iter().filter(|&&r| test(r)).count();
+    format!(
+        "Of {} workloads, transecs leads the best peer by more than 5% in {}, is within 5% of it in {}, and trails \
+         in {}.",
+        ratios.len(),
+        count(|r| r > 1.05),
+        count(|r| (0.95..=1.05).contains(&r)),
+        count(|r| r < 0.95),
+    )
 }
 
 pub fn results(results: &[Measured], engines: &[&str]) -> String {
@@ -31,16 +47,9 @@ pub fn results(results: &[Measured], engines: &[&str]) -> String {
         cells
     };
     let headings = [&["workload", "unit"], engines, &["ratio", "our variant", "best peer"]].concat();
-    let ratios = Vec::from_iter(Contest::split(results).filter_map(Contest::ratio));
-    let count = |test: fn(f64) -> bool| ratios.iter().filter(|&&r| test(r)).count();
     format!(
-        "![The best peer's result over that of transecs, for each workload](performance.svg)\n\n\
-         Of {} workloads, transecs leads the best peer by more than 5% in {}, is within 5% of it in {}, and trails it \
-         by more in {}.\n\n{}",
-        ratios.len(),
-        count(|r| r > 1.05),
-        count(|r| (0.95..=1.05).contains(&r)),
-        count(|r| r < 0.95),
+        "![The best peer's result over that of transecs, for each workload](performance.svg)\n\n{}\n\n{}",
+        tally(results),
         table(&headings, &["workload", "unit", "our variant", "best peer"], Contest::split(results).map(row)),
     )
 }
@@ -56,6 +65,24 @@ pub fn loops(results: &[Measured]) -> String {
     };
     let contests = Contest::split(results).filter(|c| c.workload().group == "loops");
     table(&["ns/entity", "`for_each`", "`for`", "chunks", "chunks / `for_each`"], &["ns/entity"], contests.map(row))
+}
+
+/// The headlines and the loops in each build, against the peers that all the builds have.
+pub fn builds(results: &[Measured], others: &OtherBuilds) -> Result<String, String> {
+    let loops = Contest::split(results).map(Contest::workload).filter(|w| w.group == "loops");
+    let loops = loops.map(|w| Headline { title: w.name, workload: w.name, ours: "*", theirs: PEERS });
+    let mut rows = vec![];
+    for row in IN_EVERY_BUILD.into_iter().chain(loops) {
+        let variant = if row.ours == "*" { String::new() } else { format!("/{}", row.ours) };
+        let mut cells = vec![format!("`{}{variant}`", row.workload), crate::workloads::named(row.workload)?.unit()];
+        for build in [results, &others.default_profile, &others.x86_64_v3] {
+            let [ours, theirs] = Headline { theirs: PEERS, ..row }.sides(build)?;
+            cells.extend([figure(ours.best), ratio_cell(Some(ours.advantage_over(theirs)))]);
+        }
+        rows.push(cells);
+    }
+    let headings = ["workload", "unit", "thin LTO", "ratio", "default profile", "ratio", "x86-64-v3", "ratio"];
+    Ok(table(&headings, &["workload", "unit"], rows.into_iter()))
 }
 
 pub fn targets(score: &Score) -> String {
@@ -85,6 +112,6 @@ mod tests {
         let text = results(&run.map(Measured::made_up), &["us", "a", "floor"]);
         assert!(text.contains("| `spawn` | ns/entity | 10.0 | 30.0 | 1.00 | 3.00x | fast | a/table |\n"), "{text}");
         assert!(text.contains("| `despawn` | ns/entity | 8.00 | 4.00 | - | **0.50x** | default | a/sparse |\n"));
-        assert!(text.contains("more than 5% in 1, is within 5% of it in 0, and trails it by more in 1."));
+        assert!(text.contains("more than 5% in 1, is within 5% of it in 0, and trails in 1."));
     }
 }
