@@ -1,17 +1,56 @@
-//! Looks up a list of entities, and fetches ahead of the caller to hide cache misses.
+//! Looks up a list of entities, a block at a time.
+//!
+//! A get waits for the entity's slot and then for its values. Here a short loop first reads a block's slots, so many of
+//! those cache misses overlap, and the values' misses then wait for nothing.
 
 #![allow(unsafe_code)]
 
 use super::data::QueryData;
 use super::filters::QueryFilter;
-use super::view::View;
+use super::view::{Found, View};
 use crate::base::handle::Entity;
+use core::{iter::from_fn, mem::MaybeUninit};
+
+const BLOCK: usize = 64;
 
 impl<D: QueryData, F: QueryFilter> View<'_, D, F> {
+    /// What `make` makes of each entity that matches. Each is tested in its turn, so a filter sees earlier writes.
+    #[inline(always)]
+    fn many<T>(&self, entities: impl Iterator<Item = Entity>, make: impl Fn(Found<D>) -> T) -> impl Iterator<Item = T> {
+        let (mut entities, slots) = (entities.fuse(), self.entities);
+        let (mut block, mut next, mut len) = ([MaybeUninit::uninit(); BLOCK], 0, 0);
+        from_fn(
+            #[inline(always)]
+            move || loop {
+                if next == len {
+                    (next, len) = (0, 0);
+                    while len < BLOCK
+                        && let Some(entity) = entities.next()
+                    {
+                        if let Some(slot) = slots.get(entity.index() as usize)
+                            && slot.generation == entity.generation()
+                        {
+                            block[len].write(slot.at);
+                            len += 1;
+                        }
+                    }
+                    if len == 0 {
+                        return None;
+                    }
+                }
+                next += 1;
+                // SAFETY: the block's first `len` are locations of living entities, and no row moves under a view.
+                if let Some(found) = unsafe { self.find_at(block.get_unchecked(next - 1).assume_init()) } {
+                    return Some(make(found));
+                }
+            },
+        )
+    }
+
     /// Reads the rows of some entities, in the order given and with any repeats. It passes over those that are dead or
     /// do not match.
     ///
-    /// It may take a few entities from the iterator before their turn.
+    /// It takes entities from the iterator before their turn, which makes it faster than a `get` for each.
     ///
     /// ```
     /// # use transecs::prelude::*;
@@ -28,7 +67,7 @@ impl<D: QueryData, F: QueryFilter> View<'_, D, F> {
     #[inline]
     pub fn iter_many<I: IntoIterator<Item = Entity>>(&self, entities: I) -> impl Iterator<Item = D::Read<'_>> {
         // SAFETY: the row is this view's, and the item borrows the view.
-        entities.into_iter().filter_map(|entity| Some(unsafe { self.read(self.find(entity)?) }))
+        self.many(entities.into_iter(), |found| unsafe { self.read(found) })
     }
 
     /// [`iter_many`](Self::iter_many), with items that can write. An entity that is named twice is visited twice, so
@@ -48,12 +87,8 @@ impl<D: QueryData, F: QueryFilter> View<'_, D, F> {
     /// # Ok::<(), transecs::Error>(())
     /// ```
     #[inline]
-    pub fn for_each_many_mut(&mut self, entities: impl IntoIterator<Item = Entity>, mut each: impl FnMut(D::Item<'_>)) {
-        for entity in entities {
-            if let Some(found) = self.find(entity) {
-                // SAFETY: the view is borrowed mutably, and no item outlives its call.
-                each(unsafe { self.item(found) });
-            }
-        }
+    pub fn for_each_many_mut(&mut self, entities: impl IntoIterator<Item = Entity>, each: impl FnMut(D::Item<'_>)) {
+        // SAFETY: the view is borrowed mutably, and no item outlives its call.
+        self.many(entities.into_iter(), |found| unsafe { self.item(found) }).for_each(each);
     }
 }

@@ -17,7 +17,7 @@ use super::terms::{Fetch, Terms};
 use super::walk::Walk;
 use crate::base::error::{Error, Result};
 use crate::base::{handle::Entity, tick::Run, tick::Seen};
-use crate::entity::Slot;
+use crate::entity::{Location, Slot};
 use crate::store::Store;
 use core::{any::type_name, fmt, marker::PhantomData};
 
@@ -52,7 +52,7 @@ pub struct View<'a, D: QueryData, F: QueryFilter = ()> {
     pub(super) base: <Whole<D, F> as Terms>::Base,
     pub(super) run: Run,
     /// What a lookup reads, one load away.
-    entities: &'a [Slot],
+    pub(super) entities: &'a [Slot],
     memo: Memo<'a>,
     marker: Invariant<D, F>,
 }
@@ -91,29 +91,41 @@ impl<'a, D: QueryData, F: QueryFilter> View<'a, D, F> {
         unsafe { Walk::new(Listed::new(self.cache.entries(), self.store.tables()), self.base, self.run) }
     }
 
+    /// A row, or why it does not match, if the memo can say. Without `EXPLAIN` the reason means nothing.
+    ///
+    /// # Safety
+    /// `at` must be a living entity's location.
+    #[inline(always)]
+    unsafe fn ask_memo<const EXPLAIN: bool>(&self, at: Location) -> Option<Result<Found<D>, Why>> {
+        debug_assert!(self.cache.is_resolved(self.store));
+        // SAFETY: the cache is this query's and resolved, so `enter` accepts a table that the memo says matches. The
+        // row exists.
+        unsafe {
+            match self.memo.of::<Whole<D, F>>(at.table)? {
+                Ok(words) => {
+                    let cursor = Whole::<D, F>::enter(&self.base, words).unwrap_unchecked();
+                    Some(match Whole::<D, F>::accepts(&cursor, at.row.index(), self.run.seen) {
+                        true => Ok((cursor.0, at.row.index())),
+                        false => Err(words.why_not::<Whole<D, F>>(at.row)),
+                    })
+                }
+                Err(why) if !EXPLAIN || why.is_settled::<Whole<D, F>>() => Some(Err(why)),
+                Err(_) => None,
+            }
+        }
+    }
+
     /// The entity's row, or why it does not match. Without `EXPLAIN` the reason means nothing.
     #[inline(always)]
     fn search<const EXPLAIN: bool>(&self, entity: Entity) -> Result<Found<D>, Why> {
-        debug_assert!(self.cache.is_resolved(self.store));
         if let Some(&Slot { generation, at }) = self.entities.get(entity.index() as usize) {
             if generation != entity.generation() {
                 core::hint::cold_path();
                 return Err(Why::DEAD);
             }
-            // SAFETY: the cache is this query's and resolved, so `enter` accepts a table that the memo says matches.
-            // The row is a living entity's.
-            unsafe {
-                match self.memo.of::<Whole<D, F>>(at.table) {
-                    Some(Ok(words)) => {
-                        let cursor = Whole::<D, F>::enter(&self.base, words).unwrap_unchecked();
-                        return match Whole::<D, F>::accepts(&cursor, at.row.index(), self.run.seen) {
-                            true => Ok((cursor.0, at.row.index())),
-                            false => Err(words.why_not::<Whole<D, F>>(at.row)),
-                        };
-                    }
-                    Some(Err(why)) if !EXPLAIN || why.is_settled::<Whole<D, F>>() => return Err(why),
-                    _ => {}
-                }
+            // SAFETY: the entity is alive.
+            if let Some(answer) = unsafe { self.ask_memo::<EXPLAIN>(at) } {
+                return answer;
             }
         }
         core::hint::cold_path();
@@ -143,6 +155,22 @@ impl<'a, D: QueryData, F: QueryFilter> View<'a, D, F> {
     #[inline(always)]
     pub(super) fn find(&self, entity: Entity) -> Option<Found<D>> {
         self.search::<false>(entity).ok()
+    }
+
+    /// `find`, for an entity whose slot has been read.
+    ///
+    /// # Safety
+    /// `at` must be a living entity's location.
+    #[inline(always)]
+    pub(super) unsafe fn find_at(&self, at: Location) -> Option<Found<D>> {
+        // SAFETY: passed on from the caller. The cache is this query's, and current.
+        unsafe {
+            if let Some(answer) = self.ask_memo::<false>(at) {
+                return answer.ok();
+            }
+            core::hint::cold_path();
+            Self::find_by_ids(self.store, self.cache, self.store.tables().rows(at.table)[at.row.index()], self.run.seen)
+        }
     }
 
     #[inline(always)]
