@@ -7,7 +7,7 @@
 
 use super::claims::Gate;
 use crate::base::commit::bump;
-use crate::{base::error::Error, message::slack::Slack, world::World};
+use crate::{base::error::Error, base::handle::Entity, message::slack::Slack, world::World};
 use alloc::boxed::Box;
 use bumpalo::Bump;
 use core::{alloc::Layout, mem, ptr::NonNull};
@@ -24,9 +24,11 @@ struct Header {
     kind: &'static Kind,
 }
 
+/// `named` are the entities that the closure is given. They are outside it so that a run can look ahead at the first.
 #[repr(C)]
-struct Record<F> {
+struct Record<const N: usize, F> {
     header: Header,
+    named: [Entity; N],
     command: F,
 }
 
@@ -35,19 +37,55 @@ struct Kind {
     run: unsafe fn(NonNull<Header>, &mut World, &mut Gate) -> Outcome,
     drop: unsafe fn(NonNull<Header>),
     layout: Layout,
+    reach: Reach,
 }
 
-impl<F: FnOnce(&mut World, &mut Gate) -> Outcome> Record<F> {
-    const KIND: &'static Kind = &Kind {
-        run: |record, world, gate| {
-            // SAFETY: the caller gives up a `Record<F>`.
-            let command = unsafe { (&raw const (*record.cast::<Self>().as_ptr()).command).read() };
-            command(world, gate)
-        },
-        // SAFETY: as above.
-        drop: |record| unsafe { record.cast::<Self>().drop_in_place() },
-        layout: Layout::new::<Self>(),
-    };
+/// How much of the first entity that it names a command is sure to touch.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Reach {
+    Nothing,
+    Slot,
+    Row,
+}
+
+/// An entity's row is fetched so many commands before its turn, and its slot twice as many.
+const LEAD: usize = 8;
+
+impl<const N: usize, F: FnOnce(&mut World, &mut Gate, [Entity; N]) -> Outcome> Record<N, F> {
+    const fn kind(whole_row: bool) -> Kind {
+        Kind {
+            run: |record, world, gate| {
+                let record = record.cast::<Self>().as_ptr();
+                // SAFETY: the caller gives up a record of this type.
+                let (named, command) = unsafe { ((*record).named, (&raw const (*record).command).read()) };
+                command(world, gate, named)
+            },
+            // SAFETY: as above.
+            drop: |record| unsafe { record.cast::<Self>().drop_in_place() },
+            layout: Layout::new::<Self>(),
+            reach: match (N, whole_row) {
+                (0, _) => Reach::Nothing,
+                (_, false) => Reach::Slot,
+                (_, true) => Reach::Row,
+            },
+        }
+    }
+}
+
+/// Moves a cursor on by one record, and gives the first entity of the one that it passes, if that reaches so far.
+///
+/// # Safety
+/// The cursor must be at a record on a list, or at none.
+#[inline(always)]
+unsafe fn pass(cursor: &mut Option<NonNull<Header>>, reach: Reach) -> Option<Entity> {
+    debug_assert!(reach > Reach::Nothing);
+    let record = (*cursor)?;
+    // SAFETY: the record is whole. One that reaches anything has an entity where a `Record<1, ()>` has.
+    unsafe {
+        let Header { next, kind } = record.read();
+        *cursor = next;
+        (kind.reach >= reach).then(|| record.cast::<Record<1, ()>>().as_ref().named[0])
+    }
 }
 
 #[derive(Default)]
@@ -83,12 +121,17 @@ impl Arena {
         self.slack.is_watching()
     }
 
+    /// `ROW` says that the command touches every value of the first entity.
     #[inline(always)]
-    pub(super) fn push<F: FnOnce(&mut World, &mut Gate) -> Outcome + Send + 'static>(&mut self, command: F) {
-        let record = bump(&self.bump, Layout::new::<Record<F>>()).cast::<Record<F>>();
+    pub(super) fn push<const ROW: bool, const N: usize, F>(&mut self, named: [Entity; N], command: F)
+    where
+        F: FnOnce(&mut World, &mut Gate, [Entity; N]) -> Outcome + Send + 'static,
+    {
+        let record = bump(&self.bump, Layout::new::<Record<N, F>>()).cast::<Record<N, F>>();
+        let kind = const { &Record::<N, F>::kind(ROW) };
         // SAFETY: the memory is new, from this arena, and has the record's layout, which starts with the header.
         unsafe {
-            record.write(Record { header: Header { next: None, kind: Record::<F>::KIND }, command });
+            record.write(Record { header: Header { next: None, kind }, named, command });
             self.link(record.cast());
         }
     }
@@ -120,7 +163,14 @@ impl Arena {
     #[inline]
     pub(super) fn run(&mut self, world: &mut World, gate: &mut Gate, mut each: impl FnMut(Outcome)) {
         let rest = Clearing(self);
+        let mut cursors = [rest.0.head; 2];
+        for turn in 0..2 * LEAD {
+            // SAFETY: nothing has left the list.
+            unsafe { look_ahead(&mut cursors, world, turn >= LEAD) };
+        }
         while let Some((record, kind)) = rest.0.pop() {
+            // SAFETY: the cursors are past the record that was taken, or past the last.
+            unsafe { look_ahead(&mut cursors, world, true) };
             // SAFETY: `pop` has given up the record, and `kind` is its own.
             each(unsafe { (kind.run)(record, world, gate) });
             gate.position += 1;
@@ -166,6 +216,21 @@ impl Arena {
         self.bump.reset();
         if let Some(size) = self.slack.end_round(used, size).or((self.bump.chunk_capacity() < used).then_some(size)) {
             self.bump = Bump::try_with_capacity(size).unwrap_or_default();
+        }
+    }
+}
+
+/// Starts to fetch a slot for the first cursor, and with `both` a row for the second.
+///
+/// # Safety
+/// As for `pass`.
+#[inline(always)]
+unsafe fn look_ahead([far, near]: &mut [Option<NonNull<Header>>; 2], world: &World, both: bool) {
+    // SAFETY: passed on from the caller.
+    unsafe {
+        pass(far, Reach::Slot).inspect(|&entity| world.store.prefetch_slot(entity));
+        if both && let Some(entity) = pass(near, Reach::Row) {
+            world.store.prefetch_row(entity);
         }
     }
 }

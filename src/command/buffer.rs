@@ -85,7 +85,7 @@ impl Commands {
     #[inline]
     #[track_caller]
     pub fn spawn_linked<R: Relation>(&mut self, bundle: impl Bundle, link: R, target: Entity) {
-        self.push_naming::<false, _>([target], move |world, [target]| {
+        self.push_naming::<false, false, _>([target], move |world, [target]| {
             world.spawn_linked(bundle, link, target).map(drop)
         });
     }
@@ -101,28 +101,28 @@ impl Commands {
     #[inline]
     #[track_caller]
     pub fn despawn(&mut self, entity: Entity) {
-        self.push_naming::<false, _>([entity], move |world, [entity]| world.despawn(entity));
+        self.push_naming::<false, true, _>([entity], move |world, [entity]| world.despawn(entity));
     }
 
     /// Queues [`World::insert`].
     #[inline]
     #[track_caller]
     pub fn insert(&mut self, entity: Entity, bundle: impl Bundle) {
-        self.push_naming::<false, _>([entity], move |world, [entity]| world.insert(entity, bundle));
+        self.push_naming::<false, false, _>([entity], move |world, [entity]| world.insert(entity, bundle));
     }
 
     /// Queues [`World::remove`].
     #[inline]
     #[track_caller]
     pub fn remove<B: Bundle>(&mut self, entity: Entity) {
-        self.push_naming::<false, _>([entity], move |world, [entity]| world.remove::<B>(entity));
+        self.push_naming::<false, false, _>([entity], move |world, [entity]| world.remove::<B>(entity));
     }
 
     /// Queues [`World::relate`].
     #[inline]
     #[track_caller]
     pub fn relate<R: Relation>(&mut self, source: Entity, value: R, target: Entity) {
-        self.push_naming::<false, _>([source, target], move |world, [source, target]| {
+        self.push_naming::<false, false, _>([source, target], move |world, [source, target]| {
             expect_alive(world, &[source, target])?;
             world.relate(source, value, target)
         });
@@ -132,7 +132,7 @@ impl Commands {
     #[inline]
     #[track_caller]
     pub fn unrelate<R: Relation>(&mut self, source: Entity, target: Entity) {
-        self.push_naming::<false, _>([source, target], move |world, [source, target]| {
+        self.push_naming::<false, false, _>([source, target], move |world, [source, target]| {
             expect_alive(world, &[source, target])?;
             world.unrelate::<R>(source, target)
         });
@@ -142,14 +142,14 @@ impl Commands {
     #[inline]
     #[track_caller]
     pub fn unrelate_all<R: Relation>(&mut self, source: Entity) {
-        self.push_naming::<false, _>([source], move |world, [source]| world.unrelate_all::<R>(source));
+        self.push_naming::<false, false, _>([source], move |world, [source]| world.unrelate_all::<R>(source));
     }
 
     /// Queues [`World::clear_entity`].
     #[inline]
     #[track_caller]
     pub fn clear_entity(&mut self, entity: Entity) {
-        self.push_naming::<false, _>([entity], move |world, [entity]| world.clear_entity(entity));
+        self.push_naming::<false, true, _>([entity], move |world, [entity]| world.clear_entity(entity));
     }
 
     /// Queues [`World::add_id`].
@@ -157,7 +157,7 @@ impl Commands {
     #[track_caller]
     pub fn add_id(&mut self, entity: Entity, id: impl Into<Id>) {
         let id = id.into();
-        self.push_naming::<false, _>(named(entity, id), move |world, named @ [entity, ..]| {
+        self.push_naming::<false, false, _>(named(entity, id), move |world, named @ [entity, ..]| {
             expect_alive(world, &named)?;
             world.add_id(entity, id)
         });
@@ -168,7 +168,7 @@ impl Commands {
     #[track_caller]
     pub fn remove_id(&mut self, entity: Entity, id: impl Into<Id>) {
         let id = id.into();
-        self.push_naming::<false, _>(named(entity, id), move |world, named @ [entity, ..]| {
+        self.push_naming::<false, false, _>(named(entity, id), move |world, named @ [entity, ..]| {
             expect_alive(world, &named)?;
             world.remove_id(entity, id)
         });
@@ -178,7 +178,7 @@ impl Commands {
     #[inline]
     #[track_caller]
     pub fn trigger<E: Send + 'static>(&mut self, entity: Entity, event: E) {
-        self.push_naming::<false, _>([entity], move |world, [entity]| world.trigger(entity, event).map(drop));
+        self.push_naming::<false, false, _>([entity], move |world, [entity]| world.trigger(entity, event).map(drop));
     }
 
     /// Queues [`World::send`].
@@ -204,8 +204,9 @@ impl Commands {
     #[track_caller]
     pub fn try_queue(&mut self, command: impl FnOnce(&mut World) -> Result<()> + Send + 'static) {
         let place = Location::caller();
-        self.arena
-            .push(move |world, _| call(world, command).map_or_else(|error| failed(error, place), |()| Outcome::Done));
+        self.arena.push::<false, 0, _>([], move |world, _, []| {
+            call(world, command).map_or_else(|error| failed(error, place), |()| Outcome::Done)
+        });
     }
 
     /// Moves all of `other`'s commands to the end of this buffer. If they belong to a world, so does this buffer then.
@@ -304,7 +305,7 @@ impl Commands {
     #[inline]
     #[track_caller]
     pub(super) fn fill_reserved(&mut self, entity: Entity, bundle: impl Bundle) {
-        self.push_naming::<true, 1>([entity], move |world, [entity]| world.insert(entity, bundle));
+        self.push_naming::<true, false, 1>([entity], move |world, [entity]| world.insert(entity, bundle));
     }
 
     /// `fill_reserved`, with a link. If the target is no longer the one that was meant, the entity is despawned.
@@ -312,7 +313,7 @@ impl Commands {
     #[track_caller]
     pub(super) fn fill_linked<R: Relation>(&mut self, entity: Entity, bundle: impl Bundle, link: R, target: Entity) {
         let place = Location::caller();
-        self.arena.push(move |world, gate| {
+        self.arena.push::<false, 2, _>([entity, target], move |world, gate, [entity, target]| {
             if !gate.admits(world, &[entity], true) {
                 return Outcome::Skipped;
             }
@@ -328,7 +329,7 @@ impl Commands {
 
     #[inline]
     fn push_sure(&mut self, command: impl FnOnce(&mut World) + Send + 'static) {
-        self.arena.push(move |world, _| {
+        self.arena.push::<false, 0, _>([], move |world, _, []| {
             command(world);
             Outcome::Done
         });
@@ -337,13 +338,13 @@ impl Commands {
     /// The command is given back the entities that it names, so that the record holds them once.
     #[inline]
     #[track_caller]
-    fn push_naming<const RESERVED: bool, const N: usize>(
+    fn push_naming<const RESERVED: bool, const ROW: bool, const N: usize>(
         &mut self,
         named: [Entity; N],
         command: impl FnOnce(&mut World, [Entity; N]) -> Result<()> + Send + 'static,
     ) {
         let place = Location::caller();
-        self.arena.push(move |world, gate| {
+        self.arena.push::<ROW, N, _>(named, move |world, gate, named| {
             if !gate.admits(world, &named, RESERVED) {
                 return Outcome::Skipped;
             }

@@ -55,11 +55,29 @@ impl Store {
                 let filler = list.cell::<Entity>(column, last).read();
                 let hole = list.cell(column, at.row);
                 prefetch(hole.as_ptr());
-                prefetch(self.entities.slots.as_ptr().wrapping_add(filler.index() as usize));
+                self.prefetch_slot(filler);
                 hole.write(filler);
                 self.entities.place(filler, at);
             }
             self.tables.set_len(at.table, last.raw());
+        }
+    }
+
+    /// Starts to fetch an entity's slot.
+    #[inline(always)]
+    pub(crate) fn prefetch_slot(&self, entity: Entity) {
+        prefetch(self.entities.slots.as_ptr().wrapping_add(entity.index() as usize));
+    }
+
+    /// Starts to fetch an entity's ordinary cells, if it is alive.
+    #[inline(never)]
+    pub(crate) fn prefetch_row(&self, entity: Entity) {
+        let Some(Location { table, row }) = self.entities.locate_ordinary(entity) else { return };
+        prefetch(&self.tables.rows(table)[row.index()]);
+        for &component in self.tables.signature(table) {
+            let record = &self.registry[component];
+            let offset = row.index() * record.values.cell_size();
+            record.head(table).inspect(|head| prefetch(head.0.as_ptr().wrapping_add(offset)));
         }
     }
 
