@@ -49,6 +49,12 @@ pub(crate) type Callback<C> = Arc<Observer<C>>;
 /// One entity's observers, by event type. No roster is empty.
 type Own<C> = Vec<(TypeId, Roster<Observer<C>>)>;
 
+/// It is not inlined, or the entity would be hashed even where no entity has observers.
+#[inline(never)]
+fn own_roster<C>(map: &mut Map<Entity, Own<C>>, event: TypeId, entity: Entity) -> Option<&mut Roster<Observer<C>>> {
+    map.get_mut(&entity)?.iter_mut().find(|own| own.0 == event).map(|own| &mut own.1)
+}
+
 /// How far an event has got through the observers of one entity: the global ones and its own, merged by id.
 pub(crate) struct Delivery {
     event: TypeId,
@@ -107,9 +113,7 @@ impl<C> Observers<C> {
     #[inline(always)]
     fn roster(&mut self, event: TypeId, entity: Option<Entity>) -> Option<&mut Roster<Observer<C>>> {
         match entity {
-            Some(entity) => {
-                self.by_entity.get_mut(&entity)?.iter_mut().find(|own| own.0 == event).map(|own| &mut own.1)
-            }
+            Some(entity) => own_roster(&mut self.by_entity, event, entity),
             None => self.global.get_mut(self.by_event.get(event)? as usize),
         }
     }
@@ -153,9 +157,9 @@ impl<C> Observers<C> {
         while !delivery.is_over() {
             let Delivery { event, entity, current, last, .. } = *delivery;
             let global = self.by_event.get(event).map(|position| &mut self.global[position as usize]);
-            let own = self.by_entity.get_mut(&entity).and_then(|own| own.iter_mut().find(|own| own.0 == event));
+            let own = if self.by_entity.is_empty() { None } else { own_roster(&mut self.by_entity, event, entity) };
             let global = global.and_then(|roster| Some((roster.next(current, &mut delivery.positions[0])?, roster)));
-            let own = own.and_then(|(_, roster)| Some((roster.next(current, &mut delivery.positions[1])?, roster)));
+            let own = own.and_then(|roster| Some((roster.next(current, &mut delivery.positions[1])?, roster)));
 
             let is_own = own.as_ref().is_some_and(|own| global.as_ref().is_none_or(|global| own.0 < global.0));
             let has_rival = own.is_some() && global.is_some();

@@ -6,6 +6,7 @@ use super::World;
 use crate::hook::in_progress::{Checkpoint, InProgress};
 use crate::hook::registry::{Due, Subject};
 use alloc::vec::Vec;
+use core::mem::ManuallyDrop;
 
 /// How deep hooks and observers may nest, and how often hooks may renew the work of one operation.
 pub(super) const MAX_DEPTH: u32 = 256;
@@ -23,6 +24,17 @@ impl<U: FnMut(&mut InProgress)> Drop for Scope<'_, U> {
         if self.world.id() == self.id {
             (self.undo)(&mut self.world.in_progress);
         }
+    }
+}
+
+impl<U: FnMut(&mut InProgress)> Scope<'_, U> {
+    /// What dropping it does. That is a call which is not inlined, since unwinding makes it too. Requires that `undo`
+    /// owns nothing once it has run, and that the world has not been replaced.
+    #[inline(always)]
+    fn end(self) {
+        let scope = &mut *ManuallyDrop::new(self);
+        debug_assert!(scope.world.id() == scope.id);
+        (scope.undo)(&mut scope.world.in_progress);
     }
 }
 
@@ -44,21 +56,24 @@ impl World {
     pub(super) fn scoped<R>(&mut self, operation: impl FnOnce(&mut World, Checkpoint) -> R) -> R {
         let checkpoint = self.in_progress.checkpoint();
         let scope = Scope { id: self.id(), undo: move |marks: &mut InProgress| marks.rewind(checkpoint), world: self };
-        operation(&mut *scope.world, checkpoint)
+        let result = operation(&mut *scope.world, checkpoint);
+        scope.end();
+        result
     }
 
     /// Runs a hook or an observer. `name` says of what.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn nested(&mut self, name: impl FnOnce(&World) -> &str, callback: impl FnOnce(&mut World)) {
         assert!(self.in_progress.depth < MAX_DEPTH, "hooks are nested more than {MAX_DEPTH} deep at `{}`", name(self));
         let mut call = self.in_progress.enter();
         let scope = Scope { id: self.id(), undo: move |marks: &mut InProgress| marks.leave(&mut call), world: self };
         scope.world.call_back(callback);
         scope.world.store.flush();
+        scope.end();
     }
 
     /// Runs a hook, unless it has been unhooked.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn fire(&mut self, due: &Due) {
         if let Some(callback) = self.hooks.lend(due) {
             let Subject { component, source, target } = due.subject;
