@@ -371,6 +371,10 @@ impl Store {
         signature.iter().for_each(|&component| _ = unsafe { self.registry[component].add_column(table) });
         let flags = self.flags_for(signature);
         let weight = if flags.any(Flags::TYPES) { 0 } else { u16::try_from(signature.len() + 1).unwrap_or(u16::MAX) };
+        // Doubling would leave much of a world of small tables unused.
+        if self.tables.list.capacity() == table.index() {
+            self.tables.list.reserve_exact(4 + table.index() / 4);
+        }
         self.tables.list.push(Table {
             signature: signature.into(),
             groups: Box::default(),
