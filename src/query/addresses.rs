@@ -161,8 +161,11 @@ impl Cache {
         Memo { words: self.addresses.words.as_ptr(), whys: &self.addresses.whys }
     }
 
-    /// Brings the addresses up to date. Requires a current cache, and the form of its query.
-    pub(super) fn resolve(&mut self, store: &Store, form: Form) {
+    /// Brings the addresses up to date.
+    ///
+    /// # Safety
+    /// The cache must be current, and the form that of its query.
+    pub(super) unsafe fn resolve(&mut self, store: &Store, form: Form) {
         let (tables, mut memo) = (store.tables(), core::mem::take(&mut self.addresses));
         // Ids that differ from row to row are checked on the slow path, so no table may take the fast one.
         let reach = if self.ids.per_row { 0 } else { self.slot_of.flat().len() };

@@ -116,7 +116,8 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
     #[track_caller]
     fn resolve(&mut self, store: &Store) {
         self.bind(store);
-        self.cache.resolve(store, Form::of::<Whole<D, F>>());
+        // SAFETY: the cache is this query's, and `bind` has made it current.
+        unsafe { self.cache.resolve(store, Form::of::<Whole<D, F>>()) };
     }
 
     /// Starts a run, with the next tick of a lease on this store.

@@ -5,6 +5,8 @@
 //! id's bundle or starts from another dead table. A plan holds addresses, so it is renewed by the first move that finds
 //! one of its tables relocated.
 
+#![allow(unsafe_code)]
+
 use super::Store;
 use super::bundles::BundleInfo;
 use super::steps::Step;
@@ -69,8 +71,11 @@ impl Edges {
         self.steps.get(plan.steps.start as usize..plan.steps.end as usize)
     }
 
-    /// The steps of an edge's plan, if it has one, which count as true from `now` on. The caller rewrites each.
-    pub(super) fn renew(&mut self, edge: Edge, now: u64) -> &mut [Step] {
+    /// The steps of an edge's plan, if it has one, which count as true from `now` on.
+    ///
+    /// # Safety
+    /// The caller must rewrite each, so that it is true at `now`.
+    pub(super) unsafe fn renew(&mut self, edge: Edge, now: u64) -> &mut [Step] {
         let Some(plan) = self.list.get_mut(edge.plan as usize).filter(|plan| plan.fits) else { return &mut [] };
         plan.true_at = now;
         &mut self.steps[plan.steps.start as usize..plan.steps.end as usize]

@@ -240,7 +240,8 @@ impl Store {
     /// As for `take`, with each ordinary column of the hole's table, from which the edge must start.
     #[inline(never)]
     unsafe fn walk(&mut self, edge: Edge, hole: Location, last: Row, row: Row) {
-        let mut plan = self.edges.renew(edge, self.tables.relocations()).iter_mut();
+        // SAFETY: the loop makes the same steps as the plan was first made from, and writes each.
+        let mut plan = unsafe { self.edges.renew(edge, self.tables.relocations()) }.iter_mut();
         for &component in self.tables.signature(hole.table) {
             if let Some(step) = Step::new(component, &self.registry[component], hole.table, edge.to) {
                 plan.next().into_iter().for_each(|planned| *planned = step);
