@@ -17,6 +17,9 @@ use core::mem::MaybeUninit;
 /// With wider values, LLVM vectorises across rows by transposing them, which takes twice as long as a row at a time.
 const WIDEST_NESTED: usize = 12;
 
+/// The same for a fold, where `lend` lets LLVM see more, so the harm begins later.
+const WIDEST_VECTORISED: usize = 32;
+
 /// The rows that match `D` and `F`. With `WRITE`, each table is touched as it is entered.
 pub(crate) struct Walk<D: Fetch, F: Terms, P, const WRITE: bool> {
     pieces: P,
@@ -114,8 +117,8 @@ impl<D: Fetch, F: Terms, P: Pieces, const WRITE: bool> Walk<D, F, P, WRITE> {
         if self.row != self.end {
             return true;
         }
-        // SAFETY: it reads a constant. A `true` that LLVM cannot see through keeps the two ways back to the body apart.
-        self.advance().is_some() && unsafe { core::ptr::read_volatile(&true) }
+        // The opaque result keeps the two ways back to the body apart.
+        self.advance().is_some() && opaque_true()
     }
 
     /// `next`, shaped so that the caller's `for` becomes a loop over pieces around a counted loop over rows.
@@ -248,7 +251,7 @@ impl<D: Fetch, F: Terms, P: Pieces, const WRITE: bool> Walk<D, F, P, WRITE> {
         // SAFETY: the caller vouches for the rows. Only a walk that writes lends them, and only from raised blocks.
         unsafe {
             if !WRITE {
-                return counted(&cursor, (start, end), run, value, each);
+                return Self::counted(&cursor, (start, end), run, value, each);
             }
             loop {
                 let stop = if D::MARKS { end.min((start / WORD + 1) * WORD) } else { end };
@@ -260,7 +263,7 @@ impl<D: Fetch, F: Terms, P: Pieces, const WRITE: bool> Walk<D, F, P, WRITE> {
                     cursor,
                     (start, stop),
                     #[inline(always)]
-                    |lent| counted(&lent, (start, stop), run, value, each),
+                    |lent| Self::counted(&lent, (start, stop), run, value, each),
                 );
                 if stop == end {
                     return value;
@@ -269,20 +272,31 @@ impl<D: Fetch, F: Terms, P: Pieces, const WRITE: bool> Walk<D, F, P, WRITE> {
             }
         }
     }
+
+    #[inline(always)]
+    fn counted<B>(
+        cursor: &D::Cursor,
+        rows: (usize, usize),
+        run: Run,
+        mut value: B,
+        each: &mut impl FnMut(B, &D::Cursor, usize, Run) -> B,
+    ) -> B {
+        for row in rows.0..rows.1 {
+            if D::WIDEST > WIDEST_VECTORISED {
+                // A loop with a volatile read is not vectorised across rows.
+                opaque_true();
+            }
+            value = each(value, cursor, row, run);
+        }
+        value
+    }
 }
 
+/// A `true` that LLVM can neither see through nor remove.
 #[inline(always)]
-fn counted<C, B>(
-    cursor: &C,
-    rows: (usize, usize),
-    run: Run,
-    mut value: B,
-    each: &mut impl FnMut(B, &C, usize, Run) -> B,
-) -> B {
-    for row in rows.0..rows.1 {
-        value = each(value, cursor, row, run);
-    }
-    value
+fn opaque_true() -> bool {
+    // SAFETY: it reads a constant.
+    unsafe { core::ptr::read_volatile(&true) }
 }
 
 /// A walk gives either rows or runs, never some of each.
