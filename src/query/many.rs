@@ -16,26 +16,32 @@ const BLOCK: usize = 64;
 impl<D: QueryData, F: QueryFilter> View<'_, D, F> {
     /// What `make` makes of each entity that matches. Each is tested in its turn, so a filter sees earlier writes.
     #[inline(always)]
-    fn many<T>(&self, entities: impl Iterator<Item = Entity>, make: impl Fn(Found<D>) -> T) -> impl Iterator<Item = T> {
-        let (mut entities, slots) = (entities.fuse(), self.entities);
+    fn many<T>(
+        &self,
+        mut entities: impl Iterator<Item = Entity>,
+        make: impl Fn(Found<D>) -> T,
+    ) -> impl Iterator<Item = T> {
+        let (slots, mut ended) = (self.entities, false);
         let (mut block, mut next, mut len) = ([MaybeUninit::uninit(); BLOCK], 0, 0);
         from_fn(
             #[inline(always)]
             move || loop {
-                if next == len {
+                while next == len {
+                    if ended {
+                        return None;
+                    }
                     (next, len) = (0, 0);
-                    while len < BLOCK
-                        && let Some(entity) = entities.next()
-                    {
+                    for _ in 0..BLOCK {
+                        let Some(entity) = entities.next() else {
+                            ended = true;
+                            break;
+                        };
                         if let Some(slot) = slots.get(entity.index() as usize)
                             && slot.generation == entity.generation()
                         {
                             block[len].write(slot.at);
                             len += 1;
                         }
-                    }
-                    if len == 0 {
-                        return None;
                     }
                 }
                 next += 1;
@@ -50,7 +56,8 @@ impl<D: QueryData, F: QueryFilter> View<'_, D, F> {
     /// Reads the rows of some entities, in the order given and with any repeats. It passes over those that are dead or
     /// do not match.
     ///
-    /// It takes entities from the iterator before their turn, which makes it faster than a `get` for each.
+    /// It takes entities from the iterator a few dozen before their turn, which makes it faster than a `get` for each.
+    /// So use `get` for a list that waits for input, or that depends on what the loop has done, such as a work list.
     ///
     /// ```
     /// # use transecs::prelude::*;
@@ -71,7 +78,7 @@ impl<D: QueryData, F: QueryFilter> View<'_, D, F> {
     }
 
     /// [`iter_many`](Self::iter_many), with items that can write. An entity that is named twice is visited twice, so
-    /// an item cannot outlive its call.
+    /// an item cannot outlive its call. It reads ahead too, so `each` must not extend or end the list.
     ///
     /// ```
     /// # use transecs::prelude::*;
@@ -88,7 +95,8 @@ impl<D: QueryData, F: QueryFilter> View<'_, D, F> {
     /// ```
     #[inline]
     pub fn for_each_many_mut(&mut self, entities: impl IntoIterator<Item = Entity>, each: impl FnMut(D::Item<'_>)) {
-        // SAFETY: the view is borrowed mutably, and no item outlives its call.
+        // SAFETY: the view is borrowed mutably. `for_each` makes one item at a time, and `each` takes any lifetime, so
+        // it cannot keep one.
         self.many(entities.into_iter(), |found| unsafe { self.item(found) }).for_each(each);
     }
 }

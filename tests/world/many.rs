@@ -139,6 +139,19 @@ fn an_endless_list_is_read_only_a_little_ahead() {
 }
 
 #[test]
+fn dead_entities_count_towards_what_is_read_ahead() {
+    let mut world = World::new();
+    let (entities, mut taken) = (numbered(&mut world, 2), 0);
+    world.despawn(entities[1]).unwrap();
+    let mut query = Query::<&A>::new();
+    let (view, dead) = (query.view(&world), std::iter::repeat_n(entities[1], 10_000));
+    let tail = std::iter::once(entities[0]).chain(dead.clone()).inspect(|_| taken += 1);
+    assert_eq!(view.iter_many(tail).next(), Some(&A(0)));
+    assert!(taken < 1000);
+    assert_eq!(list(view.iter_many(dead.chain([entities[0]]))), [&A(0)]);
+}
+
+#[test]
 fn a_list_ends_at_its_first_none() {
     let mut world = World::new();
     let entities = numbered(&mut world, 2);
