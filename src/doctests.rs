@@ -33,6 +33,7 @@ pages! {
     design_changes "design/changes.md";
     design_hooks "design/hooks.md";
     design_layout "design/layout.md";
+    design_loops "design/loops.md";
     design_maybe "design/maybe.md";
     design_messages "design/messages.md";
     design_moves "design/moves.md";

@@ -209,7 +209,8 @@ impl<'a, D: QueryData, F: QueryFilter> View<'a, D, F> {
         }
     }
 
-    /// Reads every matching row. `for_each`, `fold` and `sum` on it are usually faster than a `for` loop.
+    /// Reads every matching row. For simple arithmetic, `for_each`, `fold` and `sum` can be faster than a `for` loop,
+    /// since they may use AVX2.
     #[inline(always)]
     pub fn iter(&self) -> Iter<'_, '_, D, F> {
         // SAFETY: the iterator and its items borrow the view.

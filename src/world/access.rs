@@ -25,8 +25,8 @@ impl World {
 
     /// The entity's `T`.
     ///
-    /// It finds `T`'s record, then the column at `index[table]`, then the row. That index is the one extra load of the
-    /// transposed layout; a [`View`](crate::View) pays one for all its terms, and iteration none.
+    /// It finds `T`'s record, indexes that by the entity's table for the column, and reads the row. A
+    /// [`View`](crate::View) pays one such index for all its terms, and iteration none.
     #[inline(always)]
     pub fn get<T: Component>(&self, entity: Entity) -> Result<&T> {
         self.store.get(entity).ok_or_else(|| miss::<T>(entity, self.contains(entity)))

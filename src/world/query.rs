@@ -26,7 +26,8 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
         self.view_exclusive(&mut world.store)
     }
 
-    /// Reads every matching row; `&mut T` yields `&T`. `for_each`, `fold` and `sum` are usually faster than a `for` loop.
+    /// Reads every matching row; `&mut T` yields `&T`. For simple arithmetic, `for_each`, `fold` and `sum` can be
+    /// faster than a `for` loop, since they may use AVX2.
     #[inline(always)]
     #[track_caller]
     pub fn iter<'w, 'q>(&'q mut self, world: &'w World) -> Iter<'w, 'q, D, F> {
