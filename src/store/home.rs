@@ -154,7 +154,7 @@ impl Store {
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, not(transecs_loom)))]
 mod tests {
     use super::*;
     use crate::component::mode::ReadWrite;
