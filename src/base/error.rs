@@ -1,6 +1,7 @@
 //! The one error type. The errors of lookups are plain data, so a miss allocates nothing.
 
 use super::handle::Entity;
+use super::refusal::{Refusal, Subject, Wording};
 use alloc::{boxed::Box, string::String, string::ToString, sync::Arc};
 use core::{fmt, mem, mem::ManuallyDrop};
 
@@ -63,7 +64,9 @@ impl Drop for Error {
 
 type Source = Box<dyn core::error::Error + Send + Sync>;
 
-/// `Error::drop` lists the variants that own memory.
+/// `Error::drop` lists the variants that own memory. The tag has a byte of its own, so that the optimiser knows it even
+/// where the fields come from memory.
+#[repr(u8)]
 enum Repr {
     Dead(Entity),
     DeadFor(Entity, &'static str),
@@ -74,7 +77,9 @@ enum Repr {
     MissingLink(Entity, Entity, &'static str),
     MissingResource(&'static str),
     Filtered(Entity, &'static str),
+    Refused { wording: Wording, any_target: bool, entity: Entity, subject: Subject, target: Option<Entity> },
     Disabled(Entity),
+    StandsForType(Entity),
     NotSingle { several: bool, query: &'static str },
     Repeated(Entity),
     Told(Box<Told>),
@@ -110,7 +115,9 @@ impl Error {
             Repr::Missing(..) | Repr::MissingKey(..) => ErrorKind::MissingComponent,
             Repr::MissingLink(..) => ErrorKind::MissingLink,
             Repr::MissingResource(_) => ErrorKind::MissingResource,
-            Repr::Filtered(..) | Repr::Disabled(_) => ErrorKind::Filtered,
+            Repr::Filtered(..) | Repr::Refused { .. } | Repr::Disabled(_) | Repr::StandsForType(_) => {
+                ErrorKind::Filtered
+            }
             Repr::NotSingle { .. } => ErrorKind::NotSingle,
             Repr::Repeated(_) => ErrorKind::RepeatedEntity,
             Repr::Told(told) => told.kind,
@@ -173,6 +180,16 @@ impl Error {
     #[inline]
     pub(crate) fn disabled(entity: Entity) -> Error {
         Error::of(Repr::Disabled(entity))
+    }
+
+    #[inline]
+    pub(crate) fn refused(entity: Entity, Refusal { wording, subject, any_target, target }: Refusal) -> Error {
+        Error::of(Repr::Refused { wording, any_target, entity, subject, target })
+    }
+
+    #[inline]
+    pub(crate) fn stands_for_type(entity: Entity) -> Error {
+        Error::of(Repr::StandsForType(entity))
     }
 
     pub(crate) fn not_single(several: bool, query: &'static str) -> Error {
@@ -241,6 +258,10 @@ impl fmt::Display for Error {
                 write!(f, "the world has no resource `{name}`; add it with `insert_resource`")
             }
             Repr::Filtered(e, query) => write!(f, "entity {e} does not pass the filters of the query `{query}`"),
+            &Repr::Refused { wording, any_target, entity, subject, target } => {
+                write!(f, "entity {entity} is turned away by `{}`", Refusal { wording, subject, any_target, target })
+            }
+            Repr::StandsForType(e) => write!(f, "entity {e} stands for a Rust type, so no query matches it"),
             Repr::Disabled(e) => write!(f, "entity {e} has `Disabled`, which the query does not name"),
             Repr::NotSingle { several: false, query } => write!(f, "no entity matches the query `{query}`"),
             Repr::NotSingle { several: true, query } => write!(f, "more than one entity matches the query `{query}`"),

@@ -5,6 +5,7 @@ pub(crate) mod error;
 pub(crate) mod handle;
 pub(crate) mod hash;
 pub(crate) mod ids;
+pub(crate) mod refusal;
 pub(crate) mod sync;
 pub(crate) mod table_index;
 pub(crate) mod tick;

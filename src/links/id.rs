@@ -2,6 +2,7 @@
 
 use crate::base::handle::Entity;
 use crate::base::ids::{ComponentId, RelationId};
+use crate::base::refusal::{Refusal, Subject, Wording};
 use crate::store::holders::Holders;
 use crate::store::keys::RawKey;
 use crate::store::record::Side;
@@ -38,6 +39,15 @@ impl Id {
     /// The form that is compared: a key's id equals its entity's.
     fn compared(self) -> Form {
         if let Form::Key(key) = self.0 { Form::Plain(key.entity) } else { self.0 }
+    }
+
+    /// How an error says that a filter on this id has turned an entity away.
+    pub(crate) fn refusal(self, wording: Wording) -> Refusal {
+        let (target, any_target) = match self.0 {
+            Form::Pair(_, target) => (Some(target), false),
+            form => (None, matches!(form, Form::AnyTarget(_))),
+        };
+        Refusal { wording, any_target, subject: Subject::Entity(self.entities()[0]), target }
     }
 
     /// The entities that it is made of. One may come twice.

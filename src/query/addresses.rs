@@ -5,11 +5,12 @@
 
 #![allow(unsafe_code)]
 
-use super::access::{Need, Parts, Term};
 use super::cache::{Cache, HEADER};
+use super::matcher::Route;
 use super::miss::Why;
+use super::term::{Need, Parts, Term};
 use super::terms::{Column, Lookup, Terms};
-use crate::base::ids::{ColumnId, ComponentId, DenseId, NO_ID, Row, TableId};
+use crate::base::ids::{ColumnId, DenseId, NO_ID, Row, TableId};
 use crate::base::word::{WORD, Word, bit};
 use crate::column::columns::Head;
 use crate::store::{Store, record::Record, registry::Registry};
@@ -89,12 +90,12 @@ impl Memo<'_> {
 pub(super) struct Resolved<const MATCHED: bool = false>(TableId, *const Address);
 
 impl Resolved<true> {
-    /// Why a row of this table, which matches, does not.
+    /// The first required maybe component that a row of this table lacks.
     ///
     /// # Safety
     /// The words must be `Q`'s, and the row must exist.
     #[inline(always)]
-    pub(super) unsafe fn why_not<Q: Terms>(self, row: Row) -> Why {
+    pub(super) unsafe fn lacking<Q: Terms>(self, row: Row) -> Option<Why> {
         let mut why = None;
         each_required::<Q>(|position, offset, parts| {
             // SAFETY: a required leaf has a column, whose bits cover each row.
@@ -105,7 +106,7 @@ impl Resolved<true> {
                 why = Some(Why::lacks(position));
             }
         });
-        why.unwrap_or(Why::FILTERED)
+        why
     }
 }
 
@@ -168,7 +169,7 @@ impl Cache {
     pub(super) unsafe fn resolve(&mut self, store: &Store, form: Form) {
         let (tables, mut memo) = (store.tables(), core::mem::take(&mut self.addresses));
         // Ids that differ from row to row are checked on the slow path, so no table may take the fast one.
-        let reach = if self.ids.per_row { 0 } else { self.slot_of.flat().len() };
+        let reach = if self.matcher.route == Route::Tables { self.slot_of.flat().len() } else { 0 };
         let (known, then) = (memo.whys.len().min(reach), memo.true_at);
         memo.words.resize(reach * form.stride, None);
         memo.whys.resize(reach, Why::ASK_ROW);
@@ -176,7 +177,11 @@ impl Cache {
             let words = &mut memo.words[table.index() * form.stride..][..form.stride];
             match self.slot_of.get(table) {
                 Some(slot) => self.write_words(store, &self.slots[slot.index() + HEADER..], words),
-                None => (words[form.gate], memo.whys[table.index()]) = (None, self.why_not(store, table)),
+                None => {
+                    // SAFETY: a current cache has its terms resolved.
+                    let why = unsafe { self.matcher.verdict(store, table) };
+                    (words[form.gate], memo.whys[table.index()]) = (None, why.unwrap_or(Why::FILTERED));
+                }
             }
         };
         match tables.relocated_since(then) {
@@ -189,8 +194,7 @@ impl Cache {
 
     /// Resolves the column ids of a matching table.
     fn write_words(&self, store: &Store, columns: &[u32], mut words: &mut [Address]) {
-        for ((term, &component), &column) in self.terms.iter().zip(&self.components).zip(columns) {
-            let record = &store.registry()[ComponentId::from_raw(component)];
+        for ((term, record), &column) in self.matcher.leaves(store).zip(columns) {
             let own = words.split_off_mut(..term.parts.words()).expect("the form has each leaf's words");
             own.fill(None);
             if column != NO_ID {

@@ -64,9 +64,7 @@ impl<D: QueryData, F: QueryFilter> View<'_, D, F> {
     pub(crate) fn list_matches(&self, matches: &mut Matches) {
         matches.blocks.clear();
         matches.loose.clear();
-        // Not `entries`, where one entry may span several tables.
-        let entries = if self.cache.ids.per_row { &self.cache.list } else { &self.cache.slots };
-        for entry in entries.chunks_exact(self.cache.stride()) {
+        for entry in self.cache.unmerged_entries().chunks_exact(self.cache.stride()) {
             let table = TableId::from_raw(entry[TABLE]);
             let rows = self.store.tables().rows(table);
             let (start, end) = (entry[START] as usize, (rows.len() as u32).wrapping_add(entry[EXCESS]) as usize);

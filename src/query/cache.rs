@@ -7,14 +7,13 @@
 
 #![allow(unsafe_code)]
 
-use super::access::{DISABLED, Describe, Need, Parts, Term, Usage};
 use super::addresses::Addresses;
-use super::picks::IdFilter;
-use super::pieces::{candidates, skipped};
-use super::terms::{Cached, Terms};
-use crate::base::ids::{ColumnId, ComponentId, DenseId, NO_ID, SlotId, TableId};
+use super::matcher::{Matcher, Route};
+use super::picks::Picks;
+use super::term::{Parts, Term, Usage};
+use crate::base::ids::{ColumnId, DenseId, NO_ID, SlotId, TableId};
 use crate::base::{table_index::TableIndex, tick::Seen};
-use crate::store::{Store, tables::Flags};
+use crate::store::{Store, record::Record, tables::Flags};
 use alloc::vec::Vec;
 use core::ptr::NonNull;
 
@@ -24,22 +23,16 @@ pub(crate) const START: usize = 1;
 pub(crate) const EXCESS: usize = 2;
 pub(crate) const HEADER: usize = 3;
 
-/// What the cache needs to know of a query's type, so that it is compiled once.
-pub(crate) struct Outline {
-    describe: Describe,
-    matches: unsafe fn(&Store, components: Cached, columns: Cached) -> bool,
-    reads_entities: bool,
-}
-
-impl Outline {
-    pub(crate) const fn of<Q: Terms>() -> Outline {
-        Outline {
-            describe: super::access::describe::<Q>,
-            // SAFETY: the caller gives `Q`'s component ids, and their column ids in one table.
-            matches: |store, components, columns| unsafe { Q::enter(&Q::base(store, components), columns).is_some() },
-            reads_entities: Q::ENTITIES,
-        }
-    }
+/// Which list of entries a run walks.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Course {
+    /// `slots`: each matching table.
+    #[default]
+    Tables,
+    /// `merged`: the same rows, with tables that are adjacent in memory as one.
+    Merged,
+    /// `picks`: the rows that the ids pass.
+    Picked,
 }
 
 #[derive(Default)]
@@ -50,15 +43,10 @@ pub(crate) struct Cache {
     /// How many of those tables have been looked at, and how many entries of their log.
     tables_seen: usize,
     logged: u64,
-    outline: Option<&'static Outline>,
-    /// The flags of the tables that it never matches.
-    skipped: Flags,
     /// The store that `seen` is about.
     store: u64,
     pub(crate) seen: Seen,
-    pub(super) terms: Vec<Term>,
-    /// A raw component id for each leaf.
-    pub(super) components: Vec<u32>,
+    pub(super) matcher: Matcher,
     /// An entry for the whole of each matching table, in table order. A query that goes by sources has them only for the
     /// tables in which it has met a source, in any order.
     pub(super) slots: Vec<u32>,
@@ -67,12 +55,11 @@ pub(crate) struct Cache {
     /// Where in `slots` each matching table's entry begins.
     pub(super) slot_of: TableIndex<SlotId>,
     pub(super) addresses: Addresses,
-    /// What to walk instead of `slots`, if `derived` says so: adjacent tables merged, or the rows that the ids pick.
-    pub(super) list: Vec<u32>,
-    derived: bool,
-    /// How many tables were packed when `list` was made from them, or `usize::MAX` if `slots` has changed since.
+    course: Course,
+    merged: Vec<u32>,
+    /// How many tables were packed when `merged` was made, or `usize::MAX` if `slots` has changed since.
     merged_at: usize,
-    pub(super) ids: IdFilter,
+    pub(super) picks: Picks,
 }
 
 impl Cache {
@@ -88,47 +75,32 @@ impl Cache {
     }
 
     pub(super) fn stride(&self) -> usize {
-        HEADER + self.components.len()
-    }
-
-    #[inline(always)]
-    pub(super) fn components(&self) -> Cached {
-        Cached(TableId::EMPTY, self.components.as_ptr())
+        HEADER + self.matcher.width()
     }
 
     /// Looks at the tables that were made, or whose maybe columns changed, since the last time; or at all, if the epoch has.
-    ///
-    /// # Safety
-    /// The cache is always given the same outline.
-    pub(super) unsafe fn catch_up(&mut self, store: &Store, outline: &'static Outline) {
-        let tables = store.tables();
-        let goes_on = self.epoch == store.epoch() && !self.ids.by_sources;
+    pub(super) fn catch_up(&mut self, store: &Store) {
+        let (tables, by_sources) = (store.tables(), self.matcher.route == Route::Sources);
+        let goes_on = self.epoch == store.epoch() && !by_sources;
         let log = tables.logged_since(self.logged).filter(|_| goes_on).unwrap_or_else(|| {
-            self.start_afresh(store, outline);
+            let seen = if self.store == store.id() { self.seen } else { Seen::default() };
+            *self = Cache { store: store.id(), seen, matcher: core::mem::take(&mut self.matcher), ..Cache::default() };
             &[]
         });
         // A type that was unknown before is in none of the older tables unless the log says so, so their entries stay true.
-        self.components.clear();
-        self.components.extend(self.terms.iter().map(|term| store.registry().id_of(term.key).raw()));
-        self.ids.resolve(store);
-        let disabled = self.terms.iter().any(|term| term.key == DISABLED)
-            || self.ids.required(store).any(|id| id == ComponentId::DISABLED);
-        self.skipped = skipped(disabled);
+        self.matcher.resolve(store);
 
-        if !self.ids.by_sources {
-            for &(component, table) in log {
-                if table.index() < self.tables_seen
-                    && (self.components.contains(&component.raw()) || self.ids.names(component))
-                {
+        if !by_sources {
+            // SAFETY: the terms have just been resolved.
+            unsafe {
+                for &(component, table) in log {
+                    if table.index() < self.tables_seen && self.matcher.names(component) {
+                        self.examine(store, table);
+                    }
+                }
+                for table in self.matcher.candidates(store).starting_at(self.tables_seen) {
                     self.examine(store, table);
                 }
-            }
-            let required = self.components.iter().zip(&self.terms).filter(|(_, term)| term.need == Need::Present);
-            let required = required.map(|(&raw, _)| ComponentId::from_raw(raw)).chain(self.ids.required(store));
-            let rarest =
-                required.map(|component| store.registry()[component].in_order()).min_by_key(|tables| tables.len());
-            for table in candidates(tables, rarest, self.tables_seen, disabled) {
-                self.examine(store, table);
             }
             if self.slots.len() > 2 * self.slot_of.len() * self.stride() {
                 self.tidy(store);
@@ -137,32 +109,22 @@ impl Cache {
         }
         (self.epoch, self.version) = (store.epoch(), tables.version());
         (self.tables_seen, self.logged) = (tables.count(), tables.logged());
-        (self.derived, self.merged_at) = (false, if self.untidy { usize::MAX } else { 0 });
+        (self.course, self.merged_at) = (Course::Tables, if self.untidy { usize::MAX } else { 0 });
     }
 
-    fn start_afresh(&mut self, store: &Store, outline: &'static Outline) {
-        let seen = if self.store == store.id() { self.seen } else { Seen::default() };
-        let ids = core::mem::take(&mut self.ids);
-        *self = Cache { store: store.id(), seen, ids, outline: Some(outline), ..Cache::default() };
-        (outline.describe)(&mut |term| self.terms.push(term));
-    }
-
-    fn outline(&self) -> &'static Outline {
-        self.outline.expect("the cache has caught up")
-    }
-
-    /// Adds, rewrites or gives up a table's entry, and returns where that is. `components` are this store's.
+    /// Adds, rewrites or gives up a table's entry, and returns where that is.
+    ///
+    /// # Safety
+    /// As for `Matcher::verdict`.
     #[inline(always)]
-    pub(super) fn examine(&mut self, store: &Store, table: TableId) -> Option<SlotId> {
-        let (end, registry) = (self.slots.len(), store.registry());
-        let column = |&raw: &u32| registry[ComponentId::from_raw(raw)].column(table).map_or(NO_ID, ColumnId::raw);
-        self.slots.extend([table.raw(), 0, 0]);
-        self.slots.extend(self.components.iter().map(column));
-        let columns = Cached(table, self.slots[end + HEADER..].as_ptr());
-        let matches = !store.tables().flags(table).any(self.skipped)
-            // SAFETY: both lists have been made from the outline's leaves, and `column` has checked the ids' bounds.
-            && unsafe { (self.outline().matches)(store, self.components(), columns) }
-            && (self.ids.is_empty() || self.ids.admits(store, table));
+    pub(super) unsafe fn examine(&mut self, store: &Store, table: TableId) -> Option<SlotId> {
+        // SAFETY: passed on from the caller.
+        let (end, matches) = (self.slots.len(), unsafe { self.matcher.verdict(store, table) }.is_none());
+        if matches {
+            let columns = self.matcher.leaves(store).map(|(_, record)| record.column(table));
+            self.slots.extend([table.raw(), 0, 0]);
+            self.slots.extend(columns.map(|column| column.map_or(NO_ID, ColumnId::raw)));
+        }
         match (self.slot_of.get(table), matches) {
             (None, true) => {
                 self.untidy |= end > 0 && self.slots[end - self.stride() + TABLE] > table.raw();
@@ -197,49 +159,66 @@ impl Cache {
         self.untidy = false;
     }
 
-    /// Brings `entries` up to date, for a run. The cache is current.
+    /// Brings `entries` up to date, for a run.
+    ///
+    /// # Safety
+    /// The cache is current.
     #[inline(always)]
-    pub(super) fn prepare(&mut self, store: &Store) {
-        if self.ids.per_row || self.merged_at != store.tables().packed {
-            self.derive(store);
+    pub(super) unsafe fn prepare(&mut self, store: &Store) {
+        if self.matcher.route != Route::Tables || self.merged_at != store.tables().packed {
+            // SAFETY: passed on from the caller.
+            unsafe { self.set_course(store) };
         }
     }
 
-    fn derive(&mut self, store: &Store) {
-        if self.untidy && !self.ids.by_sources {
+    /// # Safety
+    /// The cache is current.
+    unsafe fn set_course(&mut self, store: &Store) {
+        if self.untidy && self.matcher.route != Route::Sources {
             self.tidy(store);
         }
-        if self.ids.per_row {
-            self.pick(store);
-            self.derived = true;
-        } else {
+        if self.matcher.route == Route::Tables {
             self.merge(store);
+        } else {
+            // SAFETY: passed on from the caller.
+            unsafe { self.pick(store) };
+            self.course = Course::Picked;
         }
     }
 
     /// The entries that a run walks.
     #[inline(always)]
     pub(crate) fn entries(&self) -> &[u32] {
-        if self.derived { &self.list } else { &self.slots }
+        match self.course {
+            Course::Tables => &self.slots,
+            Course::Merged => &self.merged,
+            Course::Picked => &self.picks.entries,
+        }
+    }
+
+    /// The same rows in the same order, in entries that each stay within one table.
+    #[inline(always)]
+    pub(super) fn unmerged_entries(&self) -> &[u32] {
+        if self.course == Course::Picked { &self.picks.entries } else { &self.slots }
     }
 
     /// Joins the entries of packed tables whose columns follow each other in memory, for every leaf. A packed table's
     /// length is fixed while it is packed, and packed columns of one component share an allocation.
     fn merge(&mut self, store: &Store) {
-        (self.derived, self.merged_at) = (false, store.tables().packed);
-        self.list.clear();
-        if !self.terms.iter().all(|term| term.parts == Parts::NONE) {
+        (self.course, self.merged_at) = (Course::Tables, store.tables().packed);
+        self.merged.clear();
+        if !self.matcher.terms().iter().all(|term| term.parts == Parts::NONE) {
             return;
         }
         let stride = self.stride();
         let mut previous = None;
         for slot in self.slots.chunks_exact(stride) {
             if previous.is_some_and(|previous| self.continues(store, previous, slot)) {
-                let excess = self.list.len() - stride + EXCESS;
-                self.list[excess] += store.tables().lens[slot[TABLE] as usize];
-                self.derived = true;
+                let excess = self.merged.len() - stride + EXCESS;
+                self.merged[excess] += store.tables().lens[slot[TABLE] as usize];
+                self.course = Course::Merged;
             } else {
-                self.list.extend_from_slice(slot);
+                self.merged.extend_from_slice(slot);
             }
             previous = Some(slot);
         }
@@ -251,18 +230,18 @@ impl Cache {
             let [first, second] = columns.map(|column| heads[column as usize].addr().get());
             first + size * store.tables().len(tables[0]) == second
         };
-        let leaf = |(position, term): (usize, &Term)| {
-            let record = &store.registry()[ComponentId::from_raw(self.components[position])];
-            match [first[HEADER + position], second[HEADER + position]] {
-                [NO_ID, NO_ID] => true,
-                [NO_ID, _] | [_, NO_ID] => false,
-                _ if term.usage == Usage::Nothing => true,
-                columns => adjacent(record.values.heads(), record.descriptor.layout.size(), columns),
-            }
+        let leaf = |(position, (term, record)): (usize, (&Term, &Record))| match [
+            first[HEADER + position],
+            second[HEADER + position],
+        ] {
+            [NO_ID, NO_ID] => true,
+            [NO_ID, _] | [_, NO_ID] => false,
+            _ if term.usage == Usage::Nothing => true,
+            columns => adjacent(record.values.heads(), record.descriptor.layout.size(), columns),
         };
         let entities = (store.tables().entities.heads(), size_of::<crate::base::handle::Entity>());
         tables.iter().all(|&table| store.tables().flags(table).any(Flags::PACKED))
-            && (!self.outline().reads_entities || adjacent(entities.0, entities.1, tables.map(TableId::raw)))
-            && self.terms.iter().enumerate().all(leaf)
+            && (!self.matcher.reads_entities() || adjacent(entities.0, entities.1, tables.map(TableId::raw)))
+            && self.matcher.leaves(store).enumerate().all(leaf)
     }
 }

@@ -72,8 +72,7 @@ impl<D: QueryData, F: QueryFilter> View<'_, D, F> {
         // alive while ticks are read. An item and its parent's are of different entities, so of different rows.
         unsafe {
             let base = ((EntityList::base(store, Direct(TableId::EMPTY)), self.base.0), self.base.1);
-            let entries = if self.cache.ids.per_row { self.cache.entries() } else { &self.cache.slots };
-            let pieces = Listed::new(entries, store.tables());
+            let pieces = Listed::new(self.cache.unmerged_entries(), store.tables());
             let mut rows = Walk::<(EntityList, D::Fetch), F::Terms, _, false>::new(pieces, base, self.run);
             while let Some((cursor, row)) = rows.next() {
                 let mut next = Some(cursor.0.cell(row).read());

@@ -4,16 +4,18 @@
 
 #![allow(unsafe_code)]
 
-use super::access::{Need, Term};
 use super::leaf::{Keyed, Leaf, how};
+use super::miss::Why;
+use super::term::{Need, Term};
 use super::terms::{ChunkFetch, Fetch, Lookup, ReadOnlyFetch, Terms};
+use crate::base::refusal::{Refusal, Wording};
 use crate::base::tick::{Run, Seen, Tick};
 use crate::base::word::{WORD, Word, bit};
 use crate::store::Store;
 use core::marker::PhantomData;
 
-/// Matches what one of a tuple's terms matches.
-pub struct AnyOf<T>(PhantomData<T>);
+/// Matches what one of a tuple's terms matches. The user calls it `Named`.
+pub struct AnyOf<T, Named>(PhantomData<(T, Named)>);
 
 /// Gives the lookup for a part, and advances past it.
 #[inline(always)]
@@ -97,10 +99,41 @@ macro_rules! tuple_terms {
                     // SAFETY: passed on.
                     unsafe { false $(|| $T::table_quiet(&cursor.$i, seen))* }
                 }
+
+                #[inline(always)]
+                unsafe fn barrier(base: &Self::Base, mut at: impl Lookup, position: usize) -> Option<Why> {
+                    let why = None;
+                    // SAFETY: passed on.
+                    unsafe {
+                        $(
+                            let why = why.or_else(|| $T::barrier(&base.$i, step::<$T, _>(&mut at), position));
+                            let position = position + $T::WIDTH;
+                        )*
+                        why
+                    }
+                }
+
+                #[inline(always)]
+                unsafe fn objector<const REFINED: bool>(
+                    cursor: &Self::Cursor,
+                    row: usize,
+                    seen: Seen,
+                    position: usize,
+                ) -> Option<Why> {
+                    let why = None;
+                    // SAFETY: passed on.
+                    unsafe {
+                        $(
+                            let why = why.or_else(|| $T::objector::<REFINED>(&cursor.$i, row, seen, position));
+                            let position = position + $T::WIDTH;
+                        )*
+                        why
+                    }
+                }
             }
 
             // SAFETY: as above. No arm is declared as required.
-            unsafe impl<$($T: Terms),*> Terms for AnyOf<($($T,)*)> {
+            unsafe impl<Named, $($T: Terms),*> Terms for AnyOf<($($T,)*), Named> {
                 const WIDTH: usize = <($($T,)*)>::WIDTH;
                 const WORDS: usize = <($($T,)*)>::WORDS;
                 const DENSE: bool = <($($T,)*)>::DENSE;
@@ -110,7 +143,8 @@ macro_rules! tuple_terms {
 
                 #[inline(always)]
                 fn describe(_: bool, each: &mut (impl FnMut(Term) + ?Sized)) {
-                    <($($T,)*)>::describe(false, each);
+                    let refusal = Refusal::of::<Named>(Wording::Bare);
+                    <($($T,)*)>::describe(false, &mut |term| each(Term { refusal, ..term }));
                 }
 
                 #[inline(always)]
@@ -239,7 +273,8 @@ unsafe impl<K: Keyed> Terms for Lacks<K> {
     #[inline(always)]
     fn describe(required: bool, each: &mut (impl FnMut(Term) + ?Sized)) {
         let need = if required { Need::Absent } else { Need::Either };
-        Holds::<K>::describe(required, &mut |term| each(Term { need, ..term }));
+        let refusal = Refusal::of::<K>(Wording::Without);
+        Holds::<K>::describe(required, &mut |term| each(Term { need, refusal, ..term }));
     }
 
     #[inline(always)]

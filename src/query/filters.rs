@@ -60,7 +60,7 @@ macro_rules! tuple_filter {
         }
 
         impl<$($T: QueryFilter),*> QueryFilter for Or<($($T,)*)> {
-            type Terms = AnyOf<($($T::Terms,)*)>;
+            type Terms = AnyOf<($($T::Terms,)*), Self>;
         }
     };
 }

@@ -4,13 +4,14 @@
 
 #![allow(unsafe_code)]
 
-use super::access::{Access, assert_unaliased, describe};
+use super::access::{Access, assert_unaliased};
 use super::addresses::Form;
-use super::cache::{Cache, Outline};
+use super::cache::Cache;
 use super::cascade::Scratch;
 use super::data::{QueryData, ReadOnlyQueryData};
 use super::filters::QueryFilter;
 use super::iter::{Invariant, Iter, IterMut};
+use super::matcher::{Outline, Route};
 use super::view::{View, Whole};
 use crate::base::error::Result;
 use crate::base::handle::Entity;
@@ -70,7 +71,7 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
     }
 
     fn narrowed(mut self, id: Id, with: bool) -> Self {
-        self.cache.ids.push(id, with);
+        self.cache.matcher.push_id(id, with);
         self.cache.invalidate();
         self.access = None;
         self
@@ -80,9 +81,17 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
     #[inline]
     pub(crate) fn access(&mut self) -> &Access {
         self.access.get_or_insert_with(|| {
-            assert_unaliased::<D::Fetch, D>();
-            Access::of_query(describe::<Whole<D, F>>, !self.cache.ids.is_empty())
+            Self::describe(&mut self.cache);
+            Access::of_query(self.cache.matcher.terms())
         })
+    }
+
+    /// Tells the cache what the query's type asks for. Panics if that aliases itself.
+    #[inline(always)]
+    #[track_caller]
+    fn describe(cache: &mut Cache) {
+        assert_unaliased::<D::Fetch, D>();
+        cache.matcher.outline(&const { Outline::of::<Whole<D, F>>() });
     }
 
     /// What `access` last returned, or nothing if it has not been called.
@@ -96,9 +105,8 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
     fn bind(&mut self, store: &Store) {
         if !self.cache.is_current(store) {
             core::hint::cold_path();
-            assert_unaliased::<D::Fetch, D>();
-            // SAFETY: a query's cache is given only the outline of its own type.
-            unsafe { self.cache.catch_up(store, &const { Outline::of::<Whole<D, F>>() }) };
+            Self::describe(&mut self.cache);
+            self.cache.catch_up(store);
         }
     }
 
@@ -136,7 +144,8 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
     /// As for `view_leased`. The query must be bound to the store, and for lookups if the view makes any.
     #[inline(always)]
     unsafe fn start<'a>(&'a mut self, store: &'a Store, lease: &mut Lease) -> View<'a, D, F> {
-        self.cache.prepare(store);
+        // SAFETY: a bound query's cache is current.
+        unsafe { self.cache.prepare(store) };
         let run = lease.start(&mut self.cache.seen);
         // SAFETY: the cache is current and prepared, and the caller rules out the others.
         unsafe { View::new(store, &self.cache, &mut self.scratch, run) }
@@ -156,7 +165,8 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
     /// The query must be bound as for `start`, and the view is not used to write.
     #[inline(always)]
     unsafe fn view_reading<'a>(&'a mut self, store: &'a Store) -> View<'a, D, F> {
-        self.cache.prepare(store);
+        // SAFETY: a bound query's cache is current.
+        unsafe { self.cache.prepare(store) };
         let now = store.clock();
         let run = Run { seen: core::mem::replace(&mut self.cache.seen, Seen::until(now)), now };
         // SAFETY: the cache is current and prepared, and nobody writes while the store is borrowed like this.
@@ -172,8 +182,9 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
     #[track_caller]
     unsafe fn peek<'a>(&'a mut self, store: &'a Store, entity: Entity) -> View<'a, D, F> {
         self.bind_for_lookups(store);
-        if self.cache.ids.per_row {
-            self.cache.meet(store, entity);
+        if self.cache.matcher.route == Route::Sources {
+            // SAFETY: it has just been bound.
+            unsafe { self.cache.meet(store, entity) };
         }
         let run = Run { seen: self.cache.seen, now: store.clock() };
         // SAFETY: the cache is current, and the caller vouches for the rest.

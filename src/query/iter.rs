@@ -5,9 +5,10 @@
 use super::data::QueryData;
 use super::filters::QueryFilter;
 use super::late::call_inlined;
-use super::pieces::{Candidates, Listed};
+use super::pieces::Listed;
 use super::terms::Fetch;
 use super::walk::Walk;
+use crate::store::candidates::Candidates;
 use core::{iter::FusedIterator, marker::PhantomData};
 
 /// Invariant in a query's types, without holding a value of either.

@@ -2,10 +2,11 @@
 
 #![allow(unsafe_code)]
 
-use super::access::{Need, Parts, Term, Usage};
+use super::term::{Key, Need, Parts, Source, Term, Usage};
 use super::terms::{ChunkFetch, Column, Fetch, Lookup, ReadOnlyFetch, Terms};
 use crate::base::handle::Entity;
 use crate::base::ids::Handle;
+use crate::base::refusal::{Refusal, Wording};
 use crate::base::tick::{Run, Seen, Summary, Tick};
 use crate::base::word::{WORD, Word, bit, pop};
 use crate::column::ticks::Ticks;
@@ -152,7 +153,13 @@ unsafe impl<K: Keyed, const HOW: u8> Terms for Leaf<K, HOW> {
             _ => Usage::Reads,
         };
         let need = if required { Need::Present } else { Need::Either };
-        each(Term { key: K::KEY, name: type_name::<K>(), need, usage, parts: Self::PARTS });
+        let wording = match HOW {
+            how::ADDED => Wording::Added,
+            how::CHANGED => Wording::Changed,
+            _ => Wording::Bare,
+        };
+        let (name, refusal) = (type_name::<K>(), Refusal::of::<K>(wording));
+        each(Term { key: Key::Type(K::KEY), source: Source::Own, need, usage, parts: Self::PARTS, name, refusal });
     }
 
     #[inline(always)]

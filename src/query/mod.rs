@@ -1,7 +1,8 @@
 //! Queries. This folder sees a world's `Store`, never the `World`.
 //!
-//! A query's type becomes a tree of `Terms`. Its `Cache` lists the matching tables, with one column id for each leaf. A
-//! `View` resolves each leaf's record once, and a `Walk` turns that list into runs of rows for the inner loop. A lookup
+//! A query's type becomes a tree of `Terms`, which describes itself as a list of `Term`s. From that list `Access` says
+//! what it borrows, and the `Matcher` which tables it matches. Its `Cache` lists those, with one column id for each leaf.
+//! A `View` resolves each leaf's record once, and a `Walk` turns the list into runs of rows for the inner loop. A lookup
 //! reads `Addresses`, the same ids resolved.
 
 pub(crate) mod access;
@@ -19,12 +20,14 @@ pub(crate) mod iter;
 mod late;
 pub(crate) mod leaf;
 mod many;
+mod matcher;
 mod miss;
 #[cfg(feature = "parallel")]
 pub(crate) mod par;
 mod picks;
 pub(crate) mod pieces;
 pub(crate) mod related;
+pub(crate) mod term;
 pub(crate) mod terms;
 mod uncached;
 pub(crate) mod view;

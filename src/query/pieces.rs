@@ -2,12 +2,10 @@
 
 #![allow(unsafe_code)]
 
-use super::access::{DISABLED, Need, Term};
 use super::cache::{EXCESS, HEADER, START, TABLE};
 use super::terms::{Cached, Direct, Terms};
 use crate::base::ids::{DenseId, TableId};
-use crate::store::Store;
-use crate::store::tables::{Flags, Tables};
+use crate::store::{candidates::Candidates, tables::Tables};
 use core::ops::Range;
 
 /// A source of ranges of rows, of which no two overlap.
@@ -78,78 +76,13 @@ impl Pieces for Listed {
     }
 }
 
-/// The tables that a query could match, in order.
-#[derive(Clone)]
-pub struct Candidates<'w> {
-    tables: &'w Tables,
-    /// The tables of a required component. Without one, positions are table ids.
-    list: Option<&'w [TableId]>,
-    positions: Range<usize>,
-    skipped: Flags,
-}
-
-/// The flags of the tables that a query never matches, given whether it names `Disabled`.
-#[inline]
-pub(super) fn skipped(disabled: bool) -> Flags {
-    Flags::DEAD | Flags::TYPES | if disabled { Flags::default() } else { Flags::DISABLED }
-}
-
-/// The living tables of ordinary entities, from the id `first` on. `list` has those of a required component, in order.
-#[inline]
-pub(super) fn candidates<'w>(
-    tables: &'w Tables,
-    list: Option<&'w [TableId]>,
-    first: usize,
-    disabled: bool,
-) -> Candidates<'w> {
-    let positions = match list {
-        Some(list) if first == 0 => 0..list.len(),
-        Some(list) => list.partition_point(|table| table.index() < first)..list.len(),
-        None => first..tables.count(),
-    };
-    Candidates { tables, list, positions, skipped: skipped(disabled) }
-}
-
-impl<'w> Candidates<'w> {
-    #[inline(always)]
-    pub(super) fn of<Q: Terms>(store: &'w Store) -> Candidates<'w> {
-        let (mut rarest, mut disabled) = (None::<&[TableId]>, false);
-        Q::describe(true, &mut |term: Term| {
-            disabled |= term.key == DISABLED;
-            if term.need == Need::Present {
-                let tables = store.registry().of(term.key).in_order();
-                rarest = rarest.filter(|rarest| rarest.len() <= tables.len()).or(Some(tables));
-            }
-        });
-        candidates(store.tables(), rarest, 0, disabled)
-    }
-}
-
-impl Iterator for Candidates<'_> {
-    type Item = TableId;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<TableId> {
-        loop {
-            let position = self.positions.next()?;
-            // SAFETY: the positions are within the list, or else the tables; and a record lists tables that exist.
-            unsafe {
-                let table = self.list.map_or(TableId::from_raw(position as u32), |list| *list.get_unchecked(position));
-                if !self.tables.get(table).0.flags.any(self.skipped) {
-                    return Some(table);
-                }
-            }
-        }
-    }
-}
-
 impl Pieces for Candidates<'_> {
     #[inline(always)]
     unsafe fn next<Q: Terms>(&mut self, base: &Q::Base) -> Option<(Q::Cursor, Range<usize>)> {
         loop {
             let table = Iterator::next(self)?;
             // SAFETY: a candidate exists.
-            let len = unsafe { self.tables.get(table).1 } as usize;
+            let len = unsafe { self.tables().get(table).1 } as usize;
             if len > 0
                 // SAFETY: the table is of the base's store.
                 && let Some(cursor) = unsafe { Q::enter(base, Direct(table)) }
@@ -161,6 +94,6 @@ impl Pieces for Candidates<'_> {
 
     #[inline(always)]
     fn finish(&mut self) {
-        self.positions = 0..0;
+        self.end();
     }
 }

@@ -6,7 +6,8 @@
 
 #![allow(unsafe_code)]
 
-use super::access::{Parts, Term};
+use super::miss::Why;
+use super::term::{Parts, Term};
 use crate::base::ids::{ColumnId, ComponentId, DenseId, NO_ID, TableId};
 use crate::base::tick::{Run, Seen, Tick};
 use crate::base::word::{WORD, Word, bit};
@@ -208,6 +209,32 @@ pub unsafe trait Terms {
     unsafe fn accepts(cursor: &Self::Cursor, row: usize, seen: Seen) -> bool {
         // SAFETY: passed on from the caller.
         Self::DENSE || unsafe { Self::select(cursor, row / WORD, bit(row), seen) != 0 }
+    }
+
+    /// The part for which `enter` gives `None`, if it does. `position` is that of the first leaf.
+    #[inline(always)]
+    unsafe fn barrier(base: &Self::Base, at: impl Lookup, position: usize) -> Option<Why> {
+        // SAFETY: passed on from the caller.
+        unsafe { Self::enter(base, at) }.is_none().then(|| Why::refused_by::<Self>(position))
+    }
+
+    /// The part for which `present` turns a row away, or with `REFINED` the part for which `refine` does.
+    #[inline(always)]
+    unsafe fn objector<const REFINED: bool>(
+        cursor: &Self::Cursor,
+        row: usize,
+        seen: Seen,
+        position: usize,
+    ) -> Option<Why> {
+        // SAFETY: passed on from the caller, who asks with `REFINED` only of a row that is present.
+        let rows = unsafe {
+            if REFINED {
+                Self::refine(cursor, row / WORD, bit(row), seen)
+            } else {
+                Self::present(cursor, row / WORD, seen)
+            }
+        };
+        (rows & bit(row) == 0).then(|| Why::refused_by::<Self>(position))
     }
 }
 

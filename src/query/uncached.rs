@@ -5,8 +5,9 @@
 use super::access::assert_unaliased;
 use super::data::QueryData;
 use super::iter::{WorldIter, WorldIterMut};
+use super::matcher::candidates_of;
 use super::miss::Why;
-use super::pieces::Candidates;
+use super::term::Term;
 use super::terms::{Direct, Fetch, Terms};
 use super::view::Found;
 use super::walk::Walk;
@@ -14,7 +15,7 @@ use crate::base::error::Result;
 use crate::base::handle::Entity;
 use crate::base::ids::TableId;
 use crate::base::tick::{Run, Seen};
-use crate::store::Store;
+use crate::store::{Store, candidates::Candidates, tables::Flags};
 use core::any::type_name;
 
 impl Store {
@@ -31,7 +32,14 @@ impl Store {
             }
         }
         core::hint::cold_path();
-        Err(Why::of::<D::Fetch>(self, entity).into_error::<D::Fetch>(entity, type_name::<D>()))
+        // SAFETY: nothing writes while the store is borrowed like this.
+        let why = unsafe { Why::of::<D::Fetch>(self, entity, Flags::default(), Seen::default()) };
+        let (why, mut blamed, mut position) = (why.unwrap_or(Why::FILTERED), None, 0);
+        D::Fetch::describe(true, &mut |term: Term| {
+            blamed = if position == why.position() { Some(term) } else { blamed };
+            position += 1;
+        });
+        Err(why.into_error(entity, blamed.as_ref(), type_name::<D>()))
     }
 
     /// A run that may write, to which everything is new.
@@ -64,7 +72,7 @@ impl Store {
     #[inline(always)]
     fn scan<D: Fetch, const WRITE: bool>(&self, run: Run) -> Walk<D, (), Candidates<'_>, WRITE> {
         // SAFETY: both are made for `D` from this store, which the candidates borrow, and no ticks are filtered on.
-        unsafe { Walk::new(Candidates::of::<D>(self), (D::base(self, Direct(TableId::EMPTY)), ()), run) }
+        unsafe { Walk::new(candidates_of::<D>(self), (D::base(self, Direct(TableId::EMPTY)), ()), run) }
     }
 
     #[inline(always)]

@@ -11,6 +11,7 @@ use super::cascade::Scratch;
 use super::data::QueryData;
 use super::filters::QueryFilter;
 use super::iter::{Invariant, Iter, IterMut};
+use super::matcher::Route;
 use super::miss::Why;
 use super::pieces::{Listed, enter_entry};
 use super::terms::{Fetch, Terms};
@@ -75,7 +76,7 @@ impl<'a, D: QueryData, F: QueryFilter> View<'a, D, F> {
             cache,
             scratch,
             // SAFETY: a current cache has this query's component ids.
-            base: unsafe { Whole::<D, F>::base(store, cache.components()) },
+            base: unsafe { Whole::<D, F>::base(store, cache.matcher.components()) },
             run,
             entities: &store.entities().slots,
             memo: cache.memo(),
@@ -106,7 +107,10 @@ impl<'a, D: QueryData, F: QueryFilter> View<'a, D, F> {
                     let cursor = Whole::<D, F>::enter(&self.base, words).unwrap_unchecked();
                     Some(match Whole::<D, F>::accepts(&cursor, at.row.index(), self.run.seen) {
                         true => Ok((cursor.0, at.row.index())),
-                        false => Err(words.why_not::<Whole<D, F>>(at.row)),
+                        false if !EXPLAIN => Err(Why::FILTERED),
+                        false => Err((words.lacking::<Whole<D, F>>(at.row))
+                            .or_else(|| Why::of_row::<Whole<D, F>>(&cursor, at.row.index(), self.run.seen))
+                            .unwrap_or(Why::FILTERED)),
                     })
                 }
                 Err(why) if !EXPLAIN || why.is_settled::<Whole<D, F>>() => Some(Err(why)),
@@ -129,23 +133,39 @@ impl<'a, D: QueryData, F: QueryFilter> View<'a, D, F> {
             }
         }
         core::hint::cold_path();
-        // SAFETY: the cache is this query's, and current.
-        let found = unsafe { Self::find_by_ids(self.store, self.cache, entity, self.run.seen) };
-        found.ok_or_else(|| if EXPLAIN { Why::of::<Whole<D, F>>(self.store, entity) } else { Why::FILTERED })
+        // SAFETY: the cache is this query's and current, and the view may read what the query declares.
+        unsafe {
+            let (store, cache, seen) = (self.store, self.cache, self.run.seen);
+            let found = Self::find_by_ids(store, cache, entity, seen);
+            found.ok_or_else(|| if EXPLAIN { Self::explain(store, cache, entity, seen) } else { Why::FILTERED })
+        }
+    }
+
+    /// Why `find_by_ids` has not found an entity.
+    ///
+    /// # Safety
+    /// As for that.
+    #[cold]
+    #[inline(never)]
+    unsafe fn explain(store: &Store, cache: &Cache, entity: Entity, seen: Seen) -> Why {
+        // SAFETY: ids prove nothing about borrows, so the caller may read in each row that the query's type matches.
+        let why = unsafe { Why::of::<Whole<D, F>>(store, entity, cache.matcher.hidden, seen) };
+        why.or_else(|| cache.matcher.refusing_id(store, entity).map(Why::refused)).unwrap_or(Why::FILTERED)
     }
 
     /// For the tables that the memo does not reach. It takes no `self`, so that a view can stay in registers.
     ///
     /// # Safety
-    /// The cache must be this query's, and current.
+    /// The cache must be this query's and current, and the caller has a view's right to read.
     #[cold]
     #[inline(never)]
     unsafe fn find_by_ids(store: &Store, cache: &Cache, entity: Entity, seen: Seen) -> Option<Found<D>> {
         let at = store.entities().locate_ordinary(entity)?;
-        let slot = cache.slot_of.get(at.table).filter(|_| !cache.ids.per_row || cache.ids.passes(store, entity))?;
+        let passes = || cache.matcher.route == Route::Tables || cache.matcher.refusing_id(store, entity).is_none();
+        let slot = cache.slot_of.get(at.table).filter(|_| passes())?;
         // SAFETY: the slot is where the table's entry begins, and the row is a living entity's.
         unsafe {
-            let base = Whole::<D, F>::base(store, cache.components());
+            let base = Whole::<D, F>::base(store, cache.matcher.components());
             let cursor = enter_entry::<Whole<D, F>>(&base, at.table, cache.slots.as_ptr().add(slot.index()));
             Whole::<D, F>::accepts(&cursor, at.row.index(), seen).then_some((cursor.0, at.row.index()))
         }
@@ -177,7 +197,9 @@ impl<'a, D: QueryData, F: QueryFilter> View<'a, D, F> {
     pub(super) fn locate(&self, entity: Entity) -> Result<Found<D>> {
         match self.search::<true>(entity) {
             Ok(found) => Ok(found),
-            Err(why) => Err(why.into_error::<Whole<D, F>>(entity, type_name::<(D, F)>())),
+            Err(why) => {
+                Err(why.into_error(entity, self.cache.matcher.terms().get(why.position()), type_name::<(D, F)>()))
+            }
         }
     }
 

@@ -3,19 +3,19 @@
 #![allow(unsafe_code)]
 
 use super::Store;
+use super::candidates::Candidates;
 use super::record::Record;
-use super::tables::{Flags, Tables};
+use super::tables::Flags;
 use crate::base::handle::Entity;
-use crate::base::ids::{ColumnId, ComponentId, Row, TableId};
+use crate::base::ids::{ColumnId, ComponentId, Row};
 use crate::base::word::find;
 use core::{iter::FusedIterator, marker::PhantomData};
 
 #[derive(Clone)]
 pub(crate) struct Holders<'w> {
     record: &'w Record,
-    tables: &'w Tables,
     /// The tables that are still to come, and the column that is being walked.
-    rest: &'w [TableId],
+    rest: Candidates<'w>,
     column: ColumnId,
     entities: &'w [Entity],
     row: usize,
@@ -37,8 +37,8 @@ impl Iterator for Holders<'_> {
                     return Some((entity, column, Row::new(row)));
                 }
             }
-            let table = *self.rest.split_off_first()?;
-            self.entities = if self.tables.flags(table).any(Flags::TYPES) { &[] } else { self.tables.rows(table) };
+            let table = self.rest.next()?;
+            self.entities = self.rest.tables().rows(table);
             (self.column, self.row) = (self.record.column(table)?, 0);
         }
     }
@@ -77,8 +77,10 @@ impl<V> FusedIterator for KeyIterMut<'_, V> {}
 
 impl Store {
     pub(crate) fn holders(&self, component: ComponentId) -> Holders<'_> {
-        let (record, column) = (&self.registry[component], ColumnId::default());
-        Holders { record, tables: &self.tables, rest: record.in_order(), column, entities: &[], row: 0 }
+        let (record, mut rest) = (&self.registry[component], self.candidates(Flags::hidden(true)));
+        // SAFETY: both are this store's.
+        unsafe { rest.require(record) };
+        Holders { record, rest, column: ColumnId::default(), entities: &[], row: 0 }
     }
 
     /// Every holder, in table order, those that stand for types included.

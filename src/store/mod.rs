@@ -16,6 +16,7 @@
 mod batch;
 mod bulk;
 mod bundles;
+pub(crate) mod candidates;
 pub(crate) mod cells;
 mod check;
 mod columns;

@@ -5,8 +5,9 @@
 use crate::base::{error::Result, tick::Lease};
 use crate::command::{Commands, Spawner};
 use crate::message::{MessageReader, MessageWriter, Subscription};
-use crate::query::access::{Access, Usage};
+use crate::query::access::{Access, Conflict};
 use crate::query::data::{QueryData, ReadOnlyQueryData};
+use crate::query::term::Usage;
 use crate::query::{filters::QueryFilter, handle::Query, view::View};
 use crate::world::World;
 use alloc::vec::Vec;
@@ -99,19 +100,17 @@ pub(super) fn accesses_of<P: SystemParam>(role: &str, name: &str) -> Vec<Access>
     let mut accesses = Vec::new();
     P::declare(&mut accesses);
     for position in 1..accesses.len() {
-        if let Some(thing) = conflict(&accesses[position..=position], &accesses[..position]) {
-            panic!(
-                "{role} `{name}` writes `{thing}` through one parameter and uses it through another; \
-                 ask for it once, or tell views apart with `With` and `Without`"
-            );
+        if let Some(conflict) = conflict(&accesses[position..=position], &accesses[..position]) {
+            let (thing, advice) = (conflict.name, conflict.advice());
+            panic!("{role} `{name}` writes `{thing}` through one parameter and uses it through another; {advice}");
         }
     }
     accesses
 }
 
-/// The name of something that one side writes while the other may use it.
+/// Something that one side writes while the other may use it.
 #[inline]
-pub(super) fn conflict(these: &[Access], those: &[Access]) -> Option<&'static str> {
+pub(super) fn conflict(these: &[Access], those: &[Access]) -> Option<Conflict> {
     these.iter().find_map(|this| those.iter().find_map(|that| this.conflict(that)))
 }
 

@@ -175,11 +175,9 @@ pub trait Sealed {}
 fn assert_apart(parts: &[(&[Access], &str)]) {
     for (position, (accesses, name)) in parts.iter().enumerate() {
         for (others, other_name) in &parts[..position] {
-            if let Some(thing) = conflict(accesses, others) {
-                panic!(
-                    "`{other_name}` and `{name}` overlap, and one of them writes `{thing}`; \
-                     tell views apart with `With` and `Without`"
-                );
+            if let Some(conflict) = conflict(accesses, others) {
+                let (thing, advice) = (conflict.name, conflict.advice());
+                panic!("`{other_name}` and `{name}` overlap, and one of them writes `{thing}`; {advice}");
             }
         }
     }

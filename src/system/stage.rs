@@ -127,7 +127,7 @@ impl Stage {
             for earlier in self.waits[step].iter_ones() {
                 let (number, (other, others)) = (*before + earlier + 1, &members[earlier]);
                 match conflict(accesses, others) {
-                    Some(thing) => writeln!(f, "    conflicts with {number}. {} over {thing}", other.name)?,
+                    Some(thing) => writeln!(f, "    conflicts with {number}. {} over {}", other.name, thing.name)?,
                     None => writeln!(f, "    is ordered after {number}. {}", other.name)?,
                 }
             }

@@ -1,0 +1,60 @@
+//! The part of a query that has turned an entity away, as plain data for an error.
+
+use super::handle::Entity;
+use core::fmt;
+
+/// It prints as the user wrote it.
+#[derive(Clone, Copy)]
+pub(crate) struct Refusal {
+    pub(crate) wording: Wording,
+    pub(crate) subject: Subject,
+    /// Of an id: whether it is a wildcard, and its target if it is a pair.
+    pub(crate) any_target: bool,
+    pub(crate) target: Option<Entity>,
+}
+
+/// What stands around a refusal's subject.
+#[derive(Clone, Copy)]
+pub(crate) enum Wording {
+    Bare,
+    Without,
+    Added,
+    Changed,
+    WithId,
+    WithoutId,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Subject {
+    Type(&'static str),
+    Entity(Entity),
+}
+
+impl Refusal {
+    #[inline(always)]
+    pub(crate) fn of<T>(wording: Wording) -> Refusal {
+        Refusal { wording, subject: Subject::Type(core::any::type_name::<T>()), any_target: false, target: None }
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let subject = fmt::from_fn(|f| match self.subject {
+            Subject::Type(name) => f.write_str(name),
+            Subject::Entity(entity) => entity.fmt(f),
+        });
+        let id = fmt::from_fn(|f| match self.target {
+            Some(target) => write!(f, "Id::pair({subject}, {target})"),
+            None if self.any_target => write!(f, "Id::any_target({subject})"),
+            None => subject.fmt(f),
+        });
+        match self.wording {
+            Wording::Bare => subject.fmt(f),
+            Wording::Without => write!(f, "Without<{subject}>"),
+            Wording::Added => write!(f, "Added<{subject}>"),
+            Wording::Changed => write!(f, "Changed<{subject}>"),
+            Wording::WithId => write!(f, "with_id({id})"),
+            Wording::WithoutId => write!(f, "without_id({id})"),
+        }
+    }
+}
