@@ -116,10 +116,11 @@ pub use query::chunks::{Chunk, ChunkData, ChunkMut, Chunks, ChunksMut};
 pub use query::data::{Has, QueryData, ReadOnlyQueryData};
 pub use query::filters::{Added, Changed, Or, QueryFilter, With, Without};
 pub use query::iter::{Iter, IterMut, WorldIter, WorldIterMut};
+pub use query::join::{Up, Via};
 #[cfg(feature = "parallel")]
 pub use query::par::*;
 pub use query::related::{FirstTarget, Sources, Targets, TargetsMut};
-pub use query::{handle::Query, view::View};
+pub use query::{handle::Query, sorted::Sorted, view::View};
 pub use store::holders::{KeyIter, KeyIterMut};
 pub use store::relations::{iter::Linked, values::Links, values::LinksMut};
 pub use system::*;

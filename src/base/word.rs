@@ -27,6 +27,23 @@ pub(crate) fn pop(bits: &mut Word) -> usize {
     position
 }
 
+/// Those of `rows` whose position in the word passes.
+#[inline(always)]
+pub(crate) fn retain(mut rows: Word, mut passes: impl FnMut(usize) -> bool) -> Word {
+    let mut kept = 0;
+    if rows == Word::MAX {
+        for position in 0..WORD {
+            kept |= Word::from(passes(position)) << position;
+        }
+        return kept;
+    }
+    while rows != 0 {
+        let position = pop(&mut rows);
+        kept |= Word::from(passes(position)) << position;
+    }
+    kept
+}
+
 /// The first row in `start..end` whose bit is set, or else `end`.
 ///
 /// `select` is given a word's number and the rows of it that are in range, and returns those of them that are set.

@@ -152,6 +152,20 @@ impl Commands {
         self.push_naming::<false, true, _>([entity], move |world, [entity]| world.clear_entity(entity));
     }
 
+    /// Queues [`World::disable_tree`].
+    #[inline]
+    #[track_caller]
+    pub fn disable_tree(&mut self, root: Entity) {
+        self.push_naming::<false, false, _>([root], move |world, [root]| world.disable_tree(root));
+    }
+
+    /// Queues [`World::enable_tree`].
+    #[inline]
+    #[track_caller]
+    pub fn enable_tree(&mut self, root: Entity) {
+        self.push_naming::<false, false, _>([root], move |world, [root]| world.enable_tree(root));
+    }
+
     /// Queues [`World::add_id`].
     #[inline]
     #[track_caller]

@@ -2,15 +2,17 @@
 
 use crate::base::{handle::Entity, ids::RelationId};
 use crate::component::traits::{ChildOf, Relation};
+use crate::store::relations::find::SideOf;
 use crate::store::{Store, record::Side};
-use core::iter::FusedIterator;
+use core::{iter::FusedIterator, marker::PhantomData};
+
+/// Fails to compile unless each entity has at most one chain of ancestors in `R`, which ends.
+#[inline(always)]
+pub(crate) fn expect_hierarchy<R: Relation>() {
+    const { assert!(R::EXCLUSIVE && R::ACYCLIC, "a walk up or down a hierarchy needs a `#[relation(exclusive, acyclic)]`") };
+}
 
 impl Store {
-    #[inline(always)]
-    pub(crate) fn first_target<R: Relation>(&self, source: Entity) -> Option<Entity> {
-        self.list_of::<R>(Side::Out, source)?.first
-    }
-
     /// The relations in which an entity has sources that go when it does. Their order must not become visible.
     #[inline]
     pub(crate) fn cascading(&self, entity: Entity) -> impl Iterator<Item = RelationId> {
@@ -20,28 +22,42 @@ impl Store {
 }
 
 /// An entity's parent, that one's parent, and so on. See [`World::ancestors`](crate::World::ancestors).
-#[derive(Clone)]
-pub struct Ancestors<'w> {
-    pub(crate) store: &'w Store,
-    pub(crate) last: Entity,
+pub struct Ancestors<'w, R = ChildOf> {
+    parents: SideOf<'w>,
+    last: Entity,
+    relation: PhantomData<fn() -> R>,
 }
 
-impl Iterator for Ancestors<'_> {
+impl<'w, R: Relation> Ancestors<'w, R> {
+    #[inline]
+    pub(crate) fn new(store: &'w Store, entity: Entity) -> Self {
+        expect_hierarchy::<R>();
+        Ancestors { parents: store.side_of::<R>(Side::Out), last: entity, relation: PhantomData }
+    }
+}
+
+impl<R> Iterator for Ancestors<'_, R> {
     type Item = Entity;
 
     #[inline]
     fn next(&mut self) -> Option<Entity> {
-        self.last = self.store.first_target::<ChildOf>(self.last)?;
+        self.last = self.parents.first(self.last)?;
         Some(self.last)
     }
 }
 
-impl FusedIterator for Ancestors<'_> {}
+impl<R> FusedIterator for Ancestors<'_, R> {}
+
+impl<R> Clone for Ancestors<'_, R> {
+    fn clone(&self) -> Self {
+        Ancestors { ..*self }
+    }
+}
 
 /// Everything below an entity, depth first. See [`World::descendants`](crate::World::descendants).
-#[derive(Clone)]
-pub struct Descendants<'w> {
+pub struct Descendants<'w, R = ChildOf> {
     store: &'w Store,
+    relation: PhantomData<fn() -> R>,
     root: Entity,
     last: Option<Entity>,
     /// A stack that forgets its oldest entries: those of `last` and its ancestors that stand late among their siblings,
@@ -54,21 +70,22 @@ const TRAIL: usize = 8;
 /// An earlier position than this is not worth an entry.
 const LATE: usize = 16;
 
-impl<'w> Descendants<'w> {
+impl<'w, R: Relation> Descendants<'w, R> {
     pub(crate) fn new(store: &'w Store, root: Entity) -> Self {
-        Descendants { store, root, last: Some(root), trail: [None; TRAIL], top: 0 }
+        expect_hierarchy::<R>();
+        Descendants { store, relation: PhantomData, root, last: Some(root), trail: [None; TRAIL], top: 0 }
     }
 
     /// The first child of `entity`, or else the next sibling of it or of its nearest ancestor that has one.
     fn after(&mut self, mut entity: Entity) -> Option<Entity> {
-        let store = self.store;
-        if let Some(children) = store.list_of::<ChildOf>(Side::In, entity) {
+        let (store, children) = (self.store, self.store.side_of::<R>(Side::In));
+        if let Some(children) = children.list(entity) {
             return children.first;
         }
-        let lists = store.relations()[store.relation_of::<ChildOf>()?].lists(Side::In);
+        let lists = store.relations()[store.relation_of::<R>()?].lists(Side::In);
         while entity != self.root {
-            let parent = store.first_target::<ChildOf>(entity)?;
-            let siblings = store.list_of::<ChildOf>(Side::In, parent)?;
+            let parent = store.side_of::<R>(Side::Out).first(entity)?;
+            let siblings = children.list(parent)?;
             let position = match self.trail[self.top].take_if(|(known, _)| *known == entity) {
                 Some((_, position)) => {
                     self.top = (self.top + TRAIL - 1) % TRAIL;
@@ -89,7 +106,7 @@ impl<'w> Descendants<'w> {
     }
 }
 
-impl Iterator for Descendants<'_> {
+impl<R: Relation> Iterator for Descendants<'_, R> {
     type Item = Entity;
 
     fn next(&mut self) -> Option<Entity> {
@@ -98,7 +115,13 @@ impl Iterator for Descendants<'_> {
     }
 }
 
-impl FusedIterator for Descendants<'_> {}
+impl<R: Relation> FusedIterator for Descendants<'_, R> {}
 
-crate::base::opaque_debug!([] Ancestors<'_>);
-crate::base::opaque_debug!([] Descendants<'_>);
+impl<R> Clone for Descendants<'_, R> {
+    fn clone(&self) -> Self {
+        Descendants { ..*self }
+    }
+}
+
+crate::base::opaque_debug!([R] Ancestors<'_, R>);
+crate::base::opaque_debug!([R] Descendants<'_, R>);

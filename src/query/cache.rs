@@ -11,6 +11,8 @@ use super::addresses::Addresses;
 use super::matcher::{Matcher, Route};
 use super::picks::Picks;
 use super::term::{Parts, Term, Usage};
+use super::terms::Terms;
+use super::trail::Trail;
 use crate::base::ids::{ColumnId, DenseId, NO_ID, SlotId, TableId};
 use crate::base::{table_index::TableIndex, tick::Seen};
 use crate::store::{Store, record::Record, tables::Flags};
@@ -60,6 +62,8 @@ pub(crate) struct Cache {
     /// How many tables were packed when `merged` was made, or `usize::MAX` if `slots` has changed since.
     merged_at: usize,
     pub(super) picks: Picks,
+    /// One for each `Up`.
+    trails: Vec<Trail>,
 }
 
 impl Cache {
@@ -76,6 +80,27 @@ impl Cache {
 
     pub(super) fn stride(&self) -> usize {
         HEADER + self.matcher.width()
+    }
+
+    /// Makes the trails forget the last view, and have room for the entities of so many slots.
+    #[inline(always)]
+    pub(super) fn renew_trails<Q: Terms>(&mut self, slots: usize) {
+        if Q::CLIMBS > 0 {
+            self.trails.resize_with(Q::CLIMBS, Trail::default);
+            self.trails.iter_mut().for_each(|trail| trail.renew(slots));
+        }
+    }
+
+    /// It may be used only while the cache is borrowed.
+    ///
+    /// # Safety
+    /// The cache is `Q`'s and current, and its trails have been renewed for this view.
+    #[inline(always)]
+    pub(super) unsafe fn base<Q: Terms>(&self, store: &Store) -> Q::Base {
+        // SAFETY: a current cache has its query's component ids.
+        let mut base = unsafe { Q::base(store, self.matcher.components()) };
+        Q::attach(&mut base, &mut self.trails.iter());
+        base
     }
 
     /// Looks at the tables that were made, or whose maybe columns changed, since the last time; or at all, if the epoch has.

@@ -1,40 +1,88 @@
-//! Visits a view's rows with ancestors first.
-//!
-//! Rows are taken in table order. Before each, its ancestors that have not been visited are, from the top down. So the
-//! cost is the matching rows and their ancestors, and a hierarchy that was spawned top down is walked in memory order.
+//! Visits a view's rows with ancestors first: all of them, or those below some roots.
 
 #![allow(unsafe_code)]
 
 use super::data::QueryData;
 use super::filters::QueryFilter;
-use super::leaf::EntityList;
-use super::pieces::Listed;
-use super::terms::{Direct, Terms};
+use super::trail::Trail;
 use super::view::View;
-use super::walk::Walk;
 use crate::base::handle::Entity;
-use crate::base::ids::TableId;
-use crate::base::word::{WORD, bit};
+use crate::base::word::{WORD, Word, bit};
 use crate::component::traits::Relation;
+use crate::entity::Entities;
+use crate::links::walk::expect_hierarchy;
+use crate::store::record::Side;
+use crate::store::relations::find::SideOf;
 use alloc::vec::Vec;
-use bitvec::vec::BitVec;
+use core::iter::successors;
+
+/// A set of living entities.
+#[derive(Default)]
+struct Marks {
+    words: Vec<Word>,
+    /// The bit of the first entity that stands for a type. The ordinary ones come before it.
+    types: usize,
+}
+
+impl Marks {
+    fn clear(&mut self, entities: &Entities) {
+        self.types = entities.slots.len();
+        self.words.clear();
+        self.words.resize((self.types + entities.types.len()).div_ceil(WORD), 0);
+    }
+
+    #[inline(always)]
+    fn position(&self, entity: Entity) -> usize {
+        (entity.index().checked_sub(Entity::FIRST_TYPE))
+            .map_or(entity.index() as usize, |nth| self.types + nth as usize)
+    }
+
+    #[inline(always)]
+    fn contains(&self, entity: Entity) -> bool {
+        let position = self.position(entity);
+        self.words[position / WORD] & bit(position) != 0
+    }
+
+    /// Says whether it is new.
+    #[inline(always)]
+    fn insert(&mut self, entity: Entity) -> bool {
+        let position = self.position(entity);
+        let word = &mut self.words[position / WORD];
+        core::mem::replace(word, *word | bit(position)) & bit(position) == 0
+    }
+}
 
 /// Memory that a query keeps between cascades.
 #[derive(Default)]
-pub(crate) struct Scratch {
-    /// By entity index.
-    visited: BitVec,
-    /// Entities that wait for their ancestors, each with its parent.
-    path: Vec<(Entity, Option<Entity>)>,
+pub(super) struct Cascades {
+    /// The entities that a climb has passed.
+    passed: Marks,
+    /// The roots, and the entities that are known to be below one.
+    covered: Marks,
+    /// Entities that wait for their turn, each with the ancestor whose item it will be given.
+    waiting: Vec<(Entity, Option<Entity>)>,
+    trail: Trail,
 }
 
-impl Scratch {
-    /// Marks an entity, and says whether this is its first time. No view matches a type's entity, so any time is.
-    #[inline]
-    fn visit(&mut self, entity: Entity) -> bool {
-        let index = entity.index() as usize;
-        let Some(word) = self.visited.as_raw_mut_slice().get_mut(index / WORD) else { return true };
-        core::mem::replace(word, *word | bit(index)) & bit(index) == 0
+impl Cascades {
+    /// Makes those of the living roots wait that are below no other, each once and with its parent.
+    fn list_tops(&mut self, entities: &Entities, parents: SideOf<'_>, roots: impl Iterator<Item = Entity>) {
+        let Cascades { passed, covered, waiting, .. } = self;
+        passed.clear(entities);
+        covered.clear(entities);
+        waiting.clear();
+        let roots = roots.filter(|&root| entities.locate(root).is_some() && covered.insert(root));
+        waiting.extend(roots.map(|root| (root, parents.first(root))));
+        waiting.retain(|&(_, parent)| {
+            let ancestors = || successors(parent, |&entity| parents.first(entity));
+            // Above an entity that has been passed and is not covered, there is no root.
+            let known = ancestors().find(|&entity| covered.contains(entity) || !passed.insert(entity));
+            let is_below = known.is_some_and(|entity| covered.contains(entity));
+            if is_below {
+                ancestors().find(|&entity| !covered.insert(entity));
+            }
+            !is_below
+        });
     }
 }
 
@@ -62,32 +110,97 @@ impl<D: QueryData, F: QueryFilter> View<'_, D, F> {
     /// # Ok::<(), transecs::Error>(())
     /// ```
     pub fn cascade<R: Relation>(&mut self, mut each: impl FnMut(Option<D::Read<'_>>, D::Item<'_>)) {
-        const { assert!(R::EXCLUSIVE && R::ACYCLIC, "`cascade` needs a `#[relation(exclusive, acyclic)]`") };
-        let store = self.store;
-        self.scratch.path.clear();
-        self.scratch.visited.resize(store.entities().slots.len(), false);
-        self.scratch.visited.as_raw_mut_slice().fill(0);
+        expect_hierarchy::<R>();
+        let (parents, mut rooms) = (self.store.side_of::<R>(Side::Out), self.scratch.take());
+        let Cascades { passed, waiting, .. } = &mut rooms.cascades;
+        passed.clear(self.store.entities());
+        waiting.clear();
 
-        // SAFETY: the entity list uses no id, so the entries serve this walk too. No item outlives its call, so none is
-        // alive while ticks are read. An item and its parent's are of different entities, so of different rows.
-        unsafe {
-            let base = ((EntityList::base(store, Direct(TableId::EMPTY)), self.base.0), self.base.1);
-            let pieces = Listed::new(self.cache.unmerged_entries(), store.tables());
-            let mut rows = Walk::<(EntityList, D::Fetch), F::Terms, _, false>::new(pieces, base, self.run);
-            while let Some((cursor, row)) = rows.next() {
-                let mut next = Some(cursor.0.cell(row).read());
-                while let Some(entity) = next.filter(|&entity| self.scratch.visit(entity)) {
-                    next = store.first_target::<R>(entity);
-                    self.scratch.path.push((entity, next));
-                }
-                while let Some((entity, parent)) = self.scratch.path.pop() {
-                    assert_ne!(Some(entity), parent);
-                    if let Some(found) = self.find(entity) {
-                        let parent = parent.and_then(|parent| self.find(parent));
-                        each(parent.map(|parent| self.read(parent)), self.item(found));
-                    }
-                }
+        // Rows are taken in table order. Before each, its ancestors that have not been visited are, from the top down.
+        // So a hierarchy that was spawned top down is walked in memory order.
+        // SAFETY: no item outlives its call, so none is alive while ticks are read.
+        let mut rows = unsafe { self.walk_with_entities() };
+        while let Some(((entities, _), row)) = rows.next() {
+            // SAFETY: the row exists.
+            let mut next = Some(unsafe { entities.cell(row).read() });
+            while let Some(entity) = next.filter(|&entity| passed.insert(entity)) {
+                next = parents.first(entity);
+                waiting.push((entity, next));
+            }
+            while let Some((entity, parent)) = waiting.pop() {
+                self.visit(entity, parent, &mut each);
             }
         }
+        self.scratch.put_back(rooms);
+    }
+
+    /// Calls `each` once for every matching row among `roots` and their descendants, ancestors first. It is given the item
+    /// of the nearest ancestor that matches, whether or not that is visited.
+    ///
+    /// Roots may repeat, be dead, or lie below each other. The cost is that of the subtrees and of the roots' ancestors,
+    /// so this is how to bring up to date only what has changed. `R` must be exclusive and acyclic.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// #[derive(Component)]
+    /// struct Height { local: f32, global: f32 }
+    ///
+    /// let mut world = World::new();
+    /// let table = world.spawn(Height { local: 1.0, global: 1.0 });
+    /// let tray = world.spawn_child(table, Height { local: 0.25, global: 0.0 })?;
+    /// let cup = world.spawn_child(tray, Height { local: 0.5, global: 0.0 })?;
+    ///
+    /// Query::<&mut Height>::new().view_mut(&mut world).cascade_from::<ChildOf>([tray], |parent, height| {
+    ///     height.global = height.local + parent.map_or(0.0, |parent| parent.global);
+    /// });
+    /// assert_eq!(world.get::<Height>(cup)?.global, 1.75);
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    pub fn cascade_from<R: Relation>(
+        &mut self,
+        roots: impl IntoIterator<Item = Entity>,
+        mut each: impl FnMut(Option<D::Read<'_>>, D::Item<'_>),
+    ) {
+        expect_hierarchy::<R>();
+        let [parents, children] = [Side::Out, Side::In].map(|side| self.store.side_of::<R>(side));
+        let (slots, mut rooms) = (self.entities, self.scratch.take());
+        rooms.cascades.list_tops(self.store.entities(), parents, roots.into_iter());
+        let Cascades { waiting, trail, .. } = &mut rooms.cascades;
+
+        let mut renewed = false;
+        for (top, above) in waiting.iter_mut() {
+            if let Some(parent) = above.filter(|&parent| !self.contains(parent)) {
+                if !core::mem::replace(&mut renewed, true) {
+                    trail.renew(slots.len());
+                }
+                let nearest =
+                    trail.nearest((*top, parent), |entity| parents.first(entity), |entity| self.contains(entity));
+                *above = nearest.map(|index| Entity::new(index, slots[index as usize].generation));
+            }
+        }
+        // Level by level, so that no step waits for the cache misses of the one before.
+        let mut next = 0;
+        while let Some(&(entity, above)) = waiting.get(next) {
+            let above = if self.visit(entity, above, &mut each) { Some(entity) } else { above };
+            children.all(entity).for_each(|child| waiting.push((child, above)));
+            next += 1;
+        }
+        self.scratch.put_back(rooms);
+    }
+
+    /// Calls `each` if the entity matches, with the item of `above` if that does. Says whether it has.
+    #[inline(always)]
+    fn visit(
+        &mut self,
+        entity: Entity,
+        above: Option<Entity>,
+        each: &mut impl FnMut(Option<D::Read<'_>>, D::Item<'_>),
+    ) -> bool {
+        assert!(Some(entity) != above);
+        let Some(found) = self.find(entity) else { return false };
+        let above = above.and_then(|above| self.find(above));
+        // SAFETY: different entities have different rows, and neither item outlives the call.
+        unsafe { each(above.map(|above| self.read(above)), self.item(found)) };
+        true
     }
 }

@@ -8,11 +8,12 @@ use super::leaf::{Keyed, Leaf, how};
 use super::miss::Why;
 use super::term::{Need, Term};
 use super::terms::{ChunkFetch, Fetch, Lookup, ReadOnlyFetch, Terms};
+use super::trail::Trail;
 use crate::base::refusal::{Refusal, Wording};
 use crate::base::tick::{Run, Seen, Tick};
-use crate::base::word::{WORD, Word, bit};
+use crate::base::word::Word;
 use crate::store::Store;
-use core::marker::PhantomData;
+use core::{marker::PhantomData, slice};
 
 /// Matches what one of a tuple's terms matches. The user calls it `Named`.
 pub struct AnyOf<T, Named>(PhantomData<(T, Named)>);
@@ -52,6 +53,7 @@ macro_rules! tuple_terms {
                 };
                 const DENSE: bool = true $(&& $T::DENSE)*;
                 const ENTITIES: bool = false $(|| $T::ENTITIES)*;
+                const CLIMBS: usize = 0 $(+ $T::CLIMBS)*;
 
                 type Base = ($($T::Base,)*);
                 type Cursor = ($($T::Cursor,)*);
@@ -65,6 +67,11 @@ macro_rules! tuple_terms {
                 unsafe fn base(store: &Store, mut at: impl Lookup) -> Self::Base {
                     // SAFETY: passed on.
                     unsafe { ($($T::base(store, step::<$T, _>(&mut at)),)*) }
+                }
+
+                #[inline(always)]
+                fn attach(base: &mut Self::Base, trails: &mut slice::Iter<'_, Trail>) {
+                    $($T::attach(&mut base.$i, trails);)*
                 }
 
                 #[inline(always)]
@@ -307,11 +314,16 @@ pub struct Optional<Q, const FLAG: bool = false>(PhantomData<Q>);
 impl<Q: Terms, const FLAG: bool> Optional<Q, FLAG> {
     /// The inner cursor, if `Q` matches the row.
     #[inline(always)]
-    unsafe fn at(cursor: &Option<Q::Cursor>, row: usize) -> Option<&Q::Cursor> {
-        // SAFETY: the caller names a row that exists.
-        cursor
-            .as_ref()
-            .filter(|inner| Q::DENSE || unsafe { Q::present(inner, row / WORD, Seen::default()) } & bit(row) != 0)
+    unsafe fn at(cursor: &Option<Q::Cursor>, row: usize, seen: Seen) -> Option<&Q::Cursor> {
+        // SAFETY: the caller names a row that exists, and may read what `Q` declares there.
+        cursor.as_ref().filter(|inner| unsafe { Q::accepts(inner, row, seen) })
+    }
+
+    /// `at`, for a `Q` that presence alone decides, as it does for all that can be given as slices.
+    #[inline(always)]
+    unsafe fn present_at(cursor: &Option<Q::Cursor>, row: usize) -> Option<&Q::Cursor> {
+        // SAFETY: passed on from the caller.
+        unsafe { Self::at(cursor, row, Seen::default()) }
     }
 
     /// The rows of a word where `Q` matches if it matches `row`, and otherwise those where it does not.
@@ -320,7 +332,7 @@ impl<Q: Terms, const FLAG: bool> Optional<Q, FLAG> {
         // SAFETY: the caller names a word and a row that exist.
         unsafe {
             let present = cursor.as_ref().map_or(0, |inner| Q::present(inner, word, Seen::default()));
-            if Self::at(cursor, row).is_some() { present } else { !present }
+            if Self::present_at(cursor, row).is_some() { present } else { !present }
         }
     }
 }
@@ -332,6 +344,7 @@ unsafe impl<Q: Terms, const FLAG: bool> Terms for Optional<Q, FLAG> {
     const WIDEST: usize = Q::WIDEST;
     const DENSE: bool = true;
     const ENTITIES: bool = Q::ENTITIES;
+    const CLIMBS: usize = Q::CLIMBS;
 
     type Base = Q::Base;
     type Cursor = Option<Q::Cursor>;
@@ -345,6 +358,11 @@ unsafe impl<Q: Terms, const FLAG: bool> Terms for Optional<Q, FLAG> {
     unsafe fn base(store: &Store, at: impl Lookup) -> Self::Base {
         // SAFETY: passed on.
         unsafe { Q::base(store, at) }
+    }
+
+    #[inline(always)]
+    fn attach(base: &mut Self::Base, trails: &mut slice::Iter<'_, Trail>) {
+        Q::attach(base, trails);
     }
 
     #[inline(always)]
@@ -370,13 +388,13 @@ unsafe impl<Q: Fetch> Fetch for Optional<Q> {
     #[inline(always)]
     unsafe fn item<'w>(cursor: &Self::Cursor, row: usize, run: Run) -> Self::Item<'w> {
         // SAFETY: passed on.
-        unsafe { Some(Q::item(Self::at(cursor, row)?, row, run)) }
+        unsafe { Some(Q::item(Self::at(cursor, row, run.seen)?, row, run)) }
     }
 
     #[inline(always)]
     unsafe fn read<'w>(cursor: &Self::Cursor, row: usize, run: Run) -> Self::Read<'w> {
         // SAFETY: passed on.
-        unsafe { Some(Q::read(Self::at(cursor, row)?, row, run)) }
+        unsafe { Some(Q::read(Self::at(cursor, row, run.seen)?, row, run)) }
     }
 }
 
@@ -394,27 +412,28 @@ unsafe impl<Q: ChunkFetch> ChunkFetch for Optional<Q> {
     unsafe fn alike(cursor: &Self::Cursor, word: usize, row: usize) -> Word {
         // SAFETY: passed on.
         unsafe {
-            Self::agreeing(cursor, word, row) & Self::at(cursor, row).map_or(Word::MAX, |q| Q::alike(q, word, row))
+            Self::agreeing(cursor, word, row)
+                & Self::present_at(cursor, row).map_or(Word::MAX, |q| Q::alike(q, word, row))
         }
     }
 
     #[inline(always)]
     unsafe fn chunk<'w>(cursor: &Self::Cursor, start: usize, len: usize, run: Run) -> Self::Chunk<'w> {
         // SAFETY: passed on.
-        unsafe { Some(Q::chunk(Self::at(cursor, start)?, start, len, run)) }
+        unsafe { Some(Q::chunk(Self::present_at(cursor, start)?, start, len, run)) }
     }
 
     #[inline(always)]
     unsafe fn read_chunk<'w>(cursor: &Self::Cursor, start: usize, len: usize) -> Self::ReadChunk<'w> {
         // SAFETY: passed on.
-        unsafe { Some(Q::read_chunk(Self::at(cursor, start)?, start, len)) }
+        unsafe { Some(Q::read_chunk(Self::present_at(cursor, start)?, start, len)) }
     }
 }
 
 /// Whether a row holds `K`.
 pub type Flag<K> = Optional<Holds<K>, true>;
 
-super::leaf::read_only!([K: Keyed] Flag<K>: bool, |cursor, row, _| Self::at(cursor, row).is_some());
+super::leaf::read_only!([K: Keyed] Flag<K>: bool, |cursor, row, _| Self::present_at(cursor, row).is_some());
 
 // SAFETY: it reads only presence bits.
 unsafe impl<K: Keyed> ChunkFetch for Flag<K> {
@@ -432,12 +451,12 @@ unsafe impl<K: Keyed> ChunkFetch for Flag<K> {
     #[inline(always)]
     unsafe fn chunk<'w>(cursor: &Self::Cursor, start: usize, _: usize, _: Run) -> Self::Chunk<'w> {
         // SAFETY: passed on.
-        unsafe { Self::at(cursor, start).is_some() }
+        unsafe { Self::present_at(cursor, start).is_some() }
     }
 
     #[inline(always)]
     unsafe fn read_chunk<'w>(cursor: &Self::Cursor, start: usize, _: usize) -> Self::ReadChunk<'w> {
         // SAFETY: passed on.
-        unsafe { Self::at(cursor, start).is_some() }
+        unsafe { Self::present_at(cursor, start).is_some() }
     }
 }

@@ -19,6 +19,7 @@ use core::marker::PhantomData;
 /// | `Option<D>` | all | `D`'s item where `D` matches |
 /// | [`Has<T>`] | all | `bool` |
 /// | [`FirstTarget`](crate::FirstTarget), [`Targets`](crate::Targets), [`TargetsMut`](crate::TargetsMut), [`Sources`](crate::Sources) | those with such a link | the other ends |
+/// | [`Via<R, D, F>`](crate::Via), [`Up<R, D, F>`](crate::Up) | those whose target, or an ancestor, matches `D` and `F` | `D`'s item there |
 /// | a tuple of up to 16 | what every part matches | a tuple |
 ///
 /// A derived struct is a tuple with names. `Drawn` below yields `DrawnItem`, or `DrawnRead` where it is only read.

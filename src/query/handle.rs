@@ -7,11 +7,11 @@
 use super::access::{Access, assert_unaliased};
 use super::addresses::Form;
 use super::cache::Cache;
-use super::cascade::Scratch;
 use super::data::{QueryData, ReadOnlyQueryData};
 use super::filters::QueryFilter;
 use super::iter::{Invariant, Iter, IterMut};
 use super::matcher::{Outline, Route};
+use super::scratch::Scratch;
 use super::view::{View, Whole};
 use crate::base::error::Result;
 use crate::base::handle::Entity;
@@ -106,6 +106,9 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
         if !self.cache.is_current(store) {
             core::hint::cold_path();
             Self::describe(&mut self.cache);
+            if self.cache.epoch != store.epoch() {
+                self.scratch.release();
+            }
             self.cache.catch_up(store);
         }
     }
@@ -146,6 +149,7 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
     unsafe fn start<'a>(&'a mut self, store: &'a Store, lease: &mut Lease) -> View<'a, D, F> {
         // SAFETY: a bound query's cache is current.
         unsafe { self.cache.prepare(store) };
+        self.cache.renew_trails::<D::Fetch>(store.entities().slots.len());
         let run = lease.start(&mut self.cache.seen);
         // SAFETY: the cache is current and prepared, and the caller rules out the others.
         unsafe { View::new(store, &self.cache, &mut self.scratch, run) }
@@ -167,6 +171,7 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
     unsafe fn view_reading<'a>(&'a mut self, store: &'a Store) -> View<'a, D, F> {
         // SAFETY: a bound query's cache is current.
         unsafe { self.cache.prepare(store) };
+        self.cache.renew_trails::<D::Fetch>(store.entities().slots.len());
         let now = store.clock();
         let run = Run { seen: core::mem::replace(&mut self.cache.seen, Seen::until(now)), now };
         // SAFETY: the cache is current and prepared, and nobody writes while the store is borrowed like this.
@@ -186,6 +191,7 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
             // SAFETY: it has just been bound.
             unsafe { self.cache.meet(store, entity) };
         }
+        self.cache.renew_trails::<D::Fetch>(0);
         let run = Run { seen: self.cache.seen, now: store.clock() };
         // SAFETY: the cache is current, and the caller vouches for the rest.
         unsafe { View::new(store, &self.cache, &mut self.scratch, run) }
@@ -207,7 +213,7 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
     pub(crate) fn iter_shared<'w, 'q>(&'q mut self, store: &'w Store) -> Iter<'w, 'q, D, F> {
         self.bind(store);
         // SAFETY: the items only read, and borrow the store; the iterator borrows the cache, and looks nothing up.
-        unsafe { Iter::new(self.view_reading(store).walk()) }
+        unsafe { Iter::new(self.view_reading(store).walk(), ()) }
     }
 
     #[inline(always)]
@@ -216,7 +222,7 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
         let mut lease = store.lease(1);
         self.bind(store);
         // SAFETY: the items borrow the store mutably; the iterator borrows the cache, and looks nothing up.
-        unsafe { IterMut::new(self.start(store, &mut lease).walk()) }
+        unsafe { IterMut::new(self.start(store, &mut lease).walk(), ()) }
     }
 
     #[inline(always)]

@@ -7,29 +7,36 @@ use super::filters::QueryFilter;
 use super::late::call_inlined;
 use super::pieces::Listed;
 use super::terms::Fetch;
+use super::trail::Trail;
 use super::walk::Walk;
 use crate::store::candidates::Candidates;
+use alloc::sync::Arc;
 use core::{iter::FusedIterator, marker::PhantomData};
 
 /// Invariant in a query's types, without holding a value of either.
 pub(crate) type Invariant<D, F> = PhantomData<fn(D, F) -> (D, F)>;
 
+/// The trails of an uncached query, if it has an `Up`.
+pub(super) type Trails = Option<Arc<[Trail]>>;
+
 macro_rules! iterators {
-    ($($(#[$doc:meta])* $name:ident<$($life:lifetime),*>, $pieces:ty, $write:literal, $make:ident -> $item:ident;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident<$($life:lifetime),*>, $pieces:ty, $kept:ty, $write:literal, $make:ident -> $item:ident;)*) => {$(
         $(#[$doc])*
         #[must_use = "iterators do nothing unless they are consumed"]
         pub struct $name<$($life,)* D: QueryData, F: QueryFilter = ()> {
             walk: Walk<D::Fetch, F::Terms, $pieces, $write>,
+            /// What the walk points into, if no query has it.
+            _kept: $kept,
             _marker: (Invariant<D, F>, PhantomData<($(&$life (),)*)>),
         }
 
         impl<$($life,)* D: QueryData, F: QueryFilter> $name<$($life,)* D, F> {
             /// # Safety
             /// For `'w`, the caller hands over the access to the walk's rows that the items need, and `D` does not alias
-            /// itself if they write. The walk's pieces last as long as this does.
+            /// itself if they write. The walk's pieces and trails last as long as this does.
             #[inline(always)]
-            pub(crate) unsafe fn new(walk: Walk<D::Fetch, F::Terms, $pieces, $write>) -> Self {
-                $name { walk, _marker: Default::default() }
+            pub(crate) unsafe fn new(walk: Walk<D::Fetch, F::Terms, $pieces, $write>, kept: $kept) -> Self {
+                $name { walk, _kept: kept, _marker: Default::default() }
             }
         }
 
@@ -72,24 +79,24 @@ macro_rules! iterators {
 
 iterators! {
     /// Reads the rows of a cached query. Items borrow the world for `'w`; the iterator borrows the query for `'q`.
-    Iter<'w, 'q>, Listed, false, read -> Read;
+    Iter<'w, 'q>, Listed, (), false, read -> Read;
     /// [`Iter`], with items that can write.
-    IterMut<'w, 'q>, Listed, true, item -> Item;
+    IterMut<'w, 'q>, Listed, (), true, item -> Item;
     /// Reads the rows of an uncached query. See [`World::iter`](crate::World::iter).
-    WorldIter<'w>, Candidates<'w>, false, read -> Read;
+    WorldIter<'w>, Candidates<'w>, Trails, false, read -> Read;
     /// [`WorldIter`], with items that can write.
-    WorldIterMut<'w>, Candidates<'w>, true, item -> Item;
+    WorldIterMut<'w>, Candidates<'w>, Trails, true, item -> Item;
 }
 
 impl<D: QueryData, F: QueryFilter> Clone for Iter<'_, '_, D, F> {
     fn clone(&self) -> Self {
-        Iter { walk: self.walk.clone(), _marker: self._marker }
+        Iter { walk: self.walk.clone(), _kept: (), _marker: self._marker }
     }
 }
 
 impl<D: QueryData, F: QueryFilter> Clone for WorldIter<'_, D, F> {
     fn clone(&self) -> Self {
-        WorldIter { walk: self.walk.clone(), _marker: self._marker }
+        WorldIter { walk: self.walk.clone(), _kept: self._kept.clone(), _marker: self._marker }
     }
 }
 

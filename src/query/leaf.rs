@@ -8,7 +8,7 @@ use crate::base::handle::Entity;
 use crate::base::ids::Handle;
 use crate::base::refusal::{Refusal, Wording};
 use crate::base::tick::{Run, Seen, Summary, Tick};
-use crate::base::word::{WORD, Word, bit, pop};
+use crate::base::word::{WORD, Word, bit, retain};
 use crate::column::ticks::Ticks;
 use crate::component::descriptor::is_pooled;
 use crate::component::mode::{Mutable, Tracked, Write, WriteMode, is_tracked};
@@ -219,7 +219,8 @@ unsafe impl<K: Keyed, const HOW: u8> Terms for Leaf<K, HOW> {
     unsafe fn refine(cursor: &Self::Cursor, word: usize, rows: Word, seen: Seen) -> Word {
         let ticks = if HOW == how::ADDED { cursor.added } else { cursor.changed };
         // SAFETY: a filter's component is tracked, and the rows hold values, so they have ticks.
-        if Self::FILTERS { unsafe { news(ticks.add(word * WORD), rows, seen) } } else { rows }
+        let is_new = |position: usize| seen.is_new(unsafe { *ticks.add(word * WORD).add(position) });
+        if Self::FILTERS { retain(rows, is_new) } else { rows }
     }
 
     #[inline(always)]
@@ -233,24 +234,6 @@ unsafe impl<K: Keyed, const HOW: u8> Terms for Leaf<K, HOW> {
         // SAFETY: a filter's component is tracked, so `enter` has found its summaries.
         Self::FILTERS && unsafe { (*cursor.column).get() <= seen.until }
     }
-}
-
-/// Those of `rows` whose tick is new.
-///
-/// # Safety
-/// `ticks` is the first of a block, and can be read at each of `rows`.
-#[inline(always)]
-unsafe fn news(ticks: *const Tick, mut rows: Word, seen: Seen) -> Word {
-    // SAFETY: only positions in `rows` are read.
-    let is_new = |position: usize| Word::from(seen.is_new(unsafe { *ticks.add(position) })) << position;
-    if rows == Word::MAX {
-        return (0..WORD).fold(0, |new, position| new | is_new(position));
-    }
-    let mut new = 0;
-    while rows != 0 {
-        new |= is_new(pop(&mut rows));
-    }
-    new
 }
 
 /// Implements `Fetch` for a term whose item is the same however the world is borrowed.

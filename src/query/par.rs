@@ -83,7 +83,7 @@ impl<'w, D: QueryData, F: QueryFilter> Share<'w, D, F> {
         let (mut ahead, mut rows) = (entries, 0);
         // SAFETY: the entries and the base are the view's, which is borrowed.
         unsafe {
-            if !F::Terms::all_quiet(&view.base.1, view.run.seen) {
+            if !Whole::<D, F>::all_quiet(&view.base, view.run.seen) {
                 while let Some((_, whole)) = ahead.next::<Whole<D, F>>(&view.base) {
                     rows += whole.len();
                 }

@@ -9,7 +9,7 @@ use super::matcher::{Matcher, Route};
 use super::term::{Key, Need};
 use crate::base::handle::Entity;
 use crate::base::ids::{DenseId, TableId};
-use crate::base::word::{WORD, Word, find, pop};
+use crate::base::word::{WORD, Word, find, retain};
 use crate::store::{Store, record::Side};
 use alloc::vec::Vec;
 use core::ops::Range;
@@ -40,11 +40,9 @@ impl Matcher {
                 None if mapped => rows,
                 None => 0,
             };
-            let mut unsure = if mapped || matches!(id.link, Some((_, Some(_)))) { holders } else { 0 };
-            while unsure != 0 {
-                let position = pop(&mut unsure);
-                let holds = store.has_id(store.tables().rows(table)[word * WORD + position], id);
-                holders &= !(Word::from(!holds) << position);
+            if mapped || matches!(id.link, Some((_, Some(_)))) {
+                holders =
+                    retain(holders, |position| store.has_id(store.tables().rows(table)[word * WORD + position], id));
             }
             if with { holders } else { rows & !holders }
         })

@@ -8,12 +8,13 @@
 
 use super::miss::Why;
 use super::term::{Parts, Term};
+use super::trail::Trail;
 use crate::base::ids::{ColumnId, ComponentId, DenseId, NO_ID, TableId};
 use crate::base::tick::{Run, Seen, Tick};
 use crate::base::word::{WORD, Word, bit};
 use crate::store::Store;
 use crate::store::{record::Record, registry::Registry};
-use core::{any::TypeId, ptr, ptr::NonNull};
+use core::{any::TypeId, ptr, ptr::NonNull, slice};
 
 /// A leaf's column in one table. The fields that its `Parts` leave out mean nothing.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -160,6 +161,8 @@ pub unsafe trait Terms {
     const DENSE: bool;
     /// Whether the table's list of entities is read.
     const ENTITIES: bool = false;
+    /// How many `Up`s there are.
+    const CLIMBS: usize = 0;
 
     type Base: Copy;
     type Cursor: Copy;
@@ -168,6 +171,10 @@ pub unsafe trait Terms {
     fn describe(required: bool, each: &mut (impl FnMut(Term) + ?Sized));
 
     unsafe fn base(store: &Store, at: impl Lookup) -> Self::Base;
+
+    /// Gives each `Up` a trail, if there are any left. They are newly renewed, and last as long as the base is used.
+    #[inline(always)]
+    fn attach(_: &mut Self::Base, _trails: &mut slice::Iter<'_, Trail>) {}
 
     /// `None` if no row of the table can ever match.
     unsafe fn enter(base: &Self::Base, at: impl Lookup) -> Option<Self::Cursor>;
@@ -178,7 +185,7 @@ pub unsafe trait Terms {
         Word::MAX
     }
 
-    /// Those of `rows` that ticks allow. `rows` have passed `present` for the whole query, and no other row's tick is
+    /// Those of `rows` that ticks and joins allow. `rows` have passed `present` for the whole query, and no other row's tick is
     /// read: it may be uninitialised, or belong to a view on another thread.
     #[inline(always)]
     unsafe fn refine(_: &Self::Cursor, _word: usize, rows: Word, _: Seen) -> Word {
@@ -240,11 +247,12 @@ pub unsafe trait Terms {
 
 /// Makes the items of rows that match.
 ///
-/// For `'w`, the caller of `read` may read what `describe` declares, in that row. The caller of `item` may also write
-/// what it declares written, and has called `touch` on the cursor with the run's tick.
+/// For `'w`, the caller of `read` may read what `describe` declares: in that row, or in any ordinary one where the source
+/// is another. The row has matched under what the run has seen. The caller of `item` may also write what is declared
+/// written, and has called `touch` on the cursor with the run's tick.
 ///
 /// # Safety
-/// An item reaches nothing but its own row, and `read` writes nothing. `refine` keeps every row.
+/// An item reaches nothing but what is declared, and writes only in its own row. `read` writes nothing.
 #[allow(clippy::missing_safety_doc, reason = "the contract above is that of every method")]
 pub unsafe trait Fetch: Terms {
     /// Whether `lend` needs `is_raised`.
@@ -286,7 +294,7 @@ pub unsafe trait ReadOnlyFetch: Fetch {}
 /// Makes slices of consecutive rows that match, and are alike. The contract is that of `Fetch`, for each of the rows.
 ///
 /// # Safety
-/// As for `Fetch`.
+/// As for `Fetch`, and `refine` keeps every row.
 #[allow(clippy::missing_safety_doc, reason = "the contract above is that of every method")]
 #[diagnostic::on_unimplemented(
     message = "this query has a term that cannot be given as a slice",

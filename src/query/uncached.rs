@@ -4,11 +4,12 @@
 
 use super::access::assert_unaliased;
 use super::data::QueryData;
-use super::iter::{WorldIter, WorldIterMut};
+use super::iter::{Trails, WorldIter, WorldIterMut};
 use super::matcher::candidates_of;
 use super::miss::Why;
 use super::term::Term;
 use super::terms::{Direct, Fetch, Terms};
+use super::trail::Trail;
 use super::view::Found;
 use super::walk::Walk;
 use crate::base::error::Result;
@@ -69,23 +70,37 @@ impl Store {
         }
     }
 
+    /// The walk may be used only while the trails are kept.
     #[inline(always)]
-    fn scan<D: Fetch, const WRITE: bool>(&self, run: Run) -> Walk<D, (), Candidates<'_>, WRITE> {
-        // SAFETY: both are made for `D` from this store, which the candidates borrow, and no ticks are filtered on.
-        unsafe { Walk::new(candidates_of::<D>(self), (D::base(self, Direct(TableId::EMPTY)), ()), run) }
+    fn scan<D: Fetch, const WRITE: bool>(&self, run: Run) -> (Walk<D, (), Candidates<'_>, WRITE>, Trails) {
+        let new_trail = |_| {
+            let mut trail = Trail::default();
+            trail.renew(self.entities().slots.len());
+            trail
+        };
+        let trails: Trails = (D::CLIMBS > 0).then(|| (0..D::CLIMBS).map(new_trail).collect());
+        // SAFETY: all is made for `D` from this store, which the candidates borrow. Only a join filters on ticks, and
+        // nothing writes those.
+        unsafe {
+            let mut base = D::base(self, Direct(TableId::EMPTY));
+            D::attach(&mut base, &mut trails.as_deref().unwrap_or_default().iter());
+            (Walk::new(candidates_of::<D>(self), (base, ()), run), trails)
+        }
     }
 
     #[inline(always)]
     pub(crate) fn iter<D: QueryData>(&self) -> WorldIter<'_, D> {
+        let (walk, trails) = self.scan(Run::default());
         // SAFETY: the items borrow the store.
-        unsafe { WorldIter::new(self.scan(Run::default())) }
+        unsafe { WorldIter::new(walk, trails) }
     }
 
     #[inline(always)]
     #[track_caller]
     pub(crate) fn iter_mut<D: QueryData>(&mut self) -> WorldIterMut<'_, D> {
         let run = self.write_once::<D>();
+        let (walk, trails) = self.scan(run);
         // SAFETY: `D` does not alias itself, and the items borrow the store mutably.
-        unsafe { WorldIterMut::new(self.scan(run)) }
+        unsafe { WorldIterMut::new(walk, trails) }
     }
 }

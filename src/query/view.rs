@@ -7,19 +7,21 @@
 
 use super::addresses::Memo;
 use super::cache::Cache;
-use super::cascade::Scratch;
 use super::data::QueryData;
 use super::filters::QueryFilter;
 use super::iter::{Invariant, Iter, IterMut};
+use super::leaf::EntityList;
 use super::matcher::Route;
 use super::miss::Why;
 use super::pieces::{Listed, enter_entry};
-use super::terms::{Fetch, Terms};
+use super::scratch::Scratch;
+use super::terms::{Direct, Fetch, Terms};
 use super::walk::Walk;
 use crate::base::error::{Error, Result};
-use crate::base::{handle::Entity, tick::Run, tick::Seen};
+use crate::base::{handle::Entity, ids::TableId, tick::Run, tick::Seen};
+use crate::component::traits::Relation;
 use crate::entity::{Location, Slot};
-use crate::store::Store;
+use crate::store::{Store, record::Side};
 use core::{any::type_name, fmt, marker::PhantomData};
 
 /// All the terms of a query.
@@ -65,9 +67,9 @@ unsafe impl<D: QueryData, F: QueryFilter> Sync for View<'_, D, F> {}
 
 impl<'a, D: QueryData, F: QueryFilter> View<'a, D, F> {
     /// # Safety
-    /// The cache is this query's and current; prepared if the view is walked, and resolved if it looks an entity up. For
-    /// `'a` nothing else writes what the query uses in the rows that it matches; nor reads what it writes there, if the
-    /// view is used to write.
+    /// The cache is this query's and current, with its trails renewed; prepared if the view is walked, and resolved if it
+    /// looks an entity up. For `'a` nothing else writes what the query uses, in the rows that it matches or that its joins
+    /// can reach; nor reads what it writes, if the view is used to write.
     #[inline(always)]
     pub(super) unsafe fn new(store: &'a Store, cache: &'a Cache, scratch: &'a mut Scratch, run: Run) -> Self {
         debug_assert!(cache.is_current(store));
@@ -75,8 +77,8 @@ impl<'a, D: QueryData, F: QueryFilter> View<'a, D, F> {
             store,
             cache,
             scratch,
-            // SAFETY: a current cache has this query's component ids.
-            base: unsafe { Whole::<D, F>::base(store, cache.matcher.components()) },
+            // SAFETY: passed on from the caller.
+            base: unsafe { cache.base::<Whole<D, F>>(store) },
             run,
             entities: &store.entities().slots,
             memo: cache.memo(),
@@ -90,6 +92,19 @@ impl<'a, D: QueryData, F: QueryFilter> View<'a, D, F> {
     pub(super) unsafe fn walk<const WRITE: bool>(&self) -> Walk<D::Fetch, F::Terms, Listed, WRITE> {
         // SAFETY: the cache is current and prepared.
         unsafe { Walk::new(Listed::new(self.cache.entries(), self.store.tables()), self.base, self.run) }
+    }
+
+    /// `walk`, with each row's entity. It touches no table.
+    ///
+    /// # Safety
+    /// As for `walk`.
+    #[inline(always)]
+    pub(super) unsafe fn walk_with_entities(&self) -> Walk<(EntityList, D::Fetch), F::Terms, Listed, false> {
+        // SAFETY: the entity list uses no id, so the entries serve this walk too, as long as each is of one table.
+        unsafe {
+            let base = ((EntityList::base(self.store, Direct(TableId::EMPTY)), self.base.0), self.base.1);
+            Walk::new(Listed::new(self.cache.unmerged_entries(), self.store.tables()), base, self.run)
+        }
     }
 
     /// A row, or why it does not match, if the memo can say. Without `EXPLAIN` the reason means nothing.
@@ -156,7 +171,7 @@ impl<'a, D: QueryData, F: QueryFilter> View<'a, D, F> {
     /// For the tables that the memo does not reach. It takes no `self`, so that a view can stay in registers.
     ///
     /// # Safety
-    /// The cache must be this query's and current, and the caller has a view's right to read.
+    /// The store, the cache and what has been seen are those of a view that is still borrowed.
     #[cold]
     #[inline(never)]
     unsafe fn find_by_ids(store: &Store, cache: &Cache, entity: Entity, seen: Seen) -> Option<Found<D>> {
@@ -165,7 +180,7 @@ impl<'a, D: QueryData, F: QueryFilter> View<'a, D, F> {
         let slot = cache.slot_of.get(at.table).filter(|_| passes())?;
         // SAFETY: the slot is where the table's entry begins, and the row is a living entity's.
         unsafe {
-            let base = Whole::<D, F>::base(store, cache.matcher.components());
+            let base = cache.base::<Whole<D, F>>(store);
             let cursor = enter_entry::<Whole<D, F>>(&base, at.table, cache.slots.as_ptr().add(slot.index()));
             Whole::<D, F>::accepts(&cursor, at.row.index(), seen).then_some((cursor.0, at.row.index()))
         }
@@ -236,14 +251,14 @@ impl<'a, D: QueryData, F: QueryFilter> View<'a, D, F> {
     #[inline(always)]
     pub fn iter(&self) -> Iter<'_, '_, D, F> {
         // SAFETY: the iterator and its items borrow the view.
-        unsafe { Iter::new(self.walk()) }
+        unsafe { Iter::new(self.walk(), ()) }
     }
 
     /// [`iter`](Self::iter), with items that can write.
     #[inline(always)]
     pub fn iter_mut(&mut self) -> IterMut<'_, '_, D, F> {
         // SAFETY: the iterator and its items borrow the view mutably.
-        unsafe { IterMut::new(self.walk()) }
+        unsafe { IterMut::new(self.walk(), ()) }
     }
 
     /// Reads one entity's row. It pays one index, however many terms the query has.
@@ -315,6 +330,42 @@ impl<'a, D: QueryData, F: QueryFilter> View<'a, D, F> {
             }
         }
     }
+
+    /// Calls `each` with the source's item and the target's, for each link of `R` whose two ends match and differ.
+    /// Sources come in the order of [`iter`](Self::iter), and each one's targets in link order.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// #[derive(Component)]
+    /// struct Water(u32);
+    /// #[derive(Relation)]
+    /// struct Feeds;
+    ///
+    /// let mut world = World::new();
+    /// let [tank, trough] = [Water(10), Water(0)].map(|water| world.spawn(water));
+    /// world.relate(tank, Feeds, trough)?;
+    ///
+    /// Query::<&mut Water>::new().view_mut(&mut world).for_each_link_mut::<Feeds>(|from, to| {
+    ///     (from.0, to.0) = (from.0 - 3, to.0 + 3);
+    /// });
+    /// assert_eq!(world.get::<Water>(trough)?.0, 3);
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    pub fn for_each_link_mut<R: Relation>(&mut self, mut each: impl FnMut(D::Item<'_>, D::Item<'_>)) {
+        let targets = self.store.side_of::<R>(Side::Out);
+        // SAFETY: different entities have different rows. No item outlives its call, so none is alive while ticks are read.
+        unsafe {
+            let mut sources = self.walk_with_entities();
+            while let Some(((entities, cursor), row)) = sources.next() {
+                let source = entities.cell(row).read();
+                for target in targets.all(source).filter(|&target| target != source) {
+                    if let Some(found) = self.find(target) {
+                        each(self.item((cursor, row)), self.item(found));
+                    }
+                }
+            }
+        }
+    }
 }
 
 impl<'a, D: QueryData, F: QueryFilter> IntoIterator for View<'a, D, F> {
@@ -324,7 +375,7 @@ impl<'a, D: QueryData, F: QueryFilter> IntoIterator for View<'a, D, F> {
     #[inline(always)]
     fn into_iter(self) -> Self::IntoIter {
         // SAFETY: the view gives up its rights, which last for `'a`.
-        unsafe { IterMut::new(self.walk()) }
+        unsafe { IterMut::new(self.walk(), ()) }
     }
 }
 

@@ -56,7 +56,7 @@ impl<D: Fetch, F: Terms, P: Pieces, const WRITE: bool> Walk<D, F, P, WRITE> {
     #[inline(always)]
     pub(crate) unsafe fn new(mut pieces: P, base: (D::Base, F::Base), run: Run) -> Self {
         // SAFETY: the store is borrowed.
-        if unsafe { F::all_quiet(&base.1, run.seen) } {
+        if unsafe { <(D, F)>::all_quiet(&base, run.seen) } {
             pieces.finish();
         }
         Walk { pieces, base, run, cursor: MaybeUninit::uninit(), row: 0, end: 0, bits: 0, origin: 0 }

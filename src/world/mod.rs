@@ -25,6 +25,7 @@ pub(crate) mod spawn;
 #[cfg(all(test, not(transecs_loom)))]
 mod tests;
 pub(crate) mod timeline;
+mod trees;
 pub(crate) mod upkeep;
 
 use crate::base::error::{Error, Result, error};

@@ -177,19 +177,19 @@ impl World {
     /// A source's first target.
     #[inline]
     pub fn target<R: Relation>(&self, source: Entity) -> Option<Entity> {
-        self.store.first_target::<R>(source)
+        self.store.side_of::<R>(Side::Out).first(source)
     }
 
     /// A source's targets, in link order.
     #[inline]
     pub fn targets<R: Relation>(&self, source: Entity) -> Linked<'_> {
-        self.store.linked_by::<R>(Side::Out, source)
+        self.store.side_of::<R>(Side::Out).all(source)
     }
 
     /// A target's sources, in link order unless they have been reordered.
     #[inline]
     pub fn sources<R: Relation>(&self, target: Entity) -> Linked<'_> {
-        self.store.linked_by::<R>(Side::In, target)
+        self.store.side_of::<R>(Side::In).all(target)
     }
 
     /// Moves one of a target's sources to a position among them, or to the end if `position` is past it.
@@ -243,7 +243,7 @@ impl World {
 
     /// An entity's parent, then that one's, up to the root.
     pub fn ancestors(&self, entity: Entity) -> Ancestors<'_> {
-        Ancestors { store: &self.store, last: entity }
+        Ancestors::new(&self.store, entity)
     }
 
     /// Everything below an entity, depth first, each before its children. It allocates nothing.

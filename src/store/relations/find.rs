@@ -8,11 +8,43 @@ use crate::base::hash::Set;
 use crate::base::ids::{Handle, RelationId};
 use crate::component::traits::Relation;
 use crate::store::Store;
-use crate::store::record::{Role, Side};
+use crate::store::record::{Record, Role, Side};
 use alloc::{vec, vec::Vec};
 
 /// The cycle check follows a chain of targets this far before it allocates.
 const SHALLOW: usize = 32;
+
+/// One side of the relation of a Rust type, found once for any number of entities.
+#[derive(Clone, Copy)]
+pub(crate) struct SideOf<'w> {
+    store: &'w Store,
+    record: &'w Record,
+    side: Side,
+}
+
+impl<'w> SideOf<'w> {
+    /// An entity's list, unless that is empty.
+    #[inline(always)]
+    pub(crate) fn list(self, entity: Entity) -> Option<&'w List> {
+        let at = self.store.entities.locate(entity)?;
+        // SAFETY: it is a living entity's location, and a record that has columns under a side's key holds lists.
+        unsafe { Some(self.record.values.cell(self.record.find(at, true)?, at.row).as_ref()) }
+    }
+
+    /// The other end of an entity's first link.
+    #[inline(always)]
+    pub(crate) fn first(self, entity: Entity) -> Option<Entity> {
+        self.list(entity)?.first
+    }
+
+    /// The other ends of all its links.
+    #[inline(always)]
+    pub(crate) fn all(self, entity: Entity) -> Linked<'w> {
+        let Role::Links(relation, _) = self.record.role else { return Linked::none() };
+        let lists = self.store.relations[relation].lists(self.side);
+        self.list(entity).map_or(Linked::none(), |list| lists.others(list))
+    }
+}
 
 impl Store {
     /// An entity's list on one side, unless that is empty.
@@ -27,26 +59,16 @@ impl Store {
         unsafe { Some(record.values.cell(record.find(at, true)?, at.row).as_ref()) }
     }
 
-    /// `list`, for a Rust type.
+    /// One side of the relation of a Rust type.
     #[inline(always)]
-    pub(crate) fn list_of<R: Relation>(&self, side: Side, entity: Entity) -> Option<&List> {
-        let (record, at) = (self.registry.of(side_key::<R>(side)), self.entities.locate(entity)?);
-        // SAFETY: it is a living entity's location, and a record that has columns under this key holds lists.
-        unsafe { Some(record.values.cell(record.find(at, true)?, at.row).as_ref()) }
+    pub(crate) fn side_of<R: Relation>(&self, side: Side) -> SideOf<'_> {
+        SideOf { store: self, record: self.registry.of(side_key::<R>(side)), side }
     }
 
     #[inline(always)]
     pub(crate) fn linked(&self, relation: RelationId, side: Side, entity: Entity) -> Linked<'_> {
         let lists = self.relations[relation].lists(side);
         self.list(relation, side, entity).map_or(Linked::none(), |list| lists.others(list))
-    }
-
-    /// `linked`, for a Rust type.
-    #[inline(always)]
-    pub(crate) fn linked_by<R: Relation>(&self, side: Side, entity: Entity) -> Linked<'_> {
-        let Role::Links(relation, _) = self.registry.of(side_key::<R>(side)).role else { return Linked::none() };
-        let lists = self.relations[relation].lists(side);
-        self.list_of::<R>(side, entity).map_or(Linked::none(), |list| lists.others(list))
     }
 
     /// The sides of relations on which an entity has links. Their order must not become visible.

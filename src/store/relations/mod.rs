@@ -8,7 +8,7 @@
 
 mod check;
 mod connect;
-mod find;
+pub(crate) mod find;
 pub(crate) mod iter;
 pub(crate) mod lists;
 mod long;

@@ -1,0 +1,249 @@
+//! `Via` and `Up`: terms that read the row at the other end of a link. See `design/joins.md`.
+//!
+//! A join is a leaf on the relation's source side, and a second tree of terms that it enters table by table, as a
+//! one-off get does. What it reads there cannot change under a view, so it finds the same row each time that it looks.
+
+#![allow(unsafe_code)]
+
+use super::data::{QueryData, RawItem, RawRead, ReadOnlyQueryData};
+use super::filters::QueryFilter;
+use super::leaf::{EntityCursor, EntityList, Leaf, how};
+use super::related::Targets;
+use super::term::{Source, Term};
+use super::terms::{Direct, Fetch, Lookup, ReadOnlyFetch, Terms};
+use super::trail::Trail;
+use crate::base::handle::Entity;
+use crate::base::refusal::{Refusal, Wording};
+use crate::base::tick::{Run, Seen};
+use crate::base::word::{WORD, Word, retain};
+use crate::component::traits::Relation;
+use crate::entity::Slot;
+use crate::store::{Store, record::Side};
+use core::{marker::PhantomData, slice};
+
+/// A query term that yields `D` of the entity's first target in `R`, and matches if that target matches `D` and `F`.
+///
+/// ```
+/// # use transecs::{Via, prelude::*};
+/// # #[derive(Component)] struct Item(&'static str);
+/// # #[derive(Component)] struct Faction(&'static str);
+/// #[derive(Relation)]
+/// struct HeldBy;
+/// #[derive(Relation)]
+/// struct MemberOf;
+///
+/// let mut world = World::new();
+/// let guild = world.spawn(Faction("guild"));
+/// let smith = world.spawn_linked((), MemberOf, guild)?;
+/// world.spawn_linked(Item("hammer"), HeldBy, smith)?;
+/// world.spawn(Item("pebble"));
+///
+/// let mut owned = Query::<(&Item, Via<HeldBy, Via<MemberOf, &Faction>>)>::new();
+/// assert!(owned.iter(&world).map(|(item, faction)| (item.0, faction.0)).eq([("hammer", "guild")]));
+/// # Ok::<(), transecs::Error>(())
+/// ```
+///
+/// `D` only reads. The target may be disabled, but an entity that stands for a type never matches. `Added` and `Changed`
+/// in `F` refer to the query's own runs. Nothing that a join names says anything of the query's own row.
+///
+/// What a join reads can be in any row, so it conflicts with every writer of that component, whatever `With` and
+/// `Without` say. To write a component at one end and read it at the other, use
+/// [`View::for_each_link_mut`](crate::View::for_each_link_mut).
+pub struct Via<R, D, F = ()>(PhantomData<fn() -> (R, D, F)>);
+
+/// A query term that yields `D` of the entity's nearest ancestor in `R` that matches `D` and `F`, and matches if there is
+/// one. `R` must be exclusive and acyclic, like [`ChildOf`](crate::ChildOf). The rules are those of [`Via`].
+///
+/// ```
+/// # use transecs::{Up, prelude::*};
+/// # #[derive(Component)] struct Sprite(u32);
+/// # #[derive(Component)] struct Tint(u32);
+/// let mut world = World::new();
+/// let ship = world.spawn(Tint(0xff0000));
+/// let turret = world.spawn_child(ship, ())?;
+/// let barrel = world.spawn_child(turret, Sprite(0))?;
+///
+/// for (sprite, tint) in world.iter_mut::<(&mut Sprite, Option<Up<ChildOf, &Tint>>)>() {
+///     sprite.0 = tint.map_or(0xffffff, |tint| tint.0);
+/// }
+/// assert_eq!(world.get::<Sprite>(barrel)?.0, 0xff0000);
+/// # Ok::<(), transecs::Error>(())
+/// ```
+///
+/// A run remembers where its climbs have led, so depth adds nothing to the cost of a row. That takes 8 bytes for each
+/// entity of the world, which a [`Query`](crate::Query) keeps and `World::iter` allocates each time.
+pub struct Up<R, D, F = ()>(PhantomData<fn() -> (R, D, F)>);
+
+macro_rules! join_data {
+    ($($term:ident $climbs:literal)*) => {$(
+        impl<R: Relation, D: ReadOnlyQueryData, F: QueryFilter> QueryData for $term<R, D, F> {
+            type Item<'w> = D::Read<'w>;
+            type Read<'w> = D::Read<'w>;
+            type Fetch = Join<R, D::Fetch, F::Terms, Self, $climbs>;
+
+            #[inline(always)]
+            fn item<'w>(raw: RawItem<'w, Self>) -> Self::Item<'w> {
+                D::read(raw)
+            }
+
+            #[inline(always)]
+            fn read<'w>(raw: RawRead<'w, Self>) -> Self::Read<'w> {
+                D::read(raw)
+            }
+        }
+    )*};
+}
+join_data!(Via false Up true);
+
+/// Matches the sources of `R` whose first target, or with `UP` any ancestor, matches `D` and `F`. The user calls it
+/// `Named`.
+pub struct Join<R, D, F, Named, const UP: bool>(PhantomData<(R, D, F, Named)>);
+
+type Link<R> = Leaf<Targets<R>, { how::FOLLOWS }>;
+
+/// The way to the other end's row.
+#[derive(Clone, Copy)]
+pub struct Far<B> {
+    base: B,
+    slots: *const [Slot],
+    /// Only a climb uses these.
+    store: *const Store,
+    trail: *const Trail,
+}
+
+type FarOf<D, F> = Far<<(D, F) as Terms>::Base>;
+
+/// Every method needs the store to be still borrowed, and the right to read what `D` and `F` declare in any ordinary row.
+impl<R: Relation, D: Fetch, F: Terms, Named, const UP: bool> Join<R, D, F, Named, UP> {
+    /// The row of the living entity with this index, if that is an ordinary one in a table that can match.
+    #[inline(always)]
+    unsafe fn enter_far(far: &FarOf<D, F>, index: u32) -> Option<(<(D, F) as Terms>::Cursor, usize)> {
+        // SAFETY: a living entity's slot has its location.
+        unsafe {
+            let at = (&*far.slots).get(index as usize)?.at;
+            Some((<(D, F)>::enter(&far.base, Direct(at.table))?, at.row.index()))
+        }
+    }
+
+    /// The row of a link's target, which is always alive, if it matches.
+    #[inline(always)]
+    unsafe fn visit(far: &FarOf<D, F>, target: Entity, seen: Seen) -> Option<(D::Cursor, usize)> {
+        // SAFETY: passed on from the caller, and the row exists.
+        unsafe {
+            debug_assert!((*far.store).entities().locate(target).is_some());
+            let (cursor, row) = Self::enter_far(far, target.index())?;
+            <(D, F)>::accepts(&cursor, row, seen).then_some((cursor.0, row))
+        }
+    }
+
+    /// The row at the other end, if there is one that matches. The source's row must hold a link.
+    #[inline(always)]
+    unsafe fn follow(cursor: &<Self as Terms>::Cursor, row: usize, seen: Seen) -> Option<(D::Cursor, usize)> {
+        let (link, entities, far) = cursor;
+        // SAFETY: passed on from the caller. The trail is this view's, so its answers are entities that match.
+        unsafe {
+            let target = Link::<R>::read(link, row, Run::default());
+            let found = Self::visit(far, target, seen);
+            if !UP || found.is_some() {
+                return found;
+            }
+            let parent_of = |entity| (*far.store).side_of::<R>(Side::Out).first(entity);
+            let matches = |entity| Self::visit(far, entity, seen).is_some();
+            let ancestor = (*far.trail).nearest((entities.cell(row).read(), target), parent_of, matches)?;
+            let (cursor, row) = Self::enter_far(far, ancestor).unwrap_unchecked();
+            debug_assert!(<(D, F)>::accepts(&cursor, row, seen));
+            Some((cursor.0, row))
+        }
+    }
+}
+
+// SAFETY: the link's leaf comes first, and then those of the other end, which are declared as being of other rows.
+unsafe impl<R: Relation, D: Fetch, F: Terms, Named, const UP: bool> Terms for Join<R, D, F, Named, UP> {
+    const WIDTH: usize = <(Link<R>, D, F)>::WIDTH;
+    const WORDS: usize = <(Link<R>, D, F)>::WORDS;
+    const DENSE: bool = false;
+    const ENTITIES: bool = UP;
+    const CLIMBS: usize = UP as usize + D::CLIMBS;
+
+    type Base = (<Link<R> as Terms>::Base, <EntityList as Terms>::Base, FarOf<D, F>);
+    type Cursor = (<Link<R> as Terms>::Cursor, EntityCursor, FarOf<D, F>);
+
+    #[inline(always)]
+    fn describe(required: bool, each: &mut (impl FnMut(Term) + ?Sized)) {
+        let (source, refusal) =
+            (if UP { Source::Ancestor } else { Source::Target }, Refusal::of::<Named>(Wording::Bare));
+        Link::<R>::describe(required, &mut |term| each(Term { refusal, ..term }));
+        <(D, F)>::describe(false, &mut |term| each(Term { source, refusal, ..term }));
+    }
+
+    #[inline(always)]
+    unsafe fn base(store: &Store, at: impl Lookup) -> Self::Base {
+        const { assert!(!UP || (R::EXCLUSIVE && R::ACYCLIC), "`Up` needs a `#[relation(exclusive, acyclic)]`") };
+        // SAFETY: passed on.
+        let (link, entities, base) = unsafe { <(Link<R>, EntityList, (D, F))>::base(store, at) };
+        (link, entities, Far { base, slots: &raw const *store.entities().slots, store, trail: Trail::NONE })
+    }
+
+    #[inline(always)]
+    fn attach((_, _, far): &mut Self::Base, trails: &mut slice::Iter<'_, Trail>) {
+        if UP && let Some(trail) = trails.next() {
+            far.trail = trail;
+        }
+        D::attach(&mut far.base.0, trails);
+    }
+
+    #[inline(always)]
+    unsafe fn enter(&(link, entities, far): &Self::Base, at: impl Lookup) -> Option<Self::Cursor> {
+        // SAFETY: passed on. The ids of the other end's leaves in this table go unused.
+        let (link, entities) = unsafe { <(Link<R>, EntityList)>::enter(&(link, entities), at) }?;
+        Some((link, entities, far))
+    }
+
+    #[inline(always)]
+    unsafe fn present(cursor: &Self::Cursor, word: usize, seen: Seen) -> Word {
+        // SAFETY: passed on.
+        unsafe { Link::<R>::present(&cursor.0, word, seen) }
+    }
+
+    #[inline(always)]
+    unsafe fn refine(cursor: &Self::Cursor, word: usize, rows: Word, seen: Seen) -> Word {
+        retain(
+            rows,
+            #[inline(always)]
+            // SAFETY: the rows are present, so they hold links.
+            |position| unsafe { Self::follow(cursor, word * WORD + position, seen) }.is_some(),
+        )
+    }
+
+    #[inline(always)]
+    unsafe fn all_quiet(base: &Self::Base, seen: Seen) -> bool {
+        // SAFETY: passed on.
+        unsafe { <(D, F)>::all_quiet(&base.2.base, seen) }
+    }
+}
+
+// SAFETY: an item only reads, in a row that `describe` declares as another's.
+unsafe impl<R: Relation, D: Fetch, F: Terms, Named, const UP: bool> Fetch for Join<R, D, F, Named, UP> {
+    type Item<'w> = D::Read<'w>;
+    type Read<'w> = D::Read<'w>;
+
+    #[inline(always)]
+    unsafe fn item<'w>(cursor: &Self::Cursor, row: usize, run: Run) -> Self::Item<'w> {
+        // SAFETY: who may write may read.
+        unsafe { Self::read(cursor, row, run) }
+    }
+
+    #[inline(always)]
+    unsafe fn read<'w>(cursor: &Self::Cursor, row: usize, run: Run) -> Self::Read<'w> {
+        // SAFETY: the row has matched under what this run has seen, and nobody has written what decided that.
+        unsafe {
+            let found = Self::follow(cursor, row, run.seen);
+            debug_assert!(found.is_some());
+            let (far, row) = found.unwrap_unchecked();
+            D::read(&far, row, run)
+        }
+    }
+}
+
+// SAFETY: neither the link's leaf nor `D` writes.
+unsafe impl<R: Relation, D: ReadOnlyFetch, F: Terms, Named, const UP: bool> ReadOnlyFetch for Join<R, D, F, Named, UP> {}
