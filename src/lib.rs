@@ -72,13 +72,13 @@ mod component;
 
 mod column;
 
+mod message;
+
 mod store;
 
 mod links;
 
 mod query;
-
-mod message;
 
 mod hook;
 
@@ -103,6 +103,7 @@ pub use command::*;
 pub use component::bundle::Bundle;
 pub use component::cloning::Cloning;
 pub use component::descriptor::Requirements;
+pub use component::indexed::Indexed;
 pub use component::mode::{Mode, Mutable, ReadOnly, ReadOnlyTracked, ReadWrite, ReadWriteTracked, Tracked, Write};
 pub use component::tracked::{Mut, Ref};
 pub use component::traits::{ChildOf, Component, Disabled, Relation};
@@ -122,6 +123,7 @@ pub use query::par::*;
 pub use query::related::{FirstTarget, Sources, Targets, TargetsMut};
 pub use query::{handle::Query, sorted::Sorted, view::View};
 pub use store::holders::{KeyIter, KeyIterMut};
+pub use store::journal::members::Find;
 pub use store::relations::{iter::Linked, values::Links, values::LinksMut};
 pub use system::*;
 #[cfg(feature = "derive")]
@@ -133,6 +135,7 @@ pub use world::{World, keys::Key, spawn::Spawned, upkeep::Stats};
 pub mod __private {
     pub use crate::component::bundle::Unpacked;
     pub use crate::component::cloning::{Probe, ProbeFallback};
-    pub use crate::component::descriptor::Descriptor;
+    pub use crate::component::descriptor::{Descriptor, NewIndex};
     pub use crate::query::data::{RawItem, RawRead};
+    pub use crate::store::journal::index::new_index;
 }

@@ -11,10 +11,10 @@ const LAYERS: [&str; 14] = [
     "entity",
     "component",
     "column",
+    "message",
     "store",
     "links",
     "query",
-    "message",
     "hook",
     "world",
     "command",
@@ -27,7 +27,7 @@ const LAYERS: [&str; 14] = [
 const STORAGE: [&str; 6] = ["base", "entity", "component", "column", "store", "query"];
 
 /// The folders and files that may allow unsafe code. Those that run user callbacks or read input are not among them.
-const UNSAFE: [&str; 16] = [
+const UNSAFE: [&str; 18] = [
     "base/type_map.rs",
     "component/bundle.rs",
     "component/descriptor.rs",
@@ -37,7 +37,9 @@ const UNSAFE: [&str; 16] = [
     "message/channels.rs",
     "message/queue.rs",
     "command/arena.rs",
+    "system/changes.rs",
     "system/function.rs",
+    "system/lookup.rs",
     "system/node.rs",
     "system/param.rs",
     "system/resource.rs",

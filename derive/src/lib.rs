@@ -17,8 +17,8 @@ use syn::DeriveInput;
 
 /// Implements `Component` for a struct or an enum.
 ///
-/// Options go in `#[component(..)]`: `maybe`, `tracked`, `immutable`, `clone`, `requires(A, B)` and `crate = path`.
-/// The trait describes them.
+/// Options go in `#[component(..)]`: `maybe`, `tracked`, `immutable`, `indexed`, `clone`, `requires(A, B)` and
+/// `crate = path`. The trait describes them.
 #[proc_macro_derive(Component, attributes(component))]
 pub fn derive_component(input: TokenStream) -> TokenStream {
     expand(input, stored::component)

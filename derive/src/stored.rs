@@ -2,13 +2,14 @@
 
 use crate::options::Options;
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{quote, quote_spanned};
 use syn::{Data, DeriveInput, Generics, Result, parse_quote, parse_quote_spanned};
 
 pub(crate) fn component(input: &DeriveInput) -> Result<TokenStream> {
-    let options = Options::parse(input, "component", &["maybe", "tracked", "immutable", "clone", "requires"])?;
+    let options =
+        Options::parse(input, "component", &["maybe", "tracked", "immutable", "indexed", "clone", "requires"])?;
     let library = options.library();
-    let mode = match (options.has("immutable"), options.has("tracked")) {
+    let mode = match (options.has("immutable") || options.has("indexed"), options.has("tracked")) {
         (false, false) => quote!(ReadWrite),
         (false, true) => quote!(ReadWriteTracked),
         (true, false) => quote!(ReadOnly),
@@ -23,8 +24,25 @@ pub(crate) fn component(input: &DeriveInput) -> Result<TokenStream> {
             }
         }
     });
-    let items = quote!(type Mode = #library::#mode; #flags #requires);
-    Ok(implement(input, &options, &library, quote!(Component), items))
+    let index = options.span("indexed").map(|span| {
+        quote_spanned! {span=>
+            const __INDEX: ::core::option::Option<#library::__private::NewIndex> =
+                ::core::option::Option::Some(#library::__private::new_index::<Self>);
+        }
+    });
+    let items = quote!(type Mode = #library::#mode; #flags #requires #index);
+    let indexed = options.has("indexed").then(|| {
+        let (name, generics) = (&input.ident, bounded(input, &options));
+        let (parameters, arguments, bounds) = generics.split_for_impl();
+        quote! {
+            #[automatically_derived]
+            impl #parameters #library::Indexed for #name #arguments #bounds {
+                const __DERIVED: () = ();
+            }
+        }
+    });
+    let component = implement(input, &options, &library, quote!(Component), items);
+    Ok(quote!(#component #indexed))
 }
 
 pub(crate) fn relation(input: &DeriveInput) -> Result<TokenStream> {
@@ -40,6 +58,19 @@ fn flags(options: &Options, constants: &[(&str, TokenStream)]) -> TokenStream {
     quote!(#(const #given: ::core::primitive::bool = true;)*)
 }
 
+/// The type's generics, with the bounds that its options need.
+fn bounded(input: &DeriveInput, options: &Options) -> Generics {
+    let mut generics = storable(&input.generics);
+    if let Some(span) = options.span("clone") {
+        generics.make_where_clause().predicates.push(parse_quote_spanned!(span=> Self: ::core::clone::Clone));
+    }
+    if options.has("indexed") && !generics.params.is_empty() {
+        let bound = parse_quote!(Self: ::core::clone::Clone + ::core::cmp::Eq + ::core::hash::Hash);
+        generics.make_where_clause().predicates.push(bound);
+    }
+    generics
+}
+
 /// The impl of either trait: its own `items`, and those that the two have in common.
 fn implement(
     input: &DeriveInput,
@@ -48,10 +79,7 @@ fn implement(
     name_of_trait: TokenStream,
     items: TokenStream,
 ) -> TokenStream {
-    let mut generics = storable(&input.generics);
-    if let Some(span) = options.span("clone") {
-        generics.make_where_clause().predicates.push(parse_quote_spanned!(span=> Self: ::core::clone::Clone));
-    }
+    let generics = bounded(input, options);
     let unit = matches!(&input.data, Data::Struct(data) if data.fields.is_empty()).then(|| {
         quote! {
             const UNIT: ::core::option::Option<fn() -> Self> = ::core::option::Option::Some(|| Self {});

@@ -8,8 +8,8 @@
 use super::cloning::Cloning;
 use super::mode::has_ticks;
 use super::traits::{Component, Relation};
-use alloc::vec::Vec;
-use core::any::{TypeId, type_name};
+use alloc::{boxed::Box, vec::Vec};
+use core::any::{Any, TypeId, type_name};
 use core::{alloc::Layout, mem, ops::Deref, ptr::NonNull};
 
 /// A maybe value of more bytes than this is kept in a pool, and its column holds handles.
@@ -21,6 +21,9 @@ pub(crate) type DropFn = unsafe fn(NonNull<u8>, usize);
 pub(crate) type CloneFn = unsafe fn(from: NonNull<u8>, to: NonNull<u8>, usize);
 /// Writes one new value into vacant memory.
 pub(crate) type MakeFn = unsafe fn(NonNull<u8>);
+
+/// Makes an empty index, whose type this folder cannot name. No unsafe code relies on what it gives.
+pub type NewIndex = fn() -> Box<dyn Any>;
 
 /// How a component's columns are laid out. Typed code has these as constants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,6 +70,7 @@ pub struct Facts {
     /// Makes and forgets a value of a zero-sized type, so that a row can own it.
     pub(crate) unit: Option<fn()>,
     pub(crate) requires: fn(&mut Requirements),
+    pub(crate) new_index: Option<NewIndex>,
     pub(crate) name: &'static str,
 }
 
@@ -95,7 +99,8 @@ macro_rules! facts_of {
 
 impl Descriptor {
     pub(crate) fn of<T: Component>() -> Descriptor {
-        Descriptor(Facts { storage: Storage::of::<T>(), is_component: true, requires: T::requires, ..facts_of!(T) })
+        let (storage, new_index) = (Storage::of::<T>(), T::__INDEX);
+        Descriptor(Facts { storage, is_component: true, requires: T::requires, new_index, ..facts_of!(T) })
     }
 
     pub(crate) fn of_link<R: Relation>() -> Descriptor {
@@ -153,6 +158,7 @@ impl Facts {
             clone: None,
             unit: None,
             requires: |_| (),
+            new_index: None,
             value_type: TypeId::of::<T>(),
             name: type_name::<T>(),
         }

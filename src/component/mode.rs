@@ -35,6 +35,8 @@ pub trait WriteMode: Mode {
 
 pub trait TrackedMode: Mode {}
 
+pub trait ReadOnlyMode: Mode {}
+
 macro_rules! modes {
     ($($(#[$doc:meta])* $name:ident, $tracked:literal;)*) => {$(
         $(#[$doc])*
@@ -81,6 +83,9 @@ impl WriteMode for ReadWriteTracked {
 
 impl TrackedMode for ReadWriteTracked {}
 impl TrackedMode for ReadOnlyTracked {}
+
+impl ReadOnlyMode for ReadOnly {}
+impl ReadOnlyMode for ReadOnlyTracked {}
 
 /// A component that can be written in place: any that is not `immutable`.
 #[diagnostic::on_unimplemented(

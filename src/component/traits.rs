@@ -1,7 +1,7 @@
 //! `Component` and `Relation`. Both are safe to implement: no choice of their items can break the storage.
 
 use super::cloning::Cloning;
-use super::descriptor::Requirements;
+use super::descriptor::{NewIndex, Requirements};
 use super::mode::{Mode, ReadWrite};
 
 /// A type whose values entities can hold, one each.
@@ -21,6 +21,7 @@ use super::mode::{Mode, ReadWrite};
 /// | `maybe` | Inserting and removing flip a presence bit instead of moving the entity. |
 /// | `tracked` | Keeps change ticks, for [`Added`](crate::Added) and [`Changed`](crate::Changed). |
 /// | `immutable` | Changes only by `insert`, so hooks see every change. |
+/// | `indexed` | Keeps an index from values to entities, and implies `immutable`. See [`Indexed`](crate::Indexed). |
 /// | `requires(A, B)` | Inserting it also inserts the `Default` of whichever of these is missing. |
 /// | `clone` | Says that a generic type is `Clone`. For other types the derive finds out. |
 ///
@@ -49,6 +50,10 @@ pub trait Component: Send + Sync + Sized + 'static {
 
     /// Makes the value of a zero-sized type, for [`World::add_id`](crate::World::add_id).
     const UNIT: Option<fn() -> Self> = None;
+
+    /// Set by the derive of an indexed component. It is not part of the API.
+    #[doc(hidden)]
+    const __INDEX: Option<NewIndex> = None;
 
     /// Lists the components that must come with this one.
     fn requires(requirements: &mut Requirements) {

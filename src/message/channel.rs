@@ -26,7 +26,7 @@ pub(crate) struct Channel<M> {
 }
 
 impl<M> Channel<M> {
-    pub(super) fn new() -> Channel<M> {
+    pub(crate) fn new() -> Channel<M> {
         let (queue, cursors, bell) = (Queue::new(), Vec::new(), Arc::default());
         Channel { queue, first: 0, limit: DEFAULT_LIMIT, gate: 0, cursors, passed: 0, bell, unheard: 0 }
     }
@@ -46,6 +46,24 @@ impl<M> Channel<M> {
         if self.queue.end() < self.gate || self.make_room() {
             self.queue.push(message);
         }
+    }
+
+    /// `send`, for a channel that keeps nothing while it has no subscription.
+    #[inline]
+    pub(crate) fn send_if_heard(&mut self, message: M) {
+        if self.for_sending().queue.end() < self.gate || (self.is_heard() && self.make_room()) {
+            self.queue.push(message);
+        }
+    }
+
+    /// Whether a subscription is open. If not, this drops every message.
+    pub(crate) fn is_heard(&mut self) -> bool {
+        self.release();
+        if self.cursors.is_empty() && self.queue.bytes() > 0 {
+            self.discard_unread();
+            self.queue.shrink_to(0);
+        }
+        !self.cursors.is_empty()
     }
 
     /// Makes room for one message. If the limit is 0, counts it as lost and returns false.
@@ -73,6 +91,14 @@ impl<M> Channel<M> {
         }
         let cursor = Arc::new(Cursor::new(self.first, self.unheard, self.bell.clone()));
         self.cursors.push(cursor.clone());
+        cursor
+    }
+
+    /// `open`, for a cursor that starts after the messages that are there.
+    pub(super) fn open_at_end(&mut self) -> Arc<Cursor> {
+        self.is_heard();
+        let cursor = self.open();
+        cursor.move_to(self.first + self.queue.len() as u64);
         cursor
     }
 
@@ -118,7 +144,7 @@ impl<M> Channel<M> {
         }
     }
 
-    pub(super) fn discard_unread(&mut self) {
+    pub(crate) fn discard_unread(&mut self) {
         self.unheard = 0;
         self.advance(self.queue.len());
     }
@@ -129,7 +155,7 @@ impl<M> Channel<M> {
         self.queue.end_round(count);
     }
 
-    pub(super) fn compact(&mut self) {
+    pub(crate) fn compact(&mut self) {
         self.release();
         self.sweep();
         self.cursors.shrink_to_fit();
@@ -137,7 +163,7 @@ impl<M> Channel<M> {
         self.queue.shrink_to(0);
     }
 
-    pub(super) fn bytes(&self) -> usize {
+    pub(crate) fn bytes(&self) -> usize {
         // Each cursor lies behind the two counts of its `Arc`.
         let cursors = vec_bytes(&self.cursors) + self.cursors.len() * size_of::<([usize; 2], Cursor)>();
         size_of::<Self>() + self.queue.bytes() + cursors

@@ -19,6 +19,11 @@ impl<M: Send + Sync + 'static> Subscription<M> {
         Subscription { cursor: channels.get_mut::<M>().open(), message: PhantomData }
     }
 
+    /// One that reads only what is sent from now on.
+    pub(crate) fn from_now(channel: &mut Channel<M>) -> Subscription<M> {
+        Subscription { cursor: channel.open_at_end(), message: PhantomData }
+    }
+
     /// How many messages, in all, were lost to the [backlog limit](crate::World::set_backlog_limit) before this
     /// subscription read them.
     #[inline]
@@ -29,7 +34,12 @@ impl<M: Send + Sync + 'static> Subscription<M> {
     /// Its channel, unless these are another world's.
     #[inline]
     pub(crate) fn channel<'w>(&self, channels: &'w Channels) -> Option<&'w Channel<M>> {
-        channels.get().filter(|channel| channel.opened(&self.cursor))
+        channels.get().filter(|channel| self.is_to(channel))
+    }
+
+    #[inline]
+    pub(crate) fn is_to(&self, channel: &Channel<M>) -> bool {
+        channel.opened(&self.cursor)
     }
 
     /// `channel` is its own.

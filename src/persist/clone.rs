@@ -87,6 +87,7 @@ impl World {
             Result::Ok(copies)
         })?;
 
+        self.store.settle();
         if !self.hooks.is_empty() {
             let lists: Vec<_> = copies.into_iter().map(|copy| self.list_hooks(copy)).collect();
             let committed = self.in_progress.changes;

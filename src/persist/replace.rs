@@ -17,13 +17,14 @@ impl World {
 
     /// Brings the rest of the world into line with new contents, in which reserved entities come to life. `source` is
     /// the timeline that a snapshot was taken in, and `None` for a save. This ends the `commit` that replaced them.
-    /// The world is valid before this drops a message or an observer.
+    /// The world is valid before this drops a message or an observer. The caller then settles the indexes.
     pub(crate) fn contents_replaced(&mut self, source: Option<u64>, commit: Commit) {
         self.flush();
         self.timelines.end(self.store.entities(), source);
         let gone: Vec<_> = self.observers.entities().filter(|&entity| !self.contains(entity)).collect();
         let observers: Vec<_> = gone.into_iter().map(|entity| self.observers.remove_entity(entity)).collect();
 
+        self.store.restart_journal();
         self.store.renote();
         self.observers.entities().for_each(|entity| self.store.note(entity));
         commit.end();

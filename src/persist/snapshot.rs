@@ -118,6 +118,8 @@ impl World {
         }
         let mut restoring = Restoring { world: self, timeline: snapshot.timeline, replaced: false };
         restoring.world.store.restore(&snapshot.image, &mut restoring.replaced);
+        drop(restoring);
+        self.store.settle();
         Ok(())
     }
 }

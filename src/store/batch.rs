@@ -62,7 +62,7 @@ impl<B: Unpacked> Bundled<'_, B> {
         let (table, expected) = (self.home(), bundles.size_hint().0.min(trusted));
         self.store.entities.make_room(expected);
         self.store.make_room(table, expected);
-        let plain = self.store.edges.bundles[self.id().index()].required.is_empty();
+        let plain = self.store.edges.bundles[self.id().index()].is_plain;
         while (!plain || self.fill(table, &mut bundles)) && self.spawn_next(&mut bundles) {}
     }
 

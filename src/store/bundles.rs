@@ -18,8 +18,10 @@ pub(crate) struct BundleInfo {
     pub(crate) components: Box<[ComponentId]>,
     /// What those require, transitively, and the bundle does not bring.
     pub(crate) required: Box<[(ComponentId, Requirement)]>,
-    /// Whether any of either has hooks.
+    /// Whether any of either has hooks or an index, so that user code follows a change.
     pub(crate) hooked: bool,
+    /// Whether an insert only has to write its values: nothing is required, or indexed.
+    pub(super) is_plain: bool,
     /// Whether any of its own is maybe.
     pub(super) has_maybes: bool,
     pub(super) home: Home,
@@ -35,7 +37,7 @@ impl BundleInfo {
     }
 
     pub(super) fn has_hooks(&self, registry: &Registry) -> bool {
-        self.all().any(|component| registry[component].hooked)
+        self.all().any(|component| registry[component].hooked || registry[component].is_indexed())
     }
 }
 
@@ -85,6 +87,7 @@ impl Store {
         let home = Home::new(components.len());
         let mut info = BundleInfo { components, required, has_maybes, home, ..BundleInfo::default() };
         info.hooked = info.has_hooks(&self.registry);
+        info.is_plain = info.required.is_empty() && !info.all().any(|component| self.registry[component].is_indexed());
         let bundle = self.edges.free.pop().unwrap_or_else(|| {
             self.edges.bundles.push(BundleInfo::default());
             BundleId::new(self.edges.bundles.len() - 1)

@@ -22,6 +22,7 @@ impl Store {
         self.check_entities()?;
         for (index, record) in self.registry.records.iter().enumerate() {
             self.check_record(ComponentId::new(index), record)?;
+            self.check_watch(ComponentId::new(index))?;
         }
         for (&entity, &component) in &self.registry.by_entity {
             ensure!(self.registry[component].entity == Some(entity), "entity {entity} finds another's record");

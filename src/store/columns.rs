@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code)]
 
+use super::keys::Definition;
 use super::record::{Record, Role};
 use super::tables::Tables;
 use crate::base::ids::{ColumnId, Handle, Row, TableId};
@@ -169,7 +170,8 @@ impl Record {
         (self.index.bytes() + vec_bytes(&self.tables) + vec_bytes(&self.sorted) + vec_bytes(&self.presence))
             + vec_bytes(&self.heads)
             + self.pool.as_ref().map_or(0, |pool| size_of::<Pool>() + pool.bytes())
-            + self.role.name().map_or(0, str::len)
+            + self.role.name().map_or(0, |name| size_of::<([usize; 2], Definition)>() + name.len())
+            + self.watch.as_ref().map_or(0, |watch| watch.bytes())
             + self.values.bytes(shapes.clone())
             + self.presence.iter().map(Presence::bytes).sum::<usize>()
             + ticks.map(|ticks| ticks.bytes(shapes.clone())).sum::<usize>()

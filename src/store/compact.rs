@@ -39,6 +39,7 @@ impl Store {
             }
         }
         self.compact_links();
+        self.compact_journal();
         self.registry.shrink_to_fit();
         self.edges.shrink_to_fit();
         self.entities.compact();

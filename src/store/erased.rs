@@ -67,7 +67,7 @@ impl Store {
                 _ => self.push_row(edge.to, Entities::allocate),
             };
             self.clock.0 += 1;
-            self.fill(staged, count, at, from);
+            self.fill(staged, count, (entity, at), from);
             entity
         }
     }
@@ -107,12 +107,19 @@ impl Store {
     /// Moves the first `count` staged values into a row, at the clock's tick, and dooms those that they overwrite.
     ///
     /// # Safety
-    /// Each value is of its component's type. `at` is a row of this store with a column for each that is ordinary, in
+    /// Each value is of its component's type. `at` is the entity's row, with a column for each that is ordinary, in
     /// which it holds a value exactly if the table `from` has the column too.
-    pub(super) unsafe fn fill(&mut self, staged: &mut Staged, count: usize, at: Location, from: TableId) {
+    pub(super) unsafe fn fill(
+        &mut self,
+        staged: &mut Staged,
+        count: usize,
+        (entity, at): (Entity, Location),
+        from: TableId,
+    ) {
         let commit = Commit::begin();
         for value in staged.values.drain(..count) {
             let record = &mut self.registry[value.component];
+            record.report_write(entity);
             let (storage, size) = (record.descriptor.storage, record.descriptor.layout.size());
             // SAFETY: the caller vouches for the cell, which takes over the value. What it held goes to the queue's
             // memory, which is not used again before the doomed values are dropped.

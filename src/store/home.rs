@@ -22,7 +22,7 @@ pub(super) struct Home {
     /// What `Tables::relocations` said when it was true, or 0.
     true_at: u64,
     table: TableId,
-    /// The table's capacity, or 0 if a spawn has required components to make.
+    /// The table's capacity, or 0 if the bundle is not plain.
     room: u32,
     /// The column of each of the bundle's own components that is ordinary.
     pub(super) heads: Box<[Option<Head>]>,
@@ -110,14 +110,14 @@ impl Store {
     #[cold]
     #[inline(never)]
     unsafe fn open_home_anew(&mut self, bundle: BundleId) -> (Entity, Row) {
-        let is_whole = self.bundle(bundle).required.is_empty();
+        let is_whole = self.bundle(bundle).is_plain;
         // SAFETY: passed on from the caller.
         let (entity, Location { table, row }) = unsafe {
             if is_whole {
                 let table = self.insert_edge(TableId::EMPTY, bundle).1.to;
                 self.push_row(table, Entities::allocate)
             } else {
-                let (entity, _, at) = self.open_with_required(None, bundle);
+                let (entity, _, at) = self.open_carefully(None, bundle);
                 (entity, at)
             }
         };
@@ -144,7 +144,7 @@ impl Store {
         signature.sort_unstable();
         signature.dedup();
         ensure!(self.tables.find(&signature) == Some(table), "{table:?} is the home of another table's bundle");
-        let expected = if bundle.required.is_empty() { self.tables.shape(table).capacity } else { 0 };
+        let expected = if bundle.is_plain { self.tables.shape(table).capacity } else { 0 };
         ensure!(room as usize == expected, "the home in {table:?} is wrong about its room");
         for (component, &head) in bundle.components.iter().zip(heads).filter(|(component, _)| is_ordinary(component)) {
             let record = &self.registry[*component];

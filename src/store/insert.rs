@@ -183,14 +183,17 @@ impl Store {
         Some(unsafe { self.registry.of(sole.key).find(at, sole.maybe) }.is_none())
     }
 
-    /// The quick way to insert `B`, if it is one component and the entity has its column. It must have no hooks or
-    /// requirements, unless the caller has `seen_to` those.
+    /// The quick way to insert `B`, if it is one component and the entity has its column. It must not be
+    /// guarded, unless the caller has `seen_to` its hooks and requirements, and will settle.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn in_place<B: Unpacked>(&mut self, entity: Entity, seen_to: bool) -> Option<InPlace<'_, B>> {
         let record = self.registry.of_mut(B::SOLE?.key);
         let at = self.entities.locate_ordinary(entity)?;
 
         let column = record.column(at.table).filter(|_| seen_to || !record.guarded)?;
+        if seen_to {
+            record.report_write(entity);
+        }
         self.clock.0 += u64::from(B::has_ticks());
         Some(InPlace(Cell { record, now: self.clock, place: (column, at.row), existed: true }, PhantomData))
     }
@@ -213,8 +216,8 @@ impl Store {
         self.clock.0 += 1;
         // SAFETY: the edge starts from the entity's table. It leaves no column behind, so nothing is doomed.
         unsafe {
-            if !self.bundle(bundle).required.is_empty() {
-                let (_, from, at) = self.open_with_required(Some((entity, at)), bundle);
+            if !self.bundle(bundle).is_plain {
+                let (_, from, at) = self.open_carefully(Some((entity, at)), bundle);
                 return (from, at);
             }
             let (from, edge) = self.insert_edge(at.table, bundle);
@@ -222,10 +225,12 @@ impl Store {
         }
     }
 
+    /// For a bundle that is not plain.
+    ///
     /// # Safety
     /// As for `open`, or without an entity as for `open_home`.
     #[inline(never)]
-    pub(super) unsafe fn open_with_required(
+    pub(super) unsafe fn open_carefully(
         &mut self,
         old: Option<(Entity, Location)>,
         bundle: BundleId,
@@ -239,7 +244,8 @@ impl Store {
                     Some((entity, at)) => (entity, store.follow(entity, Location { table: from, ..at }, edge)),
                     None => store.push_row(edge.to, Entities::allocate),
                 };
-                store.fill(staged, staged.len(), at, from);
+                store.fill(staged, staged.len(), (entity, at), from);
+                store.report_bundle(entity, bundle);
                 (entity, from, at)
             }
         })

@@ -48,7 +48,7 @@ impl Store {
     pub(crate) fn define(&mut self, entity: Entity, name: &str, descriptor: Descriptor, origin: Option<u64>) -> RawKey {
         let definition = Definition::new(name, descriptor.value_type, origin);
         let key = definition.key(entity, self.id);
-        self.registry.add_for(entity, descriptor, Role::Key(definition));
+        self.registry.add_for(entity, descriptor, Role::Key(definition.into()));
         key
     }
 

@@ -10,6 +10,7 @@ use super::groups::{Group, each_lane};
 use super::record::Record;
 use super::tables::{Flags, Tables};
 use crate::base::commit::Commit;
+use crate::base::handle::Entity;
 use crate::base::ids::{ColumnId, ComponentId, TableId};
 use crate::column::columns::Shape;
 use crate::column::presence::Mask;
@@ -127,16 +128,16 @@ impl Store {
     /// Dooms a row's value of a maybe component, if it has one.
     ///
     /// # Safety
-    /// `at` is a row of this store, and the component is maybe. If the value is a list, its links have gone.
+    /// `at` is the entity's location, and the component is maybe. If the value is a list, its links have gone.
     #[inline]
-    pub(super) unsafe fn doom_maybe(&mut self, component: ComponentId, at: Location) {
+    pub(super) unsafe fn doom_maybe(&mut self, component: ComponentId, entity: Entity, at: Location) {
         let record = &mut self.registry[component];
         // SAFETY: the column is the table's, so it has the row. With the bit clear, nothing else owns the value.
         unsafe {
             if let Some(column) = record.column(at.table)
                 && record.set_bit(column, at.row, false)
             {
-                record.doom(column, at.row, &mut self.doomed);
+                record.doom(entity, column, at.row, &mut self.doomed);
             }
         }
     }

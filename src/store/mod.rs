@@ -11,7 +11,7 @@
 //! other folders can call breaks these rules, whatever its arguments.
 //!
 //! It runs no hooks. It runs `requires`, `Default`, `Clone`, `UNIT` and a batch's iterator before a row is touched, and
-//! `Drop` after the change is complete, so a panic in any of them finds these true.
+//! `Drop`, `Hash` and `Eq` after the change is complete, so a panic in any of them finds these true.
 
 mod batch;
 mod bulk;
@@ -30,6 +30,7 @@ pub(crate) mod holders;
 mod home;
 pub(crate) mod image;
 mod insert;
+pub(crate) mod journal;
 pub(crate) mod keys;
 mod maybe;
 mod moves;
@@ -62,6 +63,8 @@ pub struct Store {
     tables: Tables,
     edges: Edges,
     relations: Relations,
+    /// The components that have an index.
+    indexed: Vec<ComponentId>,
     /// The tick of the latest write. It advances only under `&mut`.
     clock: Tick,
     /// Tells this store from every other.
@@ -83,6 +86,7 @@ impl Store {
             tables: Tables::new(),
             edges: Edges::default(),
             relations: Relations::default(),
+            indexed: Vec::new(),
             clock: Tick::default(),
             id: unique(),
             epoch: unique(),
@@ -151,7 +155,7 @@ impl Store {
     pub(crate) fn bytes(&self) -> usize {
         let spare = self.spare.as_ref().map_or(0, |spare| spare.bytes());
         (self.entities.bytes() + self.registry.bytes(&self.tables) + self.tables.bytes())
-            + (self.edges.bytes() + self.relations.bytes())
+            + (self.edges.bytes() + self.relations.bytes() + vec_bytes(&self.indexed))
             + (self.doomed.bytes() + self.staged.bytes() + vec_bytes(&self.signature) + spare)
     }
 }

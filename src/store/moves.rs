@@ -26,12 +26,12 @@ impl Record {
     /// # Safety
     /// The row holds one, and its mask no longer says so.
     #[inline(never)]
-    unsafe fn leave(&mut self, at: Location, doomed: &mut Doomed) {
+    unsafe fn leave(&mut self, entity: Entity, at: Location, doomed: &mut Doomed) {
         // SAFETY: passed on from the caller. With the bit clear, nothing else owns the value.
         unsafe {
             let column = self.column_in(at.table);
             self.presence.get_unchecked_mut(column.index()).replace_bit(at.row, false);
-            self.doom(column, at.row, doomed);
+            self.doom(entity, column, at.row, doomed);
         }
     }
 
@@ -152,7 +152,7 @@ impl Store {
         // SAFETY: the rows are as `take` needs. A plan was made for these two tables, in this epoch, and is made true.
         unsafe {
             let (table, len) = self.tables.get(at.table);
-            let (has_maybes, last) = (table.flags.any(Flags::MAYBE), Row::from_raw(len - 1));
+            let (flags, last) = (table.flags, Row::from_raw(len - 1));
             let row = new.map_or(Row::default(), |new| new.row);
             let relocated_at = table.relocated_at.max(self.tables.get(edge.to).0.relocated_at);
             match self.edges.steps(edge, relocated_at) {
@@ -163,10 +163,14 @@ impl Store {
                 }
                 None => self.walk(edge, at, last, row),
             }
-            match new {
-                Some(new) if has_maybes => self.carry_maybes(at, last, new),
-                None if has_maybes => self.discard_maybes(at, last, entity),
-                _ => {}
+            if flags.any(Flags::MAYBE | Flags::WATCHED) {
+                if flags.any(Flags::WATCHED) {
+                    self.report_move(entity, at.table, edge.to);
+                }
+                match new {
+                    Some(new) => self.carry_maybes(at, last, new),
+                    None => self.discard_maybes(at, last, entity),
+                }
             }
             self.close_row(at, last);
         }
@@ -177,7 +181,7 @@ impl Store {
     #[inline(never)]
     unsafe fn carry_maybes(&mut self, at: Location, last: Row, new: Location) {
         // SAFETY: passed on from the caller.
-        unsafe { self.move_maybes(at, last, Some(new)) }
+        unsafe { self.move_maybes(at, last, Ok(new)) }
     }
 
     /// It comes after the ordinary columns' steps, so that their cache misses overlap with those of the links.
@@ -189,16 +193,16 @@ impl Store {
         // SAFETY: passed on from the caller. No maybe cell has moved yet, and no link lists the entity once its row goes.
         unsafe {
             self.sever(entity, at, true);
-            self.move_maybes(at, last, None);
+            self.move_maybes(at, last, Err(entity));
         }
     }
 
-    /// Carries a row's maybe values to `new`, or dooms them, and moves those of the last row into their place.
+    /// Carries a row's maybe values to `new`, or else dooms them as that entity's, and moves those of the last row into their place.
     ///
     /// # Safety
     /// `at` and `last` are rows of one table, and `new` is a vacant row of another.
     #[inline(always)]
-    unsafe fn move_maybes(&mut self, at: Location, last: Row, new: Option<Location>) {
+    unsafe fn move_maybes(&mut self, at: Location, last: Row, new: Result<Location, Entity>) {
         // SAFETY: a mask has a lane set exactly where the row holds a value, in a member's column. Each bit is made to
         // agree with the masks that are written first. Only the other table gains columns, so the groups stay.
         unsafe {
@@ -211,8 +215,8 @@ impl Store {
                 let member =
                     |store: &Store, lane| store.tables.get(at.table).0.groups.get_unchecked(position).member(lane);
                 each_lane(own).for_each(|lane| match new {
-                    Some(new) => self.carry(member(self, lane), at, new),
-                    None => self.registry.get_mut(member(self, lane)).leave(at, &mut self.doomed),
+                    Ok(new) => self.carry(member(self, lane), at, new),
+                    Err(entity) => self.registry.get_mut(member(self, lane)).leave(entity, at, &mut self.doomed),
                 });
                 each_lane(filler).for_each(|lane| self.registry.get_mut(member(self, lane)).fill_hole(at, last));
             }

@@ -34,6 +34,7 @@ impl Store {
                 registry.records.push(Record::hidden());
             }
         }
+        new.indexed.clone_from(&self.indexed);
         new.relations = self.relations.emptied();
         new
     }

@@ -7,6 +7,7 @@
 #![allow(unsafe_code)]
 
 use super::doomed::Doomed;
+use super::journal::Watch;
 use super::keys::Definition;
 use crate::base::handle::Entity;
 use crate::base::ids::{BundleId, ColumnId, Handle, RelationId, Row, TableId};
@@ -16,7 +17,7 @@ use crate::column::presence::Presence;
 use crate::column::{pool::Pool, ticks::Ticks};
 use crate::component::descriptor::{Descriptor, Storage};
 use crate::entity::Location;
-use alloc::{boxed::Box, vec::Vec};
+use alloc::{boxed::Box, sync::Arc, vec::Vec};
 use core::{alloc::Layout, fmt, ptr::NonNull};
 
 /// One end of a link.
@@ -57,7 +58,7 @@ pub(crate) enum Role {
     /// An entity that serves as a tag.
     Tag,
     /// A component defined at run time.
-    Key(Definition),
+    Key(Arc<Definition>),
     /// One side of a relation.
     Links(RelationId, Side),
 }
@@ -86,9 +87,11 @@ pub struct Record {
     /// The index with each column id resolved, for the first tables. Only an ordinary Rust type has it.
     pub(super) heads: Vec<Option<Head>>,
     pub(crate) index: TableIndex<ColumnId>,
-    /// Whether a write in place has more to do than write: there are hooks or requirements.
+    /// Whether a write in place has more to do than write: there are hooks, requirements or an index.
     pub(crate) guarded: bool,
     pub(crate) hooked: bool,
+    /// Whether it has a `watch`.
+    pub(crate) watched: bool,
     pub(crate) has_requirements: bool,
     /// Whether snapshots and saves leave this type's resource alone.
     pub(crate) transient: bool,
@@ -108,16 +111,19 @@ pub struct Record {
     pub(crate) role: Role,
     /// The entity that stands for the component, or for the relation.
     pub(crate) entity: Option<Entity>,
+    pub(super) watch: Option<Box<Watch>>,
 }
 
 impl Record {
     pub(crate) fn new(descriptor: Descriptor, role: Role, entity: Option<Entity>) -> Record {
         let Storage { tracked, pooled, .. } = descriptor.storage;
+        let watch = Watch::of(&descriptor);
         Record {
             heads: Vec::new(),
             index: TableIndex::default(),
             guarded: false,
             hooked: false,
+            watched: watch.is_some(),
             has_requirements: false,
             transient: false,
             cascades: false,
@@ -131,11 +137,17 @@ impl Record {
             sorted: Vec::new(),
             role,
             entity,
+            watch,
         }
     }
 
     pub(crate) fn hidden() -> Record {
         Record::new(Descriptor::of_tag(), Role::Hidden, None)
+    }
+
+    /// Brings `guarded` up to date.
+    pub(super) fn guard(&mut self) {
+        self.guarded = self.hooked || self.has_requirements || self.is_indexed();
     }
 
     /// Whether a despawn has more to do for a value than drop it: hooks to run, or sources to despawn.
@@ -289,12 +301,13 @@ impl Record {
         }
     }
 
-    /// `release`, for a value that is to be dropped. Its row may be filled before then, but its pool is not.
+    /// `release`, for an entity's value that is to be dropped. Its row may be filled before then, but its pool is not.
     ///
     /// # Safety
     /// As for `release`. The caller drops the doomed values before the pool gives out a handle.
     #[inline(always)]
-    pub(super) unsafe fn doom(&mut self, column: ColumnId, row: Row, doomed: &mut Doomed) {
+    pub(super) unsafe fn doom(&mut self, entity: Entity, column: ColumnId, row: Row, doomed: &mut Doomed) {
+        self.report(entity);
         let pooled = self.descriptor.storage.pooled;
         // SAFETY: passed on from the caller, and the record has given the value up.
         unsafe {

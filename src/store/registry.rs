@@ -8,7 +8,6 @@
 
 use super::Store;
 use super::compact::trim_free_tail;
-use super::keys::Definition;
 use super::record::{Record, Role, Side};
 use super::tables::{Flags, Tables};
 use crate::base::commit::Commit;
@@ -102,8 +101,8 @@ impl Registry {
     pub(super) fn add_for(&mut self, entity: Entity, descriptor: Descriptor, role: Role) -> ComponentId {
         assert!(!entity.is_type() && !self.by_entity.contains_key(&entity) && !descriptor.storage.maybe);
         let commit = Commit::begin();
-        if let Role::Key(Definition { name, .. }) = &role {
-            self.by_name.entry(name.clone()).or_default().push(entity);
+        if let Role::Key(definition) = &role {
+            self.by_name.entry(definition.name.clone()).or_default().push(entity);
         }
         let component = self.add(Record::new(descriptor, role, Some(entity)));
         self.by_entity.insert(entity, component);
@@ -121,7 +120,7 @@ impl Registry {
         if let (Role::Tag | Role::Key { .. }, Some(entity)) = (&record.role, record.entity) {
             self.by_entity.remove(&entity);
         }
-        if let Role::Key(Definition { name, .. }) = &record.role
+        if let Some(name) = record.role.name()
             && let Some(entities) = self.by_name.get_mut(name)
         {
             entities.retain(|&entity| Some(entity) != record.entity);
@@ -210,8 +209,9 @@ impl Store {
         let entity = unsafe { self.push_row(TableId::TYPES, Entities::allocate_type).0 };
         let mut record = Record::new(descriptor, role, Some(entity));
         record.has_requirements = !requirements.is_empty();
-        record.guarded = record.has_requirements;
+        record.guard();
         let component = self.registry.add(record);
+        self.indexed.extend(self.registry[component].is_indexed().then_some(component));
         self.registry.by_type.insert(key, Address(component, component.index() * size_of::<Record>()));
         self.registry.by_entity.insert(entity, component);
         commit.end();
@@ -253,7 +253,7 @@ impl Store {
         if core::mem::replace(&mut record.hooked, hooked) == hooked {
             return;
         }
-        record.guarded = hooked || record.has_requirements;
+        record.guard();
         let (registry, record) = (&self.registry, &self.registry[component]);
         for (column, table) in record.columns() {
             if let Some(lane) = record.presence.get(column.index()).map(Presence::lane) {

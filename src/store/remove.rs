@@ -17,7 +17,7 @@ use crate::entity::Location;
 use core::{any::TypeId, marker::PhantomData};
 
 impl Store {
-    /// Removes `B` if it is one maybe component without hooks and the entity is an ordinary one, and says whether so.
+    /// Removes `B` if it is one maybe component without hooks or a watch, and the entity is ordinary. Says whether so.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn remove_in_place<B: Unpacked>(&mut self, entity: Entity, _: PhantomData<B>) -> bool {
         let Some(Sole { key, maybe: true, pooled }) = B::SOLE else { return false };
@@ -26,7 +26,7 @@ impl Store {
         // SAFETY: if the record has a column, it is that of the maybe component `B`, and has the row. With the bit
         // clear, nothing else owns the value.
         unsafe {
-            if record.hooked {
+            if record.hooked | record.watched {
                 return false;
             }
             if let Some(column) = record.column(at.table)
@@ -45,7 +45,7 @@ impl Store {
         // SAFETY: it is the entity's location, and a bundle has no lists of links.
         unsafe {
             match *self.bundle(bundle).components {
-                [component] if self.bundle(bundle).has_maybes => self.doom_maybe(component, at),
+                [component] if self.bundle(bundle).has_maybes => self.doom_maybe(component, entity, at),
                 _ => self.detach(entity, at, bundle),
             }
         }
@@ -83,7 +83,7 @@ impl Store {
                 for position in 0..self.bundle(bundle).components.len() {
                     let component = self.bundle(bundle).components[position];
                     if self.registry[component].descriptor.storage.maybe {
-                        self.doom_maybe(component, at);
+                        self.doom_maybe(component, entity, at);
                     }
                 }
             }
@@ -154,7 +154,7 @@ impl Store {
                 for lane in each_lane(self.tables.groups(at.table)[position].masks[at.row.index()]) {
                     let component = self.tables.groups(at.table)[position].member(lane);
                     if !keep(component, &self.registry[component]) {
-                        self.doom_maybe(component, at);
+                        self.doom_maybe(component, entity, at);
                     }
                 }
             }

@@ -39,6 +39,8 @@ impl Flags {
     pub(crate) const DEAD: Flags = Flags(16);
     /// It is as `compact` left it: each of its columns is full, and in the one packed chunk of its slab.
     pub(crate) const PACKED: Flags = Flags(32);
+    /// One of its ordinary components is watched: see `journal`.
+    pub(crate) const WATCHED: Flags = Flags(64);
 
     #[inline(always)]
     pub(crate) fn any(self, of: Flags) -> bool {
@@ -397,6 +399,7 @@ impl Store {
         signature.iter().fold(Flags::default(), |all, &component| {
             let (record, mut flags) = (&self.registry[component], Flags::default());
             flags.set(Flags::HOOKED, record.hooked);
+            flags.set(Flags::WATCHED, record.watched);
             flags.set(Flags::TYPES, component == ComponentId::TYPE_MARK);
             flags.set(Flags::DISABLED, component == ComponentId::DISABLED);
             all | flags

@@ -3,9 +3,11 @@
 //! Each borrower is a `param` that declares its accesses. A `function` of parameters becomes a `node`, `order` sorts
 //! the nodes, a `stage` finds which of them conflict, and the `executor` runs those that do not side by side.
 
+mod changes;
 #[cfg(feature = "parallel")]
 mod executor;
 mod function;
+mod lookup;
 mod node;
 mod order;
 mod param;
@@ -14,7 +16,9 @@ mod schedule;
 mod split;
 mod stage;
 
+pub use changes::{Relinked, Removed};
 pub use function::{Condition, SystemOnce};
+pub use lookup::{Graph, Index};
 pub use node::{IntoSystems, Systems};
 pub use param::{Local, ReadOnlySystemParam, SystemParam};
 pub use resource::{Res, ResMut};

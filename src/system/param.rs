@@ -21,7 +21,7 @@ pub trait Sealed {}
 ///
 /// | Parameter | Gives | Conflicts with |
 /// |---|---|---|
-/// | [`View<D, F>`](View) | one run of a cached query | a view that may share a row, if one writes what the other uses |
+/// | [`View<D, F>`](View) | one run of a cached query | a view that may share a row or has a join, if one writes what the other uses |
 /// | [`Res<T>`](crate::Res), `Option<Res<T>>` | the resource | `ResMut<T>` |
 /// | [`ResMut<T>`](crate::ResMut), `Option<ResMut<T>>` | the resource, to write | `Res<T>` and `ResMut<T>` |
 /// | [`Local<T>`] | a value that lasts from run to run | nothing |
@@ -29,13 +29,17 @@ pub trait Sealed {}
 /// | [`Spawner`] | a buffer whose `spawn` returns the entity | `Spawner` |
 /// | [`MessageReader<M>`] | a subscription of its own | `MessageWriter<M>` |
 /// | [`MessageWriter<M>`] | the queue of `M` | `MessageReader<M>` and `MessageWriter<M>` |
+/// | [`Index<T>`](crate::Index) | entities by the value of `T` | nothing |
+/// | [`Graph<R>`](crate::Graph) | who links to whom | nothing |
+/// | [`Removed<T>`](crate::Removed), [`Relinked<R>`](crate::Relinked) | who has lost `T`, or had a link changed | nothing |
 /// | a tuple of up to 16 | a tuple | what its parts do |
 ///
 /// It cannot be implemented outside this crate.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system parameter",
     label = "not a system parameter",
-    note = "use `View`, `Res`, `ResMut`, `Local`, `&mut Commands`, `Spawner`, `MessageReader` or `MessageWriter`"
+    note = "use `View`, `Res`, `ResMut`, `Local`, `&mut Commands`, `Spawner`, `MessageReader` or `MessageWriter`",
+    note = "or `Index`, `Graph`, `Removed` or `Relinked`"
 )]
 pub trait SystemParam: Sealed {
     /// This type, borrowing for `'a`.
@@ -90,7 +94,8 @@ pub trait SystemParam: Sealed {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a read-only system parameter",
     label = "can write",
-    note = "a condition takes only read-only `View`s, `Res`, `Local` and `MessageReader`"
+    note = "a condition takes only read-only `View`s, `Res`, `Local`, `MessageReader`, `Index`, `Graph`, `Removed` and \
+            `Relinked`"
 )]
 pub trait ReadOnlySystemParam: SystemParam {}
 

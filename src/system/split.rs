@@ -242,7 +242,7 @@ impl World {
     /// # Panics
     /// If one part writes what another uses, or two give a `Spawner`. Two views are known not to overlap only if one
     /// requires a component, by `With` or a term, that the other excludes by `Without`. An `Option`, an arm of an `Or`
-    /// and an id prove nothing. A resource never overlaps a view.
+    /// and an id prove nothing, and nothing excuses what a [join](crate::Via) reads. A resource never overlaps a view.
     #[inline(always)]
     #[track_caller]
     pub fn split<'a, P: Parts<'a>>(&'a mut self, parts: P) -> Result<P::Items> {

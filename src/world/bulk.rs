@@ -135,6 +135,7 @@ impl World {
         for block in &matches.blocks {
             values.extend((0..block.len).map(|_| make()));
             self.store.insert_on_table(block.table(&self.store), &mut values, name);
+            self.store.settle();
         }
     }
 

@@ -99,10 +99,11 @@ impl World {
             ));
         }
         self.relate_with(relation, source, target, |store| {
-            store.staging(|store, staged| {
-                store.stage_link_unit(staged, relation);
-                store.commit_link(staged, relation, source, target)
-            })
+            !store.is_linked(relation, source, target)
+                && store.staging(|store, staged| {
+                    store.stage_link_unit(staged, relation);
+                    store.commit_link(staged, relation, source, target)
+                })
         })
     }
 

@@ -147,9 +147,10 @@ impl World {
         self.hooks.list(calls, Subject::value(entity, component), Moment::Set, HookId::NONE);
     }
 
-    /// Runs the hooks that follow a commit, each only if its value or link is still there. `committed` is the count of
-    /// changes at the commit.
+    /// Settles the indexes, and runs the hooks that follow a commit, each only if its value or link is still there.
+    /// `committed` is the count of changes at the commit.
     pub(crate) fn announce(&mut self, mut calls: Vec<Due>, committed: u64) {
+        self.store.settle();
         sort(&mut calls);
         for due in &calls {
             if self.still_exists(due.subject, committed) {

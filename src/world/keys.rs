@@ -7,7 +7,7 @@ use crate::component::{bundle::Parcel, descriptor::Descriptor};
 use crate::links::id::{Form, Id};
 use crate::store::erased::Owner;
 use crate::store::holders::{KeyIter, KeyIterMut};
-use crate::store::keys::{Definition, RawKey};
+use crate::store::keys::RawKey;
 use crate::store::record::Role;
 use core::any::type_name;
 use core::{fmt, hash::Hash, marker::PhantomData, mem::MaybeUninit};
@@ -98,8 +98,8 @@ impl World {
         let component = self.component_of(key).ok_or_else(|| Error::bad_key(key.entity(), entity, type_name::<V>()))?;
         let usable = if holding { self.store.has(entity, component) } else { self.contains(entity) };
         match &self.store.registry()[component].role {
-            Role::Key(Definition { name, .. }) if !usable => {
-                Err(Error::missing_key(entity, self.contains(entity), name.clone()))
+            Role::Key(definition) if !usable => {
+                Err(Error::missing_key(entity, self.contains(entity), definition.name.clone()))
             }
             _ => Ok(component),
         }

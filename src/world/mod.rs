@@ -9,6 +9,7 @@ mod bulk;
 mod callback;
 mod despawn;
 mod farewell;
+mod find;
 mod hooks;
 mod ids;
 mod insert;

@@ -87,9 +87,11 @@ impl World {
                 new.commit(staged, staged.len(), Owner::Living(entity));
             }
         });
+        new.take_logs(store);
         let old = core::mem::replace(&mut self.store, new);
         self.contents_replaced(None, commit);
         drop(old);
+        self.store.settle();
         Ok(())
     }
 }

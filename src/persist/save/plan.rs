@@ -9,7 +9,7 @@ use crate::base::error::{Error, Result, error};
 use crate::base::handle::Entity;
 use crate::base::ids::ComponentId;
 use crate::store::Store;
-use crate::store::keys::{Definition, Unsaved};
+use crate::store::keys::Unsaved;
 use crate::store::record::{Record, Role, Side};
 use crate::store::tables::Flags;
 use alloc::collections::BTreeMap;
@@ -73,12 +73,8 @@ impl<'a> Plan<'a> {
         for (index, record) in store.registry().records.iter().enumerate() {
             let fate = plan.fate_of_column(ComponentId::new(index), record);
             match (&record.role, record.entity, &fate) {
-                (Role::Key(Definition { name, .. }), Some(entity), Fate::Saved(_)) => {
-                    _ = plan.keys.insert(name, entity)
-                }
-                (Role::Key(Definition { name, .. }), Some(entity), Fate::Skipped) => {
-                    plan.unsaved_keys.push((name, entity))
-                }
+                (Role::Key(key), Some(entity), Fate::Saved(_)) => _ = plan.keys.insert(&key.name, entity),
+                (Role::Key(key), Some(entity), Fate::Skipped) => plan.unsaved_keys.push((&key.name, entity)),
                 (Role::Key { .. }, _, Fate::Unregistered) => return Err(unregistered(record)),
                 _ => {}
             }
@@ -125,9 +121,9 @@ impl<'a> Plan<'a> {
     fn fate_of_column(&self, component: ComponentId, record: &'a Record) -> Fate<Column<'a>> {
         let column = |section, name, codec: &Codec| Column { section, name, component, kind: codec.kind };
         match (&record.role, record.entity) {
-            (Role::Key(Definition { name, .. }), _) => match self.registry.keys.get(&**name) {
+            (Role::Key(key), _) => match self.registry.keys.get(&*key.name) {
                 Some(codec) if codec.stored == record.descriptor.value_type => {
-                    Fate::Saved(column(Section::Keys, Name::Type(name), codec))
+                    Fate::Saved(column(Section::Keys, Name::Type(&key.name), codec))
                 }
                 _ if self.registry.skips(record.descriptor.value_type) || record.descriptor.stores::<Unsaved>() => {
                     Fate::Skipped

@@ -5,6 +5,7 @@
 #![allow(unsafe_code)]
 
 use crate::base::commit::Commit;
+use crate::base::handle::Entity;
 use crate::base::ids::{BundleId, ColumnId, Row, TableId};
 use crate::base::word::{self, WORD, bit};
 use crate::entity::Location;
@@ -26,7 +27,7 @@ impl Store {
             for &component in &self.edges.bundles[bundle.index()].components {
                 let record = &mut self.registry[component];
                 if let Some(column) = record.column(from).filter(|_| record.descriptor.storage.maybe) {
-                    record.doom_column(column, len, &mut self.doomed);
+                    record.doom_column(column, self.tables.rows(from), &mut self.doomed);
                 }
             }
             if let Some(transfer) = transfer {
@@ -69,7 +70,7 @@ impl Store {
             }
             for component in self.tables.components_among(table, 0..len) {
                 let record = &mut self.registry[component];
-                record.doom_column(record.column_in(table), len, &mut self.doomed);
+                record.doom_column(record.column_in(table), self.tables.rows(table), &mut self.doomed);
             }
             self.entities.release_many(self.tables.rows(table));
             self.tables.unpack(table);
@@ -89,9 +90,11 @@ impl Record {
     /// Dooms every value of a column where it lies, and clears its bits.
     ///
     /// # Safety
-    /// The column exists, and `len` is its table's length. If it is ordinary, the caller empties the table. The caller
+    /// The column exists, and `rows` are its table's. If it is ordinary, the caller empties the table. The caller
     /// drops the doomed values before the column is written or moved, or the pool gives out a handle.
-    pub(super) unsafe fn doom_column(&mut self, column: ColumnId, len: usize, doomed: &mut Doomed) {
+    pub(super) unsafe fn doom_column(&mut self, column: ColumnId, rows: &[Entity], doomed: &mut Doomed) {
+        self.report_column(column, rows);
+        let len = rows.len();
         // SAFETY: each run holds values, or their handles, which nothing else owns once the rows or their bits have
         // gone.
         unsafe {

@@ -61,7 +61,7 @@ impl Store {
                 let record = &mut self.registry[component];
                 match record.column(to) {
                     Some(column) => record.transfer(column, transfer),
-                    None => record.doom_column(record.column_in(from), len, &mut self.doomed),
+                    None => record.doom_column(record.column_in(from), self.tables.rows(from), &mut self.doomed),
                 }
             }
             for position in 0..self.tables.groups(from).len() {

@@ -242,7 +242,7 @@ unsafe fn evict(store: &mut Store, spare: &mut Spare) {
         if store.tables.components(at).nth(1).is_some() {
             while let Some((relation, side)) = { store.typed_sides(entity).next() } {
                 // SAFETY: it is the entity's row, and all links go below. A list needs no dropping.
-                unsafe { store.doom_maybe(store.relations[relation].column(side), at) };
+                unsafe { store.doom_maybe(store.relations[relation].column(side), entity, at) };
             }
             store.extract(&mut spare.evicted, entity, |_, record| !record.is_transient_on(entity));
         }

@@ -136,6 +136,12 @@ impl Linker<'_> {
         }
     }
 
+    /// Tells the journal that a link of this source has changed.
+    #[inline(always)]
+    fn report(&mut self, source: Entity) {
+        self.records[Side::Out as usize].report(source);
+    }
+
     /// Breaks all of an entity's links on one side.
     ///
     /// # Safety
@@ -149,6 +155,7 @@ impl Linker<'_> {
             {
                 let theirs = self.unlist(side.opposite(), other, entity);
                 self.release(if side == Side::Out { ours } else { theirs });
+                self.report(side.ends(entity, other).0);
             }
             self.vacate(side, at, open);
         }
@@ -209,6 +216,7 @@ impl Store {
         unsafe {
             let mut open = linker.open(Side::Out, from);
             let list = open.list.as_mut();
+            linker.report(source);
             if let Some(handle) = linker.relation.lists(Side::Out).find(source, list, target) {
                 commit.end();
                 return Some(Connected { handle, is_new: false, occupied: true });
@@ -219,6 +227,7 @@ impl Store {
             linker.push(Side::In, (target, to), sources, source, Handle::default());
             let handle = if let Some(old) = replaced {
                 linker.unlist(Side::In, old, source);
+                linker.report(source);
                 list.first = Some(target);
                 Handle::from_raw(list.at)
             } else {
@@ -247,6 +256,7 @@ impl Store {
             let handle = linker.unlist(Side::Out, source, target);
             linker.release(handle);
         }
+        linker.report(source);
         commit.end();
         self.doomed.drop_all();
     }
@@ -305,8 +315,23 @@ impl Store {
     #[inline(never)]
     unsafe fn sever_side<const OUT: bool>(&mut self, relation: RelationId, entity: Entity, at: Location) {
         let commit = Commit::begin();
-        // SAFETY: passed on from the caller.
-        unsafe { self.linker(relation).sever(if OUT { Side::Out } else { Side::In }, entity, at) };
+        let mut linker = self.linker(relation);
+        // SAFETY: passed on from the caller. `at` is a row of this store, and both records are maybe.
+        unsafe {
+            // A log must not show which of the two sides got its column first.
+            if !OUT
+                && linker.records[Side::Out as usize].watched
+                && linker.records[Side::Out as usize].find(at, true).is_some()
+            {
+                core::hint::cold_path();
+                self.sever_side::<true>(relation, entity, at);
+                linker = self.linker(relation);
+                if linker.records[Side::In as usize].find(at, true).is_none() {
+                    return commit.end();
+                }
+            }
+            linker.sever(if OUT { Side::Out } else { Side::In }, entity, at);
+        }
         commit.end();
     }
 

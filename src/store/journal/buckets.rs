@@ -1,0 +1,123 @@
+//! The typed half of an index: a hash table from each value that is in use to its entities.
+//!
+//! It owns no value that needs dropping, and an entity is taken out by the hash that it was put in under. So only
+//! `insert` and `get` run user code, and each does so before it changes anything.
+
+use super::members::{Members, Removal};
+use crate::base::{handle::Entity, hash::Seeded};
+use crate::component::indexed::Indexed;
+use crate::store::Store;
+use core::{any::Any, hash::BuildHasher, mem};
+use hashbrown::HashTable;
+
+/// What an index keeps of a value's hash.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Digest(pub(super) u32);
+
+impl Digest {
+    /// Those below this mean something else to the index.
+    pub(super) const LEAST: u32 = 3;
+
+    #[inline]
+    fn of(value: &impl Indexed) -> Digest {
+        let hash = Seeded.hash_one(value);
+        Digest((((hash >> 32) ^ hash) as u32).max(Digest::LEAST))
+    }
+
+    /// The table takes its bits from both ends.
+    #[inline]
+    fn spread(self) -> u64 {
+        u64::from(self.0) << 32 | u64::from(self.0)
+    }
+}
+
+struct Bucket<T> {
+    digest: Digest,
+    /// The value, unless it needs dropping. Then the first member's stands for it.
+    copy: Option<T>,
+    members: Members,
+}
+
+impl<T: Indexed> Bucket<T> {
+    #[inline]
+    fn is_for(&self, digest: Digest, value: &T, store: &Store) -> bool {
+        let held = || self.members.iter().next().and_then(|member| store.get(member));
+        self.digest == digest && if mem::needs_drop::<T>() { held() } else { self.copy.as_ref() } == Some(value)
+    }
+}
+
+pub(super) struct Buckets<T>(HashTable<Bucket<T>>);
+
+impl<T: Indexed> Buckets<T> {
+    pub(super) fn new() -> Self {
+        Buckets(HashTable::new())
+    }
+
+    #[inline]
+    pub(super) fn get(&self, value: &T, store: &Store) -> Option<&Members> {
+        let digest = Digest::of(value);
+        self.0.find(digest.spread(), |bucket| bucket.is_for(digest, value, store)).map(|bucket| &bucket.members)
+    }
+}
+
+pub(super) trait AnyBuckets: Any + Send + Sync {
+    /// Puts an entity that is in no bucket into that of its value, if it has one.
+    fn insert(&mut self, entity: Entity, store: &Store) -> Option<Digest>;
+    fn remove(&mut self, entity: Entity, digest: Digest);
+    fn clear(&mut self);
+    fn shrink_to_fit(&mut self);
+    fn for_each(&self, each: &mut dyn FnMut(Digest, &Members));
+    /// Those of the table, without its members'.
+    fn bytes(&self) -> usize;
+}
+
+impl<T: Indexed> AnyBuckets for Buckets<T> {
+    fn insert(&mut self, entity: Entity, store: &Store) -> Option<Digest> {
+        let value = store.get::<T>(entity)?;
+        let digest = Digest::of(value);
+        match self.0.find_mut(digest.spread(), |bucket| bucket.is_for(digest, value, store)) {
+            Some(bucket) => bucket.members.insert(entity),
+            None => {
+                let copy = (!mem::needs_drop::<T>()).then(|| value.clone());
+                let bucket = Bucket { digest, copy, members: Members::One(entity) };
+                self.0.insert_unique(digest.spread(), bucket, |bucket| bucket.digest.spread());
+            }
+        }
+        Some(digest)
+    }
+
+    fn remove(&mut self, entity: Entity, digest: Digest) {
+        // Different values can share a digest.
+        let mut emptied = None;
+        for bucket in self.0.iter_hash_mut(digest.spread()).filter(|bucket| bucket.digest == digest) {
+            match bucket.members.remove(entity) {
+                Removal::NotAMember => continue,
+                Removal::Done => {}
+                Removal::Last => emptied = Some(core::ptr::from_ref(bucket)),
+            }
+            break;
+        }
+        if let Some(emptied) = emptied
+            && let Ok(entry) = self.0.find_entry(digest.spread(), |bucket| core::ptr::eq(bucket, emptied))
+        {
+            entry.remove();
+        }
+    }
+
+    fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    fn shrink_to_fit(&mut self) {
+        self.0.shrink_to_fit(|bucket| bucket.digest.spread());
+        self.0.iter_mut().for_each(|bucket| bucket.members.shrink_to_fit());
+    }
+
+    fn for_each(&self, each: &mut dyn FnMut(Digest, &Members)) {
+        self.0.iter().for_each(|bucket| each(bucket.digest, &bucket.members));
+    }
+
+    fn bytes(&self) -> usize {
+        size_of::<Self>() + self.0.allocation_size()
+    }
+}

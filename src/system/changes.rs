@@ -1,0 +1,106 @@
+//! `Removed` and `Relinked`: parameters that read the store's logs. Those are written only under `&mut World`, so
+//! neither conflicts with anything.
+
+#![allow(unsafe_code)]
+
+use super::param::{ReadOnlySystemParam, Sealed, SystemParam};
+use crate::base::{handle::Entity, tick::Lease};
+use crate::component::traits::{Component, Relation};
+use crate::message::{MessageReader, Subscription, Unread};
+use crate::world::World;
+use core::{iter::Copied, marker::PhantomData};
+
+/// A system parameter that lists the entities that have lost `T`, by any call or by despawning, once for each time.
+///
+/// ```
+/// # use transecs::{Param, Removed, prelude::*};
+/// #[derive(Component)]
+/// struct Collider;
+///
+/// let mut world = World::new();
+/// let [wall, door] = [Collider, Collider].map(|collider| world.spawn(collider));
+/// let mut removed = Param::<Removed<Collider>>::new();
+/// world.split((&mut removed,))?; // It hears of what happens from here on.
+///
+/// world.remove::<Collider>(door)?;
+/// world.despawn(wall)?;
+/// let (mut removed,) = world.split((&mut removed,))?;
+/// assert!(removed.read().eq([door, wall]));
+/// # Ok::<(), transecs::Error>(())
+/// ```
+///
+/// By the time that it is read, an entity may be dead, or have a `T` again. Overwriting a value is no loss, and a
+/// resource is not listed.
+///
+/// The entities are kept like [messages](World::subscribe), until every reader has had them, up to 2^20. But a reader
+/// starts at its first use, which for a system is its schedule's first run, and a type without a reader records nothing.
+/// `restore` and `load` discard what is unread, and record nothing.
+pub struct Removed<'a, T>(MessageReader<'a, Entity>, PhantomData<fn() -> T>);
+
+/// A system parameter that lists the source of each link of `R` that has been made, overwritten by
+/// [`relate`](World::relate), or broken. A new target in an exclusive relation gives the source twice.
+///
+/// ```
+/// # use transecs::{Param, Relinked, prelude::*};
+/// let mut world = World::new();
+/// let mut moved = Param::<Relinked<ChildOf>>::new();
+/// world.split((&mut moved,))?; // It hears of what happens from here on.
+///
+/// let ship = world.spawn(());
+/// let pilot = world.spawn_child(ship, ())?;
+/// world.unrelate_all::<ChildOf>(pilot)?;
+/// let (mut moved,) = world.split((&mut moved,))?;
+/// assert!(moved.read().eq([pilot, pilot]));
+/// # Ok::<(), transecs::Error>(())
+/// ```
+///
+/// A link also breaks when either end is despawned. Writing a link's value in place is not listed, nor is reordering.
+/// The entities are kept as those of [`Removed`] are.
+pub struct Relinked<'a, R>(MessageReader<'a, Entity>, PhantomData<fn() -> R>);
+
+macro_rules! readers {
+    ($($name:ident<$T:ident: $bound:ident> $log:ident $subscribe:ident)*) => {$(
+        impl<'a, $T: $bound> $name<'a, $T> {
+            /// The entities that this reader has not had yet, oldest first. Only those that it yields count as read.
+            #[inline]
+            pub fn read(&mut self) -> Copied<Unread<'_, 'a, Entity>> {
+                self.0.read().copied()
+            }
+
+            /// How many entities, in all, this reader has lost by falling more than 2^20 behind.
+            #[inline]
+            pub fn missed(&self) -> u64 {
+                self.0.missed()
+            }
+        }
+
+        impl<$T> Sealed for $name<'_, $T> {}
+
+        impl<$T: $bound> SystemParam for $name<'_, $T> {
+            type Item<'a> = $name<'a, $T>;
+            type State = Option<Subscription<Entity>>;
+
+            #[inline]
+            fn bind(state: &mut Self::State, world: &mut World) {
+                if !state.as_ref().zip(world.store.$log::<$T>()).is_some_and(|(reader, log)| reader.is_to(log)) {
+                    *state = Some(world.store.$subscribe::<$T>());
+                }
+            }
+
+            #[inline]
+            unsafe fn fetch<'a>(state: &'a mut Self::State, world: &'a World, _: &mut Lease) -> $name<'a, $T> {
+                let bound = state.as_mut().zip(world.store.$log::<$T>()).filter(|(reader, log)| reader.is_to(log));
+                let (subscription, channel) = bound.expect("a reader is bound before it is fetched");
+                $name(MessageReader { subscription, channel }, PhantomData)
+            }
+        }
+
+        impl<$T: $bound> ReadOnlySystemParam for $name<'_, $T> {}
+
+        crate::base::opaque_debug!([$T] $name<'_, $T>);
+    )*};
+}
+readers! {
+    Removed<T: Component> removals subscribe_to_removals
+    Relinked<R: Relation> relinks subscribe_to_relinks
+}

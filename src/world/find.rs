@@ -1,0 +1,30 @@
+//! Finding entities by the value of a component.
+
+use super::World;
+use crate::component::indexed::Indexed;
+use crate::store::journal::members::Find;
+
+impl World {
+    /// The entities whose `T` equals `value`, by ascending [index](crate::Entity::index). It costs one hash.
+    ///
+    /// Disabled entities are among them, and a resource is not. The index is right at all times: inside hooks, and after
+    /// cloning, `restore` and `load`.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// #[derive(Component, Clone, PartialEq, Eq, Hash)]
+    /// #[component(indexed)]
+    /// struct Cell(i32, i32);
+    ///
+    /// let mut world = World::new();
+    /// let [wolf, sheep] = [Cell(0, 0), Cell(0, 1)].map(|cell| world.spawn(cell));
+    /// world.insert(wolf, Cell(0, 1))?;
+    /// assert!(world.find(&Cell(0, 1)).eq([wolf, sheep]));
+    /// assert_eq!(world.find(&Cell(0, 0)).len(), 0);
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    #[inline]
+    pub fn find<T: Indexed>(&self, value: &T) -> Find<'_> {
+        self.store.find(value)
+    }
+}
