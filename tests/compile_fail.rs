@@ -40,7 +40,8 @@ thread_safe!(Iter<Reads, Filter>, IterMut<Writes, Filter>, WorldIter<Reads>, Wor
 thread_safe!(Chunks<&Health, Filter>, ChunksMut<&mut Health, Filter>, KeyIter<u8>, KeyIterMut<u8>);
 thread_safe!(Links<ChildOf>, LinksMut<ChildOf>, Linked, Ancestors, Descendants, Each);
 thread_safe!(Res<Health>, ResMut<Health>, Local<u8>, Subscription<u8>, MessageReader<u8>, MessageWriter<u8>);
-thread_safe!(Unread<u8>, Applied, Snapshot);
+thread_safe!(Unread<u8>, Applied, Snapshot, Find, Sorted<Writes, Filter>, WorldIter<Up<ChildOf, Reads, Filter>>);
+thread_safe!(Index<Health>, Graph<ChildOf>, Removed<Health>, Relinked<ChildOf>);
 #[cfg(feature = "serde")]
 thread_safe!(Registry, Save);
 
@@ -50,6 +51,12 @@ const _: () = {
     check::<(Commands, Spawner, Schedule, Param<ResMut<Health>>)>();
     #[cfg(feature = "parallel")]
     check::<(ParIter<Reads, Filter>, ParIterMut<Writes, Filter>)>();
+};
+
+/// These can be used inside `catch_unwind` as they are.
+const _: () = {
+    const fn check<T: std::panic::UnwindSafe + std::panic::RefUnwindSafe>() {}
+    check::<(Query<Writes, Filter>, Iter<Reads, Filter>, WorldIter<Reads>, Each, KeyIter<u8>, Error)>();
 };
 
 /// A struct that holds an iterator can derive `Debug`, even if the items cannot.

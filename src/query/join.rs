@@ -70,6 +70,15 @@ pub struct Via<R, D, F = ()>(PhantomData<fn() -> (R, D, F)>);
 /// # Ok::<(), transecs::Error>(())
 /// ```
 ///
+/// ```compile_fail,E0080
+/// # use transecs::{Up, prelude::*};
+/// #[derive(Relation)]
+/// #[relation(exclusive)]
+/// struct Follows; // It may have loops.
+///
+/// World::new().iter::<Up<Follows, Entity>>().count();
+/// ```
+///
 /// A run remembers where its climbs have led, so depth adds nothing to the cost of a row. That takes 8 bytes for each
 /// entity of the world, which a [`Query`](crate::Query) keeps and `World::iter` allocates each time.
 pub struct Up<R, D, F = ()>(PhantomData<fn() -> (R, D, F)>);

@@ -18,11 +18,16 @@ mod ordinary {
     mod changes;
     mod components;
     mod hooks;
+    mod indexes;
     mod iteration;
+    mod joins;
     mod many;
     mod panics;
     mod queries;
     mod reentry;
+    mod refusals;
+    mod removals;
+    mod sorting;
 }
 
 #[path = "."]
@@ -34,11 +39,16 @@ mod maybe {
     mod changes;
     mod components;
     mod hooks;
+    mod indexes;
     mod iteration;
+    mod joins;
     mod many;
     mod panics;
     mod queries;
     mod reentry;
+    mod refusals;
+    mod removals;
+    mod sorting;
 }
 
 mod entities;
@@ -53,9 +63,11 @@ mod observers;
 mod order;
 mod pools;
 mod relations;
+mod relinks;
 mod requires;
 mod resources;
 mod scale;
 mod split;
 mod tables;
+mod trees;
 mod widening;

@@ -35,6 +35,10 @@ macro_rules! components {
         #[component(tracked, immutable $(, $option)?)]
         pub struct Cell(pub u32);
 
+        #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+        #[component(indexed $(, $option)?)]
+        pub struct Slot(pub u32);
+
         #[derive(Component, Debug)]
         $(#[component($option)])?
         pub struct Counted<const N: usize>(pub Token);

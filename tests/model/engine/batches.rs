@@ -42,7 +42,7 @@ impl Shared {
     }
 
     fn batch(&self, world: &mut World, readers: &mut [Reader], calls: &mut Calls) {
-        let (choice, shape) = (calls.below(16), calls.shape(&self.lock()));
+        let (choice, shape) = (calls.below(18), calls.shape(&self.lock()));
         let number = self.lock().numbers(1).start;
         match choice {
             0..2 => {
@@ -69,6 +69,22 @@ impl Shared {
                 let (mut query, matches) = self.query(world, calls);
                 let each = matches.into_iter().rev().map(Call::Despawn).collect();
                 self.run_matched(world, each, |world| query.despawn_all(world));
+            }
+            14..16 => {
+                let root = calls.entity(&mut self.lock());
+                let mut state = self.lock();
+                let disabled: &Shape = state.types.shapes.iter().find(|it| it.kinds == [Kind::Disabled]).unwrap();
+                // Who lacks `Disabled` by its turn is known only if no hook makes calls.
+                let disables =
+                    choice == 14 && state.hooks.iter().all(|hook| hook.event.is_none() || hook.calls.is_none());
+                let mut tree = state.model.tree(root);
+                let is_alive = !tree.is_empty();
+                tree.retain(|&entity| !disables || !state.model.row(entity).has(Kind::Disabled));
+                drop(state);
+                let call = |it| if disables { Call::Insert(it, disabled, 0) } else { Call::Remove(it, disabled) };
+                let change =
+                    |world: &mut World| if disables { world.disable_tree(root) } else { world.enable_tree(root) };
+                assert_eq!(self.run_beside(world, tree.into_iter().map(call).collect(), change).0.is_ok(), is_alive);
             }
             _ => {
                 let reader = &mut readers[calls.below(readers.len())];

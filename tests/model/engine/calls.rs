@@ -71,7 +71,7 @@ impl Call {
                 let id = (types.kind(kind).id)(world);
                 world.remove_id(entity, id)?;
             }
-            Call::Write(entity, kind, number) => (types.kind(kind).write)(world, entity, number)?,
+            Call::Write(entity, kind, number) => types.kind(kind).write.unwrap()(world, entity, number)?,
             Call::ClearEntity(entity) => world.clear_entity(entity)?,
             Call::Despawn(entity) => world.despawn(entity)?,
             Call::Clear => world.clear(),

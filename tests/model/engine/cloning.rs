@@ -10,15 +10,11 @@ use transecs::{Entity, World};
 impl State {
     /// The entities that the call copies, each before its children.
     fn originals(&self, call: &Call) -> Vec<Entity> {
-        let (Call::CloneEntity(root) | Call::CloneTree(root)) = *call else { return Vec::new() };
-        let (mut originals, mut open) = (Vec::new(), Vec::from_iter(self.model.is_alive(root).then_some(root)));
-        while let Some(entity) = open.pop() {
-            originals.push(entity);
-            if let Call::CloneTree(_) = call {
-                open.extend(self.model.rows[&entity].sources[Rel::ChildOf as usize].iter().rev());
-            }
+        match *call {
+            Call::CloneEntity(entity) if self.model.is_alive(entity) => vec![entity],
+            Call::CloneTree(root) => self.model.tree(root),
+            _ => Vec::new(),
         }
-        originals
     }
 
     /// The entities that the call's originals link to.

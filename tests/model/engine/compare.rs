@@ -3,7 +3,8 @@
 use super::calls::KEY_NAMES;
 use super::driver::State;
 use super::model::{Kind, Rel, Row, RuntimeId, Stock};
-use super::values::Payload;
+use super::types::CLASSES;
+use super::values::{Payload, unfused};
 use std::collections::BTreeMap;
 use transecs::{Disabled, Entity, ErrorKind, Has, World};
 
@@ -71,6 +72,7 @@ impl State {
             assert_eq!(&found[entity], row, "what {entity} holds");
         }
         self.compare_slots();
+        self.compare_indexes(world);
 
         // Lookups cost more than iteration, so each time takes a different few. The first five change most.
         let turn = self.model.clock as usize;
@@ -97,6 +99,19 @@ impl State {
             let id = RuntimeId::Tag(key.entity());
             let expected = rows.iter().filter_map(|(&entity, row)| Some((entity, (*row.ids.get(&id)?)?)));
             assert_eq!(sorted(world.iter_key(key).map(|it| (it.0, it.1.number()))), sorted(expected), "key {name}");
+        }
+    }
+
+    /// `find` must agree with the world's own values, even where the model is behind those, as it is inside a hook.
+    pub fn compare_indexes(&self, world: &World) {
+        for kind in Kind::ALL {
+            let Some(find) = self.types.kind(kind).find else { continue };
+            let mut holders = (self.types.kind(kind).all)(world);
+            holders.sort_by_key(|it| it.0.index());
+            for class in 0..CLASSES {
+                let expected = Vec::from_iter(holders.iter().filter(|it| it.1 % CLASSES == class).map(|it| it.0));
+                assert_eq!(unfused(|| find(world, class)), expected, "who has the {kind:?} {class}");
+            }
         }
     }
 

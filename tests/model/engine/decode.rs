@@ -60,7 +60,10 @@ impl Op {
 pub enum Step {
     Calls(Calls),
     Burst(Burst, Calls),
-    Focus(Focus),
+    /// With whether to listen to the types in focus.
+    Focus(Focus, bool),
+    /// Starts to listen to these two types, or stops.
+    Listen(Kind, Rel),
     /// With the calls that it makes, if it is not only to watch.
     Hook(Event, Option<Calls>),
     Unhook(usize),
@@ -136,11 +139,14 @@ impl Op {
         }
         let mut bytes = Bytes { op: self, used: 0 };
         match bytes.below(256) as u8 {
-            FOCUS => Step::Focus(match bytes.below(6) {
-                0 => Focus::Nothing,
-                1..3 => Focus::Values([bytes.one_of(&Kind::ALL), bytes.one_of(&Kind::ALL)]),
-                _ => Focus::Links(bytes.one_of(&Rel::ALL), bytes.one_of(&Kind::ALL)),
-            }),
+            FOCUS => Step::Focus(
+                match bytes.below(6) {
+                    0 => Focus::Nothing,
+                    1..3 => Focus::Values([bytes.one_of(&Kind::ALL), bytes.one_of(&Kind::ALL)]),
+                    _ => Focus::Links(bytes.one_of(&Rel::ALL), bytes.one_of(&Kind::ALL)),
+                },
+                bytes.below(2) == 0,
+            ),
             HOOK..6 => {
                 let event = match (bytes.below(8), focus) {
                     (0, _) | (1..3, Focus::Nothing) | (1..6, Focus::Links(..)) => {
@@ -161,6 +167,7 @@ impl Op {
             62..64 => Step::RunOnce(Calls(bytes)),
             64..69 => Step::Schedule(Calls(bytes)),
             69..81 => Step::Batches(Calls(bytes)),
+            81..84 => Step::Listen(bytes.kind(focus), bytes.rel(focus)),
             _ => Step::Calls(Calls(bytes)),
         }
     }
@@ -245,6 +252,7 @@ impl Chooser<'_> {
             35..47 => Call::Remove(entity, shape),
             47..49 => Call::RemoveById(entity, kind),
             49..53 => Call::Take(entity, kind),
+            53..58 if kind.is_indexed() => Call::Insert(entity, shape, number),
             53..58 => Call::Write(entity, kind, number),
             58..61 => Call::ClearEntity(entity),
             61..70 => Call::Despawn(entity),

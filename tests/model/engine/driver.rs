@@ -9,6 +9,8 @@ use super::commands::Tally;
 use super::decode::{Calls, Focus, Op, Step};
 use super::history::History;
 use super::hooks::{Event, Firing, Frame, Hook};
+use super::joins::Joins;
+use super::listeners::{Listeners, Topic};
 use super::model::{Kind, Model, RuntimeId};
 use super::readers::{self, Reader};
 use super::systems::Systems;
@@ -133,6 +135,8 @@ pub struct Driver {
     world: World,
     state: Shared,
     readers: Vec<Reader>,
+    joins: Joins,
+    listeners: Listeners,
     history: History,
     commands: Commands,
     systems: Systems,
@@ -171,8 +175,9 @@ impl Driver {
         let readers = if maybe { readers::all::<true>() } else { readers::all::<false>() };
         let state = Shared(Arc::new(Mutex::new(state)));
         let systems = if maybe { Systems::new::<true>(&state) } else { Systems::new::<false>(&state) };
-        let (world, history, commands) = Default::default();
-        Driver { world, state, readers, history, commands, systems, leaked: 0 }
+        let joins = if maybe { Joins::new::<true>() } else { Joins::new::<false>() };
+        let (world, listeners, history, commands) = Default::default();
+        Driver { world, state, readers, joins, listeners, history, commands, systems, leaked: 0 }
     }
 
     /// Keeps every batch to a few entities, and skips the bursts.
@@ -181,11 +186,24 @@ impl Driver {
     }
 
     pub fn step(&mut self, op: Op) {
-        let Driver { world, state, readers, history, commands, systems, .. } = self;
+        let Driver { world, state, readers, joins, listeners, history, commands, systems, .. } = self;
         state.lock().fuel = FUEL;
         let focus = state.lock().focus;
+        let types = state.lock().types;
         match op.step(focus) {
-            Step::Focus(focus) => state.lock().focus = focus,
+            Step::Focus(focus, listens) => {
+                state.lock().focus = focus;
+                let topics = match focus {
+                    Focus::Values(kinds) if listens => kinds.map(Topic::Removed),
+                    Focus::Links(rel, kind) if listens => [Topic::Removed(kind), Topic::Relinked(rel)],
+                    _ => return,
+                };
+                topics.into_iter().for_each(|topic| listeners.toggle(world, types, topic));
+            }
+            Step::Listen(kind, rel) => {
+                listeners.toggle(world, types, Topic::Removed(kind));
+                listeners.toggle(world, types, Topic::Relinked(rel));
+            }
             Step::Calls(calls) => state.run(world, calls, None),
             Step::Burst(..) if !state.lock().large_batches => {}
             Step::Burst(burst, calls) => state.burst(world, history, burst, calls),
@@ -211,14 +229,16 @@ impl Driver {
             Step::RunOnce(calls) => state.run_once(world, calls),
             Step::Schedule(calls) => systems.run(world, state, calls),
             Step::Read { reader, path, writes } => {
-                let reader = reader % readers.len();
+                let (which_joins, reader) = (reader / readers.len(), reader % readers.len());
                 let number = writes.then(|| state.lock().numbers(1).start);
                 state.lock().note(format_args!("reader {reader}, path {path}, writing {number:?}"));
                 let mut model = state.lock().model.clone();
+                joins.run(world, &model, which_joins, path);
                 readers[reader].run(world, &mut model, path, number);
                 state.lock().model = model;
             }
         }
+        listeners.expect(&mut state.lock().model);
     }
 
     /// Asserts that the world is valid, and holds just what the model does.
@@ -226,6 +246,7 @@ impl Driver {
         let mut state = self.state.lock();
         self.world.check().unwrap();
         state.compare(&self.world);
+        self.listeners.compare(&mut self.world, state.model.clock as usize % 6);
         assert_eq!(
             values::living(),
             state.model.counted_values() + self.history.counted_values() + self.leaked,
@@ -254,6 +275,7 @@ impl Driver {
             resources: state.observe_resources(&self.world),
             ..Model::default()
         };
+        state.compare_indexes(&self.world);
         let unseen: Vec<Entity> = state.model.rows.keys().copied().filter(|it| !state.issued.contains(it)).collect();
         state.issued.extend(unseen);
         if state.model.rows.values().any(|row| row.has(Kind::Disabled)) {
@@ -261,6 +283,8 @@ impl Driver {
             self.world.restore(&self.world.snapshot().unwrap()).unwrap();
         }
         self.readers.iter_mut().for_each(|reader| reader.catch_up(&mut self.world));
+        self.joins.catch_up(&self.world, &state.model);
+        self.listeners.catch_up(&mut self.world);
         drop(state);
         self.systems.catch_up(&mut self.world);
         let state = self.state.lock();

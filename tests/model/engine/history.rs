@@ -3,7 +3,7 @@
 use super::compare::order;
 use super::decode::Calls;
 use super::driver::{Shared, State};
-use super::model::{Model, Stock, Ticks};
+use super::model::{Change, Model, Stock, Ticks};
 #[cfg(feature = "serde")]
 use super::saves::Format;
 use super::values::Payload;
@@ -53,7 +53,8 @@ impl Past {
         model.resources.extend(state.model.resources.get_key_value(&Stock::Transient));
         let values = model.rows.iter().flat_map(|(&entity, row)| row.values.keys().map(move |&kind| (entity, kind)));
         model.ticks = values.map(|value| (value, Ticks { added: clock, changed: clock })).collect();
-        (state.model, state.issued, state.keys) = (Model { clock, ..model }, self.issued, self.keys);
+        (state.model, state.issued, state.keys) =
+            (Model { clock, changes: vec![Change::Restart], ..model }, self.issued, self.keys);
     }
 }
 

@@ -106,6 +106,7 @@ impl State {
             self.commit_copies(world);
             self.commit_addition(entity);
         }
+        self.compare_indexes(world);
         let found = self.stored(world, held);
         assert!(found.is_some(), "the hook cannot read what it is about");
         assert_eq!(found, self.model.number(held), "what the hook reads");

@@ -16,6 +16,8 @@ mod decode;
 mod driver;
 mod history;
 mod hooks;
+mod joins;
+mod listeners;
 mod model;
 mod placement;
 mod readers;

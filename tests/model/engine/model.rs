@@ -14,11 +14,28 @@ pub enum Kind {
     /// Requires `Spare`.
     Anchor,
     Disabled,
+    /// Indexed, with values that are dropped.
+    Badge,
+    /// Indexed, with values that are `Copy`.
+    Cell,
 }
 
 impl Kind {
-    pub const ALL: [Kind; 7] =
-        [Kind::Small, Kind::Watched, Kind::Wide, Kind::Unit, Kind::Spare, Kind::Anchor, Kind::Disabled];
+    pub const ALL: [Kind; 9] = [
+        Kind::Small,
+        Kind::Watched,
+        Kind::Wide,
+        Kind::Unit,
+        Kind::Spare,
+        Kind::Anchor,
+        Kind::Disabled,
+        Kind::Badge,
+        Kind::Cell,
+    ];
+
+    pub fn is_indexed(self) -> bool {
+        matches!(self, Kind::Badge | Kind::Cell)
+    }
 }
 
 /// A relation type.
@@ -128,6 +145,15 @@ impl Row {
     }
 }
 
+/// What `Removed` and `Relinked` should come to hear.
+#[derive(Clone, Copy)]
+pub enum Change {
+    /// A value was lost, or a link was made, overwritten or broken.
+    Of(Held),
+    /// The contents were replaced.
+    Restart,
+}
+
 #[derive(Clone, Copy, Default)]
 pub struct Ticks {
     pub added: u64,
@@ -144,6 +170,8 @@ pub struct Model {
     pub resources: BTreeMap<Stock, u32>,
     /// The slots that were in use at the last `compact`, unless an entity has died since.
     pub compacted: Option<BTreeSet<u32>>,
+    /// Those that the listeners have not been given yet.
+    pub changes: Vec<Change>,
 }
 
 impl Model {
@@ -180,6 +208,7 @@ impl Model {
                 *ticks = Ticks { added: if added { self.clock } else { ticks.added }, changed: self.clock };
             }
             Held::Link(source, rel, target) => {
+                self.changes.push(Change::Of(held));
                 let link = (target, if rel == Rel::ChildOf { 0 } else { number });
                 let targets = &mut self.row(source).targets[rel as usize];
                 match targets.iter_mut().find(|it| it.0 == target) {
@@ -196,6 +225,7 @@ impl Model {
     }
 
     pub fn remove(&mut self, held: Held) {
+        self.changes.extend(self.number(held).map(|_| Change::Of(held)));
         match held {
             Held::Value(entity, kind) => {
                 if self.row(entity).values.remove(&kind).is_some() && kind == Kind::Disabled {
@@ -252,6 +282,26 @@ impl Model {
         }
     }
 
+    /// An entity's first target.
+    pub fn target(&self, source: Entity, rel: Rel) -> Option<Entity> {
+        self.rows.get(&source)?.targets[rel as usize].first().map(|link| link.0)
+    }
+
+    /// An entity's parent, that one's, and so on.
+    pub fn ancestors(&self, entity: Entity) -> impl Iterator<Item = Entity> {
+        std::iter::successors(Some(entity), |&child| self.target(child, Rel::ChildOf)).skip(1)
+    }
+
+    /// A living entity and all that is below it, each before its children.
+    pub fn tree(&self, root: Entity) -> Vec<Entity> {
+        let (mut tree, mut open) = (Vec::new(), Vec::from_iter(self.is_alive(root).then_some(root)));
+        while let Some(entity) = open.pop() {
+            tree.push(entity);
+            open.extend(self.rows[&entity].sources[Rel::ChildOf as usize].iter().rev());
+        }
+        tree
+    }
+
     /// Whether links of `rel` lead from `start` to `goal`, in no steps or more.
     pub fn reaches(&self, start: Entity, rel: Rel, goal: Entity) -> bool {
         let (mut open, mut seen) = (vec![start], BTreeSet::from([start]));
@@ -266,7 +316,8 @@ impl Model {
     pub fn counted_values(&self) -> usize {
         let in_row = |row: &Row| {
             let links = row.targets.iter().map(Vec::len).sum::<usize>() - row.targets[Rel::ChildOf as usize].len();
-            row.values.len() - usize::from(row.has(Kind::Disabled)) + row.ids.values().flatten().count() + links
+            let values = row.values.keys().filter(|kind| !matches!(kind, Kind::Disabled | Kind::Cell));
+            values.count() + row.ids.values().flatten().count() + links
         };
         self.rows.values().map(in_row).sum::<usize>() + self.resources.len()
     }

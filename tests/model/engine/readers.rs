@@ -9,13 +9,29 @@ use transecs::*;
 /// An entity of the model, as a query that last ran at `seen` should see it.
 pub struct Candidate<'a> {
     model: &'a Model,
-    entity: Entity,
-    row: &'a Row,
+    pub entity: Entity,
+    pub row: &'a Row,
     seen: u64,
 }
 
-impl Candidate<'_> {
-    fn has(&self, kind: Kind) -> bool {
+impl<'a> Candidate<'a> {
+    pub fn all(model: &'a Model, seen: u64) -> impl Iterator<Item = Candidate<'a>> {
+        model.rows.iter().map(move |(&entity, row)| Candidate { model, entity, row, seen })
+    }
+
+    fn other(&self, entity: Entity) -> Candidate<'a> {
+        Candidate { entity, row: &self.model.rows[&entity], ..*self }
+    }
+
+    pub fn target(&self, rel: Rel) -> Option<Candidate<'a>> {
+        self.model.target(self.entity, rel).map(|target| self.other(target))
+    }
+
+    pub fn ancestor(&self, passes: impl Fn(&Candidate<'a>) -> bool) -> Option<Candidate<'a>> {
+        self.model.ancestors(self.entity).map(|ancestor| self.other(ancestor)).find(passes)
+    }
+
+    pub fn has(&self, kind: Kind) -> bool {
         self.row.has(kind)
     }
 
@@ -133,7 +149,7 @@ pub struct Twin {
 
 impl Twin {
     fn expected(&self, model: &Model) -> Vec<Seen> {
-        let candidates = model.rows.iter().map(|(&entity, row)| Candidate { model, entity, row, seen: self.seen });
+        let candidates = Candidate::all(model, self.seen);
         let item = |it: Candidate<'_>| {
             let watched = it.row.values.get(&Kind::Watched);
             (it.entity, watched.map(|&number| (number, it.added(Kind::Watched), it.changed(Kind::Watched))))

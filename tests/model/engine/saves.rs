@@ -6,6 +6,7 @@ use super::values::{Nothing, Payload, user_code};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use transecs::{Registry, World};
 
+/// Without the indexed components.
 pub fn registry<const M: bool>() -> Registry {
     let keys = KEY_NAMES.into_iter().fold(Registry::new(), Registry::keyed::<Payload>);
     keys.component::<Small<M>>("small")

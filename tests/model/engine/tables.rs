@@ -34,17 +34,37 @@ pub struct KindCalls {
     pub get: fn(&World, Entity) -> Result<u32>,
     pub all: fn(&World) -> Vec<(Entity, u32)>,
     pub take: fn(&mut World, Entity) -> Result<u32>,
-    pub write: fn(&mut World, Entity, u32) -> Result<()>,
+    /// For an indexed component, which cannot be written in place, this is `None` and `find` is not.
+    pub write: Option<fn(&mut World, Entity, u32) -> Result<()>>,
+    pub find: Option<fn(&World, u32) -> Vec<Entity>>,
+    pub listen: fn() -> Listen,
     hook: fn(&mut World, Moment, Callback) -> HookId,
 }
 
-fn kind_calls<T: Value>() -> KindCalls {
+/// Reads a `Removed` or a `Relinked`. The first call subscribes.
+pub type Listen = Box<dyn FnMut(&mut World) -> Vec<Entity> + Send>;
+
+fn kind_calls<T: Value + Mutable>() -> KindCalls {
+    let write = |world: &mut World, entity, number| world.get_mut::<T>(entity).map(|mut value| *value = T::new(number));
+    KindCalls { write: Some(write), ..common_calls::<T>() }
+}
+
+fn indexed_calls<T: Value + Indexed>() -> KindCalls {
+    KindCalls { find: Some(|world, number| world.find(&T::new(number)).collect()), ..common_calls::<T>() }
+}
+
+fn common_calls<T: Value>() -> KindCalls {
     KindCalls {
         id: World::component::<T>,
         get: |world, entity| world.get::<T>(entity).map(T::number),
         all: |world| world.iter::<(Entity, &T, Has<Disabled>)>().map(|item| (item.0, item.1.number())).collect(),
         take: |world, entity| world.take::<T>(entity).map(|value| value.number()),
-        write: |world, entity, number| world.get_mut::<T>(entity).map(|mut value| *value = T::new(number)),
+        write: None,
+        find: None,
+        listen: || {
+            let mut removed = Param::<Removed<T>>::new();
+            Box::new(move |world| world.split((&mut removed,)).unwrap().0.read().collect())
+        },
         hook: |world, moment, callback| {
             let hook = move |world: &mut World, entity| callback(world, entity, None);
             match moment {
@@ -132,6 +152,7 @@ pub struct RelCalls {
     pub all_sources: fn(&World) -> Vec<(Entity, Vec<Entity>)>,
     pub reorder: fn(&mut World, Entity, Entity, usize) -> Result<()>,
     pub sort: fn(&mut World, Entity) -> Result<()>,
+    pub listen: fn() -> Listen,
     hook: fn(&mut World, Moment, Callback) -> HookId,
 }
 
@@ -158,6 +179,10 @@ fn rel_calls<R: Link>() -> RelCalls {
             world.iter::<(Entity, Sources<R>, Has<Disabled>)>().map(|item| (item.0, item.1.collect())).collect()
         },
         reorder: World::reorder_source::<R>,
+        listen: || {
+            let mut relinked = Param::<Relinked<R>>::new();
+            Box::new(move |world| world.split((&mut relinked,)).unwrap().0.read().collect())
+        },
         sort: |world, target| {
             world.sort_sources_by_key::<R, _>(target, |_, source| {
                 user_code();
@@ -170,6 +195,11 @@ fn rel_calls<R: Link>() -> RelCalls {
         },
     }
 }
+
+#[cfg(feature = "serde")]
+use serde::{Serialize as Encoded, de::DeserializeOwned as Decoded};
+#[cfg(not(feature = "serde"))]
+use {Send as Encoded, Sync as Decoded};
 
 /// The tables of one run.
 pub struct Types {
@@ -188,12 +218,13 @@ pub struct Types {
 
 impl Types {
     pub fn get(maybe: bool) -> &'static Types {
-        static BOTH: std::sync::LazyLock<[Types; 2]> =
-            std::sync::LazyLock::new(|| [Types::new::<false>(), Types::new::<true>()]);
+        static BOTH: std::sync::LazyLock<[Types; 2]> = std::sync::LazyLock::new(|| {
+            [Types::new::<false, Badge, Cell>(), Types::new::<true, MaybeBadge, MaybeCell>()]
+        });
         &BOTH[usize::from(maybe)]
     }
 
-    fn new<const M: bool>() -> Types {
+    fn new<const M: bool, B: Value + Indexed + Encoded + Decoded, C: Value + Indexed + Encoded + Decoded>() -> Types {
         Types {
             maybe: M,
             kinds: [
@@ -204,6 +235,8 @@ impl Types {
                 kind_calls::<Spare<M>>(),
                 kind_calls::<Anchor<M>>(),
                 kind_calls::<Disabled>(),
+                indexed_calls::<B>(),
+                indexed_calls::<C>(),
             ],
             rels: [
                 rel_calls::<ChildOf>(),
@@ -214,7 +247,7 @@ impl Types {
             ],
             stocks: [stock_calls::<0>(), stock_calls::<1>()],
             #[cfg(feature = "serde")]
-            registry: super::saves::registry::<M>(),
+            registry: super::saves::registry::<M>().component::<B>("badge").component::<C>("cell"),
             shapes: vec![
                 shape::<Small<M>>(),
                 shape::<Watched<M>>(),
@@ -223,7 +256,10 @@ impl Types {
                 shape::<Spare<M>>(),
                 shape::<Anchor<M>>(),
                 shape::<Disabled>(),
+                shape::<B>(),
+                shape::<C>(),
                 shape::<()>(),
+                shape::<((Small<M>, B), (Anchor<M>, C))>(),
                 shape::<(Small<M>, Watched<M>)>(),
                 shape::<(Watched<M>, (Unit<M>, Wide<M>))>(),
                 shape::<(Anchor<M>, Small<M>)>(),

@@ -1,11 +1,12 @@
 //! The components, bundles, relations and resources under test.
 
 use super::model::{Kind, Rel};
-use super::values::{Nothing, Payload};
+use super::values::{Nothing, Payload, user_code};
+use std::hash::{Hash, Hasher};
 use transecs::*;
 
 /// A component that holds a number, or 0 if it has no room for one.
-pub trait Value: Mutable + Clone {
+pub trait Value: Component + Clone {
     const KIND: Kind;
     fn new(number: u32) -> Self;
     fn number(&self) -> u32;
@@ -97,6 +98,54 @@ impl Value for Disabled {
     fn number(&self) -> u32 {
         0
     }
+}
+
+/// Two indexed values are equal if their numbers are, modulo this.
+pub const CLASSES: u32 = 3;
+
+/// Defines an indexed component for the ordinary run, and one for the maybe run. Two of the classes hash alike.
+macro_rules! indexed {
+    ($($name:ident($field:ty) $(+ $copy:ident)?, $kind:ident, [$($option:ident),*], $new:expr, $number:expr;)*) => {$(
+        #[derive(Component, Clone $(, $copy)?)]
+        #[component(indexed $(, $option)*)]
+        #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+        pub struct $name($field);
+
+        impl Value for $name {
+            const KIND: Kind = Kind::$kind;
+
+            fn new(number: u32) -> Self {
+                $name($new(number))
+            }
+
+            fn number(&self) -> u32 {
+                $number(&self.0)
+            }
+        }
+
+        impl Hash for $name {
+            fn hash<H: Hasher>(&self, state: &mut H) {
+                user_code();
+                (self.number() % CLASSES / 2).hash(state);
+            }
+        }
+
+        impl PartialEq for $name {
+            fn eq(&self, other: &Self) -> bool {
+                user_code();
+                self.number() % CLASSES == other.number() % CLASSES
+            }
+        }
+
+        impl Eq for $name {}
+    )*};
+}
+
+indexed! {
+    Badge(Payload), Badge, [tracked], Payload::new, Payload::number;
+    MaybeBadge(Payload), Badge, [tracked, maybe], Payload::new, Payload::number;
+    Cell(u32) + Copy, Cell, [], u32::from, u32::clone;
+    MaybeCell(u32) + Copy, Cell, [maybe], u32::from, u32::clone;
 }
 
 /// A bundle whose components all get one number.

@@ -22,8 +22,16 @@ pub fn reset(fuse: Option<usize>) {
     LEDGER.set(Ledger { fuse, ..Ledger::default() });
 }
 
-/// Called by every `Drop`, `Clone`, `Default`, `Serialize`, `Deserialize`, iterator step, sort key, hook, command and
-/// system.
+/// Runs the test's own checks, which call user code too, without burning the fuse.
+pub fn unfused<R>(work: impl FnOnce() -> R) -> R {
+    let fuse = LEDGER.with_borrow_mut(|ledger| ledger.fuse.take());
+    let result = work();
+    LEDGER.with_borrow_mut(|ledger| ledger.fuse = fuse);
+    result
+}
+
+/// Called by every `Drop`, `Clone`, `Default`, `Hash`, `Eq`, `Serialize`, `Deserialize`, iterator step, sort key, hook,
+/// command and system.
 pub fn user_code() {
     let burnt = LEDGER.with_borrow_mut(|ledger| {
         let burnt = ledger.fuse == Some(0);
