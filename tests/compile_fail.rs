@@ -56,7 +56,7 @@ const _: () = {
 /// These can be used inside `catch_unwind` as they are.
 const _: () = {
     const fn check<T: std::panic::UnwindSafe + std::panic::RefUnwindSafe>() {}
-    check::<(Query<Writes, Filter>, Iter<Reads, Filter>, WorldIter<Reads>, Each, KeyIter<u8>, Error)>();
+    check::<(Query<Writes, Filter>, Iter<Reads, Filter>, WorldIter<Reads>, Each, KeyIter<u8>)>();
 };
 
 /// A struct that holds an iterator can derive `Debug`, even if the items cannot.

@@ -67,6 +67,7 @@ pub struct Sole {
     pub(crate) key: TypeId,
     pub(crate) maybe: bool,
     pub(crate) pooled: bool,
+    pub(crate) indexed: bool,
 }
 
 /// A component, or a tuple of these to any depth.
@@ -123,7 +124,8 @@ impl<T: Component> Bundle for T {
 // SAFETY: it lists one type, and puts one value of it.
 unsafe impl<T: Component> Unpacked for T {
     const COUNT: usize = 1;
-    const SOLE: Option<Sole> = Some(Sole { key: TypeId::of::<T>(), maybe: T::MAYBE, pooled: is_pooled::<T>() });
+    const SOLE: Option<Sole> =
+        Some(Sole { key: TypeId::of::<T>(), maybe: T::MAYBE, pooled: is_pooled::<T>(), indexed: T::__INDEX.is_some() });
 
     type Displaced = Displaced<T>;
 
@@ -184,6 +186,12 @@ impl<'a, V> Parcel<'a, V> {
         // SAFETY: `room` is valid for a write, and holds nothing to drop.
         unsafe { room.as_mut_ptr().write(values) };
         Parcel(room)
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(&self) -> &V {
+        // SAFETY: `new` wrote the values, and they are still this parcel's.
+        unsafe { self.0.assume_init_ref() }
     }
 
     /// Gives up the values. Their memory stays for `'a`.

@@ -14,7 +14,6 @@ use crate::links::walk::expect_hierarchy;
 use crate::store::record::Side;
 use crate::store::relations::find::SideOf;
 use alloc::vec::Vec;
-use core::iter::successors;
 
 /// A set of living entities.
 #[derive(Default)]
@@ -52,37 +51,54 @@ impl Marks {
     }
 }
 
+/// An entity of the subtrees that `cascade_from` goes through.
+#[derive(Clone, Copy)]
+struct Node {
+    entity: Entity,
+    /// Where its parent is among the nodes, or `TOP` if that is none of them; or `DONE` once it has had its turn.
+    parent: u32,
+    /// The nearest ancestor that matches. After its turn, the one that its children are given.
+    above: Option<Entity>,
+}
+
+const TOP: u32 = u32::MAX;
+const DONE: u32 = u32::MAX - 1;
+
 /// Memory that a query keeps between cascades.
 #[derive(Default)]
 pub(super) struct Cascades {
-    /// The entities that a climb has passed.
-    passed: Marks,
-    /// The roots, and the entities that are known to be below one.
-    covered: Marks,
-    /// Entities that wait for their turn, each with the ancestor whose item it will be given.
-    waiting: Vec<(Entity, Option<Entity>)>,
+    marks: Marks,
+    /// Entities that wait for their ancestors, each with its parent.
+    path: Vec<(Entity, Option<Entity>)>,
+    nodes: Vec<Node>,
+    /// The positions of nodes that wait for their ancestors.
+    waiting: Vec<usize>,
     trail: Trail,
 }
 
 impl Cascades {
-    /// Makes those of the living roots wait that are below no other, each once and with its parent.
-    fn list_tops(&mut self, entities: &Entities, parents: SideOf<'_>, roots: impl Iterator<Item = Entity>) {
-        let Cascades { passed, covered, waiting, .. } = self;
-        passed.clear(entities);
-        covered.clear(entities);
-        waiting.clear();
-        let roots = roots.filter(|&root| entities.locate(root).is_some() && covered.insert(root));
-        waiting.extend(roots.map(|root| (root, parents.first(root))));
-        waiting.retain(|&(_, parent)| {
-            let ancestors = || successors(parent, |&entity| parents.first(entity));
-            // Above an entity that has been passed and is not covered, there is no root.
-            let known = ancestors().find(|&entity| covered.contains(entity) || !passed.insert(entity));
-            let is_below = known.is_some_and(|entity| covered.contains(entity));
-            if is_below {
-                ancestors().find(|&entity| !covered.insert(entity));
+    /// Lists the living roots and their descendants, each once. Only a root can come before its parent.
+    ///
+    /// It goes level by level, so that no step waits for the cache misses of the one before.
+    fn list_subtrees(&mut self, entities: &Entities, children: SideOf<'_>, roots: impl Iterator<Item = Entity>) {
+        let Cascades { marks, nodes, .. } = self;
+        marks.clear(entities);
+        nodes.clear();
+        roots.for_each(|entity| nodes.push(Node { entity, parent: TOP, above: None }));
+        nodes.retain(|root| entities.locate(root.entity).is_some() && marks.insert(root.entity));
+        nodes.sort_unstable_by_key(|root| root.entity.index());
+        let (roots, mut next) = (nodes.len(), 0);
+        while let Some(&Node { entity, .. }) = nodes.get(next) {
+            for child in children.all(entity) {
+                if marks.contains(child) {
+                    let root = nodes[..roots].partition_point(|root| root.entity.index() < child.index());
+                    nodes[root].parent = next as u32;
+                } else {
+                    nodes.push(Node { entity: child, parent: next as u32, above: None });
+                }
             }
-            !is_below
-        });
+            next += 1;
+        }
     }
 }
 
@@ -112,9 +128,8 @@ impl<D: QueryData, F: QueryFilter> View<'_, D, F> {
     pub fn cascade<R: Relation>(&mut self, mut each: impl FnMut(Option<D::Read<'_>>, D::Item<'_>)) {
         expect_hierarchy::<R>();
         let (parents, mut rooms) = (self.store.side_of::<R>(Side::Out), self.scratch.take());
-        let Cascades { passed, waiting, .. } = &mut rooms.cascades;
-        passed.clear(self.store.entities());
-        waiting.clear();
+        let Cascades { marks, path, .. } = &mut rooms.cascades;
+        marks.clear(self.store.entities());
 
         // Rows are taken in table order. Before each, its ancestors that have not been visited are, from the top down.
         // So a hierarchy that was spawned top down is walked in memory order.
@@ -123,11 +138,11 @@ impl<D: QueryData, F: QueryFilter> View<'_, D, F> {
         while let Some(((entities, _), row)) = rows.next() {
             // SAFETY: the row exists.
             let mut next = Some(unsafe { entities.cell(row).read() });
-            while let Some(entity) = next.filter(|&entity| passed.insert(entity)) {
+            while let Some(entity) = next.filter(|&entity| marks.insert(entity)) {
                 next = parents.first(entity);
-                waiting.push((entity, next));
+                path.push((entity, next));
             }
-            while let Some((entity, parent)) = waiting.pop() {
+            while let Some((entity, parent)) = path.pop() {
                 self.visit(entity, parent, &mut each);
             }
         }
@@ -137,8 +152,8 @@ impl<D: QueryData, F: QueryFilter> View<'_, D, F> {
     /// Calls `each` once for every matching row among `roots` and their descendants, ancestors first. It is given the item
     /// of the nearest ancestor that matches, whether or not that is visited.
     ///
-    /// Roots may repeat, be dead, or lie below each other. The cost is that of the subtrees and of the roots' ancestors,
-    /// so this is how to bring up to date only what has changed. `R` must be exclusive and acyclic.
+    /// Roots may repeat, be dead, or lie below each other. The cost is that of the subtrees, and of the climb to an ancestor
+    /// that matches. So this is how to update only what has changed. `R` must be exclusive and acyclic.
     ///
     /// ```
     /// # use transecs::prelude::*;
@@ -164,26 +179,35 @@ impl<D: QueryData, F: QueryFilter> View<'_, D, F> {
         expect_hierarchy::<R>();
         let [parents, children] = [Side::Out, Side::In].map(|side| self.store.side_of::<R>(side));
         let (slots, mut rooms) = (self.entities, self.scratch.take());
-        rooms.cascades.list_tops(self.store.entities(), parents, roots.into_iter());
-        let Cascades { waiting, trail, .. } = &mut rooms.cascades;
+        rooms.cascades.list_subtrees(self.store.entities(), children, roots.into_iter());
+        let Cascades { nodes, waiting, trail, .. } = &mut rooms.cascades;
 
         let mut renewed = false;
-        for (top, above) in waiting.iter_mut() {
-            if let Some(parent) = above.filter(|&parent| !self.contains(parent)) {
+        for top in nodes.iter_mut().filter(|node| node.parent == TOP) {
+            top.above = parents.first(top.entity);
+            if let Some(parent) = top.above.filter(|&parent| !self.contains(parent)) {
                 if !core::mem::replace(&mut renewed, true) {
                     trail.renew(slots.len());
                 }
-                let nearest =
-                    trail.nearest((*top, parent), |entity| parents.first(entity), |entity| self.contains(entity));
-                *above = nearest.map(|index| Entity::new(index, slots[index as usize].generation));
+                let nearest = trail.nearest((top.entity, parent), |it| parents.first(it), |it| self.contains(it));
+                top.above = nearest.map(|index| Entity::new(index, slots[index as usize].generation));
             }
         }
-        // Level by level, so that no step waits for the cache misses of the one before.
-        let mut next = 0;
-        while let Some(&(entity, above)) = waiting.get(next) {
-            let above = if self.visit(entity, above, &mut each) { Some(entity) } else { above };
-            children.all(entity).for_each(|child| waiting.push((child, above)));
-            next += 1;
+        for first in 0..nodes.len() {
+            let mut position = first;
+            while nodes[position].parent != DONE {
+                let parent = nodes.get(nodes[position].parent as usize).copied();
+                if parent.is_some_and(|parent| parent.parent != DONE) {
+                    waiting.push(position);
+                    position = nodes[position].parent as usize;
+                    continue;
+                }
+                let node = &mut nodes[position];
+                let above = parent.map_or(node.above, |parent| parent.above);
+                node.above = if self.visit(node.entity, above, &mut each) { Some(node.entity) } else { above };
+                node.parent = DONE;
+                position = waiting.pop().unwrap_or(position);
+            }
         }
         self.scratch.put_back(rooms);
     }

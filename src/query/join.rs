@@ -18,7 +18,7 @@ use crate::base::tick::{Run, Seen};
 use crate::base::word::{WORD, Word, retain};
 use crate::component::traits::Relation;
 use crate::entity::Slot;
-use crate::store::{Store, record::Side};
+use crate::store::{Store, record::Side, relations::side_key};
 use core::{marker::PhantomData, slice};
 
 /// A query term that yields `D` of the entity's first target in `R`, and matches if that target matches `D` and `F`.
@@ -115,7 +115,6 @@ type Link<R> = Leaf<Targets<R>, { how::FOLLOWS }>;
 pub struct Far<B> {
     base: B,
     slots: *const [Slot],
-    /// Only a climb uses these.
     store: *const Store,
     trail: *const Trail,
 }
@@ -142,6 +141,20 @@ impl<R: Relation, D: Fetch, F: Terms, Named, const UP: bool> Join<R, D, F, Named
             debug_assert!((*far.store).entities().locate(target).is_some());
             let (cursor, row) = Self::enter_far(far, target.index())?;
             <(D, F)>::accepts(&cursor, row, seen).then_some((cursor.0, row))
+        }
+    }
+
+    /// True if the relation's targets are all in a few tables, which `enter` accepts. To ask those is then quicker than
+    /// to follow a word of links.
+    #[inline(always)]
+    unsafe fn every_target_matches(far: &FarOf<D, F>) -> bool {
+        // SAFETY: passed on from the caller, and the tables are the store's.
+        unsafe {
+            let store = &*far.store;
+            let tables = store.registry().of(side_key::<R>(Side::In)).in_order();
+            let matches =
+                |&table| store.tables().is_ordinary(table) && <(D, F)>::enter(&far.base, Direct(table)).is_some();
+            tables.len() <= WORD / 4 && tables.iter().all(matches)
         }
     }
 
@@ -216,6 +229,10 @@ unsafe impl<R: Relation, D: Fetch, F: Terms, Named, const UP: bool> Terms for Jo
 
     #[inline(always)]
     unsafe fn refine(cursor: &Self::Cursor, word: usize, rows: Word, seen: Seen) -> Word {
+        // SAFETY: the store is still borrowed.
+        if <(D, F)>::DENSE && rows == Word::MAX && unsafe { Self::every_target_matches(&cursor.2) } {
+            return rows;
+        }
         retain(
             rows,
             #[inline(always)]
@@ -246,7 +263,12 @@ unsafe impl<R: Relation, D: Fetch, F: Terms, Named, const UP: bool> Fetch for Jo
     unsafe fn read<'w>(cursor: &Self::Cursor, row: usize, run: Run) -> Self::Read<'w> {
         // SAFETY: the row has matched under what this run has seen, and nobody has written what decided that.
         unsafe {
-            let found = Self::follow(cursor, row, run.seen);
+            let found = match UP.then(|| (*cursor.2.trail).recall(cursor.1.cell(row).read())).flatten() {
+                Some(ancestor) => {
+                    Self::enter_far(&cursor.2, ancestor.unwrap_unchecked()).map(|(far, row)| (far.0, row))
+                }
+                _ => Self::follow(cursor, row, run.seen),
+            };
             debug_assert!(found.is_some());
             let (far, row) = found.unwrap_unchecked();
             D::read(&far, row, run)

@@ -34,8 +34,9 @@ impl Trail {
         }
     }
 
+    /// The answer for an entity, if `nearest` has been asked for it or has climbed past it.
     #[inline(always)]
-    fn recall(&self, entity: Entity) -> Option<Answer> {
+    pub(super) fn recall(&self, entity: Entity) -> Option<Answer> {
         let cell = self.cells.get(entity.index() as usize)?.load(Relaxed);
         (cell >> 32 == u64::from(self.stamp)).then(|| Some(cell as u32).filter(|&index| index != NO_ID))
     }

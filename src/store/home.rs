@@ -110,23 +110,24 @@ impl Store {
     #[cold]
     #[inline(never)]
     unsafe fn open_home_anew(&mut self, bundle: BundleId) -> (Entity, Row) {
-        let is_whole = self.bundle(bundle).is_plain;
+        let is_whole = self.bundle(bundle).required.is_empty();
         // SAFETY: passed on from the caller.
         let (entity, Location { table, row }) = unsafe {
             if is_whole {
                 let table = self.insert_edge(TableId::EMPTY, bundle).1.to;
                 self.push_row(table, Entities::allocate)
             } else {
-                let (entity, _, at) = self.open_carefully(None, bundle);
+                let (entity, _, at) = self.open_with_required(None, bundle);
                 (entity, at)
             }
         };
+        self.report_bundle(entity, bundle);
         let info = &mut self.edges.bundles[bundle.index()];
         for (head, &component) in info.home.heads.iter_mut().zip(&info.components) {
             *head = self.registry[component].head_by_id(table);
         }
         (info.home.true_at, info.home.table) = (self.tables.relocations(), table);
-        info.home.room = if is_whole { self.tables.list[table.index()].capacity } else { 0 };
+        info.home.room = if info.is_plain { self.tables.list[table.index()].capacity } else { 0 };
         (entity, row)
     }
 

@@ -217,20 +217,21 @@ impl Store {
         // SAFETY: the edge starts from the entity's table. It leaves no column behind, so nothing is doomed.
         unsafe {
             if !self.bundle(bundle).is_plain {
-                let (_, from, at) = self.open_carefully(Some((entity, at)), bundle);
-                return (from, at);
+                self.report_bundle(entity, bundle);
+                if !self.bundle(bundle).required.is_empty() {
+                    let (_, from, at) = self.open_with_required(Some((entity, at)), bundle);
+                    return (from, at);
+                }
             }
             let (from, edge) = self.insert_edge(at.table, bundle);
             (from, self.follow_inline(entity, Location { table: from, ..at }, edge))
         }
     }
 
-    /// For a bundle that is not plain.
-    ///
     /// # Safety
     /// As for `open`, or without an entity as for `open_home`.
     #[inline(never)]
-    pub(super) unsafe fn open_carefully(
+    pub(super) unsafe fn open_with_required(
         &mut self,
         old: Option<(Entity, Location)>,
         bundle: BundleId,
@@ -245,7 +246,6 @@ impl Store {
                     None => store.push_row(edge.to, Entities::allocate),
                 };
                 store.fill(staged, staged.len(), (entity, at), from);
-                store.report_bundle(entity, bundle);
                 (entity, from, at)
             }
         })

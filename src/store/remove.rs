@@ -20,7 +20,7 @@ impl Store {
     /// Removes `B` if it is one maybe component without hooks or a watch, and the entity is ordinary. Says whether so.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn remove_in_place<B: Unpacked>(&mut self, entity: Entity, _: PhantomData<B>) -> bool {
-        let Some(Sole { key, maybe: true, pooled }) = B::SOLE else { return false };
+        let Some(Sole { key, maybe: true, pooled, .. }) = B::SOLE else { return false };
         let record = self.registry.of_mut(key);
         let Some(at) = self.entities.locate_ordinary(entity) else { return false };
         // SAFETY: if the record has a column, it is that of the maybe component `B`, and has the row. With the bit

@@ -23,7 +23,7 @@ impl World {
     /// assert_eq!(world.find(&Cell(0, 0)).len(), 0);
     /// # Ok::<(), transecs::Error>(())
     /// ```
-    #[inline]
+    #[inline(always)]
     pub fn find<T: Indexed>(&self, value: &T) -> Find<'_> {
         self.store.find(value)
     }

@@ -21,6 +21,7 @@ impl World {
     pub fn insert(&mut self, entity: Entity, bundle: impl Bundle) -> Result<()> {
         let (name, mut room) = (type_name_of_val(&bundle), MaybeUninit::uninit());
         let bundle = Parcel::new(&mut room, bundle.__unpack());
+        self.store.prefetch_bucket(bundle.get());
         if self.is_calm()
             && let Some(cell) = self.store.in_place(entity, false)
         {

@@ -3,8 +3,9 @@
 //! It owns no value that needs dropping, and an entity is taken out by the hash that it was put in under. So only
 //! `insert` and `get` run user code, and each does so before it changes anything.
 
-use super::members::{Members, Removal};
+use super::members::Members;
 use crate::base::{handle::Entity, hash::Seeded};
+use crate::column::bytes::prefetch;
 use crate::component::indexed::Indexed;
 use crate::store::Store;
 use core::{any::Any, hash::BuildHasher, mem};
@@ -41,7 +42,7 @@ struct Bucket<T> {
 impl<T: Indexed> Bucket<T> {
     #[inline]
     fn is_for(&self, digest: Digest, value: &T, store: &Store) -> bool {
-        let held = || self.members.iter().next().and_then(|member| store.get(member));
+        let held = || self.members.entities(&store.entities.slots).next().and_then(|member| store.get(member));
         self.digest == digest && if mem::needs_drop::<T>() { held() } else { self.copy.as_ref() } == Some(value)
     }
 }
@@ -53,7 +54,7 @@ impl<T: Indexed> Buckets<T> {
         Buckets(HashTable::new())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn get(&self, value: &T, store: &Store) -> Option<&Members> {
         let digest = Digest::of(value);
         self.0.find(digest.spread(), |bucket| bucket.is_for(digest, value, store)).map(|bucket| &bucket.members)
@@ -63,6 +64,8 @@ impl<T: Indexed> Buckets<T> {
 pub(super) trait AnyBuckets: Any + Send + Sync {
     /// Puts an entity that is in no bucket into that of its value, if it has one.
     fn insert(&mut self, entity: Entity, store: &Store) -> Option<Digest>;
+    /// Starts to fetch the bucket of a value.
+    fn prefetch(&self, value: &dyn Any);
     fn remove(&mut self, entity: Entity, digest: Digest);
     fn clear(&mut self);
     fn shrink_to_fit(&mut self);
@@ -76,29 +79,34 @@ impl<T: Indexed> AnyBuckets for Buckets<T> {
         let value = store.get::<T>(entity)?;
         let digest = Digest::of(value);
         match self.0.find_mut(digest.spread(), |bucket| bucket.is_for(digest, value, store)) {
-            Some(bucket) => bucket.members.insert(entity),
+            Some(bucket) => bucket.members.insert(entity.index()),
             None => {
                 let copy = (!mem::needs_drop::<T>()).then(|| value.clone());
-                let bucket = Bucket { digest, copy, members: Members::One(entity) };
+                let mut bucket = Bucket { digest, copy, members: Members::NONE };
+                bucket.members.insert(entity.index());
                 self.0.insert_unique(digest.spread(), bucket, |bucket| bucket.digest.spread());
             }
         }
         Some(digest)
     }
 
+    fn prefetch(&self, value: &dyn Any) {
+        // A value that owns memory is likely to take longer to hash than to wait for.
+        if let Some(value) = value.downcast_ref::<T>().filter(|_| !mem::needs_drop::<T>())
+            && let Some(bucket) = self.0.iter_hash(Digest::of(value).spread()).next()
+        {
+            prefetch(&raw const bucket.digest);
+            prefetch(&raw const bucket.members);
+        }
+    }
+
     fn remove(&mut self, entity: Entity, digest: Digest) {
         // Different values can share a digest.
-        let mut emptied = None;
-        for bucket in self.0.iter_hash_mut(digest.spread()).filter(|bucket| bucket.digest == digest) {
-            match bucket.members.remove(entity) {
-                Removal::NotAMember => continue,
-                Removal::Done => {}
-                Removal::Last => emptied = Some(core::ptr::from_ref(bucket)),
-            }
-            break;
-        }
-        if let Some(emptied) = emptied
-            && let Ok(entry) = self.0.find_entry(digest.spread(), |bucket| core::ptr::eq(bucket, emptied))
+        let mut buckets = self.0.iter_hash_mut(digest.spread()).filter(|bucket| bucket.digest == digest);
+        let is_emptied =
+            buckets.find_map(|bucket| bucket.members.remove(entity.index()).then(|| bucket.members.is_empty()));
+        if is_emptied == Some(true)
+            && let Ok(entry) = self.0.find_entry(digest.spread(), |bucket| bucket.members.is_empty())
         {
             entry.remove();
         }

@@ -5,9 +5,10 @@
 //! those that are not filed. So it is right even after a panic.
 
 use super::buckets::{AnyBuckets, Buckets, Digest};
-use super::members::Find;
+use super::members::{Find, Members};
 use crate::base::error::{Result, ensure};
 use crate::base::{handle::Entity, ids::ComponentId, vec_bytes};
+use crate::component::bundle::{Sole, Unpacked};
 use crate::component::indexed::Indexed;
 use crate::store::Store;
 use alloc::{boxed::Box, vec::Vec};
@@ -108,10 +109,12 @@ impl Index {
     pub(super) fn check(&self, store: &Store, component: ComponentId) -> Result<()> {
         let (name, mut filed, mut is_sound) = (&store.registry()[component], 0, true);
         self.buckets.for_each(&mut |digest, members| {
-            filed += members.iter().len();
-            is_sound &= members.iter().len() > 0
-                && members.iter().is_sorted_by(|a, b| a.index() < b.index())
-                && members.iter().all(|member| store.has(member, component) && self.digest(member) == digest);
+            let members = members.entities(&store.entities.slots);
+            filed += members.len();
+            is_sound &= members.len() > 0
+                && members.len() == members.clone().fold(0, |count, _| count + 1)
+                && members.clone().is_sorted_by(|a, b| a.index() < b.index())
+                && { members }.all(|member| store.has(member, component) && self.digest(member) == digest);
         });
         ensure!(is_sound, "a bucket of the index of `{name}` is empty, out of order, or has a stray member");
         let expected = self.digests.iter().filter(|digest| digest.0 >= Digest::LEAST).count();
@@ -127,18 +130,38 @@ impl Index {
 }
 
 impl Store {
-    /// The ordinary entities whose `T` equals `value`.
-    #[inline]
-    pub(crate) fn find<T: Indexed>(&self, value: &T) -> Find<'_> {
-        let watch = self.registry.of(TypeId::of::<T>()).watch.as_deref();
-        let Some(index) = watch.and_then(|watch| watch.index.as_deref()) else { return Find::none() };
-        let buckets: &dyn Any = &**index.buckets;
-        let members = buckets.downcast_ref::<Buckets<T>>().and_then(|buckets| buckets.get(value, self));
-        let filed = members.map_or(Find::none(), |members| members.iter());
-        if index.waiting.is_empty() && index.stuck.is_empty() {
-            return filed;
+    /// If `B` is an indexed component, starts to fetch the bucket of a value that is about to be inserted. That wait then
+    /// overlaps the one for the old value's bucket.
+    #[inline(always)]
+    pub(crate) fn prefetch_bucket<B: Unpacked>(&self, value: &B) {
+        if let Some(Sole { key, indexed: true, .. }) = B::SOLE
+            && let Some(index) = self.registry.of(key).index()
+        {
+            index.buckets.prefetch(value);
         }
-        core::hint::cold_path();
-        filed.and(index.waiting.iter().chain(&index.stuck).copied().filter(|&entity| self.get(entity) == Some(value)))
+    }
+
+    /// The ordinary entities whose `T` equals `value`.
+    #[inline(always)]
+    pub(crate) fn find<T: Indexed>(&self, value: &T) -> Find<'_> {
+        let index = self.registry.of(TypeId::of::<T>()).index();
+        let buckets = index.and_then(|index| (&**index.buckets as &dyn Any).downcast_ref::<Buckets<T>>());
+        let filed = buckets.and_then(|buckets| buckets.get(value, self)).unwrap_or(const { &Members::NONE });
+        if let Some(index) = index.filter(|index| index.waiting.len() | index.stuck.len() != 0) {
+            return Find::of(self.find_among_unfiled(value, index, filed), &self.entities.slots);
+        }
+        filed.entities(&self.entities.slots)
+    }
+
+    /// The indices of the entities, descending.
+    #[cold]
+    #[inline(never)]
+    fn find_among_unfiled<T: Indexed>(&self, value: &T, index: &Index, filed: &Members) -> Vec<u32> {
+        let unfiled =
+            index.waiting.iter().chain(&index.stuck).copied().filter(|&entity| self.get(entity) == Some(value));
+        let mut found = Vec::from_iter(filed.entities(&self.entities.slots).chain(unfiled).map(Entity::index));
+        found.sort_unstable_by(|a, b| b.cmp(a));
+        found.dedup();
+        found
     }
 }

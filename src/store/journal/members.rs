@@ -1,95 +1,172 @@
-//! The entities that share a value, by ascending index.
+//! The entities that share a value, as ascending indices. Their generations are in their slots.
 
 use crate::base::{handle::Entity, vec_bytes};
-use alloc::collections::{BTreeMap, btree_map};
+use crate::entity::Slot;
 use alloc::{boxed::Box, vec, vec::Vec};
-use core::{iter::FusedIterator, slice};
+use core::{array, iter::FusedIterator, slice};
 
-/// A list that would grow past this becomes a tree, and a tree that shrinks to a quarter of it a list.
-const MOST_LISTED: usize = 128;
+/// So many lie in the bucket itself.
+const INLINE: usize = 7;
+/// A chunk that grows past this is split, and two neighbours that shrink to half of it are joined.
+const CHUNK: usize = 256;
 
-/// It is never empty, and no two have the same index.
 pub(super) enum Members {
-    One(Entity),
-    Few(Vec<Entity>),
-    #[allow(clippy::box_collection, reason = "it keeps every bucket small")]
-    Many(Box<BTreeMap<u32, Entity>>),
+    /// The unused places hold `u32::MAX`, so a change is the same few instructions wherever it falls.
+    Inline(u8, [u32; INLINE]),
+    /// One chunk.
+    Listed(Vec<u32>),
+    Many(Box<Chunks>),
 }
 
-/// What `Members::remove` has found.
-#[derive(PartialEq, Eq)]
-pub(super) enum Removal {
-    NotAMember,
-    Done,
-    /// It is the only one, and is still there.
-    Last,
+/// A long list in pieces, so that a change moves only one. There are at least two, and none is empty.
+pub(super) struct Chunks {
+    chunks: Vec<Vec<u32>>,
+    /// Between each chunk and the next: a number above all of the one, and no greater than any of the other.
+    bounds: Vec<u32>,
+    len: usize,
 }
 
-fn search(list: &[Entity], entity: Entity) -> Result<usize, usize> {
-    list.binary_search_by_key(&entity.index(), |member| member.index())
+fn insert_sorted(list: &mut Vec<u32>, index: u32) {
+    list.insert(list.partition_point(|&member| member < index), index);
+}
+
+fn remove_sorted(list: &mut Vec<u32>, index: u32) -> bool {
+    list.binary_search(&index).map(|place| list.remove(place)).is_ok()
+}
+
+impl Chunks {
+    fn position(&self, index: u32) -> usize {
+        self.bounds.partition_point(|&bound| bound <= index)
+    }
+
+    fn insert(&mut self, index: u32) {
+        let position = self.position(index);
+        insert_sorted(&mut self.chunks[position], index);
+        self.len += 1;
+        if self.chunks[position].len() >= CHUNK {
+            let later = self.chunks[position].split_off(CHUNK / 2);
+            self.bounds.insert(position, later[0]);
+            self.chunks.insert(position + 1, later);
+        }
+    }
+
+    /// It may leave only one chunk.
+    fn remove(&mut self, index: u32) -> bool {
+        let position = self.position(index);
+        let found = remove_sorted(&mut self.chunks[position], index);
+        self.len -= usize::from(found);
+        let first = position.saturating_sub(1);
+        if self.chunks[position].is_empty() || self.chunks[first].len() + self.chunks[first + 1].len() <= CHUNK / 2 {
+            let later = self.chunks.remove(first + 1);
+            self.chunks[first].extend(later);
+            self.bounds.remove(first);
+        }
+        found
+    }
 }
 
 impl Members {
-    pub(super) fn insert(&mut self, entity: Entity) {
+    pub(super) const NONE: Members = Members::Inline(0, [u32::MAX; INLINE]);
+
+    /// Adds one that is not a member.
+    #[inline]
+    pub(super) fn insert(&mut self, index: u32) {
         match self {
-            Members::One(only) => {
-                let mut list = Vec::with_capacity(4);
-                list.extend(if only.index() < entity.index() { [*only, entity] } else { [entity, *only] });
-                *self = Members::Few(list);
+            Members::Inline(len, places) if usize::from(*len) < INLINE => {
+                let before = |place: usize| place.checked_sub(1).map_or(0, |place| places[place]);
+                (*len, *places) = (*len + 1, array::from_fn(|place| places[place].min(index.max(before(place)))));
             }
-            Members::Few(list) if list.len() < MOST_LISTED => {
-                let (Ok(position) | Err(position)) = search(list, entity);
-                list.insert(position, entity);
-            }
-            Members::Few(list) => {
-                let all = list.iter().chain([&entity]).map(|&member| (member.index(), member));
-                *self = Members::Many(Box::new(all.collect()));
-            }
-            Members::Many(tree) => _ = tree.insert(entity.index(), entity),
+            _ => self.insert_beyond(index),
         }
     }
 
-    pub(super) fn remove(&mut self, entity: Entity) -> Removal {
+    fn insert_beyond(&mut self, index: u32) {
         match self {
-            Members::One(only) if only.index() == entity.index() => return Removal::Last,
-            Members::One(_) => return Removal::NotAMember,
-            Members::Few(list) => match search(list, entity) {
-                Ok(_) if list.len() == 1 => return Removal::Last,
-                Ok(position) => _ = list.remove(position),
-                Err(_) => return Removal::NotAMember,
-            },
-            Members::Many(tree) => match tree.remove(&entity.index()) {
-                Some(_) if tree.len() <= MOST_LISTED / 4 => *self = Members::Few(tree.values().copied().collect()),
-                Some(_) => {}
-                None => return Removal::NotAMember,
-            },
+            Members::Inline(_, places) => {
+                let mut list = Vec::with_capacity(2 * INLINE.next_power_of_two());
+                list.extend_from_slice(places);
+                insert_sorted(&mut list, index);
+                *self = Members::Listed(list);
+            }
+            Members::Listed(list) if list.len() + 1 < CHUNK => insert_sorted(list, index),
+            Members::Listed(list) => {
+                let mut chunks = Chunks { len: list.len(), chunks: vec![core::mem::take(list)], bounds: Vec::new() };
+                chunks.insert(index);
+                *self = Members::Many(Box::new(chunks));
+            }
+            Members::Many(chunks) => chunks.insert(index),
         }
-        Removal::Done
+    }
+
+    /// Says whether it was a member.
+    #[inline]
+    pub(super) fn remove(&mut self, index: u32) -> bool {
+        match self {
+            Members::Inline(len, places) => {
+                let found = places.iter().fold(false, |found, &member| found | (member == index));
+                if found {
+                    let kept = |place: usize| places.get(place + usize::from(places[place] >= index)).copied();
+                    (*len, *places) = (*len - 1, array::from_fn(|place| kept(place).unwrap_or(u32::MAX)));
+                }
+                found
+            }
+            Members::Listed(list) => {
+                let found = remove_sorted(list, index);
+                if list.len() < INLINE - 1 {
+                    self.shrink_to_fit();
+                }
+                found
+            }
+            Members::Many(many) => {
+                let found = many.remove(index);
+                if let [only] = &mut *many.chunks {
+                    *self = Members::Listed(core::mem::take(only));
+                }
+                found
+            }
+        }
     }
 
     #[inline]
-    pub(super) fn iter(&self) -> Find<'_> {
-        Find(match self {
-            Members::One(only) => Among::List(slice::from_ref(only).iter()),
-            Members::Few(list) => Among::List(list.iter()),
-            Members::Many(tree) => Among::Tree(tree.values()),
-        })
+    pub(super) fn is_empty(&self) -> bool {
+        matches!(self, Members::Inline(0, _))
+    }
+
+    /// They must all be alive.
+    #[inline(always)]
+    pub(super) fn entities<'w>(&'w self, slots: &'w [Slot]) -> Find<'w> {
+        let (list, chunks, later): (&[u32], &[Vec<u32>], _) = match self {
+            Members::Inline(len, places) => (&places[..usize::from(*len)], &[], 0),
+            Members::Listed(list) => (list, &[], 0),
+            Members::Many(many) => (&[], &many.chunks, many.len),
+        };
+        Find { list: list.iter(), chunks, owned: Vec::new(), later, slots }
     }
 
     pub(super) fn shrink_to_fit(&mut self) {
         match self {
-            Members::Few(list) if list.len() == 1 => *self = Members::One(list[0]),
-            Members::Few(list) => list.shrink_to_fit(),
-            Members::One(_) | Members::Many(_) => {}
+            Members::Inline(..) => {}
+            Members::Listed(list) if list.len() <= INLINE => {
+                let places = array::from_fn(|place| list.get(place).copied().unwrap_or(u32::MAX));
+                *self = Members::Inline(list.len() as u8, places);
+            }
+            Members::Listed(list) => list.shrink_to_fit(),
+            Members::Many(many) => {
+                many.chunks.iter_mut().for_each(Vec::shrink_to_fit);
+                many.chunks.shrink_to_fit();
+                many.bounds.shrink_to_fit();
+            }
         }
     }
 
-    /// A tree does not tell, so its nodes count as half full.
     pub(super) fn bytes(&self) -> usize {
         match self {
-            Members::One(_) => 0,
-            Members::Few(list) => vec_bytes(list),
-            Members::Many(tree) => 2 * tree.len() * (size_of::<u32>() + size_of::<Entity>()),
+            Members::Inline(..) => 0,
+            Members::Listed(list) => vec_bytes(list),
+            Members::Many(many) => {
+                let chunks: usize = many.chunks.iter().map(vec_bytes).sum();
+                size_of::<Chunks>() + vec_bytes(&many.chunks) + vec_bytes(&many.bounds) + chunks
+            }
         }
     }
 }
@@ -97,63 +174,51 @@ impl Members {
 /// The entities that have a value, by ascending [index](Entity::index). See [`World::find`](crate::World::find).
 #[derive(Clone)]
 #[must_use = "iterators do nothing unless they are consumed"]
-pub struct Find<'w>(Among<'w>);
-
-#[derive(Clone)]
-enum Among<'w> {
-    List(slice::Iter<'w, Entity>),
-    Tree(btree_map::Values<'w, u32, Entity>),
-    Owned(vec::IntoIter<Entity>),
+pub struct Find<'w> {
+    /// It gives these three in turn, the last from its end.
+    list: slice::Iter<'w, u32>,
+    chunks: &'w [Vec<u32>],
+    owned: Vec<u32>,
+    /// How many the last two hold.
+    later: usize,
+    slots: &'w [Slot],
 }
 
-impl Find<'_> {
-    #[inline]
-    pub(super) fn none() -> Self {
-        Find(Among::List([].iter()))
-    }
-
-    /// These entities and some more, each once.
-    pub(super) fn and(self, more: impl Iterator<Item = Entity>) -> Self {
-        let mut all = Vec::from_iter(self.chain(more));
-        all.sort_unstable_by_key(|entity| entity.index());
-        all.dedup();
-        Find(Among::Owned(all.into_iter()))
+impl<'w> Find<'w> {
+    /// The living entities of some descending indices.
+    #[inline(always)]
+    pub(super) fn of(owned: Vec<u32>, slots: &'w [Slot]) -> Self {
+        Find { list: [].iter(), chunks: &[], later: owned.len(), owned, slots }
     }
 }
 
 impl Iterator for Find<'_> {
     type Item = Entity;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Entity> {
-        match &mut self.0 {
-            Among::List(list) => list.next().copied(),
-            Among::Tree(tree) => tree.next().copied(),
-            Among::Owned(list) => list.next(),
-        }
+        let index = match self.list.next() {
+            Some(&index) => index,
+            None if self.later == 0 => return None,
+            None => {
+                core::hint::cold_path();
+                self.list = self.chunks.split_off_first().map(|chunk| chunk.iter()).unwrap_or_default();
+                self.later -= self.list.len().max(1);
+                self.list.next().copied().or_else(|| self.owned.pop())?
+            }
+        };
+        Some(Entity::new(index, self.slots[index as usize].generation))
     }
 
-    #[inline]
+    #[inline(always)]
     fn size_hint(&self) -> (usize, Option<usize>) {
-        match &self.0 {
-            Among::List(list) => list.size_hint(),
-            Among::Tree(tree) => tree.size_hint(),
-            Among::Owned(list) => list.size_hint(),
-        }
+        let len = self.list.len() + self.later;
+        (len, Some(len))
     }
 
     #[inline]
     fn count(self) -> usize {
         self.len()
-    }
-
-    #[inline]
-    fn fold<B, G: FnMut(B, Entity) -> B>(self, init: B, each: G) -> B {
-        match self.0 {
-            Among::List(list) => list.copied().fold(init, each),
-            Among::Tree(tree) => tree.copied().fold(init, each),
-            Among::Owned(list) => list.fold(init, each),
-        }
     }
 }
 
@@ -161,3 +226,34 @@ impl ExactSizeIterator for Find<'_> {}
 impl FusedIterator for Find<'_> {}
 
 crate::base::opaque_debug!([] Find<'_>);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use alloc::collections::BTreeSet;
+
+    #[test]
+    fn members_agree_with_a_set_through_every_form() {
+        let slots = vec![Slot { generation: 1, ..Slot::default() }; 3000];
+        let (mut members, mut model, mut random) = (Members::NONE, BTreeSet::new(), 1u32);
+        // Each phase leans towards inserting or removing, among so many indices. A stride of 0 draws them at random.
+        for (inserts, among, stride) in [(6, 12, 0), (9, 3000, 0), (0, 3000, 1), (10, 900, 1), (1, 900, 0), (0, 900, 7)]
+        {
+            for step in 0..4000 {
+                random = random.wrapping_mul(1664525).wrapping_add(1013904223);
+                let index = if stride == 0 { random >> 8 } else { step * stride } % among;
+                if (random >> 24) % 10 >= inserts {
+                    assert_eq!(members.remove(index), model.remove(&index));
+                } else if model.insert(index) {
+                    members.insert(index);
+                }
+                assert_eq!((members.is_empty(), members.entities(&slots).len()), (model.is_empty(), model.len()));
+                if step % 50 == 0 {
+                    assert!(members.entities(&slots).map(Entity::index).eq(model.iter().copied()));
+                    assert!(members.bytes() <= 64 * model.len() + 4 * CHUNK * 2);
+                }
+            }
+        }
+        assert!(members.is_empty());
+    }
+}

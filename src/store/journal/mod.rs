@@ -47,7 +47,12 @@ impl Watch {
 impl Record {
     #[inline]
     pub(crate) fn is_indexed(&self) -> bool {
-        self.watch.as_ref().is_some_and(|watch| watch.index.is_some())
+        self.index().is_some()
+    }
+
+    #[inline]
+    fn index(&self) -> Option<&Index> {
+        self.watch.as_ref()?.index.as_deref()
     }
 
     #[inline]
@@ -114,6 +119,7 @@ impl Store {
     }
 
     /// `report_write`, for each of a bundle's own components.
+    #[inline(never)]
     pub(super) fn report_bundle(&mut self, entity: Entity, bundle: BundleId) {
         for &component in &self.edges.bundles[bundle.index()].components {
             self.registry[component].report_write(entity);
@@ -232,7 +238,6 @@ impl Store {
         let record = &self.registry[component];
         ensure!(record.watched == record.watch.is_some(), "`{record}` is wrong about being watched");
         ensure!(record.is_indexed() == self.indexed.contains(&component), "the index of `{record}` is not listed");
-        let index = record.watch.as_ref().and_then(|watch| watch.index.as_ref());
-        index.map_or(Ok(()), |index| index.check(self, component))
+        record.index().map_or(Ok(()), |index| index.check(self, component))
     }
 }
