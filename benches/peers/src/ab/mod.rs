@@ -81,7 +81,7 @@ impl Pair {
             let selected = o.variants.as_ref().is_none_or(|names| names.split(',').any(|n| n == variant));
             selected.then_some(Entry { index, label, rounds, worlds })
         };
-        let entries = Vec::from_iter(self.tree.labels().enumerate().filter_map(entry));
+        let entries = Vec::from_iter(self.base.labels().take(self.tree.labels().count()).enumerate().filter_map(entry));
         if entries.is_empty() { Err("no variant is selected".into()) } else { Ok(entries) }
     }
 

@@ -88,7 +88,7 @@ impl Side {
         side
     }
 
-    /// `workload/variant` for each variant. Every side has the same ones in the same order.
+    /// `workload/variant` for each variant. Every side has them in the same order, but an old one lacks the last.
     pub fn labels(self) -> impl Iterator<Item = String> {
         let labels = (0..).map(move |index| (self.0.label)(index)).take_while(|label| !label.is_null());
         // SAFETY: `exported::label` returns a leaked `CString` unless it returns null.

@@ -7,6 +7,8 @@
 //! - six / eight: `C0..C5` / `C0..C7`, holding `scalar(i, k)`.
 //! - crowd: `LARGE` bodies, then `SMALL` movers.
 //! - family: `PARENTS` movers, then `CHILDREN` movers; child `c` belongs to parent `c / 4`.
+//! - forest: `LARGE` nodes with a local and a global offset, in trees of 100 with four children to a node.
+//! - grid: `LARGE` movers, each in a random one of `CELLS` cells, by which they can be found.
 
 #[macro_use]
 #[allow(unused_macros, reason = "the floor has no components")]
@@ -15,6 +17,7 @@ pub mod colony;
 mod data;
 #[macro_use]
 pub mod inner_loops;
+pub mod joins;
 mod scripts;
 pub mod shooter;
 
@@ -177,6 +180,20 @@ pub const ALL: &[Workload] = list! {
         pair_add: SMALL * 4, "pair", fresh(1), "10k movers each gain a dataless relation to 4 of 16 targets";
         pair_target: SMALL * 4, "pair", warm(5, 1), "list the 4 targets of each of those, shuffled";
         pair_set: SMALL * 4, "pair", fresh(1), "pair_add with an f32 on each pair";
+    }
+    joins {
+        parent_value: CHILDREN, "child", warm(10, 1), "family; each child's pos += its parent's vel";
+        up_shallow: SMALL, "entity", warm(10, 4), "10k movers in a tree 7 deep, below a root that has Rare; pos.x += that";
+        up_deep: SMALL, "entity", warm(10, 4), "the same in a chain 10k deep";
+        up_deep_leaf_first: SMALL, "entity", warm(10, 4), "that chain, with each child spawned before its parent";
+        transforms_dirty: 1, "frame", warm(12, 1), "forest, a random 1% of local offsets written (untimed); update the global ones";
+        index_find: SMALL, "lookup", warm(10, 1), "grid; read the entities in each of 10k random cells";
+        index_neighbours: SMALL, "lookup", warm(10, 1), "the same, reading the Pos of each";
+        index_upkeep: SMALL, "move", warm(12, 1), "grid; a random 10% are each given another cell";
+        index_shared_10k: SMALL * 2, "op", warm(6, 1), "give 10k movers one and the same cell, shuffled, and take it off again";
+        index_shared_100k: LARGE * 2, "op", warm(2, 1), "the same with 100k";
+        sorted_nearly: MEDIUM, "entity", warm(12, 1), "50k spawned by depth, a random 1% drifting each frame (untimed); visit by depth";
+        sorted_shuffled: MEDIUM, "entity", warm(12, 1), "the same, spawned in random order";
     }
     events {
         events_send_read_100: 100, "message", warm(10, 100), "send 100 16-byte messages one by one, read them, end the frame";

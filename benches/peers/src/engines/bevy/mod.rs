@@ -9,6 +9,7 @@ mod colony;
 mod events;
 mod game;
 mod iterate;
+mod joins;
 mod loops;
 mod relations;
 mod schedule;
@@ -180,6 +181,7 @@ pub fn register(r: &mut Registry) {
     toggle::register(r);
     change::register(r);
     relations::register(r);
+    joins::register(r);
     events::register(r);
     schedule::register(r);
     r.add("mem_1m", "default", |t| pos_digest(&mut t.bytes(|| populate(MILLION, mover).0)));

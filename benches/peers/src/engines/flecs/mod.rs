@@ -158,6 +158,7 @@ mod change;
 mod colony;
 mod events;
 mod iterate;
+mod joins;
 mod loops;
 mod memory;
 mod relations;
@@ -178,6 +179,7 @@ pub fn register(r: &mut Registry) {
     toggle::register(r);
     change::register(r);
     relations::register(r);
+    joins::register(r);
     events::register(r);
     schedule::register(r);
 }

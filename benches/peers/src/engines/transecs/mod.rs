@@ -9,6 +9,8 @@ mod battle;
 mod colony;
 mod game;
 mod iterate;
+#[cfg(not(feature = "before_joins"))]
+mod joins;
 mod loops;
 mod maybe;
 mod relations;
@@ -137,6 +139,9 @@ pub fn register(r: &mut Registry) {
     maybe::register(r);
     relations::register(r);
     systems::register(r);
+    // Last, so that the others have the same numbers without it.
+    #[cfg(not(feature = "before_joins"))]
+    joins::register(r);
 }
 
 fn add_all<T: Component>(w: &mut World, ids: &[Entity], value: impl Fn() -> T) {

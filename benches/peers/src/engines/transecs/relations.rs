@@ -11,8 +11,8 @@ struct Likes;
 #[derive(Relation)]
 struct Weight(#[allow(dead_code)] f32);
 
-struct Family {
-    w: World,
+pub struct Family {
+    pub w: World,
     parents: Vec<Entity>,
     children: Vec<Entity>,
 }
@@ -24,7 +24,7 @@ impl Family {
         Family { w, parents, children }
     }
 
-    fn linked() -> Self {
+    pub fn linked() -> Self {
         let mut family = Self::unlinked();
         family.link();
         family
