@@ -35,9 +35,9 @@
 //! | To | See |
 //! |---|---|
 //! | store data | [`World`], [`Entity`], [`trait@Component`], [`trait@Bundle`], [`World::insert_resource`] |
-//! | find it | [`Query`], [`View`], [`trait@QueryData`], [`QueryFilter`], [`World::split`] |
-//! | link entities | [`trait@Relation`], [`ChildOf`], [`View::cascade`] |
-//! | react | [`Changed`], [`World::on_add`], [`World::observe`], [`World::subscribe`] |
+//! | find it | [`Query`], [`View`], [`trait@QueryData`], [`QueryFilter`], [`World::split`], [`World::find`] |
+//! | link entities | [`trait@Relation`], [`ChildOf`], [`Via`], [`Up`], [`View::cascade`] |
+//! | react | [`Changed`], [`Removed`], [`World::on_add`], [`World::observe`], [`World::subscribe`] |
 //! | run a frame | [`Schedule`], [`SystemParam`], [`Commands`] |
 //! | make components at run time | [`Id`], [`World::define`] |
 //! | roll back | [`World::snapshot`] |

@@ -27,6 +27,8 @@ pub(super) struct Addresses {
     words: Vec<Address>,
     /// For each table that does not match, why not.
     whys: Vec<Why>,
+    /// Memory for the column ids of such a table.
+    columns: Vec<u32>,
     /// What `Tables::relocations` said when they were true, or 0 if they never were.
     true_at: u64,
 }
@@ -178,9 +180,11 @@ impl Cache {
             match self.slot_of.get(table) {
                 Some(slot) => self.write_words(store, &self.slots[slot.index() + HEADER..], words),
                 None => {
+                    memo.columns.clear();
+                    memo.columns.extend(self.matcher.columns(store, table));
                     // SAFETY: a current cache has its terms resolved.
-                    let why = unsafe { self.matcher.verdict(store, table) };
-                    (words[form.gate], memo.whys[table.index()]) = (None, why.unwrap_or(Why::FILTERED));
+                    let why = unsafe { self.matcher.why_not(store, table, &memo.columns) };
+                    (words[form.gate], memo.whys[table.index()]) = (None, why);
                 }
             }
         };

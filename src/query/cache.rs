@@ -13,7 +13,7 @@ use super::picks::Picks;
 use super::term::{Parts, Term, Usage};
 use super::terms::Terms;
 use super::trail::Trail;
-use crate::base::ids::{ColumnId, DenseId, NO_ID, SlotId, TableId};
+use crate::base::ids::{DenseId, NO_ID, SlotId, TableId};
 use crate::base::{table_index::TableIndex, tick::Seen};
 use crate::store::{Store, record::Record, tables::Flags};
 use alloc::vec::Vec;
@@ -140,16 +140,14 @@ impl Cache {
     /// Adds, rewrites or gives up a table's entry, and returns where that is.
     ///
     /// # Safety
-    /// As for `Matcher::verdict`.
+    /// The matcher's terms have been resolved in this store, in this epoch.
     #[inline(always)]
     pub(super) unsafe fn examine(&mut self, store: &Store, table: TableId) -> Option<SlotId> {
+        let end = self.slots.len();
+        self.slots.extend([table.raw(), 0, 0]);
+        self.slots.extend(self.matcher.columns(store, table));
         // SAFETY: passed on from the caller.
-        let (end, matches) = (self.slots.len(), unsafe { self.matcher.verdict(store, table) }.is_none());
-        if matches {
-            let columns = self.matcher.leaves(store).map(|(_, record)| record.column(table));
-            self.slots.extend([table.raw(), 0, 0]);
-            self.slots.extend(columns.map(|column| column.map_or(NO_ID, ColumnId::raw)));
-        }
+        let matches = unsafe { self.matcher.obstacle(store, table, &self.slots[end + HEADER..]) }.is_none();
         match (self.slot_of.get(table), matches) {
             (None, true) => {
                 self.untidy |= end > 0 && self.slots[end - self.stride() + TABLE] > table.raw();

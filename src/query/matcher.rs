@@ -6,8 +6,8 @@
 
 use super::miss::Why;
 use super::term::{Key, Need, Term};
-use super::terms::{Cached, Direct, Terms};
-use crate::base::ids::{ComponentId, DenseId, TableId};
+use super::terms::{Cached, Terms};
+use crate::base::ids::{ColumnId, ComponentId, DenseId, NO_ID, TableId};
 use crate::base::refusal::Subject;
 use crate::links::id::{Form, Id, Resolved};
 use crate::store::record::Record;
@@ -18,7 +18,7 @@ use alloc::vec::Vec;
 pub(crate) struct Outline {
     describe: fn(&mut dyn FnMut(Term)),
     /// `Terms::barrier`, which knows what a list of leaves does not: how an `Or` groups them.
-    barrier: unsafe fn(&Store, components: Cached, TableId) -> Option<Why>,
+    barrier: unsafe fn(&Store, components: Cached, columns: Cached) -> Option<Why>,
     pub(super) reads_entities: bool,
 }
 
@@ -26,8 +26,8 @@ impl Outline {
     pub(crate) const fn of<Q: Terms>() -> Outline {
         Outline {
             describe: |each| Q::describe(true, each),
-            // SAFETY: the caller gives `Q`'s component ids, and a table of the same store.
-            barrier: |store, components, table| unsafe { Q::barrier(&Q::base(store, components), Direct(table), 0) },
+            // SAFETY: the caller gives `Q`'s component ids, and their column ids in one table.
+            barrier: |store, components, columns| unsafe { Q::barrier(&Q::base(store, components), columns, 0) },
             reads_entities: Q::ENTITIES,
         }
     }
@@ -174,30 +174,44 @@ impl Matcher {
         candidates
     }
 
-    /// Why no row of a table can match, or `None` if one may. Then `enter` accepts the table.
+    /// Each leaf's raw column id in a table, or `NO_ID`.
+    #[inline(always)]
+    pub(super) fn columns<'a>(&'a self, store: &'a Store, table: TableId) -> impl Iterator<Item = u32> {
+        let record = |&raw: &u32| &store.registry()[ComponentId::from_raw(raw)];
+        self.components.iter().map(record).map(move |record| record.column(table).map_or(NO_ID, ColumnId::raw))
+    }
+
+    /// What keeps every row of a table from matching, if anything does. Otherwise `enter` accepts the table.
     ///
     /// # Safety
-    /// The terms have been resolved in this store, in this epoch.
-    pub(super) unsafe fn verdict(&self, store: &Store, table: TableId) -> Option<Why> {
-        // A row that lacks a maybe leaf is told of that, rather than of a later reason.
-        let mut varies = false;
-        for (position, (term, record)) in self.leaves(store).enumerate() {
-            if term.need == Need::Present {
-                if record.column(table).is_none() {
-                    return Some(if varies { Why::ASK_ROW } else { Why::lacks(position) });
-                }
-                varies |= term.parts.bits;
-            }
-        }
+    /// The terms have been resolved in this store, in this epoch, and `columns` is what that method gives.
+    #[inline(always)]
+    pub(super) unsafe fn obstacle(&self, store: &Store, table: TableId, columns: &[u32]) -> Option<Why> {
         let is_unmet = |&position: &usize| match self.demand(store, position) {
             (_, Need::Either) => false,
             (record, need) => record.column(table).is_some() != (need == Need::Present),
         };
-        let why = Why::hidden(store.tables().flags(table), self.hidden)
-            // SAFETY: the components are those of the outline's leaves, and `flags` has checked the table's bounds.
-            .or_else(|| self.outline.and_then(|outline| unsafe { (outline.barrier)(store, self.components(), table) }))
-            .or_else(|| (self.width()..self.terms.len()).find(is_unmet).map(Why::refused));
-        why.map(|why| if varies { Why::ASK_ROW } else { why })
+        let barrier = self.outline.expect("the query has described itself").barrier;
+        Why::hidden(store.tables().flags(table), self.hidden)
+            // SAFETY: both lists are those of the outline's leaves, and `flags` has checked the table's bounds.
+            .or_else(|| unsafe { barrier(store, self.components(), Cached(table, columns.as_ptr())) })
+            .or_else(|| (self.width()..self.terms.len()).find(is_unmet).map(Why::refused))
+    }
+
+    /// What `Why::of` gives for every row of a table that does not match, or `ASK_ROW`. What is missing comes first.
+    ///
+    /// # Safety
+    /// As for `obstacle`.
+    pub(super) unsafe fn why_not(&self, store: &Store, table: TableId, columns: &[u32]) -> Why {
+        for (position, (term, &column)) in self.terms.iter().zip(columns).enumerate() {
+            match term.need {
+                Need::Present if column == NO_ID => return Why::lacks(position),
+                Need::Present if term.parts.bits => return Why::ASK_ROW,
+                _ => {}
+            }
+        }
+        // SAFETY: passed on from the caller.
+        unsafe { self.obstacle(store, table, columns) }.unwrap_or(Why::FILTERED)
     }
 }
 

@@ -191,7 +191,7 @@ impl Store {
         let at = self.entities.locate_ordinary(entity)?;
 
         let column = record.column(at.table).filter(|_| seen_to || !record.guarded)?;
-        if seen_to {
+        if seen_to && B::SOLE?.indexed {
             record.report_write(entity);
         }
         self.clock.0 += u64::from(B::has_ticks());

@@ -27,8 +27,9 @@ impl Store {
         for old in &self.registry.records[built_in..] {
             if old.entity.is_some_and(Entity::is_type) {
                 let record = registry.records.push_mut(Record::new(old.descriptor, old.role.clone(), old.entity));
-                (record.guarded, record.hooked, record.cascades) = (old.guarded, old.hooked, old.cascades);
+                (record.hooked, record.cascades) = (old.hooked, old.cascades);
                 (record.has_requirements, record.transient) = (old.has_requirements, old.transient);
+                record.summarise();
             } else {
                 registry.free.push(ComponentId::new(registry.records.len()));
                 registry.records.push(Record::hidden());

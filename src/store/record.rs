@@ -91,7 +91,9 @@ pub struct Record {
     pub(crate) guarded: bool,
     pub(crate) hooked: bool,
     /// Whether it has a `watch`.
-    pub(crate) watched: bool,
+    pub(super) watched: bool,
+    /// Whether it is either.
+    pub(super) heeded: bool,
     pub(crate) has_requirements: bool,
     /// Whether snapshots and saves leave this type's resource alone.
     pub(crate) transient: bool,
@@ -124,6 +126,7 @@ impl Record {
             guarded: false,
             hooked: false,
             watched: watch.is_some(),
+            heeded: watch.is_some(),
             has_requirements: false,
             transient: false,
             cascades: false,
@@ -145,8 +148,10 @@ impl Record {
         Record::new(Descriptor::of_tag(), Role::Hidden, None)
     }
 
-    /// Brings `guarded` up to date.
-    pub(super) fn guard(&mut self) {
+    /// Brings up to date the flags that sum up other fields.
+    pub(super) fn summarise(&mut self) {
+        self.watched = self.watch.is_some();
+        self.heeded = self.hooked || self.watched;
         self.guarded = self.hooked || self.has_requirements || self.is_indexed();
     }
 

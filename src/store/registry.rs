@@ -209,7 +209,7 @@ impl Store {
         let entity = unsafe { self.push_row(TableId::TYPES, Entities::allocate_type).0 };
         let mut record = Record::new(descriptor, role, Some(entity));
         record.has_requirements = !requirements.is_empty();
-        record.guard();
+        record.summarise();
         let component = self.registry.add(record);
         self.indexed.extend(self.registry[component].is_indexed().then_some(component));
         self.registry.by_type.insert(key, Address(component, component.index() * size_of::<Record>()));
@@ -253,7 +253,7 @@ impl Store {
         if core::mem::replace(&mut record.hooked, hooked) == hooked {
             return;
         }
-        record.guard();
+        record.summarise();
         let (registry, record) = (&self.registry, &self.registry[component]);
         for (column, table) in record.columns() {
             if let Some(lane) = record.presence.get(column.index()).map(Presence::lane) {

@@ -26,7 +26,7 @@ impl Store {
         // SAFETY: if the record has a column, it is that of the maybe component `B`, and has the row. With the bit
         // clear, nothing else owns the value.
         unsafe {
-            if record.hooked | record.watched {
+            if record.heeded {
                 return false;
             }
             if let Some(column) = record.column(at.table)

@@ -58,6 +58,9 @@ impl World {
                 Some(cell) => cell.put(bundle),
                 None => _ = self.store.bundled(name).insert(entity, bundle),
             }
+            if B::SOLE.is_some_and(|sole| sole.indexed) {
+                self.store.settle();
+            }
             self.announce_lone(calls);
             return Ok(());
         }

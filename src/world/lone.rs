@@ -34,7 +34,6 @@ impl World {
     /// Runs them, straight after the commit.
     #[inline(always)]
     pub(super) fn announce_lone(&mut self, [add, set]: Arrival) {
-        self.store.settle();
         let committed = self.in_progress.changes;
         if let Some(due) = add {
             self.fire(&due);

@@ -188,7 +188,9 @@ impl Store {
     fn update_watched(&mut self, component: ComponentId) {
         let record = &mut self.registry[component];
         record.watch.take_if(|watch| watch.log.is_none() && watch.index.is_none());
-        if core::mem::replace(&mut record.watched, record.watch.is_some()) != record.watched {
+        let was_watched = record.watched;
+        record.summarise();
+        if record.watched != was_watched {
             for &table in self.registry[component].in_order() {
                 let watched = self.tables.signature(table).iter().any(|&other| self.registry[other].watched);
                 self.tables.list[table.index()].flags.set(Flags::WATCHED, watched);
@@ -236,7 +238,8 @@ impl Store {
 
     pub(super) fn check_watch(&self, component: ComponentId) -> Result<()> {
         let record = &self.registry[component];
-        ensure!(record.watched == record.watch.is_some(), "`{record}` is wrong about being watched");
+        let expected = (record.watch.is_some(), record.hooked || record.watch.is_some());
+        ensure!((record.watched, record.heeded) == expected, "`{record}` is wrong about being watched");
         ensure!(record.is_indexed() == self.indexed.contains(&component), "the index of `{record}` is not listed");
         record.index().map_or(Ok(()), |index| index.check(self, component))
     }

@@ -175,12 +175,34 @@ impl Store {
     }
 
     /// Makes a link unless it is there, in place of the old one if the relation is exclusive. It declines if an end is dead
-    /// and, with `plain`, if the relation has hooks or would get a loop that it forbids. Panics, with nothing changed, if
-    /// the pool cannot grow.
+    /// and, with `plain`, if the relation has hooks or a watch, or would get a loop that it forbids. Panics, with nothing
+    /// changed, if the pool cannot grow.
     ///
     /// # Safety
     /// The caller writes the link's value before any user code runs, and drops the one that is there.
+    #[inline(always)]
     pub(super) unsafe fn connect(
+        &mut self,
+        id: RelationId,
+        source: Entity,
+        target: Entity,
+        plain: bool,
+    ) -> Option<Connected> {
+        // SAFETY: passed on from the caller.
+        let connected = unsafe { self.connect_unreported(id, source, target, plain) }?;
+        if !plain {
+            let sources = &mut self.registry[self.relations[id].column(Side::Out)];
+            sources.report(source);
+            if connected.is_new && connected.occupied {
+                sources.report(source);
+            }
+        }
+        Some(connected)
+    }
+
+    /// # Safety
+    /// As for `connect`.
+    unsafe fn connect_unreported(
         &mut self,
         id: RelationId,
         source: Entity,
@@ -195,7 +217,7 @@ impl Store {
         let mut linker = self.linker(id);
         if plain {
             let [sources, targets] = &linker.records;
-            if sources.hooked || (linker.relation.rules.acyclic && source == target) {
+            if sources.heeded || (linker.relation.rules.acyclic && source == target) {
                 return None;
             }
             // SAFETY: it is the source's location, and the record is maybe.
@@ -216,7 +238,6 @@ impl Store {
         unsafe {
             let mut open = linker.open(Side::Out, from);
             let list = open.list.as_mut();
-            linker.report(source);
             if let Some(handle) = linker.relation.lists(Side::Out).find(source, list, target) {
                 commit.end();
                 return Some(Connected { handle, is_new: false, occupied: true });
@@ -227,7 +248,6 @@ impl Store {
             linker.push(Side::In, (target, to), sources, source, Handle::default());
             let handle = if let Some(old) = replaced {
                 linker.unlist(Side::In, old, source);
-                linker.report(source);
                 list.first = Some(target);
                 Handle::from_raw(list.at)
             } else {
