@@ -1,11 +1,11 @@
-//! Inventories: links that carry data, and an index that hooks keep up to date.
+//! Inventories: links that carry data, a join across them, and an index of names.
 //!
 //! ```sh
 //! cargo run --example inventory
 //! ```
 
 use std::collections::BTreeMap;
-use transecs::{Error, Result, prelude::*};
+use transecs::{Error, Result, Via, prelude::*};
 
 /// Links an owner to a kind of item, and says how many it holds.
 #[derive(Relation)]
@@ -15,40 +15,18 @@ struct Holds(u32);
 #[derive(Component)]
 struct Weight(u32);
 
-/// Unique in this game. It is immutable, so it changes only by `insert`, and the hooks see every change.
-#[derive(Component)]
-#[component(immutable)]
+/// Links an owner to its party.
+#[derive(Relation)]
+#[relation(exclusive)]
+struct MemberOf;
+
+/// Unique in this game. It is indexed, so the world finds an entity by it.
+#[derive(Component, Clone, PartialEq, Eq, Hash)]
+#[component(indexed)]
 struct Name(&'static str);
 
-/// A resource that finds an entity by its name.
-#[derive(Component, Default)]
-struct Names(BTreeMap<&'static str, Entity>);
-
-fn index_names(world: &mut World) {
-    fn name_and_index(world: &mut World, entity: Entity) -> (&'static str, &mut Names) {
-        let name = world.get::<Name>(entity).expect("a hook can read its component").0;
-        (name, world.resource_mut::<Names>().expect("the index is never taken out"))
-    }
-    fn enter(world: &mut World, entity: Entity) {
-        let (name, index) = name_and_index(world, entity);
-        index.0.insert(name, entity);
-    }
-    fn forget(world: &mut World, entity: Entity) {
-        let (name, index) = name_and_index(world, entity);
-        index.0.remove(name);
-    }
-
-    world.insert_resource(Names::default());
-    // These two run before the old name goes, whether it is overwritten, removed or despawned.
-    world.on_replace::<Name>(forget);
-    world.on_remove::<Name>(forget);
-    // This runs after every new name is in place.
-    world.on_set::<Name>(enter);
-}
-
-fn find(world: &World, name: &str) -> Result<Entity> {
-    let found = world.resource::<Names>()?.0.get(name).copied();
-    found.ok_or_else(|| Error::other(format!("nothing is called {name}")))
+fn find(world: &World, name: &'static str) -> Result<Entity> {
+    world.find(&Name(name)).next().ok_or_else(|| Error::other(format!("nothing is called {name}")))
 }
 
 fn count(world: &World, owner: Entity, item: Entity) -> u32 {
@@ -56,7 +34,7 @@ fn count(world: &World, owner: Entity, item: Entity) -> u32 {
 }
 
 /// Moves items between owners, or fails and moves none.
-fn give(world: &mut World, from: &str, amount: u32, what: &str, to: &str) -> Result<()> {
+fn give(world: &mut World, from: &'static str, amount: u32, what: &'static str, to: &'static str) -> Result<()> {
     let (giver, item, taker) = (find(world, from)?, find(world, what)?, find(world, to)?);
     match count(world, giver, item).checked_sub(amount) {
         None => return Err(Error::other(format!("{from} does not have {amount} of {what}"))),
@@ -80,12 +58,22 @@ fn weigh(world: &World) -> Result<BTreeMap<&'static str, u32>> {
     Ok(loads)
 }
 
+/// How many items the members of each party hold between them.
+fn count_by_party(world: &World) -> BTreeMap<&'static str, u32> {
+    let mut counts = BTreeMap::new();
+    for (stacks, party) in world.iter::<(Targets<Holds>, Via<MemberOf, &Name>)>() {
+        *counts.entry(party.0).or_default() += stacks.map(|(_, holds)| holds.0).sum::<u32>();
+    }
+    counts
+}
+
 fn main() -> Result<()> {
     let mut world = World::new();
-    index_names(&mut world);
     let [arrow, potion, sword] = [("arrow", 30), ("potion", 250), ("odd sword", 1400)]
         .map(|(name, grams)| world.spawn((Name(name), Weight(grams))));
-    let [chest, archer, knight] = ["chest", "archer", "knight"].map(|name| world.spawn(Name(name)));
+    let [chest, heroes] = ["chest", "heroes"].map(|name| world.spawn(Name(name)));
+    let archer = world.spawn_linked(Name("archer"), MemberOf, heroes)?;
+    let knight = world.spawn_linked(Name("knight"), MemberOf, heroes)?;
     for (item, amount) in [(arrow, 40), (potion, 3), (sword, 1)] {
         world.relate(chest, Holds(amount), item)?;
     }
@@ -99,6 +87,7 @@ fn main() -> Result<()> {
     let refusal = give(&mut world, "chest", 2, "potion", "archer").expect_err("only one is left");
     println!("  refused: {refusal}");
     assert_eq!(weigh(&world)?, [("archer", 1450), ("chest", 250), ("knight", 1650)].into());
+    assert_eq!(count_by_party(&world), [("heroes", 43)].into());
     // A link can be followed from either end.
     assert!(world.sources::<Holds>(potion).eq([chest, knight, archer]));
 
@@ -111,7 +100,5 @@ fn main() -> Result<()> {
     // Nothing above touched the index, and it is right.
     assert_eq!(find(&world, "frost sword")?, sword);
     assert!(find(&world, "odd sword").is_err() && find(&world, "potion").is_err());
-    let scanned: BTreeMap<_, _> = world.iter::<(&Name, Entity)>().map(|(name, entity)| (name.0, entity)).collect();
-    assert_eq!(world.resource::<Names>()?.0, scanned);
     world.check()
 }

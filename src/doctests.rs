@@ -21,8 +21,10 @@ pages! {
     entities "docs/entities.md";
     hooks "docs/hooks.md";
     ids "docs/ids.md";
+    indexes "docs/indexes.md";
     inspect "docs/inspect.md";
     queries "docs/queries.md";
+    recipes "docs/recipes.md";
     relations "docs/relations.md";
     saves "docs/saves.md" "serde";
     snapshots "docs/snapshots.md";
@@ -32,6 +34,8 @@ pages! {
     design_batches "design/batches.md";
     design_changes "design/changes.md";
     design_hooks "design/hooks.md";
+    design_joins "design/joins.md";
+    design_journal "design/journal.md";
     design_layout "design/layout.md";
     design_loops "design/loops.md";
     design_maybe "design/maybe.md";
