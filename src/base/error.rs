@@ -259,7 +259,7 @@ impl fmt::Display for Error {
             }
             Repr::Filtered(e, query) => write!(f, "entity {e} does not pass the filters of the query `{query}`"),
             &Repr::Refused { wording, any_target, entity, subject, target } => {
-                write!(f, "entity {entity} is turned away by `{}`", Refusal { wording, subject, any_target, target })
+                write!(f, "entity {entity} is turned away by {}", Refusal { wording, subject, any_target, target })
             }
             Repr::StandsForType(e) => write!(f, "entity {e} stands for a Rust type, so no query matches it"),
             Repr::Disabled(e) => write!(f, "entity {e} has `Disabled`, which the query does not name"),

@@ -3,7 +3,7 @@
 use super::handle::Entity;
 use core::fmt;
 
-/// It prints as the user wrote it.
+/// It prints as the user wrote it, in backticks.
 #[derive(Clone, Copy)]
 pub(crate) struct Refusal {
     pub(crate) wording: Wording,
@@ -17,6 +17,8 @@ pub(crate) struct Refusal {
 #[derive(Clone, Copy)]
 pub(crate) enum Wording {
     Bare,
+    Via,
+    Up,
     Without,
     Added,
     Changed,
@@ -49,12 +51,14 @@ impl fmt::Display for Refusal {
             None => subject.fmt(f),
         });
         match self.wording {
-            Wording::Bare => subject.fmt(f),
-            Wording::Without => write!(f, "Without<{subject}>"),
-            Wording::Added => write!(f, "Added<{subject}>"),
-            Wording::Changed => write!(f, "Changed<{subject}>"),
-            Wording::WithId => write!(f, "with_id({id})"),
-            Wording::WithoutId => write!(f, "without_id({id})"),
+            Wording::Bare => write!(f, "`{subject}`"),
+            Wording::Via => write!(f, "`{subject}`: its first target does not match"),
+            Wording::Up => write!(f, "`{subject}`: no ancestor matches"),
+            Wording::Without => write!(f, "`Without<{subject}>`"),
+            Wording::Added => write!(f, "`Added<{subject}>`"),
+            Wording::Changed => write!(f, "`Changed<{subject}>`"),
+            Wording::WithId => write!(f, "`with_id({id})`"),
+            Wording::WithoutId => write!(f, "`without_id({id})`"),
         }
     }
 }

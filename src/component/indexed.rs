@@ -22,8 +22,10 @@ use core::hash::Hash;
 /// assert_eq!(only(&world, &NetworkId(7)), Some(player));
 /// ```
 ///
-/// `indexed` implies `immutable`, so a value changes only by `insert`. As in a `HashMap`, equal values must hash alike, and
-/// neither may change behind a shared reference; otherwise `find` gives wrong answers, and nothing worse happens.
+/// `indexed` implies `immutable`, so a value changes only by `insert`. As in a `HashMap`, equal values must hash alike,
+/// and neither may change behind a shared reference; otherwise `find` gives wrong answers, and nothing worse happens.
+/// If `Hash`, `Eq` or `Clone` panics in an insert, the value may be in place though its hooks have not run. `find`
+/// still has it.
 ///
 /// Only the derive may implement this: its hidden item is not part of the API.
 #[diagnostic::on_unimplemented(

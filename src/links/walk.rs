@@ -9,7 +9,7 @@ use core::{iter::FusedIterator, marker::PhantomData};
 /// Fails to compile unless each entity has at most one chain of ancestors in `R`, which ends.
 #[inline(always)]
 pub(crate) fn expect_hierarchy<R: Relation>() {
-    const { assert!(R::EXCLUSIVE && R::ACYCLIC, "a walk up or down a hierarchy needs a `#[relation(exclusive, acyclic)]`") };
+    const { assert!(R::EXCLUSIVE && R::ACYCLIC, "this walk needs a `#[relation(exclusive, acyclic)]`") };
 }
 
 impl Store {

@@ -106,9 +106,9 @@ impl World {
     ///
     /// It is an error inside a hook or an observer, and for another world's snapshot.
     ///
-    /// If an old value's `Drop` panics, the world is restored. If a `Clone` does, the world is unchanged, with one
-    /// exception: components that need no dropping are cloned straight into place, so a panic there leaves the world
-    /// without entities. The snapshot is intact in every case.
+    /// If an old value's `Drop` panics, or the filing of an [indexed](crate::Indexed) one, the world is restored. If
+    /// another `Clone` does, the world is unchanged, with one exception: components that need no dropping are cloned
+    /// straight into place, so a panic there leaves the world without entities. The snapshot is intact in every case.
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<()> {
         self.expect_replaceable("restore")?;
         match snapshot.image.store() {

@@ -9,17 +9,24 @@ use crate::base::type_map::bits;
 use alloc::vec::Vec;
 use core::any::{TypeId, type_name};
 
-/// Panics if `Q` writes something that it also reads or writes. For a sound query this folds away.
+/// Panics if `Q` writes something that it also reads or writes, or that its filter reads in another row, as one that is
+/// written by hand can. For a sound query this folds away.
 #[inline(always)]
 #[track_caller]
-pub(crate) fn assert_unaliased<Q: Terms, Named: ?Sized>() {
+pub(crate) fn assert_unaliased<Q: Terms, F: Terms, Named: ?Sized>() {
     let mut aliased = None;
     Q::describe(true, &mut |written: Term| {
         if written.usage == Usage::Writes {
             let (mut uses, mut source) = (0, Source::Own);
-            Q::describe(true, &mut |term: Term| {
+            let mut count = |term: Term| {
                 if term.key == written.key && term.usage != Usage::Nothing {
                     (uses, source) = (uses + 1, if term.source == Source::Own { source } else { term.source });
+                }
+            };
+            Q::describe(true, &mut count);
+            F::describe(true, &mut |term: Term| {
+                if term.source != Source::Own {
+                    count(term);
                 }
             });
             aliased = aliased.or((uses > 1).then_some((written.name, source)));

@@ -103,7 +103,8 @@ impl Cache {
         base
     }
 
-    /// Looks at the tables that were made, or whose maybe columns changed, since the last time; or at all, if the epoch has.
+    /// Looks at the tables that were made, or whose maybe columns changed, since the last time; or at all, if the epoch
+    /// has.
     pub(super) fn catch_up(&mut self, store: &Store) {
         let (tables, by_sources) = (store.tables(), self.matcher.route == Route::Sources);
         let goes_on = self.epoch == store.epoch() && !by_sources;

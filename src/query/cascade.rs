@@ -149,11 +149,11 @@ impl<D: QueryData, F: QueryFilter> View<'_, D, F> {
         self.scratch.put_back(rooms);
     }
 
-    /// Calls `each` once for every matching row among `roots` and their descendants, ancestors first. It is given the item
-    /// of the nearest ancestor that matches, whether or not that is visited.
+    /// Calls `each` once for every matching row among `roots` and their descendants, ancestors first. It is given the
+    /// item of the nearest ancestor that matches, whether or not that is visited.
     ///
-    /// Roots may repeat, be dead, or lie below each other. The cost is that of the subtrees, and of the climb to an ancestor
-    /// that matches. So this is how to update only what has changed. `R` must be exclusive and acyclic.
+    /// Roots may repeat, be dead, or lie below each other. It costs little more than the subtrees,
+    /// so this is how to update only what has changed. `R` must be exclusive and acyclic.
     ///
     /// ```
     /// # use transecs::prelude::*;

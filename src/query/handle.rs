@@ -90,7 +90,7 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
     #[inline(always)]
     #[track_caller]
     fn describe(cache: &mut Cache) {
-        assert_unaliased::<D::Fetch, D>();
+        assert_unaliased::<D::Fetch, F::Terms, D>();
         cache.matcher.outline(&const { Outline::of::<Whole<D, F>>() });
     }
 

@@ -43,16 +43,16 @@ use core::{marker::PhantomData, slice};
 /// # Ok::<(), transecs::Error>(())
 /// ```
 ///
-/// `D` only reads. The target may be disabled, but an entity that stands for a type never matches. `Added` and `Changed`
-/// in `F` refer to the query's own runs. Nothing that a join names says anything of the query's own row.
+/// `D` only reads. The target may be disabled, but an entity that stands for a type never matches. `Added` and
+/// `Changed` in `F` refer to the query's own runs. Nothing that a join names says anything of the query's own row.
 ///
 /// What a join reads can be in any row, so it conflicts with every writer of that component, whatever `With` and
 /// `Without` say. To write a component at one end and read it at the other, use
 /// [`View::for_each_link_mut`](crate::View::for_each_link_mut).
 pub struct Via<R, D, F = ()>(PhantomData<fn() -> (R, D, F)>);
 
-/// A query term that yields `D` of the entity's nearest ancestor in `R` that matches `D` and `F`, and matches if there is
-/// one. `R` must be exclusive and acyclic, like [`ChildOf`](crate::ChildOf). The rules are those of [`Via`].
+/// A query term that yields `D` of the entity's nearest ancestor in `R` that matches `D` and `F`, and matches if there
+/// is one. `R` must be exclusive and acyclic, like [`ChildOf`](crate::ChildOf). The rules are those of [`Via`].
 ///
 /// ```
 /// # use transecs::{Up, prelude::*};
@@ -121,7 +121,8 @@ pub struct Far<B> {
 
 type FarOf<D, F> = Far<<(D, F) as Terms>::Base>;
 
-/// Every method needs the store to be still borrowed, and the right to read what `D` and `F` declare in any ordinary row.
+/// Every method needs the store to be still borrowed, and the right to read what `D` and `F` declare in any ordinary
+/// row.
 impl<R: Relation, D: Fetch, F: Terms, Named, const UP: bool> Join<R, D, F, Named, UP> {
     /// The row of the living entity with this index, if that is an ordinary one in a table that can match.
     #[inline(always)]
@@ -192,8 +193,8 @@ unsafe impl<R: Relation, D: Fetch, F: Terms, Named, const UP: bool> Terms for Jo
 
     #[inline(always)]
     fn describe(required: bool, each: &mut (impl FnMut(Term) + ?Sized)) {
-        let (source, refusal) =
-            (if UP { Source::Ancestor } else { Source::Target }, Refusal::of::<Named>(Wording::Bare));
+        let (source, wording) = if UP { (Source::Ancestor, Wording::Up) } else { (Source::Target, Wording::Via) };
+        let refusal = Refusal::of::<Named>(wording);
         Link::<R>::describe(required, &mut |term| each(Term { refusal, ..term }));
         <(D, F)>::describe(false, &mut |term| each(Term { source, refusal, ..term }));
     }
@@ -277,4 +278,4 @@ unsafe impl<R: Relation, D: Fetch, F: Terms, Named, const UP: bool> Fetch for Jo
 }
 
 // SAFETY: neither the link's leaf nor `D` writes.
-unsafe impl<R: Relation, D: ReadOnlyFetch, F: Terms, Named, const UP: bool> ReadOnlyFetch for Join<R, D, F, Named, UP> {}
+unsafe impl<R: Relation, D: ReadOnlyFetch, F: Terms, N, const UP: bool> ReadOnlyFetch for Join<R, D, F, N, UP> {}

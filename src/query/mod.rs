@@ -1,9 +1,9 @@
 //! Queries. This folder sees a world's `Store`, never the `World`.
 //!
 //! A query's type becomes a tree of `Terms`, which describes itself as a list of `Term`s. From that list `Access` says
-//! what it borrows, and the `Matcher` which tables it matches. Its `Cache` lists those, with one column id for each leaf.
-//! A `View` resolves each leaf's record once, and a `Walk` turns the list into runs of rows for the inner loop. A lookup
-//! reads `Addresses`, the same ids resolved.
+//! what it borrows, and the `Matcher` which tables it matches. Its `Cache` lists those, with one column id for each
+//! leaf. A `View` resolves each leaf's record once, and a `Walk` turns the list into runs of rows for the inner loop. A
+//! lookup reads `Addresses`, the same ids resolved.
 
 pub(crate) mod access;
 mod addresses;

@@ -1,7 +1,7 @@
 //! Gives a view's rows in the order of a key.
 //!
-//! A game sorts much the same rows every frame. So the rows are first put in the order that they had last time, and then
-//! only those that are out of place are sorted. The result does not depend on that start, since no two rows tie.
+//! A game sorts much the same rows every frame. So the rows are first put in the order that they had last time, and
+//! then only those that are out of place are sorted. The result does not depend on that start, since no two rows tie.
 
 #![allow(unsafe_code)]
 
@@ -78,8 +78,8 @@ fn sort(order: &mut [Ordinal], strays: &mut Vec<Ordinal>, compare: impl Fn(&Ordi
 impl<D: QueryData, F: QueryFilter> View<'_, D, F> {
     /// The matching rows by ascending key. Those with equal keys come in the order of [`iter`](Self::iter).
     ///
-    /// `key` is called once for each row. The query keeps the memory, so a warm call allocates nothing. It also keeps the
-    /// order, so the sort takes linear time if few rows have changed places since the last.
+    /// `key` is called once for each row. The query keeps the memory, so a warm call allocates nothing. It also keeps
+    /// the order, so the sort takes linear time if few rows have changed places since the last.
     ///
     /// ```
     /// # use transecs::prelude::*;

@@ -1,6 +1,7 @@
 //! A query as data: a list of terms, each of which names one thing and says what is asked of it.
 //!
-//! A query's type describes its leaves as terms, and `with_id` adds more. Matching, borrowing and errors read that list.
+//! A query's type describes its leaves as terms, and `with_id` adds more. Matching, borrowing and errors read that
+//! list.
 
 use crate::base::refusal::{Refusal, Wording};
 use crate::component::traits::Disabled;

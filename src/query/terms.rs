@@ -185,8 +185,8 @@ pub unsafe trait Terms {
         Word::MAX
     }
 
-    /// Those of `rows` that ticks and joins allow. `rows` have passed `present` for the whole query, and no other row's tick is
-    /// read: it may be uninitialised, or belong to a view on another thread.
+    /// Those of `rows` that ticks and joins allow. `rows` have passed `present` for the whole query, and no other row's
+    /// tick is read: it may be uninitialised, or belong to a view on another thread.
     #[inline(always)]
     unsafe fn refine(_: &Self::Cursor, _word: usize, rows: Word, _: Seen) -> Word {
         rows
@@ -247,9 +247,9 @@ pub unsafe trait Terms {
 
 /// Makes the items of rows that match.
 ///
-/// For `'w`, the caller of `read` may read what `describe` declares: in that row, or in any ordinary one where the source
-/// is another. The row has matched under what the run has seen. The caller of `item` may also write what is declared
-/// written, and has called `touch` on the cursor with the run's tick.
+/// For `'w`, the caller of `read` may read what `describe` declares: in that row, or in any ordinary one where the
+/// source is another. The row has matched under what the run has seen. The caller of `item` may also write what is
+/// declared written, and has called `touch` on the cursor with the run's tick.
 ///
 /// # Safety
 /// An item reaches nothing but what is declared, and writes only in its own row. `read` writes nothing.

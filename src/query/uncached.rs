@@ -47,7 +47,7 @@ impl Store {
     #[inline(always)]
     #[track_caller]
     fn write_once<D: QueryData>(&mut self) -> Run {
-        assert_unaliased::<D::Fetch, D>();
+        assert_unaliased::<D::Fetch, (), D>();
         self.lease(1).start(&mut Seen::default())
     }
 

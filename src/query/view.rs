@@ -67,9 +67,9 @@ unsafe impl<D: QueryData, F: QueryFilter> Sync for View<'_, D, F> {}
 
 impl<'a, D: QueryData, F: QueryFilter> View<'a, D, F> {
     /// # Safety
-    /// The cache is this query's and current, with its trails renewed; prepared if the view is walked, and resolved if it
-    /// looks an entity up. For `'a` nothing else writes what the query uses, in the rows that it matches or that its joins
-    /// can reach; nor reads what it writes, if the view is used to write.
+    /// The cache is this query's and current, with its trails renewed; prepared if the view is walked, and resolved if
+    /// it looks an entity up. For `'a` nothing else writes what the query uses, in the rows that it matches or that its
+    /// joins can reach; nor reads what it writes, if the view is used to write.
     #[inline(always)]
     pub(super) unsafe fn new(store: &'a Store, cache: &'a Cache, scratch: &'a mut Scratch, run: Run) -> Self {
         debug_assert!(cache.is_current(store));
@@ -353,7 +353,8 @@ impl<'a, D: QueryData, F: QueryFilter> View<'a, D, F> {
     /// ```
     pub fn for_each_link_mut<R: Relation>(&mut self, mut each: impl FnMut(D::Item<'_>, D::Item<'_>)) {
         let targets = self.store.side_of::<R>(Side::Out);
-        // SAFETY: different entities have different rows. No item outlives its call, so none is alive while ticks are read.
+        // SAFETY: different entities have different rows. No item outlives its call, so none is alive while ticks are
+        // read.
         unsafe {
             let mut sources = self.walk_with_entities();
             while let Some(((entities, cursor), row)) = sources.next() {

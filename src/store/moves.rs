@@ -197,7 +197,8 @@ impl Store {
         }
     }
 
-    /// Carries a row's maybe values to `new`, or else dooms them as that entity's, and moves those of the last row into their place.
+    /// Carries a row's maybe values to `new`, or else dooms them as that entity's, and moves those of the last row into
+    /// their place.
     ///
     /// # Safety
     /// `at` and `last` are rows of one table, and `new` is a vacant row of another.

@@ -8,7 +8,7 @@ use crate::base::{handle::Entity, tick::Lease};
 use crate::component::traits::{Component, Relation};
 use crate::message::{MessageReader, Subscription, Unread};
 use crate::world::World;
-use core::{iter::Copied, marker::PhantomData};
+use core::{iter::FusedIterator, marker::PhantomData};
 
 /// A system parameter that lists the entities that have lost `T`, by any call or by despawning, once for each time.
 ///
@@ -33,8 +33,8 @@ use core::{iter::Copied, marker::PhantomData};
 /// resource is not listed.
 ///
 /// The entities are kept like [messages](World::subscribe), until every reader has had them, up to 2^20. But a reader
-/// starts at its first use, which for a system is its schedule's first run, and a type without a reader records nothing.
-/// `restore` and `load` discard what is unread, and record nothing.
+/// starts at its first use, which for a system is its schedule's first run, and a type without a reader records
+/// nothing. `restore` and `load` discard what is unread, and record nothing.
 pub struct Removed<'a, T>(MessageReader<'a, Entity>, PhantomData<fn() -> T>);
 
 /// A system parameter that lists the source of each link of `R` that has been made, overwritten by
@@ -58,13 +58,35 @@ pub struct Removed<'a, T>(MessageReader<'a, Entity>, PhantomData<fn() -> T>);
 /// The entities are kept as those of [`Removed`] are.
 pub struct Relinked<'a, R>(MessageReader<'a, Entity>, PhantomData<fn() -> R>);
 
+/// What a [`Removed`] or a [`Relinked`] has yet to read, oldest first.
+#[derive(Debug)]
+#[must_use = "entities count as read only as they are yielded"]
+pub struct UnreadEntities<'r>(Unread<'r, 'r, Entity>);
+
+impl Iterator for UnreadEntities<'_> {
+    type Item = Entity;
+
+    #[inline]
+    fn next(&mut self) -> Option<Entity> {
+        self.0.next().copied()
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.0.size_hint()
+    }
+}
+
+impl ExactSizeIterator for UnreadEntities<'_> {}
+impl FusedIterator for UnreadEntities<'_> {}
+
 macro_rules! readers {
     ($($name:ident<$T:ident: $bound:ident> $log:ident $subscribe:ident)*) => {$(
-        impl<'a, $T: $bound> $name<'a, $T> {
+        impl<$T: $bound> $name<'_, $T> {
             /// The entities that this reader has not had yet, oldest first. Only those that it yields count as read.
             #[inline]
-            pub fn read(&mut self) -> Copied<Unread<'_, 'a, Entity>> {
-                self.0.read().copied()
+            pub fn read(&mut self) -> UnreadEntities<'_> {
+                UnreadEntities(self.0.read())
             }
 
             /// How many entities, in all, this reader has lost by falling more than 2^20 behind.

@@ -16,7 +16,7 @@ mod schedule;
 mod split;
 mod stage;
 
-pub use changes::{Relinked, Removed};
+pub use changes::{Relinked, Removed, UnreadEntities};
 pub use function::{Condition, SystemOnce};
 pub use lookup::{Graph, Index};
 pub use node::{IntoSystems, Systems};

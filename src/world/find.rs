@@ -7,8 +7,8 @@ use crate::store::journal::members::Find;
 impl World {
     /// The entities whose `T` equals `value`, by ascending [index](crate::Entity::index). It costs one hash.
     ///
-    /// Disabled entities are among them, and a resource is not. The index is right at all times: inside hooks, and after
-    /// cloning, `restore` and `load`.
+    /// Disabled entities are among them, and a resource is not. The index is right at all times: inside hooks, and
+    /// after cloning, `restore` and `load`.
     ///
     /// ```
     /// # use transecs::prelude::*;

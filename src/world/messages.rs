@@ -10,8 +10,8 @@ impl World {
     /// Adds a message to the queue of its type.
     ///
     /// # Learning of removals
-    /// [`Removed<T>`](crate::Removed) lists the entities that have lost a component. To learn what its value was, send a
-    /// message from an [`on_remove`](World::on_remove) hook, which runs for a despawn too and can still read it.
+    /// [`Removed<T>`](crate::Removed) lists the entities that have lost a component. To learn what its value was, send
+    /// a message from an [`on_remove`](World::on_remove) hook, which runs for a despawn too and can still read it.
     ///
     /// ```
     /// # use transecs::prelude::*;

@@ -139,3 +139,16 @@ fn a_requirement_that_grows_after_registration_leaves_no_cell_unwritten() {
     assert_eq!((world.has::<Fickle>(entity), world.has::<Text>(entity)), (true, false));
     world.check().unwrap();
 }
+
+#[test]
+#[should_panic(expected = "reads it through a link")]
+fn a_filter_that_is_written_by_hand_cannot_hide_a_join() {
+    #[derive(Component)]
+    #[component(tracked)]
+    struct Level;
+    struct ParentChanged;
+    impl transecs::QueryFilter for ParentChanged {
+        type Terms = <transecs::Via<transecs::ChildOf, (), transecs::Changed<Level>> as transecs::QueryData>::Fetch;
+    }
+    transecs::Query::<&mut Level, ParentChanged>::new().iter_mut(&mut World::new()).count();
+}

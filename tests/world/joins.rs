@@ -20,7 +20,11 @@ fn via_yields_the_first_target_and_only_if_that_matches() {
     );
     assert_eq!(world.fetch::<Via<Likes, &B>>(third).unwrap(), &B(2));
     assert_fails(query.get(&world, lonely), ErrorKind::MissingComponent, &[&lonely, &"Likes"]);
-    assert_fails(query.get(&world, second), ErrorKind::Filtered, &[&second, &"transecs::Via<", &"Likes"]);
+    assert_fails(
+        query.get(&world, second),
+        ErrorKind::Filtered,
+        &[&second, &"transecs::Via<", &"first target does not"],
+    );
     assert_fails(world.fetch::<Via<Likes, &B>>(second), ErrorKind::Filtered, &[&second, &"transecs::Via<"]);
 
     world.despawn(bare).unwrap();

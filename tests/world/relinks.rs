@@ -36,6 +36,17 @@ fn the_source_is_listed_for_each_link_that_is_made_overwritten_or_broken() {
 }
 
 #[test]
+fn a_source_that_stands_for_a_type_is_listed_too() {
+    let mut world = World::new();
+    let (parent, source, snapshot) = (world.spawn(()), world.component::<Plain>(), world.snapshot().unwrap());
+    let mut moved = listener::<ChildOf>(&mut world);
+    world.relate(source, ChildOf, parent).unwrap();
+    assert_eq!(moved(&mut world), [source]);
+    world.restore(&snapshot).unwrap();
+    assert_eq!(moved(&mut world), []);
+}
+
+#[test]
 fn a_refused_link_and_a_pair_that_is_there_already_are_not_listed() {
     let mut world = World::new();
     let (parent, child_of) = (world.spawn(()), world.relation::<ChildOf>());

@@ -1,8 +1,8 @@
 //! Finds the holders of a component by its value.
 //!
 //! `Hash` and `Eq` are user code, so they cannot run in a commit. There an entity is only taken out of its bucket and
-//! made to wait; `settle` files it afterwards. Each holder is filed, waiting or stuck, and `find` compares the values of
-//! those that are not filed. So it is right even after a panic.
+//! made to wait; `settle` files it afterwards. Each holder is filed, waiting or stuck, and `find` compares the values
+//! of those that are not filed. So it is right even after a panic.
 
 use super::buckets::{AnyBuckets, Buckets, Digest};
 use super::members::{Find, Members};
@@ -130,8 +130,8 @@ impl Index {
 }
 
 impl Store {
-    /// If `B` is an indexed component, starts to fetch the bucket of a value that is about to be inserted. That wait then
-    /// overlaps the one for the old value's bucket.
+    /// If `B` is an indexed component, starts to fetch the bucket of a value that is about to be inserted. That wait
+    /// then overlaps the one for the old value's bucket.
     #[inline(always)]
     pub(crate) fn prefetch_bucket<B: Unpacked>(&self, value: &B) {
         if let Some(Sole { key, indexed: true, .. }) = B::SOLE

@@ -2,14 +2,14 @@
 //!
 //! A commit tells a component's record of each entity that loses a value or is given one, and a relation's of each link
 //! that is made or broken. It does so only if the record is *watched*, by an index or by a log that has had a reader.
-//! No user code runs then. Entities that stand for types are left out.
+//! No user code runs then. The values of entities that stand for types are left out.
 
 mod buckets;
 pub(crate) mod index;
 pub(crate) mod members;
 
 use super::Store;
-use super::record::{Record, Side};
+use super::record::{Record, Role, Side};
 use super::relations::side_key;
 use super::tables::Flags;
 use crate::base::error::{Result, ensure};
@@ -26,7 +26,8 @@ use index::Index;
 /// Who hears of one record's changes.
 #[derive(Default)]
 pub(super) struct Watch {
-    /// The entities that have lost the component. For a relation's source side, the source of each link that has changed.
+    /// The entities that have lost the component. For a relation's source side, the source of each link that has
+    /// changed.
     log: Option<Channel<Entity>>,
     index: Option<Box<Index>>,
 }
@@ -76,7 +77,8 @@ impl Record {
 
     #[inline(never)]
     fn tell_watch(&mut self, entity: Entity) {
-        if let Some(watch) = self.watch.as_mut().filter(|_| !entity.is_type()) {
+        let counts = !entity.is_type() || matches!(self.role, Role::Links(..));
+        if let Some(watch) = self.watch.as_mut().filter(|_| counts) {
             watch.index.iter_mut().for_each(|index| index.forget(entity));
             watch.log.iter_mut().for_each(|log| log.send_if_heard(entity));
         }
@@ -126,8 +128,8 @@ impl Store {
         }
     }
 
-    /// Files the values that have been written since the last time. This runs `Hash`, `Eq` and `Clone`, so it must not be
-    /// called during a commit. To leave it out costs only time.
+    /// Files the values that have been written since the last time. This runs `Hash`, `Eq` and `Clone`, so it must not
+    /// be called during a commit. To leave it out costs only time.
     #[inline(always)]
     pub(crate) fn settle(&mut self) {
         if !self.indexed.is_empty() {

@@ -175,8 +175,8 @@ impl Store {
     }
 
     /// Makes a link unless it is there, in place of the old one if the relation is exclusive. It declines if an end is dead
-    /// and, with `plain`, if the relation has hooks or a watch, or would get a loop that it forbids. Panics, with nothing
-    /// changed, if the pool cannot grow.
+    /// and, with `plain`, if the relation has hooks or a watch, or would get a loop that it forbids. Panics, with
+    /// nothing changed, if the pool cannot grow.
     ///
     /// # Safety
     /// The caller writes the link's value before any user code runs, and drops the one that is there.
