@@ -152,8 +152,8 @@ impl<D: QueryData, F: QueryFilter> View<'_, D, F> {
     /// Calls `each` once for every matching row among `roots` and their descendants, ancestors first. It is given the
     /// item of the nearest ancestor that matches, whether or not that is visited.
     ///
-    /// Roots may repeat, be dead, or lie below each other. It costs little more than the subtrees,
-    /// so this is how to update only what has changed. `R` must be exclusive and acyclic.
+    /// Roots may repeat, be dead, or lie below each other. It costs little more than the subtrees, so this is how to
+    /// update only what has changed. `R` must be exclusive and acyclic.
     ///
     /// ```
     /// # use transecs::prelude::*;
