@@ -38,7 +38,7 @@
 //! | find it | [`Query`], [`View`], [`trait@QueryData`], [`QueryFilter`], [`World::split`], [`World::find`] |
 //! | link entities | [`trait@Relation`], [`ChildOf`], [`Via`], [`Up`], [`View::cascade`] |
 //! | react | [`Changed`], [`Removed`], [`World::on_add`], [`World::observe`], [`World::subscribe`] |
-//! | run a frame | [`Schedule`], [`SystemParam`], [`Commands`] |
+//! | run a frame | [`Schedule`], [`SystemSet`], [`trait@SystemParam`], [`Commands`] |
 //! | make components at run time | [`Id`], [`World::define`] |
 //! | roll back | [`World::snapshot`] |
 //! | debug | [`World::layout`], [`World::inspect`] |
@@ -50,8 +50,8 @@
 //!
 //! | Feature | Default | Adds |
 //! |---|---|---|
-//! | `std` | yes | Choosing AVX2 loops at run time. Without it the crate needs only `alloc`. |
-//! | `derive` | yes | The derives `Component`, `Bundle`, `Relation` and `QueryData`. |
+//! | `std` | yes | Values that are not `Send`, and choosing AVX2 loops at run time. Without it the crate needs only `alloc`. |
+//! | `derive` | yes | The derives `Component`, `Bundle`, `Relation`, `QueryData` and `SystemParam`. |
 //! | `parallel` | yes | `View::par_iter`, and threads for the [`Schedule`], through rayon. It turns `std` on. |
 //! | `serde` | no | `World::save` and `World::load`, in a serde format such as JSON, postcard, MessagePack or RON. |
 //! | `tracing` | no | A span for each system. |
@@ -88,6 +88,8 @@ mod command;
 
 mod system;
 
+mod schedule;
+
 mod persist;
 
 mod inspect;
@@ -122,20 +124,24 @@ pub use query::join::{Up, Via};
 pub use query::par::*;
 pub use query::related::{FirstTarget, Sources, Targets, TargetsMut};
 pub use query::{handle::Query, sorted::Sorted, view::View};
+pub use schedule::*;
 pub use store::holders::{KeyIter, KeyIterMut};
 pub use store::journal::members::Find;
 pub use store::relations::{iter::Linked, values::Links, values::LinksMut};
 pub use system::*;
 #[cfg(feature = "derive")]
-pub use transecs_derive::{Bundle, Component, QueryData, Relation};
+pub use transecs_derive::{Bundle, Component, QueryData, Relation, SystemParam};
 pub use world::{World, keys::Key, spawn::Spawned, upkeep::Stats};
 
 /// What the derives expand to. Not part of the API.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::base::tick::Runs;
     pub use crate::component::bundle::Unpacked;
     pub use crate::component::cloning::{Probe, ProbeFallback};
     pub use crate::component::descriptor::{Descriptor, NewIndex};
     pub use crate::query::data::{RawItem, RawRead};
     pub use crate::store::journal::index::new_index;
+    pub use crate::system::param::{Derived, fetch_field};
+    pub use crate::system::uses::Uses;
 }

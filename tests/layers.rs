@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// Each imports only from those before it.
-const LAYERS: [&str; 14] = [
+const LAYERS: [&str; 15] = [
     "base",
     "entity",
     "component",
@@ -19,6 +19,7 @@ const LAYERS: [&str; 14] = [
     "world",
     "command",
     "system",
+    "schedule",
     "persist",
     "inspect",
 ];
@@ -27,7 +28,8 @@ const LAYERS: [&str; 14] = [
 const STORAGE: [&str; 6] = ["base", "entity", "component", "column", "store", "query"];
 
 /// The folders and files that may allow unsafe code. Those that run user callbacks or read input are not among them.
-const UNSAFE: [&str; 18] = [
+const UNSAFE: [&str; 22] = [
+    "base/non_send.rs",
     "base/type_map.rs",
     "component/bundle.rs",
     "component/descriptor.rs",
@@ -37,15 +39,18 @@ const UNSAFE: [&str; 18] = [
     "message/channels.rs",
     "message/queue.rs",
     "command/arena.rs",
+    "system/basic.rs",
     "system/changes.rs",
     "system/function.rs",
     "system/lookup.rs",
-    "system/node.rs",
+    "system/non_send.rs",
     "system/param.rs",
     "system/resource.rs",
-    "system/schedule.rs",
+    "system/set.rs",
     "system/split.rs",
-    "system/stage.rs",
+    "schedule/handle.rs",
+    "schedule/node.rs",
+    "schedule/stage.rs",
 ];
 
 /// The parts of the store whose safe methods and fields can break its rules.

@@ -1,7 +1,7 @@
-//! Treats a struct as the tuple of its fields, which is how `Bundle` and `QueryData` are derived.
+//! What the derives that treat a struct as the tuple of its fields have in common.
 
-use proc_macro2::{TokenStream, TokenTree};
-use quote::quote;
+use proc_macro2::{Group, Ident, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Error, Fields, Generics, Result, parse_quote};
 
@@ -37,4 +37,36 @@ pub(crate) fn tuple(parts: &[TokenStream]) -> TokenStream {
         return quote!((#(#parts,)*));
     }
     tuple(&parts.chunks(LONGEST_TUPLE).map(tuple).collect::<Vec<_>>())
+}
+
+/// Makes tokens independent of the struct: its lifetimes become `'static`, and `Self` is spelled out.
+pub(crate) fn detach(tokens: TokenStream, input: &DeriveInput) -> TokenStream {
+    with_lifetime(tokens, input, "static")
+}
+
+/// `detach`, with another lifetime.
+pub(crate) fn with_lifetime(tokens: TokenStream, input: &DeriveInput, lifetime: &str) -> TokenStream {
+    let mut detached = TokenStream::new();
+    let mut in_lifetime = false;
+    for token in tokens {
+        match &token {
+            TokenTree::Group(group) => {
+                let mut inner = Group::new(group.delimiter(), with_lifetime(group.stream(), input, lifetime));
+                inner.set_span(group.span());
+                inner.to_tokens(&mut detached);
+            }
+            TokenTree::Ident(name)
+                if in_lifetime && input.generics.lifetimes().any(|own| own.lifetime.ident == *name) =>
+            {
+                Ident::new(lifetime, name.span()).to_tokens(&mut detached);
+            }
+            TokenTree::Ident(name) if name == "Self" => {
+                let (name, (_, arguments, _)) = (&input.ident, input.generics.split_for_impl());
+                detached.extend(with_lifetime(quote!(#name #arguments), input, lifetime));
+            }
+            _ => token.to_tokens(&mut detached),
+        }
+        in_lifetime = matches!(&token, TokenTree::Punct(mark) if mark.as_char() == '\'');
+    }
+    detached
 }

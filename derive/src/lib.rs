@@ -11,6 +11,7 @@ mod manifest;
 mod options;
 mod query_data;
 mod stored;
+mod system_param;
 
 use proc_macro::TokenStream;
 use syn::DeriveInput;
@@ -48,6 +49,14 @@ pub fn derive_bundle(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(QueryData, attributes(query_data))]
 pub fn derive_query_data(input: TokenStream) -> TokenStream {
     expand(input, query_data::query_data)
+}
+
+/// Implements `SystemParam` for a struct whose fields are system parameters.
+///
+/// If no field writes, a condition can take it. Its one option is `#[system_param(crate = path)]`.
+#[proc_macro_derive(SystemParam, attributes(system_param))]
+pub fn derive_system_param(input: TokenStream) -> TokenStream {
+    expand(input, system_param::system_param)
 }
 
 fn expand(input: TokenStream, derive: fn(&DeriveInput) -> syn::Result<proc_macro2::TokenStream>) -> TokenStream {

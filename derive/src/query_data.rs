@@ -3,9 +3,9 @@
 //! `DrawnItem` and `DrawnRead` are aliases of one hidden struct that is generic over the type of each field. So the two
 //! are the same type exactly when every field's two forms are, which is what makes a query read-only.
 
-use crate::fields;
+use crate::fields::{self, detach};
 use crate::options::Options;
-use proc_macro2::{Group, Ident, TokenStream, TokenTree};
+use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{DeriveInput, Fields, GenericParam, Result};
@@ -107,31 +107,4 @@ fn alias(input: &DeriveInput, suffix: &str, doc: &str, target: &TokenStream) -> 
         #allow
         #visibility type #alias #generics = #target;
     }
-}
-
-/// Makes tokens independent of the struct: its lifetimes become `'static`, and `Self` is spelled out.
-fn detach(tokens: TokenStream, input: &DeriveInput) -> TokenStream {
-    let mut detached = TokenStream::new();
-    let mut in_lifetime = false;
-    for token in tokens {
-        match &token {
-            TokenTree::Group(group) => {
-                let mut inner = Group::new(group.delimiter(), detach(group.stream(), input));
-                inner.set_span(group.span());
-                inner.to_tokens(&mut detached);
-            }
-            TokenTree::Ident(name)
-                if in_lifetime && input.generics.lifetimes().any(|own| own.lifetime.ident == *name) =>
-            {
-                Ident::new("static", name.span()).to_tokens(&mut detached);
-            }
-            TokenTree::Ident(name) if name == "Self" => {
-                let (name, (_, arguments, _)) = (&input.ident, input.generics.split_for_impl());
-                detached.extend(detach(quote!(#name #arguments), input));
-            }
-            _ => token.to_tokens(&mut detached),
-        }
-        in_lifetime = matches!(&token, TokenTree::Punct(mark) if mark.as_char() == '\'');
-    }
-    detached
 }

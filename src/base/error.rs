@@ -44,6 +44,8 @@ pub enum ErrorKind {
     Corrupt,
     /// Made by [`Error::other`].
     Other,
+    /// A value that is not `Send` was asked for on another thread than the one that inserted it.
+    WrongThread,
 }
 
 /// Why a call failed. The message names the entity and the component.

@@ -62,6 +62,8 @@ dense_ids! {
     RelationId, "relations";
     /// Where a value is in a pool.
     Handle, "links of one relation";
+    /// A node of a schedule, or a gate in the graph of their order.
+    Vertex, "systems";
 }
 
 impl ComponentId {

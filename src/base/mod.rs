@@ -5,6 +5,8 @@ pub(crate) mod error;
 pub(crate) mod handle;
 pub(crate) mod hash;
 pub(crate) mod ids;
+#[cfg(feature = "std")]
+pub(crate) mod non_send;
 pub(crate) mod refusal;
 pub(crate) mod sync;
 pub(crate) mod table_index;
@@ -12,7 +14,13 @@ pub(crate) mod tick;
 pub(crate) mod type_map;
 pub(crate) mod word;
 
-use alloc::vec::Vec;
+use alloc::{string::String, vec::Vec};
+
+/// A Rust type's name without its paths: `Timer<Fuse>` for `game::Timer<game::bombs::Fuse>`.
+pub(crate) fn without_paths(name: &str) -> String {
+    let paths = name.split_inclusive(|c: char| !c.is_alphanumeric() && !"_:{}".contains(c));
+    paths.filter_map(|path| path.rsplit("::").next()).collect()
+}
 
 /// The heap bytes that a vector holds, used or not.
 pub(crate) fn vec_bytes<T>(vec: &Vec<T>) -> usize {
@@ -40,6 +48,19 @@ macro_rules! for_tuples {
     };
 }
 pub(crate) use for_tuples;
+
+/// Calls `$each!` with the first of the groups, then with the first two, and so on.
+macro_rules! for_prefixes {
+    (@ $each:ident [$($done:tt)*]) => {};
+    (@ $each:ident [$($done:tt)*] $next:tt $($rest:tt)*) => {
+        $each!($($done)* $next);
+        $crate::base::for_prefixes!(@ $each [$($done)* $next] $($rest)*);
+    };
+    ($each:ident $($groups:tt)*) => {
+        $crate::base::for_prefixes!(@ $each [] $($groups)*);
+    };
+}
+pub(crate) use for_prefixes;
 
 /// Implements `Debug` as the type's name alone, so that a struct which holds one can derive it.
 macro_rules! opaque_debug {

@@ -2,12 +2,48 @@
 //!
 //! Ticks have 64 bits, so they never wrap: at a tick a nanosecond the clock lasts 584 years.
 
-use super::sync::{AtomicU64, Ordering::Relaxed};
+use super::sync::{AtomicU64, Ordering::Relaxed, UnmodelledU64};
 
 /// A moment in a world's history. Every write happens after the default one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(transparent)]
 pub struct Tick(pub(crate) u64);
+
+/// A world's latest tick. It is atomic only for `advance_shared`.
+#[derive(Default)]
+pub(crate) struct Clock(UnmodelledU64);
+
+impl Clock {
+    #[inline(always)]
+    pub(crate) fn now(&self) -> Tick {
+        Tick(self.0.load(Relaxed))
+    }
+
+    /// `now` as a plain load, which the compiler drops if nothing uses it.
+    #[inline(always)]
+    pub(crate) fn now_mut(&mut self) -> Tick {
+        Tick(*self.0.get_mut())
+    }
+
+    #[inline(always)]
+    pub(crate) fn advance(&mut self, ticks: u64) {
+        *self.0.get_mut() += ticks;
+    }
+
+    /// Advances past `runs` ticks, and leases them.
+    #[inline(always)]
+    pub(crate) fn lease(&mut self, runs: u64) -> Lease {
+        let mut before = self.now_mut();
+        self.advance(runs);
+        Lease::new(&mut before, runs)
+    }
+
+    /// Advances past `ticks`, and returns the tick before them. It is for a system that has lent out `&World`, where a
+    /// kept query may have noted the clock, and that then writes.
+    pub(crate) fn advance_shared(&self, ticks: u64) -> Tick {
+        Tick(self.0.fetch_add(ticks, Relaxed))
+    }
+}
 
 /// What a reader has seen: everything up to `until`, and what it wrote itself at `own`.
 #[derive(Clone, Copy, Debug, Default)]
@@ -36,6 +72,12 @@ pub struct Run {
     pub(crate) now: Tick,
 }
 
+/// Where the runs of a system's parameters come from.
+pub trait Runs {
+    /// Starts the next run, for a handle that has `seen` so much, and brings `seen` up to date.
+    fn start(&mut self, seen: &mut Seen) -> Run;
+}
+
 /// Consecutive ticks for runs that are at work together. Each counts what the others write as later than itself.
 #[derive(Clone, Copy, Debug)]
 pub struct Lease {
@@ -52,10 +94,11 @@ impl Lease {
         clock.0 += runs;
         Lease { before, given: before, last: *clock }
     }
+}
 
-    /// Starts the next run, for a handle that has `seen` so much, and brings `seen` up to date.
+impl Runs for Lease {
     #[inline]
-    pub(crate) fn start(&mut self, seen: &mut Seen) -> Run {
+    fn start(&mut self, seen: &mut Seen) -> Run {
         debug_assert!(self.given < self.last, "more runs than were leased");
         let first = self.given == self.before;
         self.given.0 += 1;

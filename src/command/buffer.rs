@@ -259,21 +259,31 @@ impl Commands {
     /// The first other failure, with the place where that command was queued. Or, with nothing applied and nothing
     /// dropped, that the buffer was filled through another world's [`Spawner`](crate::Spawner).
     pub fn apply(&mut self, world: &mut World) -> Result<Applied> {
-        self.expect_world(world)?;
+        let mut failure = None;
+        let skipped = self.apply_reporting(world, &mut |error| _ = failure.get_or_insert(error));
+        failure.map_or(Ok(Applied { skipped }), Err)
+    }
+
+    /// `apply`, which hands over every failure, and returns how many commands were skipped.
+    pub(crate) fn apply_reporting(&mut self, world: &mut World, fail: &mut dyn FnMut(Error)) -> usize {
+        if let Err(foreign) = self.expect_world(world) {
+            fail(foreign);
+            return 0;
+        }
         world.flush();
         // Taken out, so that a panic leaves none.
         let mut claims = mem::take(&mut self.claims);
-        let (mut skipped, mut failure) = (0, None);
+        let mut skipped = 0;
         self.arena.run(world, &mut claims.gate(), |outcome| match outcome {
             Outcome::Done => {}
             Outcome::Skipped => skipped += 1,
-            Outcome::Failed(error) => _ = failure.get_or_insert(error),
+            Outcome::Failed(error) => fail(*error),
         });
         claims.clear();
         claims.shrink_for(self.arena.room());
         self.claims = claims;
         world.timelines.forget_unheld();
-        failure.map_or(Ok(Applied { skipped }), |error| Err(*error))
+        skipped
     }
 
     /// Fails if the buffer belongs to another world.

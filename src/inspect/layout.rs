@@ -2,8 +2,9 @@
 //!
 //! A `Layout` has an entry for each column that exists and none for the gaps, so it is no larger than the world.
 
-use super::names::{counted, note, size, without_paths};
+use super::names::{counted, note, size};
 use crate::base::tick::Tick;
+use crate::base::without_paths;
 use crate::store::record::{Record, Role};
 use crate::store::tables::Tables;
 use crate::world::World;

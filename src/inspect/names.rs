@@ -32,12 +32,6 @@ pub(super) fn noted(name: &str, note: &str) -> String {
     if note.is_empty() { printable(name) } else { format!("{} ({note})", printable(name)) }
 }
 
-/// A Rust type's name without its paths: `Timer<Fuse>` for `game::Timer<game::bombs::Fuse>`.
-pub(super) fn without_paths(name: &str) -> String {
-    let paths = name.split_inclusive(|c: char| !c.is_alphanumeric() && !"_:{}".contains(c));
-    paths.filter_map(|path| path.rsplit("::").next()).collect()
-}
-
 /// A number and its noun: `1 table`, `2 tables`.
 pub(super) fn counted(count: usize, one: &str, several: &str) -> String {
     format!("{count} {}", if count == 1 { one } else { several })

@@ -131,6 +131,12 @@ impl<'a, M: Send + Sync + 'static> MessageReader<'a, M> {
         self.subscription.read_from(self.channel)
     }
 
+    /// Passes over the messages that this reader has not read yet, and returns how many they were.
+    #[inline]
+    pub fn clear(&mut self) -> usize {
+        self.read().count()
+    }
+
     /// As [`Subscription::missed`].
     #[inline]
     pub fn missed(&self) -> u64 {

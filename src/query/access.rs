@@ -68,77 +68,144 @@ impl Use {
 #[derive(Clone, Copy)]
 pub(crate) struct Conflict {
     pub(crate) name: &'static str,
-    through_link: bool,
+    pub(crate) cause: Cause,
 }
 
-impl Conflict {
-    /// What the user can do about it.
-    pub(crate) fn advice(self) -> &'static str {
-        match self.through_link {
-            false => "ask for it once, or tell views apart with `With` and `Without`",
-            true => "a join can read any row, so `With` and `Without` do not help; see `View::for_each_link_mut`",
-        }
-    }
+/// How two borrowers come to meet, which decides what can be done about it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Cause {
+    Rows,
+    Join,
+    Single(Single),
+    Spawners,
+    World,
 }
 
-/// What one view, or one other borrower, uses. A view's keys are components; the others' are things that exist once in
-/// a world, such as a resource, under a key that no component has.
-#[derive(Clone, Default)]
+/// The sorts of thing of which a world has one for each type.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Single {
+    Resource,
+    Messages,
+    #[cfg(feature = "std")]
+    NonSend,
+}
+
+#[derive(Clone)]
+enum Scope {
+    /// Components, in the rows of a view.
+    Rows(Vec<Use>),
+    Single(Single, Use),
+    /// The order in which ids are reserved.
+    Spawner,
+    /// Everything, to read.
+    World,
+}
+
+/// What one view, or one other borrower, uses.
+#[derive(Clone)]
 pub struct Access {
-    uses: Vec<Use>,
+    scope: Scope,
     /// A bit for each key that is used, and that is written. Most pairs are told apart by these alone.
     used: u64,
     written: u64,
 }
 
 impl Access {
+    pub(crate) const SPAWNER: Access = Access { scope: Scope::Spawner, used: 1, written: 1 };
+    pub(crate) const WORLD: Access = Access { scope: Scope::World, used: u64::MAX, written: 0 };
+
     pub(crate) fn of_query(terms: &[Term]) -> Access {
-        let mut access = Access::default();
+        let mut uses = Vec::new();
         for &Term { key, name, need, usage, source, .. } in terms {
             if let Key::Type(key) = key {
-                access.add(Use { key, name, need, usage, anywhere: source != Source::Own });
+                uses.push(Use { key, name, need, usage, anywhere: source != Source::Own });
             }
         }
         if !terms.iter().any(Term::shows_disabled) {
-            access.add(Use { key: DISABLED, name: "", need: Need::Absent, usage: Usage::Nothing, anywhere: false });
+            uses.push(Use { key: DISABLED, name: "", need: Need::Absent, usage: Usage::Nothing, anywhere: false });
         }
-        access
+        Access::of(Scope::Rows(uses))
     }
 
-    /// The use of one thing that exists once in a world.
-    pub(crate) fn of_one(key: TypeId, name: &'static str, usage: Usage) -> Access {
-        let mut access = Access::default();
-        access.add(Use { key, name, need: Need::Either, usage, anywhere: false });
-        access
+    pub(crate) fn of_single<T: 'static>(sort: Single, usage: Usage) -> Access {
+        let only = Use { key: TypeId::of::<T>(), name: type_name::<T>(), need: Need::Either, usage, anywhere: false };
+        Access::of(Scope::Single(sort, only))
     }
 
-    fn add(&mut self, new: Use) {
-        let bit = 1 << (bits(new.key) % 64);
-        self.used |= if new.usage == Usage::Nothing { 0 } else { bit };
-        self.written |= if new.usage == Usage::Writes { bit } else { 0 };
-        self.uses.push(new);
+    fn of(scope: Scope) -> Access {
+        let mask = |least: Usage| {
+            let uses = scope.uses().iter().filter(|one| one.usage >= least);
+            uses.fold(0, |mask, one| mask | 1 << (bits(one.key) % 64))
+        };
+        Access { used: mask(Usage::Reads), written: mask(Usage::Writes), scope }
+    }
+
+    pub(crate) fn writes(&self) -> bool {
+        self.written != 0
+    }
+
+    pub(crate) fn is_world(&self) -> bool {
+        matches!(self.scope, Scope::World)
+    }
+
+    #[cfg(feature = "parallel")]
+    pub(crate) fn is_non_send(&self) -> bool {
+        matches!(self.scope, Scope::Single(Single::NonSend, _))
     }
 
     /// Something that one of the two writes while the other may use it.
     #[inline]
     pub(crate) fn conflict(&self, other: &Access) -> Option<Conflict> {
-        if (self.written & other.used) | (self.used & other.written) == 0 { None } else { self.compare(other) }
+        let apart = (self.written & other.used) | (self.used & other.written) == 0;
+        if apart { None } else { self.scope.conflict(&other.scope) }
+    }
+}
+
+impl Scope {
+    fn uses(&self) -> &[Use] {
+        match self {
+            Scope::Rows(uses) => uses,
+            Scope::Single(_, only) => core::slice::from_ref(only),
+            Scope::Spawner | Scope::World => &[],
+        }
     }
 
-    fn compare(&self, other: &Access) -> Option<Conflict> {
-        let (mut clash, mut apart) = (None, false);
-        for mine in &self.uses {
-            for theirs in other.uses.iter().filter(|theirs| theirs.key == mine.key) {
-                apart |= mine.excludes(theirs);
-                if mine.clashes(theirs) {
-                    let conflict = Conflict { name: mine.name, through_link: mine.anywhere || theirs.anywhere };
-                    if conflict.through_link {
-                        return Some(conflict);
-                    }
-                    clash = clash.or(Some(conflict));
+    fn conflict(&self, other: &Scope) -> Option<Conflict> {
+        let (name, cause) = match (self, other) {
+            (Scope::Rows(these), Scope::Rows(those)) => return conflict_of_rows(these, those),
+            (Scope::Single(sort, this), Scope::Single(other_sort, that)) => {
+                let clash = sort == other_sort && this.key == that.key && this.clashes(that);
+                clash.then_some((this.name, Cause::Single(*sort)))?
+            }
+            (Scope::Spawner, Scope::Spawner) => ("Spawner", Cause::Spawners),
+            (Scope::World, Scope::Spawner) | (Scope::Spawner, Scope::World) => ("Spawner", Cause::World),
+            (Scope::World, part) | (part, Scope::World) => {
+                (part.uses().iter().find(|one| one.usage == Usage::Writes)?.name, Cause::World)
+            }
+            _ => return None,
+        };
+        Some(Conflict { name, cause })
+    }
+}
+
+fn conflict_of_rows(these: &[Use], those: &[Use]) -> Option<Conflict> {
+    let (mut clash, mut apart) = (None, false);
+    for mine in these {
+        for theirs in those.iter().filter(|theirs| theirs.key == mine.key) {
+            apart |= mine.excludes(theirs);
+            if mine.clashes(theirs) {
+                if mine.anywhere || theirs.anywhere {
+                    return Some(Conflict { name: mine.name, cause: Cause::Join });
                 }
+                clash = clash.or(Some(Conflict { name: mine.name, cause: Cause::Rows }));
             }
         }
-        clash.filter(|_| !apart)
     }
+    clash.filter(|_| !apart)
+}
+
+/// Something that one side writes while the other may use it.
+#[inline]
+pub(crate) fn conflict(these: &[Access], those: &[Access]) -> Option<Conflict> {
+    these.iter().find_map(|this| those.iter().find_map(|that| this.conflict(that)))
 }

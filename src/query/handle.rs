@@ -15,7 +15,7 @@ use super::scratch::Scratch;
 use super::view::{View, Whole};
 use crate::base::error::Result;
 use crate::base::handle::Entity;
-use crate::base::tick::{Lease, Run, Seen};
+use crate::base::tick::{Run, Runs, Seen};
 use crate::links::id::Id;
 use crate::store::Store;
 use core::{any::type_name, fmt, marker::PhantomData};
@@ -94,12 +94,6 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
         cache.matcher.outline(&const { Outline::of::<Whole<D, F>>() });
     }
 
-    /// What `access` last returned, or nothing if it has not been called.
-    #[inline]
-    pub(crate) fn known_access(&self) -> &[Access] {
-        self.access.as_slice()
-    }
-
     #[inline(always)]
     #[track_caller]
     fn bind(&mut self, store: &Store) {
@@ -131,26 +125,26 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
         unsafe { self.cache.resolve(store, Form::of::<Whole<D, F>>()) };
     }
 
-    /// Starts a run, with the next tick of a lease on this store.
+    /// Starts a run, with a tick that was leased from this store.
     ///
     /// # Safety
     /// For `'a`, nothing whose access conflicts with this query's is at work on the store.
     #[inline(always)]
     #[track_caller]
-    pub(crate) unsafe fn view_leased<'a>(&'a mut self, store: &'a Store, lease: &mut Lease) -> View<'a, D, F> {
+    pub(crate) unsafe fn view_leased<'a>(&'a mut self, store: &'a Store, runs: &mut impl Runs) -> View<'a, D, F> {
         self.bind_for_lookups(store);
         // SAFETY: it has just been bound, and the caller rules out the others.
-        unsafe { self.start(store, lease) }
+        unsafe { self.start(store, runs) }
     }
 
     /// # Safety
     /// As for `view_leased`. The query must be bound to the store, and for lookups if the view makes any.
     #[inline(always)]
-    unsafe fn start<'a>(&'a mut self, store: &'a Store, lease: &mut Lease) -> View<'a, D, F> {
+    unsafe fn start<'a>(&'a mut self, store: &'a Store, runs: &mut impl Runs) -> View<'a, D, F> {
         // SAFETY: a bound query's cache is current.
         unsafe { self.cache.prepare(store) };
         self.cache.renew_trails::<D::Fetch>(store.entities().slots.len());
-        let run = lease.start(&mut self.cache.seen);
+        let run = runs.start(&mut self.cache.seen);
         // SAFETY: the cache is current and prepared, and the caller rules out the others.
         unsafe { View::new(store, &self.cache, &mut self.scratch, run) }
     }
@@ -172,7 +166,7 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
         // SAFETY: a bound query's cache is current.
         unsafe { self.cache.prepare(store) };
         self.cache.renew_trails::<D::Fetch>(store.entities().slots.len());
-        let now = store.clock();
+        let now = store.clock().now();
         let run = Run { seen: core::mem::replace(&mut self.cache.seen, Seen::until(now)), now };
         // SAFETY: the cache is current and prepared, and nobody writes while the store is borrowed like this.
         unsafe { View::new(store, &self.cache, &mut self.scratch, run) }
@@ -192,7 +186,7 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
             unsafe { self.cache.meet(store, entity) };
         }
         self.cache.renew_trails::<D::Fetch>(0);
-        let run = Run { seen: self.cache.seen, now: store.clock() };
+        let run = Run { seen: self.cache.seen, now: store.clock().now() };
         // SAFETY: the cache is current, and the caller vouches for the rest.
         unsafe { View::new(store, &self.cache, &mut self.scratch, run) }
     }

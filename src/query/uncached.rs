@@ -15,7 +15,7 @@ use super::walk::Walk;
 use crate::base::error::Result;
 use crate::base::handle::Entity;
 use crate::base::ids::TableId;
-use crate::base::tick::{Run, Seen};
+use crate::base::tick::{Run, Runs, Seen};
 use crate::store::{Store, candidates::Candidates, tables::Flags};
 use core::any::type_name;
 

@@ -82,7 +82,7 @@ impl<B: Unpacked> Bundled<'_, B> {
             *head = self.store.registry[component].head_by_id(table);
         }
         let room = shape.capacity.min(shape.len + self.store.entities.available());
-        self.store.clock.0 += 1;
+        self.store.clock.advance(1);
         let mut filled = Filled { store: self.store, table, end: shape.len };
         while filled.end < room {
             let Some(bundle) = bundles.next() else { return false };

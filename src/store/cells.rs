@@ -154,15 +154,16 @@ impl Store {
             let column = record.find(at, T::MAYBE).ok_or(true)?;
             let (value, clock) = (record.typed_cell(column, at.row, is_pooled::<T>()).as_mut(), &mut self.clock);
             Ok(T::Mode::write(value, move || {
-                clock.0 += 1;
+                clock.advance(1);
+                let now = clock.now_mut();
                 let ticks = record.ticks.as_deref_mut().unwrap_unchecked();
                 // The block's summary too, which spares the write its locked instruction.
-                ticks.changed.raise(column, at.row, *clock);
+                ticks.changed.raise(column, at.row, now);
                 Stamp {
                     added: ticks.added.rows.cell(column, at.row).as_ref(),
                     changed: ticks.changed.rows.cell(column, at.row).as_mut(),
                     block: None,
-                    run: Run { seen: Seen::default(), now: *clock },
+                    run: Run { seen: Seen::default(), now },
                 }
             }))
         }

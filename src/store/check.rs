@@ -163,7 +163,8 @@ impl Store {
             for row in (0..shape.len).filter(|&row| bits.is_none_or(|bits| bits[row])) {
                 // SAFETY: the row holds a value, and nobody writes while the store is borrowed like this.
                 let tick = unsafe { ticks.get(column, Row::new(row)) };
-                let above = [summaries.blocks()[row / WORD].get(), summaries.column.get(), ticks.all.get(), self.clock];
+                let above =
+                    [summaries.blocks()[row / WORD].get(), summaries.column.get(), ticks.all.get(), self.clock.now()];
                 ensure!(above.iter().all(|&summary| tick <= summary), "a summary of `{record}` is behind in {table:?}");
             }
         }

@@ -44,7 +44,7 @@ impl Store {
         let ticks = disabled.ticks.as_ref().expect("`Disabled` keeps ticks");
         // SAFETY: the table has that column.
         let since = unsafe { ticks.added.rows.head(disabled.column_in(table)).cast::<Tick>() };
-        self.clock.0 += 1;
+        self.clock.advance(1);
         for component in self.tables.components_among(table, rows.clone()).filter(|&c| c != ComponentId::DISABLED) {
             let record = &mut self.registry[component];
             // SAFETY: the table has a column of each of these. A row that holds a value has ticks there, and every row
@@ -55,7 +55,7 @@ impl Store {
                 for ticks in record.ticks.iter_mut().flat_map(|tracking| tracking.both()) {
                     for row in rows.clone().map(Row::new).filter(|&row| bits.is_none_or(|bits| bits.get(row))) {
                         if ticks.get(column, row) >= since.add(row.index()).read() {
-                            ticks.set(column, row, self.clock);
+                            ticks.set(column, row, self.clock.now());
                         }
                     }
                 }

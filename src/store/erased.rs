@@ -66,7 +66,7 @@ impl Store {
                 }
                 _ => self.push_row(edge.to, Entities::allocate),
             };
-            self.clock.0 += 1;
+            self.clock.advance(1);
             self.fill(staged, count, (entity, at), from);
             entity
         }
@@ -125,7 +125,8 @@ impl Store {
             // memory, which is not used again before the doomed values are dropped.
             unsafe {
                 let column = self.tables.maybe_column(at.table, value.component, record);
-                let occupied = record.occupy((column, at.row), record.column(from).is_some(), storage, self.clock);
+                let occupied =
+                    record.occupy((column, at.row), record.column(from).is_some(), storage, self.clock.now());
                 let cell = record.cell(column, at.row);
                 match record.descriptor.drop {
                     Some(drop) if occupied => {
@@ -135,7 +136,7 @@ impl Store {
                     _ => cell.copy_from_nonoverlapping(value.cell, size),
                 }
                 for (ticks, tick) in record.each_ticks_mut().zip(value.ticks.into_iter().flatten()) {
-                    ticks.set(column, at.row, tick.min(self.clock));
+                    ticks.set(column, at.row, tick.min(self.clock.now()));
                 }
             }
         }

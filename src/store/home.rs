@@ -74,7 +74,7 @@ impl<B: Unpacked> Bundled<'_, B> {
             let info = edges.bundles.get_unchecked(id.index());
             core::hint::assert_unchecked(info.home.heads.len() == B::COUNT);
             let (at, components) = (Location { table: info.home.table, row }, info.components.iter());
-            let writer = Writer { registry, tables, now: *clock, components, at, from: None };
+            let writer = Writer { registry, tables, now: clock.now_mut(), components, at, from: None };
             bundle.put(&mut Filler { writer, heads: &info.home.heads });
             entity
         }
@@ -89,7 +89,7 @@ impl Store {
     #[inline(never)]
     unsafe fn open_home(&mut self, bundle: BundleId) -> (Entity, Row) {
         debug_assert!(!self.entities.has_reserved());
-        self.clock.0 += 1;
+        self.clock.advance(1);
         // SAFETY: a home names a table of this epoch. If it is true, `room` is no more than that table's capacity.
         unsafe {
             let &Home { true_at, table, room, .. } = &self.edges.bundles.get_unchecked(bundle.index()).home;

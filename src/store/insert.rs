@@ -194,8 +194,8 @@ impl Store {
         if seen_to && B::SOLE?.indexed {
             record.report_write(entity);
         }
-        self.clock.0 += u64::from(B::has_ticks());
-        Some(InPlace(Cell { record, now: self.clock, place: (column, at.row), existed: true }, PhantomData))
+        self.clock.advance(u64::from(B::has_ticks()));
+        Some(InPlace(Cell { record, now: self.clock.now_mut(), place: (column, at.row), existed: true }, PhantomData))
     }
 
     /// # Safety
@@ -203,7 +203,14 @@ impl Store {
     #[inline(always)]
     pub(super) unsafe fn writer(&mut self, bundle: BundleId, at: Location, from: Option<TableId>) -> Writer<'_> {
         let components = self.edges.bundles[bundle.index()].components.iter();
-        Writer { registry: &mut self.registry, tables: &mut self.tables, now: self.clock, components, at, from }
+        Writer {
+            registry: &mut self.registry,
+            tables: &mut self.tables,
+            now: self.clock.now_mut(),
+            components,
+            at,
+            from,
+        }
     }
 
     /// Gives an entity's row all but the bundle's own values, and returns its old table and its new location. It is
@@ -213,7 +220,7 @@ impl Store {
     /// `at` must be the entity's location, and the caller must write those values before any user code runs.
     #[inline(never)]
     unsafe fn open(&mut self, entity: Entity, at: Location, bundle: BundleId) -> (TableId, Location) {
-        self.clock.0 += 1;
+        self.clock.advance(1);
         // SAFETY: the edge starts from the entity's table. It leaves no column behind, so nothing is doomed.
         unsafe {
             if !self.bundle(bundle).is_plain {

@@ -48,7 +48,7 @@ pub(crate) mod tables;
 mod teardown;
 
 use crate::base::ids::{BundleId, ComponentId};
-use crate::base::tick::{Lease, Tick};
+use crate::base::tick::{Clock, Lease};
 use crate::base::{sync::unique, vec_bytes};
 use crate::component::traits::Disabled;
 use crate::entity::Entities;
@@ -65,8 +65,8 @@ pub struct Store {
     relations: Relations,
     /// The components that have an index.
     indexed: Vec<ComponentId>,
-    /// The tick of the latest write. It advances only under `&mut`.
-    clock: Tick,
+    /// No earlier than any write.
+    clock: Clock,
     /// Tells this store from every other.
     id: u64,
     /// Names the present numbering of tables and columns. No two numberings, of any stores, share one.
@@ -87,7 +87,7 @@ impl Store {
             edges: Edges::default(),
             relations: Relations::default(),
             indexed: Vec::new(),
-            clock: Tick::default(),
+            clock: Clock::default(),
             id: unique(),
             epoch: unique(),
             doomed: Doomed::default(),
@@ -138,14 +138,14 @@ impl Store {
     }
 
     #[inline(always)]
-    pub(crate) fn clock(&self) -> Tick {
-        self.clock
+    pub(crate) fn clock(&self) -> &Clock {
+        &self.clock
     }
 
     /// Advances the clock past `runs` ticks, and leases them.
     #[inline(always)]
     pub(crate) fn lease(&mut self, runs: u64) -> Lease {
-        Lease::new(&mut self.clock, runs)
+        self.clock.lease(runs)
     }
 
     pub(crate) fn edge_count(&self) -> usize {

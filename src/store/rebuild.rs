@@ -6,8 +6,8 @@
 
 use super::Store;
 use super::record::Record;
+use crate::base::handle::Entity;
 use crate::base::ids::{ComponentId, TableId};
-use crate::base::{handle::Entity, tick::Tick};
 use crate::entity::{Entities, Slot};
 use alloc::vec::Vec;
 
@@ -15,7 +15,8 @@ impl Store {
     /// A store that can take this one's place: it has the same identity and types, the next tick, and nothing in them.
     pub(crate) fn emptied(&self) -> Store {
         let mut new = Store::new();
-        (new.id, new.clock) = (self.id, Tick(self.clock.0 + 1));
+        new.id = self.id;
+        new.clock.advance(self.clock.now().0 + 1);
         while new.entities.types.len() < self.entities.types.len() {
             // SAFETY: that table has no cells to fill.
             unsafe { new.push_row(TableId::TYPES, Entities::allocate_type) };

@@ -4,7 +4,7 @@
 #![allow(unsafe_code)]
 
 use super::param::{ReadOnlySystemParam, Sealed, SystemParam};
-use crate::base::{handle::Entity, tick::Lease};
+use crate::base::{handle::Entity, tick::Runs};
 use crate::component::traits::{Component, Relation};
 use crate::message::{MessageReader, Subscription, Unread};
 use crate::world::World;
@@ -110,7 +110,7 @@ macro_rules! readers {
             }
 
             #[inline]
-            unsafe fn fetch<'a>(state: &'a mut Self::State, world: &'a World, _: &mut Lease) -> $name<'a, $T> {
+            unsafe fn fetch<'a>(state: &'a mut Self::State, world: &'a World, _: &mut impl Runs) -> $name<'a, $T> {
                 let bound = state.as_mut().zip(world.store.$log::<$T>()).filter(|(reader, log)| reader.is_to(log));
                 let (subscription, channel) = bound.expect("a reader is bound before it is fetched");
                 $name(MessageReader { subscription, channel }, PhantomData)

@@ -4,7 +4,8 @@
 
 #![allow(unsafe_code)]
 
-use super::param::{ReadOnlySystemParam, SystemParam, accesses_of, apply};
+use super::param::{ReadOnlySystemParam, SystemParam, apply_all};
+use super::uses::accesses_of;
 use crate::base::error::{Error, Result};
 use crate::base::tick::{Lease, Tick};
 use crate::{command::Commands, query::access::Access, world::World};
@@ -86,6 +87,8 @@ pub trait System: Send {
 
     fn has_buffers(&self) -> bool;
 
+    fn lends_world(&self) -> bool;
+
     fn bind(&mut self, world: &mut World);
 
     /// Runs it with the ticks after `clock`, and advances that. If a resource is missing, no view starts a run.
@@ -102,7 +105,7 @@ struct Stateful<F: Function<M>, M> {
     state: <F::Params as SystemParam>::State,
 }
 
-pub(super) fn erase<M: 'static, F: Function<M, Output: Verdict>>(function: F) -> Box<dyn System> {
+pub(crate) fn erase<M: 'static, F: Function<M, Output: Verdict>>(function: F) -> Box<dyn System> {
     Box::new(Stateful { function, state: Default::default() })
 }
 
@@ -121,6 +124,10 @@ impl<M, F: Function<M, Output: Verdict>> System for Stateful<F, M> {
 
     fn has_buffers(&self) -> bool {
         F::Params::BUFFERS
+    }
+
+    fn lends_world(&self) -> bool {
+        F::Params::LENDS_WORLD
     }
 
     fn bind(&mut self, world: &mut World) {
@@ -142,7 +149,7 @@ impl<M, F: Function<M, Output: Verdict>> System for Stateful<F, M> {
 
 /// The same error, saying which system it befell.
 #[cold]
-pub(super) fn blame(error: Error, system: &str) -> Error {
+pub(crate) fn blame(error: Error, system: &str) -> Error {
     error.within(format_args!("system `{system}`"))
 }
 
@@ -153,7 +160,8 @@ pub(super) fn blame(error: Error, system: &str) -> Error {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a condition",
     label = "not a condition",
-    note = "a condition returns `bool`, and takes only read-only `View`s, `Res`, `Local` and `MessageReader`",
+    note = "a condition returns `bool`, and takes only parameters that read, such as `Res`, `Local`, `&World` or a \
+            read-only `View`",
     note = "what a closure captures must be `Clone + Send + 'static`"
 )]
 pub trait Condition<Marker>: Predicate<Marker> {}
@@ -178,8 +186,8 @@ impl<M: 'static, F: Function<M, Params: ReadOnlySystemParam, Output = bool> + Cl
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be run on a world",
     label = "not a function of system parameters",
-    note = "it takes up to 16 of `View`, `Res`, `ResMut`, `Local`, `&mut Commands`, `Spawner`, `MessageReader` and \
-            `MessageWriter`, or `&mut World` alone",
+    note = "it takes `&mut World` alone, or up to 16 parameters, such as `View`, `Res`, `ResMut`, `&mut Commands` or a \
+            struct with `#[derive(SystemParam)]`",
     note = "write out the types of a closure's parameters"
 )]
 pub trait SystemOnce<Marker, R>: Once<Marker, R> {}
@@ -207,7 +215,7 @@ fn run_once<P: SystemParam, R>(world: &mut World, name: &str, call: impl FnOnce(
     let mut lease = world.store.lease(P::RUNS);
     // SAFETY: the parameters do not overlap, and the world is borrowed mutably.
     let value = call(unsafe { P::fetch(&mut state, world, &mut lease) });
-    apply(world, |each| P::buffers(&mut state, each)).map_err(|error| blame(error, name))?;
+    apply_all::<P>(&mut state, world).map_err(|error| blame(error, name))?;
     Ok(value)
 }
 

@@ -3,7 +3,7 @@
 #![allow(unsafe_code)]
 
 use super::param::{ReadOnlySystemParam, Sealed, SystemParam};
-use crate::base::{handle::Entity, tick::Lease};
+use crate::base::{handle::Entity, tick::Runs};
 use crate::component::{indexed::Indexed, traits::Relation};
 use crate::links::walk::{Ancestors, Descendants};
 use crate::store::{journal::members::Find, relations::iter::Linked};
@@ -106,7 +106,7 @@ macro_rules! lookups {
             type State = ();
 
             #[inline]
-            unsafe fn fetch<'a>(_: &'a mut (), world: &'a World, _: &mut Lease) -> $name<'a, T> {
+            unsafe fn fetch<'a>(_: &'a mut (), world: &'a World, _: &mut impl Runs) -> $name<'a, T> {
                 $name(world, PhantomData)
             }
         }

@@ -1,26 +1,26 @@
-//! Several borrowers of one world at once: `split`, systems and the schedule.
+//! Several borrowers of one world at once: system parameters, functions of them, and `split`.
 //!
-//! Each borrower is a `param` that declares its accesses. A `function` of parameters becomes a `node`, `order` sorts
-//! the nodes, a `stage` finds which of them conflict, and the `executor` runs those that do not side by side.
+//! Each borrower is a `param` that declares what it `uses`. A `function` takes several, and so does `split`.
 
+mod basic;
 mod changes;
-#[cfg(feature = "parallel")]
-mod executor;
-mod function;
+pub(crate) mod function;
 mod lookup;
-mod node;
-mod order;
-mod param;
+#[cfg(feature = "std")]
+mod non_send;
+pub(crate) mod param;
 mod resource;
-mod schedule;
+mod set;
 mod split;
-mod stage;
+pub(crate) mod uses;
 
+pub use basic::Local;
 pub use changes::{Relinked, Removed, UnreadEntities};
 pub use function::{Condition, SystemOnce};
 pub use lookup::{Graph, Index};
-pub use node::{IntoSystems, Systems};
-pub use param::{Local, ReadOnlySystemParam, SystemParam};
+#[cfg(feature = "std")]
+pub use non_send::{NonSend, NonSendMut};
+pub use param::{ReadOnlySystemParam, SystemParam};
 pub use resource::{Res, ResMut};
-pub use schedule::Schedule;
+pub use set::ParamSet;
 pub use split::{Param, Parts};

@@ -1,22 +1,21 @@
 //! Resources as system parameters.
 //!
-//! A resource is a cell in the row of its type's entity. No view reaches that row, so it has a key of its own.
+//! A resource is a cell in the row of its type's entity. No view reaches that row, so the two never conflict.
 
 #![allow(unsafe_code)]
 
 use super::param::{ReadOnlySystemParam, Sealed, SystemParam};
+use super::uses::Uses;
 use crate::base::error::Result;
-use crate::base::tick::{Lease, Run, Seen};
+use crate::base::tick::{Run, Runs, Seen};
 use crate::component::mode::{Mutable, ReadWriteTracked, Tracked, Write, is_tracked};
 use crate::component::traits::Component;
-use crate::query::access::Access;
+use crate::query::access::{Access, Single};
 use crate::query::term::Usage;
 use crate::store::cells::Held;
 use crate::world::World;
-use alloc::vec::Vec;
-use core::any::{TypeId, type_name};
+use core::fmt;
 use core::ops::{Deref, DerefMut};
-use core::{fmt, marker::PhantomData};
 
 /// A system parameter that reads the resource `T`. If there is none the system fails; `Option<Res<T>>` does not.
 ///
@@ -143,7 +142,7 @@ pub struct Watch {
 impl Watch {
     /// Finds the resource and, if it is tracked, starts a run.
     #[inline(always)]
-    fn start<'a, T: Component>(&mut self, world: &'a World, lease: &mut Lease) -> Option<(Held<'a, T>, Run)> {
+    fn start<'a, T: Component>(&mut self, world: &'a World, runs: &mut impl Runs) -> Option<(Held<'a, T>, Run)> {
         let held = world.store.held::<T>(world.resource_entity::<T>().ok()?)?;
         if !is_tracked::<T>() {
             return Some((held, Run::default()));
@@ -151,7 +150,7 @@ impl Watch {
         if self.world != world.id() {
             *self = Watch { world: world.id(), seen: Seen::default() };
         }
-        Some((held, lease.start(&mut self.seen)))
+        Some((held, runs.start(&mut self.seen)))
     }
 }
 
@@ -172,9 +171,6 @@ unsafe fn write<'a, T: Mutable>((held, run): (Held<'a, T>, Run)) -> ResMut<'a, T
     ResMut(unsafe { held.write(run) })
 }
 
-/// The key of the resource `T`, as opposed to the component.
-struct ResourceKey<T>(PhantomData<T>);
-
 macro_rules! resource_param {
     ($name:ident<T: $bound:ident>, $usage:ident, $borrow:ident) => {
         impl<T: $bound> Sealed for Option<$name<'_, T>> {}
@@ -184,14 +180,14 @@ macro_rules! resource_param {
             type State = Watch;
             const RUNS: u64 = is_tracked::<T>() as u64;
 
-            fn declare(accesses: &mut Vec<Access>) {
-                accesses.push(Access::of_one(TypeId::of::<ResourceKey<T>>(), type_name::<T>(), Usage::$usage));
+            fn declare(uses: &mut Uses) {
+                uses.add::<Self>(Access::of_single::<T>(Single::Resource, Usage::$usage));
             }
 
             #[inline(always)]
-            unsafe fn fetch<'a>(watch: &'a mut Watch, world: &'a World, lease: &mut Lease) -> Self::Item<'a> {
+            unsafe fn fetch<'a>(watch: &'a mut Watch, world: &'a World, runs: &mut impl Runs) -> Self::Item<'a> {
                 // SAFETY: it declares this use of the resource, and the caller rules out conflicts.
-                Some(unsafe { $borrow::<T>(watch.start::<T>(world, lease)?) })
+                Some(unsafe { $borrow::<T>(watch.start::<T>(world, runs)?) })
             }
         }
 
@@ -202,8 +198,8 @@ macro_rules! resource_param {
             type State = Watch;
             const RUNS: u64 = Option::<Self>::RUNS;
 
-            fn declare(accesses: &mut Vec<Access>) {
-                Option::<Self>::declare(accesses);
+            fn declare(uses: &mut Uses) {
+                uses.add::<Self>(Access::of_single::<T>(Single::Resource, Usage::$usage));
             }
 
             #[inline(always)]
@@ -212,9 +208,9 @@ macro_rules! resource_param {
             }
 
             #[inline(always)]
-            unsafe fn fetch<'a>(watch: &'a mut Watch, world: &'a World, lease: &mut Lease) -> Self::Item<'a> {
+            unsafe fn fetch<'a>(watch: &'a mut Watch, world: &'a World, runs: &mut impl Runs) -> Self::Item<'a> {
                 // SAFETY: both declare the same.
-                unsafe { Option::<Self>::fetch(watch, world, lease) }.expect("`check` has found the resource")
+                unsafe { Option::<Self>::fetch(watch, world, runs) }.expect("`check` has found the resource")
             }
         }
     };

@@ -2,82 +2,59 @@
 
 #![allow(unsafe_code)]
 
-use super::param::{SystemParam, accesses_of, apply, conflict};
+use super::param::{SystemParam, apply_all};
+use super::uses::{accesses_of, advice, short};
 use crate::base::error::Result;
-use crate::base::tick::Lease;
 use crate::command::{Commands, Spawner};
-use crate::query::{access::Access, data::QueryData, filters::QueryFilter, handle::Query, view::View};
+use crate::query::access::{Access, Conflict, conflict};
+use crate::query::{data::QueryData, filters::QueryFilter, handle::Query, view::View};
 use crate::world::World;
 use alloc::vec::Vec;
-use core::{any::type_name, fmt};
+use core::{any::type_name, fmt, slice};
 
-/// One element of what `split` takes.
+/// What `split` borrows: the state of a system parameter, which the user keeps.
 ///
 /// # Safety
-/// `accesses` declares all that the item uses, and `fetch` starts no more runs than `RUNS`.
+/// `accesses` lists all that the parameter uses when it is fetched from `state`, and panics if that overlaps itself.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be split out of a world",
     note = "a part is `&mut Query`, `&mut Commands` or `&mut Param`"
 )]
-pub unsafe trait Part<'a> {
-    type Item;
-    const RUNS: u64;
-    /// Whether it reserves entities.
-    const SPAWNS: bool = false;
+pub unsafe trait Part {
+    type Param: SystemParam;
 
-    /// Does what needs the whole world, and fails if `fetch` could not succeed.
-    fn prepare(&mut self, world: &mut World) -> Result<()>;
+    fn accesses(&mut self) -> &[Access];
 
-    /// What the item uses, once it is prepared.
-    fn accesses(&self) -> &[Access];
-
-    /// # Safety
-    /// It was prepared on this world, which has not changed since, and for `'a` nothing that conflicts is at work.
-    unsafe fn fetch(self, world: &'a World, lease: &mut Lease) -> Self::Item;
+    fn state(&mut self) -> &mut <Self::Param as SystemParam>::State;
 }
 
-// SAFETY: a view uses what its query's access says, and is one run.
-unsafe impl<'a, 'q: 'a, D: QueryData, F: QueryFilter> Part<'a> for &'q mut Query<D, F> {
-    type Item = View<'a, D, F>;
-    const RUNS: u64 = 1;
+// SAFETY: a view uses what its query's access says.
+unsafe impl<D: QueryData, F: QueryFilter> Part for Query<D, F> {
+    type Param = View<'static, D, F>;
 
     #[inline]
-    fn prepare(&mut self, _: &mut World) -> Result<()> {
-        self.access();
-        Ok(())
+    fn accesses(&mut self) -> &[Access] {
+        slice::from_ref(self.access())
     }
 
     #[inline]
-    fn accesses(&self) -> &[Access] {
-        self.known_access()
-    }
-
-    #[inline(always)]
-    unsafe fn fetch(self, world: &'a World, lease: &mut Lease) -> Self::Item {
-        // SAFETY: the caller rules out conflicts.
-        unsafe { self.view_leased(&world.store, lease) }
+    fn state(&mut self) -> &mut Self {
+        self
     }
 }
 
-// SAFETY: a spawner uses only its own buffer, and `World::reserve`, which any thread may call.
-unsafe impl<'a, 'c: 'a> Part<'a> for &'c mut Commands {
-    type Item = Spawner<'a>;
-    const RUNS: u64 = 0;
-    const SPAWNS: bool = true;
+// SAFETY: it is what a `Spawner` declares.
+unsafe impl Part for Commands {
+    type Param = Spawner<'static>;
 
     #[inline]
-    fn prepare(&mut self, world: &mut World) -> Result<()> {
-        self.expect_world(world)
+    fn accesses(&mut self) -> &[Access] {
+        const { &[Access::SPAWNER] }
     }
 
     #[inline]
-    fn accesses(&self) -> &[Access] {
-        &[]
-    }
-
-    #[inline]
-    unsafe fn fetch(self, world: &'a World, _: &mut Lease) -> Spawner<'a> {
-        Spawner::new(world, self)
+    fn state(&mut self) -> &mut Self {
+        self
     }
 }
 
@@ -114,7 +91,7 @@ impl<P: SystemParam> Param<P> {
 
     /// Applies what was queued through the `&mut Commands` and `Spawner`s in `P`, as [`Commands::apply`] does.
     pub fn apply(&mut self, world: &mut World) -> Result<()> {
-        apply(world, |each| P::buffers(&mut self.state, each))
+        apply_all::<P>(&mut self.state, world)
     }
 }
 
@@ -130,28 +107,18 @@ impl<P: SystemParam> fmt::Debug for Param<P> {
     }
 }
 
-// SAFETY: the accesses and the runs are those that `P` declares.
-unsafe impl<'a, 'p: 'a, P: SystemParam> Part<'a> for &'p mut Param<P> {
-    type Item = P::Item<'a>;
-    const RUNS: u64 = P::RUNS;
-    const SPAWNS: bool = P::SPAWNS;
+// SAFETY: the state began as the default one, and `accesses_of` has what `P` declares.
+unsafe impl<P: SystemParam> Part for Param<P> {
+    type Param = P;
 
     #[inline]
-    fn prepare(&mut self, world: &mut World) -> Result<()> {
-        self.accesses.get_or_insert_with(|| accesses_of::<P>("the part", type_name::<Param<P>>()));
-        P::bind(&mut self.state, world);
-        P::check(&self.state, world)
+    fn accesses(&mut self) -> &[Access] {
+        self.accesses.get_or_insert_with(|| accesses_of::<P>("the part", &short(type_name::<Self>())))
     }
 
     #[inline]
-    fn accesses(&self) -> &[Access] {
-        self.accesses.as_deref().unwrap_or_default()
-    }
-
-    #[inline(always)]
-    unsafe fn fetch(self, world: &'a World, lease: &mut Lease) -> Self::Item {
-        // SAFETY: `prepare` has shown that `P` does not overlap itself, and the caller rules out the rest.
-        unsafe { P::fetch(&mut self.state, world, lease) }
+    fn state(&mut self) -> &mut P::State {
+        &mut self.state
     }
 }
 
@@ -175,44 +142,38 @@ pub trait Sealed {}
 fn assert_apart(parts: &[(&[Access], &str)]) {
     for (position, (accesses, name)) in parts.iter().enumerate() {
         for (others, other_name) in &parts[..position] {
-            if let Some(conflict) = conflict(accesses, others) {
-                let (thing, advice) = (conflict.name, conflict.advice());
-                panic!("`{other_name}` and `{name}` overlap, and one of them writes `{thing}`; {advice}");
+            if let Some(Conflict { name: thing, cause }) = conflict(accesses, others) {
+                let (first, second) = (short(other_name), short(name));
+                panic!("`{first}` and `{second}` overlap, and one of them writes `{thing}`; {}", advice(cause));
             }
         }
     }
 }
 
 macro_rules! tuple_parts {
-    ($(($($T:ident $i:tt)+))*) => {$(
-        impl<$($T),+> Sealed for ($($T,)+) {}
+    ($(($T:ident $lent:lifetime $i:tt))+) => {
+        impl<$($T),+> Sealed for ($(&mut $T,)+) {}
 
-        impl<'a, $($T: Part<'a>),+> Parts<'a> for ($($T,)+) {
-            type Items = ($($T::Item,)+);
+        impl<'a, $($lent: 'a,)+ $($T: Part),+> Parts<'a> for ($(&$lent mut $T,)+) {
+            type Items = ($(<$T::Param as SystemParam>::Item<'a>,)+);
 
             #[inline(always)]
-            fn split(mut self, world: &'a mut World) -> Result<Self::Items> {
-                let spawners = 0 $(+ usize::from($T::SPAWNS))+;
-                assert!(spawners < 2, "two parts of `{}` give a `Spawner`; share one", type_name::<Self>());
-                $(self.$i.prepare(world)?;)+
+            fn split(self, world: &'a mut World) -> Result<Self::Items> {
                 assert_apart(&[$((self.$i.accesses(), type_name::<$T>())),+]);
-                let mut lease = world.store.lease(0 $(+ $T::RUNS)+);
-                // SAFETY: each part is prepared, no two conflict, and the world is borrowed mutably for `'a`.
-                Ok(unsafe { ($(self.$i.fetch(world, &mut lease),)+) })
+                $(
+                    $T::Param::bind(self.$i.state(), world);
+                    $T::Param::check(self.$i.state(), world)?;
+                )+
+                let mut lease = world.store.lease(0 $(+ $T::Param::RUNS)+);
+                // SAFETY: no part overlaps itself or another, and the world is borrowed mutably for `'a`.
+                Ok(unsafe { ($($T::Param::fetch(self.$i.state(), world, &mut lease),)+) })
             }
         }
-    )*};
+    };
 }
-tuple_parts! {
-    (A 0)
-    (A 0 B 1)
-    (A 0 B 1 C 2)
-    (A 0 B 1 C 2 D 3)
-    (A 0 B 1 C 2 D 3 E 4)
-    (A 0 B 1 C 2 D 3 E 4 F 5)
-    (A 0 B 1 C 2 D 3 E 4 F 5 G 6)
-    (A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7)
-}
+crate::base::for_prefixes!(tuple_parts
+    (A 'p0 0) (B 'p1 1) (C 'p2 2) (D 'p3 3) (E 'p4 4) (F 'p5 5) (G 'p6 6) (H 'p7 7)
+);
 
 impl World {
     /// Borrows up to 8 parts of the world at once. A `&mut Query` gives a [`View`], a `&mut Commands` a [`Spawner`], and

@@ -17,6 +17,8 @@ pub(crate) mod keys;
 mod linked;
 mod lone;
 mod messages;
+#[cfg(feature = "std")]
+mod non_send;
 mod observe;
 mod query;
 mod relations;
@@ -71,6 +73,9 @@ pub struct World {
     spawned: Vec<Entity>,
     agenda: Vec<despawn::Task>,
     matches: Matches,
+    /// Last, so that a window or a device outlives the components that were made with it.
+    #[cfg(feature = "std")]
+    pub(crate) non_send: crate::base::non_send::NonSendValues,
 }
 
 impl World {
@@ -86,6 +91,8 @@ impl World {
             spawned: Vec::new(),
             agenda: Vec::new(),
             matches: Matches::default(),
+            #[cfg(feature = "std")]
+            non_send: Default::default(),
         }
     }
 

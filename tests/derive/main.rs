@@ -1,4 +1,4 @@
-//! The four derives, as a user writes them. Their output must pass the lints below.
+//! The derives, as a user writes them. Their output must pass the lints below.
 
 #![cfg(feature = "derive")]
 #![forbid(unsafe_code)]
@@ -9,6 +9,7 @@ mod cloning;
 mod query_data;
 pub mod scopes;
 mod stored;
+pub mod system_param;
 
 use transecs::Component;
 

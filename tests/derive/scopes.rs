@@ -9,8 +9,8 @@ pub mod shadowed {
     macro_rules! take {
         ($($name:ident)*) => {$(struct $name;)*};
     }
-    take!(Option Some None Result Ok Send Sync Sized Clone Copy Debug Default FnMut bool S F0 sink raw each f);
-    take!(Component Relation Bundle QueryData Cloning ReadWrite Requirements Probe Sink Descriptor core transecs);
+    take!(Option Some None Result Ok Send Sync Sized Clone Copy Debug Default FnMut bool u64 S F0 sink raw each f);
+    take!(Component Relation Bundle QueryData Cloning ReadWrite Requirements Probe World Sink Descriptor core transecs);
 
     /// A component.
     #[derive(::transecs::Component, ::core::default::Default)]
@@ -38,6 +38,10 @@ pub mod shadowed {
         pub value: &'a Value<u8>,
         flag: &'a Flag,
     }
+
+    /// A system parameter.
+    #[derive(::transecs::SystemParam)]
+    pub struct Values<'a>(pub ::transecs::View<'a, Terms<'a>>);
 }
 
 #[test]
@@ -48,6 +52,7 @@ fn shadowed_names_change_nothing() {
     let (e, target) = (world.spawn(Group(Value(3u8))), world.spawn(()));
     let TermsItem { value, .. } = world.fetch::<Terms>(e).unwrap();
     assert_eq!(value.0, 3);
+    assert_eq!(world.run(|values: shadowed::Values| values.0.count()).unwrap(), 1);
     world.relate(e, Link, target).unwrap();
     world.despawn(target).unwrap();
     assert!(!world.contains(e));
@@ -75,8 +80,12 @@ fn the_crate_option_takes_any_path_to_the_library() {
     #[derive(engine::ecs::QueryData)]
     #[query_data(crate = self::engine::ecs)]
     struct Terms<'a>(&'a Speed);
+    #[derive(engine::ecs::SystemParam)]
+    #[system_param(crate = engine::ecs)]
+    struct Whole<'a>(&'a World);
 
     let mut world = World::new();
     let e = world.spawn(Group(Speed(2)));
     assert_eq!(world.fetch::<Terms>(e).unwrap().0.0, 2);
+    assert!(world.run(|whole: Whole| whole.0.contains(e)).unwrap());
 }

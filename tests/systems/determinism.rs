@@ -2,7 +2,8 @@
 
 use crate::threads::{Meeting, pool, toil};
 use std::fmt::Write;
-use transecs::{Param, prelude::*};
+use std::{cell::Cell, rc::Rc, thread};
+use transecs::{NonSend, NonSendMut, Param, ParamSet, SystemParam, Systems, prelude::*};
 
 #[derive(Component, Debug)]
 struct Plain(u64);
@@ -21,6 +22,25 @@ struct Total(u64);
 
 struct Note(u64);
 
+type Tally = Rc<Cell<u64>>;
+
+#[derive(SystemParam)]
+struct Census<'a> {
+    changed: View<'a, &'static Watched, Changed<Watched>>,
+    spawner: Spawner<'a>,
+}
+
+type Kept<'a> = Local<'a, Query<&'static Watched, Changed<Watched>>>;
+
+/// The condition of a set.
+fn total_is_odd(total: Res<Total>) -> bool {
+    total.0 % 2 == 1
+}
+
+fn is_gated(salt: u64) -> bool {
+    salt % 4 == 1
+}
+
 /// Depends on the order of its arguments, so that any reordering shows.
 fn mix(a: u64, b: u64) -> u64 {
     (a.rotate_left(23) ^ b).wrapping_add(1).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 7
@@ -35,7 +55,7 @@ enum Phase {
 
 /// A kind of system, in both forms. The number is its salt.
 struct Kind {
-    add: fn(&mut Schedule, u64),
+    system: fn(u64) -> Systems,
     by_hand: fn(&mut World, u64) -> Box<dyn FnMut(&mut World, Phase)>,
 }
 
@@ -44,13 +64,16 @@ macro_rules! kinds {
         [$({
             fn work($items: $params, $salt: u64) $body
             Kind {
-                add: |schedule, salt| {
-                    schedule.add(move |items: $params| {
+                system: |salt| {
+                    let (pinned, caller) = (salt % 5 == 0, thread::current().id());
+                    let system = move |items: $params| {
+                        assert!(!pinned || thread::current().id() == caller);
                         if salt % 3 == 0 {
                             toil();
                         }
                         work(items, salt);
-                    });
+                    };
+                    if pinned { system.on_calling_thread() } else { system.into_systems() }
                 },
                 by_hand: |world, salt| {
                     let mut param = Param::<$params>::new();
@@ -69,7 +92,7 @@ macro_rules! kinds {
 }
 
 #[rustfmt::skip]
-const KINDS: [Kind; 12] = kinds! {
+const KINDS: [Kind; 19] = kinds! {
     |all, salt| for View<&mut Plain> => {
         all.into_iter().for_each(|plain| plain.0 = mix(plain.0, salt));
     }
@@ -117,11 +140,37 @@ const KINDS: [Kind; 12] = kinds! {
     |(mut notes, mut spawner), _| for (MessageReader<Note>, Spawner) => {
         notes.read().take(2).for_each(|note| _ = spawner.spawn(Fleeting(note.0)));
     }
+    |(mut census, mut spawner), salt| for (Census, Spawner) => {
+        let digest = census.changed.iter().fold(salt, |digest, watched| mix(digest, watched.0));
+        let first = spawner.spawn(Plain(digest));
+        census.spawner.spawn(Plain(first.to_bits()));
+    }
+    |mut set, salt| for ParamSet<(View<&mut Watched>, View<&Watched, Changed<Watched>>)> => {
+        let digest = set.p1().iter().fold(salt, |digest, watched| mix(digest, watched.0));
+        set.p0().iter_mut().filter(|w| (w.0 ^ salt) % 5 == 1).for_each(|mut w| w.0 = mix(w.0, digest));
+    }
+    |(world, mut kept, commands), salt| for (&World, Kept, &mut Commands) => {
+        commands.spawn(Plain(kept.iter(world).fold(salt, |digest, watched| mix(digest, watched.0))));
+    }
+    |(mut set, mut kept), salt| for (ParamSet<(&World, View<&mut Watched>)>, Kept) => {
+        let digest = kept.iter(set.p0()).fold(salt, |digest, watched| mix(digest, watched.0));
+        set.p1().iter_mut().filter(|w| (w.0 ^ salt) % 7 == 1).for_each(|mut w| w.0 = mix(w.0, digest));
+    }
+    |(world, commands), _| for (&World, &mut Commands) => {
+        commands.spawn(Plain(world.non_send::<Tally>().unwrap().get()));
+    }
+    |(all, tally), _| for (View<&Plain>, NonSendMut<Tally>) => {
+        all.iter().for_each(|plain| tally.set(mix(tally.get(), plain.0)));
+    }
+    |(tally, mut total), _| for (NonSend<Tally>, ResMut<Total>) => {
+        total.0 = mix(total.0, tally.get());
+    }
 };
 
 fn start() -> World {
     let mut world = World::new();
     world.insert_resource(Total(0));
+    world.insert_non_send(Tally::default());
     world.spawn_batch((0..if cfg!(miri) { 6 } else { 150 }).map(|i| (Plain(i), Watched(i))));
     world
 }
@@ -130,6 +179,7 @@ fn start() -> World {
 fn describe(mut world: World) -> String {
     world.check().unwrap();
     let mut text = format!("{:?} {}\n", world.resource::<Total>().unwrap(), world.reserve());
+    writeln!(text, "{:?}", world.non_send::<Tally>().unwrap()).unwrap();
     world.spawn(());
     for row in
         world.iter::<(Entity, Option<&Plain>, Option<&Watched>, Option<&Fleeting>, Option<FirstTarget<ChildOf>>)>()
@@ -156,33 +206,49 @@ fn plan(seed: u64) -> Plan {
         .collect()
 }
 
-fn by_hand(plan: &Plan) -> String {
+/// With `sets`, the gated systems of a stage run only if the total is odd just before the first of them.
+fn by_hand(plan: &Plan, sets: bool) -> String {
     let mut world = start();
     let mut stages: Vec<Vec<_>> = (plan.iter())
-        .map(|stage| stage.iter().map(|&(kind, salt)| (KINDS[kind].by_hand)(&mut world, salt)).collect())
+        .map(|stage| stage.iter().map(|&(kind, salt)| (salt, (KINDS[kind].by_hand)(&mut world, salt))).collect())
         .collect();
     for _ in 0..FRAMES {
         for stage in &mut stages {
-            for phase in [Phase::Call, Phase::Apply] {
-                stage.iter_mut().for_each(|system| system(&mut world, phase));
+            let mut open = None;
+            for (salt, system) in stage.iter_mut() {
+                if !(sets && is_gated(*salt)) || *open.get_or_insert_with(|| world.run(total_is_odd).unwrap()) {
+                    system(&mut world, Phase::Call);
+                }
             }
+            stage.iter_mut().for_each(|(_, system)| system(&mut world, Phase::Apply));
         }
     }
     describe(world)
 }
 
-fn scheduled(plan: &Plan, pool: &rayon::ThreadPool) -> String {
+/// With `sets`, each stage is one, and the last is added first.
+fn scheduled(plan: &Plan, sets: bool) -> String {
     let (mut world, mut schedule, meeting) = (start(), Schedule::new(), Meeting::default());
-    let parallel = pool.current_num_threads() > 1;
-    for stage in plan {
+    let parallel = rayon::current_num_threads() > 1;
+    for added in 0..plan.len() {
+        let stage = if sets { plan.len() - 1 - added } else { added };
         // A pair that can end only side by side shows that the stage ran on several threads.
-        for meeting in [(); 2].map(|()| meeting.clone()) {
-            schedule.add((move || meeting.attend()).run_if(move || parallel));
+        let pair = [(); 2].map(|()| meeting.clone()).map(|meeting| (move || meeting.attend()).run_if(move || parallel));
+        let systems = plan[stage].iter().map(|&(kind, salt)| match (KINDS[kind].system)(salt) {
+            system if sets && is_gated(salt) => system.in_set(("gated", stage)),
+            system => system,
+        });
+        for system in pair.into_iter().chain(systems) {
+            schedule.add(if sets { system.in_set(stage) } else { system });
         }
-        stage.iter().for_each(|&(kind, salt)| (KINDS[kind].add)(&mut schedule, salt));
-        schedule.flush();
+        if sets {
+            schedule.order_sets([stage, stage + 1]).flush_after(stage).run_set_if(("gated", stage), total_is_odd);
+        } else {
+            schedule.flush();
+        }
     }
-    pool.install(|| (0..FRAMES).for_each(|_| schedule.run(&mut world).unwrap()));
+    assert_eq!(schedule.warnings(), [""; 0]);
+    (0..FRAMES).for_each(|_| schedule.run(&mut world).unwrap());
     assert_eq!(meeting.held(), if parallel { FRAMES * plan.len() as u32 } else { 0 });
     describe(world)
 }
@@ -190,12 +256,13 @@ fn scheduled(plan: &Plan, pool: &rayon::ThreadPool) -> String {
 #[test]
 fn any_number_of_threads_gives_the_world_of_running_one_by_one() {
     let pools = [1, 2, 8].map(pool);
-    for seed in 0..if cfg!(miri) { 1 } else { 40 } {
-        let plan = plan(seed);
-        let expected = by_hand(&plan);
+    for seed in 0..if cfg!(miri) { 2 } else { 80 } {
+        let (plan, sets) = (plan(seed), seed % 2 == 1);
+        let expected = by_hand(&plan, sets);
         assert_ne!(expected, describe(start()));
         for pool in &pools {
-            assert!(scheduled(&plan, pool) == expected, "seed {seed} on {} threads", pool.current_num_threads());
+            let found = pool.install(|| scheduled(&plan, sets));
+            assert!(found == expected, "seed {seed} on {} threads", pool.current_num_threads());
         }
     }
 }

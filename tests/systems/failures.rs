@@ -67,7 +67,7 @@ fn parameters_that_overlap_panic_with_the_system_and_the_type_before_anything_ru
     fn filter(_: View<&mut Health>, _: View<Entity, Changed<Health>>) {}
     fn resources(_: Option<Res<Score>>, _: (Local<u8>, ResMut<Score>)) {}
     fn messages(_: MessageReader<Hit>, _: MessageWriter<Hit>) {}
-    fn spawners(_: Spawner, _: Spawner) {}
+    fn whole(_: Spawner, _: &World) {}
 
     macro_rules! overlap {
         ($($system:ident $thing:literal)*) => {$(
@@ -79,7 +79,61 @@ fn parameters_that_overlap_panic_with_the_system_and_the_type_before_anything_ru
             assert!(world.is_empty());
         )*};
     }
-    overlap!(views "Position" optional "Position" filter "Health" resources "Score" messages "Hit" spawners "Spawner");
+    overlap!(views "Position" optional "Position" filter "Health" resources "Score" messages "Hit" whole "Spawner");
+}
+
+#[test]
+fn an_overlap_names_both_parameters_and_gives_the_advice_that_fits() {
+    #[derive(transecs::SystemParam)]
+    struct Referee<'a> {
+        _score: Res<'a, Score>,
+    }
+    let mut world = World::new();
+
+    let views = panic_message(|| world.run(|_: View<&mut Position>, _: View<&Position, With<Frozen>>| {}));
+    assert_names(views, &["`View<&mut Position>` and `View<&Position, With<Frozen>>`", "`Without`", "`ParamSet`"]);
+    let others = [
+        (
+            panic_message(|| world.run(|_: MessageReader<Hit>, _: MessageWriter<Hit>| {})),
+            "`MessageReader<Hit>` and `MessageWriter<Hit>`",
+        ),
+        (panic_message(|| world.run(|_: &World, _: ResMut<Score>| {})), "`&World` and `ResMut<Score>`"),
+        (
+            panic_message(|| world.run(|_: Referee, _: ResMut<Score>| {})),
+            "`Res<Score>` (in `Referee::_score`) and `ResMut<Score>`",
+        ),
+    ];
+    for (message, both) in others {
+        assert!(!message.contains("With"), "{message}");
+        assert_names(message, &[both, "`ParamSet`"]);
+    }
+}
+
+#[test]
+fn a_report_has_every_failure_in_order_and_counts_the_skipped_commands() {
+    fn lacking(_: Res<Score>) {}
+    fn hopeful(commands: &mut Commands) {
+        commands.try_queue(|_| Err(Error::other("one")));
+        commands.try_queue(|_| Err(Error::other("two")));
+    }
+    fn asked(_: Res<Frozen>) -> bool {
+        true
+    }
+    let mut world = World::new();
+    let dead = world.spawn(());
+    world.despawn(dead).unwrap();
+    let late = move |commands: &mut Commands| commands.despawn(dead);
+    let mut schedule = Schedule::new();
+    schedule
+        .add((hopeful, late, lacking, (|| {}).run_if(asked), (|| {}, || {}).in_set("set")))
+        .run_set_if("set", asked);
+    schedule.add((|_: &mut World| Err(Error::other("alone")), late));
+
+    let report = schedule.run_report(&mut world);
+    let expected = ["lacking", "asked", "set `\"set\"`: condition", "one", "two", "alone"];
+    assert_eq!((report.errors().len(), report.skipped()), (expected.len(), 2));
+    report.errors().iter().zip(expected).for_each(|(error, word)| assert_names(error, &[word]));
+    assert_eq!(schedule.run(&mut world).unwrap_err().to_string(), report.errors()[0].to_string());
 }
 
 #[test]

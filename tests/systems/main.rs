@@ -8,16 +8,23 @@ mod common;
 mod conditions;
 #[cfg(all(feature = "parallel", not(target_family = "wasm")))]
 mod determinism;
+mod editing;
 mod factories;
 mod failures;
 mod growth;
+#[cfg(feature = "std")]
+mod non_send;
 mod order;
+mod param_sets;
 mod params;
+mod sets;
 #[cfg(all(feature = "tracing", feature = "std"))]
 mod spans;
 mod split;
 #[cfg(all(feature = "parallel", not(target_family = "wasm")))]
 mod threads;
+mod warnings;
+mod whole_world;
 
 use std::sync::{Arc, Mutex};
 use transecs::prelude::*;
@@ -69,6 +76,11 @@ struct Trail(String);
 
 fn mark<const LETTER: char>(mut trail: ResMut<Trail>) {
     trail.0.push(LETTER);
+}
+
+/// Leaves its mark when its commands are applied.
+fn queue<const LETTER: char>(commands: &mut Commands) {
+    commands.queue(|world| world.resource_mut::<Trail>().unwrap().0.push(LETTER));
 }
 
 /// The marks that one run leaves in a new world.

@@ -1,5 +1,6 @@
 //! The order of systems and of their commands.
 
+use crate::common::Random;
 use crate::*;
 use transecs::ErrorKind;
 
@@ -17,11 +18,6 @@ fn c(trail: ResMut<Trail>) {
 
 fn x(trail: ResMut<Trail>) {
     mark::<'x'>(trail);
-}
-
-/// Leaves its mark when its commands are applied.
-fn queue<const LETTER: char>(commands: &mut Commands) {
-    commands.queue(|world| world.resource_mut::<Trail>().unwrap().0.push(LETTER));
 }
 
 fn exclusive(world: &mut World) {
@@ -152,6 +148,89 @@ fn every_set_of_constraints_on_three_systems_is_kept_or_is_a_cycle() {
         } else {
             assert_eq!(schedule.run(&mut World::new()).unwrap_err().kind(), ErrorKind::Cycle);
         }
+    }
+}
+
+#[test]
+fn in_order_chains_only_these_copies_through_nested_tuples() {
+    assert_eq!(trail(Schedule::new().add(((a.after(x), (b, c)).in_order(), b, x))), "bxabc");
+    assert_eq!(trail(Schedule::new().add((x, a, ((a, b), c.before(x)).in_order()))), "abcxa");
+    assert_eq!(trail(Schedule::new().add(((a.after(x), b).in_order(), (c, c).in_order(), x))), "ccxab");
+    assert_eq!(
+        Schedule::new().add((a, b.before(a)).in_order()).bind(&mut World::new()).unwrap_err().kind(),
+        ErrorKind::Cycle
+    );
+}
+
+/// The rule of `before` and `after`, pair by pair. Each system is its letter, and the letters that it names.
+struct Plain<'s> {
+    systems: &'s [(usize, Vec<usize>, Vec<usize>)],
+    order: Vec<usize>,
+    turn: usize,
+}
+
+impl Plain<'_> {
+    /// The systems that one must follow and that are not placed; if `named`, only those of its own `after`.
+    fn leaders(&self, system: usize, named: bool) -> Vec<usize> {
+        let (letter, _, after) = &self.systems[system];
+        let leads =
+            |(other, before, _): &(usize, Vec<usize>, _)| after.contains(other) || !named && before.contains(letter);
+        (0..self.systems.len()).filter(|other| leads(&self.systems[*other]) && !self.order.contains(other)).collect()
+    }
+
+    fn first_free(&self, named: bool) -> Option<usize> {
+        (0..=self.turn).find(|system| !self.order.contains(system) && self.leaders(*system, named).is_empty())
+    }
+
+    fn place(&mut self, system: usize) {
+        self.leaders(system, false).into_iter().for_each(|leader| self.place(leader));
+        let mut next = Some(system).filter(|system| !self.order.contains(system));
+        while let Some(system) = next {
+            self.order.push(system);
+            next = self.first_free(false);
+        }
+    }
+}
+
+#[test]
+fn random_orders_of_functions_follow_the_plain_rule() {
+    /// A copy of one of eight functions, which logs its number.
+    fn copy(letter: usize, number: usize, log: Log<usize>) -> transecs::Systems {
+        macro_rules! one_of {
+            ($($letter:literal)*) => {
+                match letter {
+                    $($letter => (move |_: ResMut<Trail>| log.push(number)).into_systems(),)*
+                    _ => unreachable!(),
+                }
+            };
+        }
+        one_of!(0 1 2 3 4 5 6 7)
+    }
+
+    let mut random = Random(16);
+    for _ in 0..if cfg!(miri) { 3 } else { 3_000 } {
+        // A letter goes only before higher ones, so there is no cycle.
+        let system = |_| {
+            let letter = random.below(8);
+            let mut some =
+                |letters: std::ops::Range<usize>| letters.filter(|_| random.below(7) == 0).collect::<Vec<_>>();
+            (letter, some(letter + 1..8), some(0..letter))
+        };
+        let systems: Vec<_> = (0..10).map(system).collect();
+        let mut plain = Plain { systems: &systems, order: Vec::new(), turn: 0 };
+        let (mut schedule, (log, ran)) = (Schedule::new(), Log::pair());
+        for (number, (letter, before, after)) in systems.iter().enumerate() {
+            let own = before
+                .iter()
+                .fold(copy(*letter, number, log.clone()), |own, &other| own.before(copy(other, 0, log.clone())));
+            schedule.add(after.iter().fold(own, |own, &other| own.after(copy(other, 0, log.clone()))));
+            plain.turn = number;
+            while let Some(unheld) = plain.first_free(true) {
+                plain.place(unheld);
+            }
+        }
+        trail(&mut schedule);
+        assert_eq!(ran.take(), plain.order, "{systems:?}");
     }
 }
 

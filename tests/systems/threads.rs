@@ -158,3 +158,58 @@ fn a_panic_on_either_thread_reaches_the_caller_and_the_schedule_runs_again() {
         assert_eq!((world.resource::<Score>().unwrap().0, world.len(), meeting.held()), (15, 2, 2));
     }
 }
+
+#[test]
+fn pinned_systems_stay_on_the_calling_thread_even_if_another_frees_them() {
+    let (mut schedule, meeting, (log, threads)) = (Schedule::new(), Meeting::default(), Log::pair());
+    let note = move || log.push(current().id());
+    // The first two meet, so that the second is on another thread. It frees the rest, which meet the last there.
+    let [first, second, third, fourth] = [(); 4].map(|()| meeting.clone());
+    schedule.add(((move || first.attend()).on_calling_thread(), move |_: ResMut<Score>| (second.attend(), toil()).1));
+    let [pinned, non_send, whole] = [(); 3].map(|()| note.clone());
+    schedule.add((move |_: Res<Score>| (pinned(), third.attend()).1).on_calling_thread());
+    schedule.add(move |_: Res<Score>, _: transecs::NonSend<u8>| (non_send(), toil()).1);
+    schedule.add(move |_: &World| (whole(), toil()).1).add(move |_: Res<Score>| fourth.attend());
+
+    let pool = pool(4);
+    let run = |mut schedule: Schedule| {
+        let mut world = World::new();
+        world.insert_resource(Score(0));
+        world.insert_non_send(0_u8);
+        (0..RUNS).for_each(|_| schedule.run(&mut world).unwrap());
+        assert_eq!(threads.take(), vec![current().id(); 3 * RUNS as usize]);
+    };
+    pool.install(|| run(schedule));
+    assert_eq!(meeting.held(), 2 * RUNS);
+}
+
+#[test]
+fn the_caller_does_not_wait_for_a_pinned_system_whose_leader_panicked() {
+    let (mut world, mut schedule, meeting) = (World::new(), Schedule::new(), Meeting::default());
+    world.insert_resource(Score(0));
+    let other = meeting.clone();
+    schedule.add((move || meeting.attend()).on_calling_thread());
+    schedule.add(move |mut runs: ResMut<Score>| {
+        other.attend();
+        toil();
+        runs.0 += 1;
+        if runs.0 == 1 {
+            planned_panic();
+        }
+    });
+    schedule.add((|mut runs: ResMut<Score>| runs.0 += 10).on_calling_thread());
+    assert_eq!(pool(2).install(|| [(); 2].map(|()| survives(|| schedule.run(&mut world).unwrap()))), [false, true]);
+    assert_eq!(world.resource::<Score>().unwrap().0, 12);
+}
+
+#[test]
+fn the_order_of_sets_holds_without_a_conflict_and_their_members_run_together() {
+    let (mut schedule, meeting, (log, seen)) = (Schedule::new(), Meeting::default(), Log::pair());
+    for set in [4, 2, 0, 4, 2, 0] {
+        let (meeting, log) = (meeting.clone(), log.clone());
+        schedule.add((move || (meeting.attend(), log.push(set)).1).in_set(set));
+    }
+    schedule.order_sets(0..5).run_set_if(2, || true);
+    pool(4).install(|| (0..RUNS).for_each(|_| schedule.run(&mut World::new()).unwrap()));
+    assert_eq!(seen.take(), [0, 0, 2, 2, 4, 4].repeat(RUNS as usize));
+}

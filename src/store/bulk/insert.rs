@@ -56,16 +56,16 @@ impl<B> Sink for Spread<'_, B> {
             };
             if T::MAYBE {
                 for row in rows.clone().map(Row::new) {
-                    let occupied = record.occupy((column, row), false, storage, *clock);
+                    let occupied = record.occupy((column, row), false, storage, clock.now_mut());
                     write(row.index(), record.typed_cell(column, row, storage.pooled), occupied);
                 }
             } else {
                 let head = record.values.head(column).cast::<T>();
                 rows.clone().for_each(|row| write(row, head.add(row), existed));
                 if let Some(ticks) = &mut record.ticks {
-                    ticks.changed.fill(column, rows.clone(), *clock);
+                    ticks.changed.fill(column, rows.clone(), clock.now_mut());
                     if !existed {
-                        ticks.added.fill(column, rows.clone(), *clock);
+                        ticks.added.fill(column, rows.clone(), clock.now_mut());
                     }
                 }
             }
@@ -94,7 +94,7 @@ impl Store {
         assert!(edge.to == from || len == self.tables.len(from));
         let transfer = (edge.to != from).then(|| self.prepare_transfer(from, edge.to));
         let start = transfer.map_or(0, |transfer| transfer.start.index());
-        self.clock.0 += 1;
+        self.clock.advance(1);
         let commit = Commit::begin();
         // SAFETY: the edge adds only the bundle's own columns, and the sink fills those in every row that has moved.
         // The list gives up its values, and its pointer may reach all of them.

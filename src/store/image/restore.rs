@@ -57,7 +57,7 @@ impl Store {
         unsafe {
             evict(self, &mut spare);
             image.reshape(self, &mut spare);
-            self.clock.0 += 1;
+            self.clock.advance(1);
             image.restore_tables(self, &mut spare);
             image.restore_presence(self, &spare);
             image.restore_columns(self, &spare);
@@ -187,7 +187,7 @@ impl Image {
                     tracking
                         .both()
                         .into_iter()
-                        .for_each(|ticks| unsafe { ticks.fill(column, 0..tables.len(table), store.clock) });
+                        .for_each(|ticks| unsafe { ticks.fill(column, 0..tables.len(table), store.clock.now()) });
                 }
                 record.ticks = Some(tracking);
             }

@@ -10,7 +10,8 @@ use super::readers::{Item, Twin, walk};
 use super::types::{Store, Watched, Wide};
 use super::values::{Payload, user_code};
 use std::sync::{Arc, Mutex};
-use transecs::{Added, Changed, ErrorKind, Or, ResMut, Schedule, Spawner, View, World};
+use transecs::IntoSystems;
+use transecs::{Added, Changed, ErrorKind, Or, ParamSet, ResMut, Schedule, Spawner, View, World};
 
 /// What the systems share with their driver.
 struct Orders {
@@ -39,12 +40,17 @@ impl Systems {
         };
 
         let (start, shared) = (enter.clone(), orders.clone());
-        let read = move |view: View<Item<M>, Or<(Changed<Watched<M>>, Added<Wide<M>>)>>, _: Spawner| {
-            let Some((state, path, mut calls)) = start() else { return };
-            let write = (calls.below(2) == 0).then(|| state.lock().numbers(1).start);
-            let found = walk(view, path, write);
-            shared.lock().unwrap().twin.follow(&mut state.lock().model, found, write);
-        };
+        let read =
+            move |mut set: ParamSet<(View<Item<M>, Or<(Changed<Watched<M>>, Added<Wide<M>>)>>, &World, Spawner)>| {
+                let Some((state, path, mut calls)) = start() else { return };
+                let write = (calls.below(2) == 0).then(|| state.lock().numbers(1).start);
+                if calls.below(2) == 0 {
+                    // The view then writes with a tick that is not of its lease.
+                    set.p1().check().unwrap();
+                }
+                let found = walk(set.p0(), path, write);
+                shared.lock().unwrap().twin.follow(&mut state.lock().model, found, write);
+            };
         let start = enter.clone();
         let count = move |mut store: ResMut<Store<0>>, _: Spawner| {
             let Some((state, ..)) = start() else { return };
@@ -63,7 +69,9 @@ impl Systems {
         };
 
         let mut schedule = Schedule::new();
-        schedule.add(read).add(count).add(queue.clone()).add(queue).add(alone);
+        schedule.add(alone.after_set("queue")).add((queue.clone(), queue).in_set("queue"));
+        schedule.add((read, count.on_calling_thread()).in_order().in_set("look")).order_sets(["look", "idle", "queue"]);
+        schedule.run_set_if("queue", |_: &World| true).flush_after("queue");
         Systems { schedule, orders }
     }
 
