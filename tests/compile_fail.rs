@@ -40,7 +40,7 @@ thread_safe!(Iter<Reads, Filter>, IterMut<Writes, Filter>, WorldIter<Reads>, Wor
 thread_safe!(Chunks<&Health, Filter>, ChunksMut<&mut Health, Filter>, KeyIter<u8>, KeyIterMut<u8>);
 thread_safe!(Links<ChildOf>, LinksMut<ChildOf>, Linked, Ancestors, Descendants, Each);
 thread_safe!(Res<Health>, ResMut<Health>, Local<u8>, Subscription<u8>, MessageReader<u8>, MessageWriter<u8>);
-thread_safe!(Unread<u8>, Applied, Snapshot, Find, Sorted<Writes, Filter>, WorldIter<Up<ChildOf, Reads, Filter>>);
+thread_safe!(Unread<u8>, Applied, RunReport, Snapshot, Find, Sorted<Writes, Filter>, WorldIter<Up<ChildOf, Reads, Filter>>);
 thread_safe!(Index<Health>, Graph<ChildOf>, Removed<Health>, Relinked<ChildOf>);
 #[cfg(feature = "serde")]
 thread_safe!(Registry, Save);
@@ -48,7 +48,7 @@ thread_safe!(Registry, Save);
 /// What is used only by value or through `&mut` need only move to another thread.
 const _: () = {
     const fn check<T: Send>() {}
-    check::<(Commands, Spawner, Schedule, Param<ResMut<Health>>)>();
+    check::<(Commands, Spawner, Schedule, Systems, Param<ResMut<Health>>, ParamSet<(View<Writes>,)>)>();
     #[cfg(feature = "parallel")]
     check::<(ParIter<Reads, Filter>, ParIterMut<Writes, Filter>)>();
 };

@@ -5,7 +5,7 @@
 
 use crate::fields::{self, detach, with_lifetime};
 use crate::options::Options;
-use proc_macro2::TokenStream;
+use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::{DeriveInput, GenericParam, Generics, Index, Result, parse_quote};
 
@@ -24,6 +24,9 @@ pub(crate) fn system_param(input: &DeriveInput) -> Result<TokenStream> {
 
     let mut generics = input.generics.clone();
     generics.type_params_mut().for_each(|parameter| parameter.bounds.push(parse_quote!('static)));
+    // A bound on a generic field would keep the compiler from seeing what that field's item is.
+    let concrete: Vec<_> = kept.iter().filter(|&ty| !is_generic(ty.clone(), &generics)).cloned().collect();
+    let generics = fields::bounded(generics, &concrete, &param);
     let (parameters, arguments, bounds) = generics.split_for_impl();
     let state_generics = without_lifetimes(&generics, input)?;
     let (state_parameters, state_arguments, state_bounds) = state_generics.split_for_impl();
@@ -106,4 +109,15 @@ fn without_lifetimes(generics: &Generics, input: &DeriveInput) -> Result<Generic
     let mut kept: Generics = syn::parse2(detach(quote!(<#(#parameters),*>), input))?;
     kept.where_clause = syn::parse2(detach(generics.where_clause.to_token_stream(), input))?;
     Ok(kept)
+}
+
+/// Whether a type names a type or const parameter.
+fn is_generic(ty: TokenStream, generics: &Generics) -> bool {
+    ty.into_iter().any(|token| match token {
+        TokenTree::Group(group) => is_generic(group.stream(), generics),
+        TokenTree::Ident(name) => {
+            generics.type_params().any(|own| own.ident == name) || generics.const_params().any(|own| own.ident == name)
+        }
+        _ => false,
+    })
 }

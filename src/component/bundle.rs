@@ -34,8 +34,10 @@ use core::{any::TypeId, marker::PhantomData, ptr::NonNull};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component or a bundle",
     label = "not a component or a bundle",
-    note = "add `#[derive(Component)]` to it, or `#[derive(Bundle)]` if its fields are components",
-    note = "in a tuple, every element must be one; a relation is neither, and is added with `relate`"
+    note = "a type of your own needs `#[derive(Component)]`, or `#[derive(Bundle)]` if its fields are components",
+    note = "wrap a type from another crate in a struct that has it: `#[derive(Component)] struct Position(Vec3);`",
+    note = "a tuple has at most 16 elements, which are components, bundles or tuples",
+    note = "a relation is none of these, and is added with `relate`"
 )]
 pub trait Bundle: Send + Sync + Sized + 'static {
     // The name must not collide with a user's method, since every component and tuple has it.

@@ -91,7 +91,8 @@ impl ReadOnlyMode for ReadOnlyTracked {}
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component that can be written in place",
     label = "cannot be borrowed mutably",
-    note = "it needs `#[derive(Component)]`; one that is `#[component(immutable)]` changes only by `insert`"
+    note = "a type of your own needs `#[derive(Component)]`; wrap one from another crate in a struct that has it",
+    note = "one that is `#[component(immutable)]` changes only by `insert`"
 )]
 pub trait Mutable: Component<Mode: WriteMode> {}
 

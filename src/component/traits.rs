@@ -36,7 +36,7 @@ use super::mode::{Mode, ReadWrite};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component",
     label = "not a component",
-    note = "add `#[derive(Component)]` to `{Self}`, or wrap it in a struct that has it"
+    note = "a type of your own needs `#[derive(Component)]`; wrap one from another crate in a struct that has it"
 )]
 pub trait Component: Send + Sync + Sized + 'static {
     /// Whether values can be written in place, and whether writes are tracked.

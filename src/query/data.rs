@@ -45,7 +45,10 @@ use core::marker::PhantomData;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not something that a query can yield",
     label = "not query data",
-    note = "ask for a component as `&T` or `&mut T`; filters such as `With<T>` go in the second type parameter"
+    note = "ask for a component as `&T` or `&mut T`",
+    note = "a filter such as `With<T>` is the second type parameter of a `Query` or a `View`: `Query<&A, With<B>>`; \
+            `World::iter` has none, so use a `Query`",
+    note = "a tuple has at most 16 elements, and may nest"
 )]
 pub trait QueryData {
     /// What a row yields where it may be written.
@@ -70,7 +73,10 @@ pub type RawRead<'w, D> = <<D as QueryData>::Fetch as Fetch>::Read<'w>;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not read-only query data",
     label = "writes, or is not query data",
-    note = "to write, use the method whose name ends in `_mut`; ask for a component as `&T`, not `T`"
+    note = "to write, use the method whose name ends in `_mut`; ask for a component as `&T`, not `T`",
+    note = "a filter such as `With<T>` is the second type parameter of a `Query` or a `View`: `Query<&A, With<B>>`; \
+            `World::iter` has none, so use a `Query`",
+    note = "a tuple has at most 16 elements, and may nest"
 )]
 pub trait ReadOnlyQueryData: for<'w> QueryData<Read<'w> = <Self as QueryData>::Item<'w>, Fetch: ReadOnlyFetch> {}
 

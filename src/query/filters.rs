@@ -13,7 +13,8 @@ use core::marker::PhantomData;
     message = "`{Self}` is not a query filter",
     label = "not a filter",
     note = "the second type parameter takes `With<T>`, `Without<T>`, `Added<T>`, `Changed<T>` and `Or<(..)>`",
-    note = "to yield several things, put them in one tuple: `Query<(&A, &B)>`"
+    note = "to yield several things, put them in one tuple: `Query<(&A, &B)>`",
+    note = "a tuple has at most 16 elements, and may nest"
 )]
 pub trait QueryFilter {
     #[doc(hidden)]

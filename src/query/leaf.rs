@@ -27,7 +27,8 @@ use core::{marker::PhantomData, ptr, ptr::NonNull, slice};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component",
     label = "not a component",
-    note = "add `#[derive(Component)]` to it; for a relation `R`, name `Targets<R>` or `Sources<R>`"
+    note = "a type of your own needs `#[derive(Component)]`; wrap one from another crate in a struct that has it",
+    note = "for a relation `R`, name `Targets<R>` or `Sources<R>`"
 )]
 pub unsafe trait Keyed: 'static {
     const KEY: TypeId;

@@ -16,10 +16,6 @@ pub struct Systems {
 }
 
 impl Systems {
-    fn of<F: 'static>(body: Body) -> Systems {
-        Systems { nodes: vec![Node::new(body, Label::of_function::<F>())], conditions: 0 }
-    }
-
     /// The label of each function.
     pub(super) fn labels(self) -> impl Iterator<Item = Label> {
         self.nodes.into_iter().map(|node| node.placement.label)
@@ -58,10 +54,10 @@ impl fmt::Debug for Systems {
     note = "it returns `()` or `transecs::Result<()>`; write out the types of a closure's parameters",
     note = "a tuple has at most 16 elements, and may nest"
 )]
-pub trait IntoSystems<Marker>: Group<Marker> {
+pub trait IntoSystems<Marker>: Schedulable<Marker> {
     /// Erases the type, so that systems can be kept in a list or chosen at run time.
     fn into_systems(self) -> Systems {
-        self.group()
+        self.erase_systems().0
     }
 
     /// Moves these systems just far enough up to run before every copy of the functions named.
@@ -69,38 +65,38 @@ pub trait IntoSystems<Marker>: Group<Marker> {
     /// A function is known by its type, so all `fn` pointers of one signature count as copies. One that is not in the
     /// schedule asks nothing.
     fn before<M>(self, others: impl IntoSystems<M>) -> Systems {
-        self.group().listing(|placement| &mut placement.before, others.group().labels())
+        self.into_systems().listing(|placement| &mut placement.before, others.into_systems().labels())
     }
 
     /// Moves these systems just far enough down to run after every copy of the functions named.
     fn after<M>(self, others: impl IntoSystems<M>) -> Systems {
-        self.group().listing(|placement| &mut placement.after, others.group().labels())
+        self.into_systems().listing(|placement| &mut placement.after, others.into_systems().labels())
     }
 
     /// Makes these systems members of a [set](SystemSet), whose order, conditions and flush then apply to them.
     ///
     /// Members keep the order in which they were added, unless they ask otherwise. A system can be in several sets.
     fn in_set(self, set: impl SystemSet) -> Systems {
-        self.group().listing(|placement| &mut placement.sets, [Label::of_set(set)])
+        self.into_systems().listing(|placement| &mut placement.sets, [Label::of_set(set)])
     }
 
     /// Moves these systems just far enough up to run before every member of a set, and of the sets that are
     /// [ordered](crate::Schedule::order_sets) after it.
     fn before_set(self, set: impl SystemSet) -> Systems {
-        self.group().listing(|placement| &mut placement.before, [Label::of_set(set)])
+        self.into_systems().listing(|placement| &mut placement.before, [Label::of_set(set)])
     }
 
     /// Moves these systems just far enough down to run after every member of a set, and of the sets that are
     /// [ordered](crate::Schedule::order_sets) before it.
     fn after_set(self, set: impl SystemSet) -> Systems {
-        self.group().listing(|placement| &mut placement.after, [Label::of_set(set)])
+        self.into_systems().listing(|placement| &mut placement.after, [Label::of_set(set)])
     }
 
     /// Makes each of these systems follow the one before it, through nested tuples, whatever else moves them.
     ///
     /// It binds only these copies of the functions, and applies no commands between them.
     fn in_order(self) -> Systems {
-        let mut systems = self.group();
+        let mut systems = self.into_systems();
         systems.nodes.iter_mut().skip(1).for_each(|node| node.placement.chained = true);
         systems
     }
@@ -108,7 +104,7 @@ pub trait IntoSystems<Marker>: Group<Marker> {
     /// Runs these systems and their conditions on the thread that calls [`run`](crate::Schedule::run). Others can still
     /// run beside them.
     fn on_calling_thread(self) -> Systems {
-        let mut systems = self.group();
+        let mut systems = self.into_systems();
         systems.nodes.iter_mut().for_each(|node| node.placement.pinned = true);
         systems
     }
@@ -119,7 +115,7 @@ pub trait IntoSystems<Marker>: Group<Marker> {
     ///
     /// A skipped system's [`MessageReader`](crate::MessageReader) keeps its backlog, and gives all of it on the next run.
     fn run_if<M>(self, condition: impl Condition<M>) -> Systems {
-        let mut systems = self.group();
+        let mut systems = self.into_systems();
         systems.nodes.iter_mut().for_each(|node| node.insert_condition(systems.conditions, condition.instance()));
         systems.conditions += 1;
         systems
@@ -127,38 +123,60 @@ pub trait IntoSystems<Marker>: Group<Marker> {
 }
 
 #[diagnostic::do_not_recommend]
-impl<M, S: Group<M>> IntoSystems<M> for S {}
+impl<M, S: Schedulable<M>> IntoSystems<M> for S {}
 
-pub trait Group<Marker>: Sized {
-    fn group(self) -> Systems;
+/// The types that have [`IntoSystems`], which is the trait to name in a bound. It cannot be implemented outside this crate.
+// For a method that is called on a bad system, the compiler names this trait and gives its notes.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a system, or a tuple of systems",
+    label = "not a system",
+    note = "a system takes `&mut World` alone, or up to 16 parameters, such as `View`, `Res`, `ResMut`, `&mut Commands` or \
+            a struct with `#[derive(SystemParam)]`",
+    note = "where other engines take a `Query`, take a `View`; take `&mut Commands`, not `Commands`",
+    note = "it returns `()` or `transecs::Result<()>`; write out the types of a closure's parameters",
+    note = "a tuple has at most 16 elements, and may nest"
+)]
+pub trait Schedulable<Marker>: Sized {
+    #[doc(hidden)]
+    fn erase_systems(self) -> Erased;
 }
 
-impl Group<Systems> for Systems {
-    fn group(self) -> Systems {
-        self
+/// Cannot be named outside this crate, which seals `Schedulable`.
+pub struct Erased(Systems);
+
+impl Erased {
+    fn of<F: 'static>(body: Body) -> Erased {
+        Erased(Systems { nodes: vec![Node::new(body, Label::of_function::<F>())], conditions: 0 })
+    }
+}
+
+impl Schedulable<Systems> for Systems {
+    fn erase_systems(self) -> Erased {
+        Erased(self)
     }
 }
 
 /// The marker of a function of parameters.
 pub struct Shared<M>(PhantomData<M>);
 
-impl<M: 'static, F: Function<M, Output: Outcome>> Group<Shared<M>> for F {
-    fn group(self) -> Systems {
-        Systems::of::<F>(Body::Shared(erase(self)))
+impl<M: 'static, F: Function<M, Output: Outcome>> Schedulable<Shared<M>> for F {
+    fn erase_systems(self) -> Erased {
+        Erased::of::<F>(Body::Shared(erase(self)))
     }
 }
 
-impl<R: Outcome, F: FnMut(&mut World) -> R + Send + 'static> Group<Exclusive<R>> for F {
-    fn group(mut self) -> Systems {
-        Systems::of::<F>(Body::Exclusive(Box::new(move |world| self(world).verdict())))
+impl<R: Outcome, F: FnMut(&mut World) -> R + Send + 'static> Schedulable<Exclusive<R>> for F {
+    fn erase_systems(mut self) -> Erased {
+        Erased::of::<F>(Body::Exclusive(Box::new(move |world| self(world).verdict())))
     }
 }
 
 macro_rules! tuple_group {
     ($(($S:ident $M:ident $i:tt))+) => {
-        impl<$($M, $S: Group<$M>),+> Group<($($M,)+)> for ($($S,)+) {
-            fn group(self) -> Systems {
-                Systems { nodes: [$(self.$i.group().nodes),+].into_iter().flatten().collect(), conditions: 0 }
+        impl<$($M, $S: Schedulable<$M>),+> Schedulable<($($M,)+)> for ($($S,)+) {
+            fn erase_systems(self) -> Erased {
+                let nodes = [$(self.$i.into_systems().nodes),+].into_iter().flatten().collect();
+                Erased(Systems { nodes, conditions: 0 })
             }
         }
     };

@@ -18,7 +18,7 @@ mod stage;
 #[cfg(feature = "parallel")]
 mod waits;
 
-pub use group::{IntoSystems, Systems};
+pub use group::{IntoSystems, Schedulable, Systems};
 pub use handle::Schedule;
 pub use label::SystemSet;
 pub use report::RunReport;

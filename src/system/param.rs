@@ -7,6 +7,7 @@ use crate::base::error::{Error, Result};
 use crate::{base::tick::Runs, command::Commands, world::World};
 use core::any::type_name;
 
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a system parameter")]
 pub trait Sealed {}
 
 /// How the derive gets past the seal.
@@ -15,6 +16,7 @@ pub trait Sealed {}
 /// Every item of the type's `SystemParam` implementation passes on to its fields, as a tuple's does.
 pub unsafe trait Derived {}
 
+#[diagnostic::do_not_recommend]
 impl<P: Derived> Sealed for P {}
 
 /// Something that a system can take as an argument, and that a [`Param`](crate::Param) can borrow.

@@ -14,6 +14,9 @@ fn writing_condition(_: ResMut<Score>) -> bool {
     true
 }
 
+#[derive(transecs::SystemParam)]
+struct Scorer<'a>(ResMut<'a, Score>);
+
 fn main() {
     let (mut world, mut schedule) = (World::new(), Schedule::new());
     schedule.add(takes_a_query);
@@ -21,4 +24,8 @@ fn main() {
     schedule.add(returns_a_number);
     schedule.add((|| {}).run_if(writing_condition));
     world.run(takes_a_query);
+    schedule.add(takes_a_query.run_if(|| true));
+    schedule.add((|| {}, returns_a_number));
+    schedule.add((|| {}).run_if(|_: Scorer| true));
+    schedule.add((|| {}).after_set(|| {}));
 }
