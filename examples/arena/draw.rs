@@ -1,18 +1,18 @@
-//! Draws a game. It only reads the world.
+//! The systems that draw. They only read the world.
 
 use crate::game::{Game, HISTORY};
 use crate::rules::{self, Outcome};
-use crate::{Fallible, parts::*};
+use crate::{Fallible, parts::*, sets::Frame};
 use macroquad::miniquad::{BlendFactor, BlendState, Equation};
 use macroquad::{color::hsl_to_rgb, prelude::*};
-use transecs::{Result, prelude::*};
+use transecs::{NonSend, Result, prelude::*};
 
 const NIGHT: Color = Color::new(0.02, 0.025, 0.06, 1.0);
 const GRID: Color = Color::new(0.05, 0.065, 0.13, 1.0);
 const ICE: Color = Color::new(0.55, 0.9, 1.0, 1.0);
 const FIRE: Color = Color::new(1.0, 0.5, 0.12, 1.0);
 const DIM: Color = Color::new(0.55, 0.62, 0.78, 1.0);
-const CONTROLS: &str = "WASD or arrows: fly    Mouse: aim    Click or Space: fire    Hold R: rewind    F5: save    F9: load    Enter: restart    Esc: quit";
+const CONTROLS: &str = "WASD or arrows: fly    Mouse: aim    Click or Space: fire    Hold R: rewind    P: pause    F5: save    F9: load    Enter: restart    Esc: quit";
 
 const VERTEX: &str = "#version 100
 attribute vec3 position; attribute vec2 texcoord; attribute vec4 color0;
@@ -38,7 +38,12 @@ pub fn camera() -> Camera2D {
     Camera2D { zoom: (window / REACH).min_element() / window, ..Default::default() }
 }
 
-pub fn frame(game: &Game, light: &Material) -> Result<()> {
+/// They paint over each other without a conflict that the schedule could see, so they need `in_order`.
+pub fn add_to(frame: &mut Schedule) {
+    frame.add((backdrop, lights, solids, panels).in_order().on_calling_thread().in_set(Frame::Draw));
+}
+
+fn backdrop() {
     set_camera(&camera());
     clear_background(NIGHT);
     for line in (-16..=16).map(|line| line as f32 * 40.0) {
@@ -47,11 +52,6 @@ pub fn frame(game: &Game, light: &Material) -> Result<()> {
             draw_line(-REACH.x, line, REACH.x, line, 1.0, GRID);
         }
     }
-    gl_use_material(light);
-    lights(&game.world);
-    gl_use_default_material();
-    solids(&game.world);
-    panels(game)
 }
 
 fn glow(at: Vec2, radius: f32, color: Color) {
@@ -67,7 +67,8 @@ fn tint(hue: f32) -> Color {
     hsl_to_rgb(hue, 1.0, 0.66)
 }
 
-fn lights(world: &World) {
+fn lights(world: &World, light: NonSend<Material>) {
+    gl_use_material(&light);
     for (at, enemy, velocity, burning) in world.iter::<(&Position, &Enemy, Option<&Velocity>, Has<Burning>)>() {
         let color = if burning { FIRE } else { tint(enemy.hue) };
         glow(at.0, enemy.radius * 7.0, color.with_alpha(if burning { 0.35 } else { 0.08 + enemy.radius / 80.0 }));
@@ -84,6 +85,7 @@ fn lights(world: &World) {
     for (_, at) in world.iter::<(&Ship, &Position)>() {
         glow(at.0, 80.0, ICE.with_alpha(0.4));
     }
+    gl_use_default_material();
 }
 
 fn solids(world: &World) {
@@ -106,8 +108,7 @@ fn solids(world: &World) {
     }
 }
 
-fn panels(game: &Game) -> Result<()> {
-    let world = &game.world;
+fn panels(world: &World, game: NonSend<Game>, paused: Res<Paused>) -> Result<()> {
     let &Round { steps, score } = world.resource()?;
     let hull = world.iter::<(&Ship, &Health)>().next().map_or(0.0, |(_, health)| health.0);
     let (hives, fires) = (world.iter::<&Hive>().count(), world.iter::<&Burning>().count());
@@ -125,7 +126,9 @@ fn panels(game: &Game) -> Result<()> {
         band(300.0, 30.0);
         text(notice, vec2(0.0, 320.0), 16, YELLOW);
     }
-    if game.rewinding {
+    if paused.0 {
+        banner("PAUSED", ICE, "P: play on");
+    } else if game.rewinding {
         draw_rectangle(-REACH.x, -REACH.y, 2.0 * REACH.x, 2.0 * REACH.y, ICE.with_alpha(0.1));
         text(if game.history.is_empty() { "NO FURTHER BACK" } else { "<< REWIND" }, vec2(0.0, -260.0), 32, ICE);
     } else if let Some(outcome) = rules::outcome(world) {

@@ -1,25 +1,30 @@
-//! A world and its past: stepping, rewinding, restarting, saving and loading.
+//! A world's past: stepping, rewinding, restarting, saving and loading.
 //!
 //! A save or a load that fails leaves the world and the file as they were.
 
-use crate::{Fallible, parts::*, rules};
+use crate::{Fallible, parts::*, rules, sets::Frame};
 use glam::Vec2;
-use std::{collections::VecDeque, fs, io::Write, path::PathBuf};
+use std::{collections::VecDeque, fs, io::Write, mem, path::PathBuf};
 use transecs::{Registry, Result, Snapshot, prelude::*};
 
 /// How many steps can be undone.
 pub const HISTORY: usize = 240;
 
-pub enum Action {
-    Play(Input),
-    Rewind,
-    Restart,
-    Save,
-    Load,
+pub fn add_to(frame: &mut Schedule) {
+    frame.add(advance.in_set(Frame::Advance));
 }
 
+/// A system that takes the whole world can run another schedule on it, or put its past in its place.
+fn advance(world: &mut World) -> Result<()> {
+    let agenda = mem::take(&mut world.resource_mut::<Agenda>()?.0);
+    let mut game = world.take_non_send::<Game>()?;
+    let outcome = agenda.into_iter().try_for_each(|action| game.act(world, action));
+    world.insert_non_send(game);
+    outcome
+}
+
+/// A `Schedule` is not `Sync`, so this is kept as a non-`Send` value, which a rewind and a load leave alone.
 pub struct Game {
-    pub world: World,
     /// The world before each of the latest steps, oldest first.
     pub history: VecDeque<Snapshot>,
     pub rewinding: bool,
@@ -32,45 +37,44 @@ pub struct Game {
 }
 
 impl Game {
-    pub fn new(save_path: PathBuf) -> Result<Game> {
-        let world = rules::opening()?;
+    pub fn new(world: &World, save_path: PathBuf) -> Result<Game> {
         let (schedule, registry, opening) = (rules::schedule(), registry(), world.snapshot()?);
         let history = VecDeque::new();
-        Ok(Game { world, history, rewinding: false, notice: None, save_path, schedule, registry, opening })
+        Ok(Game { history, rewinding: false, notice: None, save_path, schedule, registry, opening })
     }
 
-    pub fn act(&mut self, action: Action) -> Result<()> {
+    fn act(&mut self, world: &mut World, action: Action) -> Result<()> {
         self.rewinding = matches!(action, Action::Rewind);
         self.notice = self.notice.take().and_then(|(text, steps)| Some((text, steps.checked_sub(1)?)));
         match action {
             // The round waits for the player's first move.
-            Action::Play(Input { fire: false, thrust: Vec2::ZERO, .. })
-                if self.world.resource::<Round>()?.steps == 0 => {}
-            Action::Play(input) => {
+            Action::Play
+                if world.resource::<Round>()?.steps == 0
+                    && matches!(world.resource()?, Input { fire: false, thrust: Vec2::ZERO, .. }) => {}
+            Action::Play => {
                 // Once the round is over the sparks fly on, but its last moments stay within reach.
-                if rules::outcome(&self.world).is_none() {
-                    self.remember()?;
+                if rules::outcome(world).is_none() {
+                    self.remember(world)?;
                 }
-                self.world.insert_transient_resource(input);
-                self.schedule.run(&mut self.world)?;
+                self.schedule.run(world)?;
             }
             Action::Rewind => {
                 if let Some(past) = self.history.pop_back() {
-                    self.world.restore(&past)?;
+                    world.restore(&past)?;
                 }
             }
             Action::Restart => {
                 self.history.clear();
-                self.world.restore(&self.opening)?;
+                world.restore(&self.opening)?;
             }
-            Action::Save => match self.save() {
+            Action::Save => match self.save(world) {
                 Ok(()) => self.notify(format!("Saved {}", self.save_path.display())),
                 Err(error) => self.notify(format!("Cannot save {}: {error}", self.save_path.display())),
             },
             Action::Load => {
-                let before = self.world.snapshot()?;
-                if let Err(error) = self.load() {
-                    self.world.restore(&before)?;
+                let before = world.snapshot()?;
+                if let Err(error) = self.load(world) {
+                    world.restore(&before)?;
                     self.notify(format!("Cannot load {}: {error}", self.save_path.display()));
                 } else {
                     self.history.clear();
@@ -82,10 +86,10 @@ impl Game {
     }
 
     /// When the history is full, the new snapshot reuses the memory of the oldest.
-    fn remember(&mut self) -> Result<()> {
+    fn remember(&mut self, world: &World) -> Result<()> {
         let oldest = if self.history.len() == HISTORY { self.history.pop_front() } else { None };
         let mut snapshot = oldest.unwrap_or_default();
-        self.world.snapshot_into(&mut snapshot)?;
+        world.snapshot_into(&mut snapshot)?;
         self.history.push_back(snapshot);
         Ok(())
     }
@@ -94,28 +98,28 @@ impl Game {
         self.notice = Some((text, 240));
     }
 
-    pub fn to_json(&self) -> serde_json::Result<String> {
-        serde_json::to_string(&self.world.save(&self.registry))
+    pub fn to_json(&self, world: &World) -> serde_json::Result<String> {
+        serde_json::to_string(&world.save(&self.registry))
     }
 
     /// The old save is replaced only once the new one is whole.
-    fn save(&self) -> Fallible<()> {
+    fn save(&self, world: &World) -> Fallible<()> {
         let draft = self.save_path.with_added_extension("part");
         let mut file = fs::File::create(&draft)?;
-        file.write_all(self.to_json()?.as_bytes())?;
+        file.write_all(self.to_json(world)?.as_bytes())?;
         file.sync_all()?;
         Ok(fs::rename(draft, &self.save_path)?)
     }
 
     /// `World::load` changes nothing if it fails. If a check after it does, the caller has to undo it.
-    fn load(&mut self) -> Fallible<()> {
+    fn load(&self, world: &mut World) -> Fallible<()> {
         let text = fs::read_to_string(&self.save_path)?;
         let mut json = serde_json::Deserializer::from_str(&text);
-        self.world.load(&self.registry, &mut json)?;
+        world.load(&self.registry, &mut json)?;
         json.end()?;
         // A save can be well formed and yet lack what the rules count on.
-        self.world.resource::<Round>()?;
-        self.world.resource::<Dice>()?;
+        world.resource::<Round>()?;
+        world.resource::<Dice>()?;
         Ok(())
     }
 }

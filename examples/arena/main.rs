@@ -2,33 +2,36 @@
 //!
 //! ```sh
 //! cargo run --release --example arena --features serde
-//! cargo run --release --example arena --features serde -- --frames 436 --screenshot arena.png
+//! cargo run --release --example arena --features serde -- --frames 440 --screenshot arena.png
 //! ```
 //!
-//! Read `parts.rs` for the components, `rules.rs` for the hooks and systems, and `game.rs` for snapshots and saves.
-//! Only this file and `draw.rs` know of the window.
+//! Read `parts.rs` for the components, `rules/` for the hooks and systems, and `game.rs` for snapshots and saves. Each
+//! module adds its own systems to a schedule, and places them by the sets of `sets.rs`. Only this file, `controls.rs` and
+//! `draw.rs` know of the window.
 
 mod autopilot;
+mod clock;
+mod controls;
 mod draw;
 mod game;
 mod parts;
 mod rules;
+mod sets;
 
-use autopilot::{Autopilot, CHECKED};
-use game::{Action, Game};
+use autopilot::CHECKED;
+use game::Game;
 use macroquad::prelude::*;
-use parts::{Input, REACH, Round};
-use std::{env, fs, process};
+use parts::{Agenda, Elapsed, Input, Paused, REACH, Round};
+use sets::Frame;
+use std::{env, fs, path::PathBuf, process};
+use transecs::{Schedule, World};
 
-type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
-
-/// The seconds in one step of the simulation.
-const STEP: f32 = 1.0 / 60.0;
+type Fallible<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 const USAGE: &str = "usage: arena [--frames N [--screenshot FILE.png]]
 
 With no arguments you play, and F5 saves to arena-save.json in the current folder.
-  --frames N          play N frames on autopilot, checking rewind, save and load, then exit
+  --frames N          play N frames on autopilot, checking rewind, save, load and pause, then exit
   --screenshot FILE   write the last of those frames as a PNG";
 
 #[derive(Default)]
@@ -89,50 +92,46 @@ fn main() {
     });
 }
 
+/// The world, and the schedule of one frame. `add_player` adds the systems that decide what to do.
+fn assemble(add_player: fn(&mut Schedule), save_path: PathBuf) -> Fallible<(World, Schedule)> {
+    let mut world = rules::opening()?;
+    world.insert_transient_resource(Input::default());
+    world.insert_transient_resource(Elapsed::default());
+    world.insert_transient_resource(Paused::default());
+    world.insert_transient_resource(Agenda::default());
+    world.insert_non_send(Game::new(&world, save_path)?);
+    world.insert_non_send(draw::light_material()?);
+
+    let mut frame = Schedule::new();
+    frame.order_sets([Frame::Read, Frame::Clock, Frame::Advance, Frame::Draw]);
+    for add_systems in [add_player, clock::add_to, draw::add_to, game::add_to] {
+        add_systems(&mut frame);
+    }
+    Ok((world, frame))
+}
+
 async fn play() -> Fallible<()> {
-    let (mut game, light) = (Game::new("arena-save.json".into())?, draw::light_material()?);
-    let mut owed = 0.0;
+    let (mut world, mut frame) = assemble(controls::add_to, "arena-save.json".into())?;
     while !is_key_pressed(KeyCode::Escape) {
-        for (key, action) in
-            [(KeyCode::F5, Action::Save), (KeyCode::F9, Action::Load), (KeyCode::Enter, Action::Restart)]
-        {
-            if is_key_pressed(key) {
-                game.act(action)?;
-            }
-        }
-        // The step is fixed, whatever the display's rate. After a stall the game drops time, and does not race.
-        owed += get_frame_time().min(4.0 * STEP);
-        while owed >= STEP {
-            owed -= STEP;
-            game.act(if is_key_down(KeyCode::R) { Action::Rewind } else { Action::Play(input()) })?;
-        }
-        draw::frame(&game, &light)?;
+        frame.run(&mut world)?;
         next_frame().await;
     }
     Ok(())
 }
 
-fn input() -> Input {
-    use KeyCode::*;
-    let held = |a, b| f32::from(is_key_down(a) || is_key_down(b));
-    Input {
-        thrust: vec2(held(D, Right) - held(A, Left), held(S, Down) - held(W, Up)),
-        aim: draw::camera().screen_to_world(mouse_position().into()),
-        fire: is_key_down(Space) || is_mouse_button_down(MouseButton::Left),
-    }
-}
-
 async fn demonstrate(frames: u32, screenshot: Option<String>) -> Fallible<()> {
     // The autopilot damages its save on purpose, so it keeps away from the player's.
-    let mut game = Game::new(env::temp_dir().join(format!("arena-{}.json", process::id())))?;
-    let (mut autopilot, light) = (Autopilot::default(), draw::light_material()?);
-    for frame in 1..=frames {
-        next_frame().await;
-        autopilot.act(&mut game, frame)?;
-        draw::frame(&game, &light)?;
+    let save_path = env::temp_dir().join(format!("arena-{}.json", process::id()));
+    let (mut world, mut frame) = assemble(autopilot::add_to, save_path)?;
+    if let Some(warning) = [frame.warnings(), rules::schedule().warnings()].concat().pop() {
+        Err(warning)?;
     }
-    game.world.check()?;
-    println!("{frames} frames: {} entities, score {}", game.world.len(), game.world.resource::<Round>()?.score);
+    for _ in 0..frames {
+        next_frame().await;
+        frame.run(&mut world)?;
+    }
+    world.check()?;
+    println!("{frames} frames: {} entities, score {}", world.len(), world.resource::<Round>()?.score);
 
     if let Some(path) = screenshot {
         // `export_png` would panic on a bad path, and would keep the holes that blending leaves in the alpha channel.

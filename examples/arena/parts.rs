@@ -5,12 +5,14 @@
 
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
-use transecs::{Registry, prelude::*};
+use std::f32::consts::TAU;
+use transecs::{Registry, Result, prelude::*};
 
 /// The arena reaches this far from the origin in each direction.
 pub const REACH: Vec2 = Vec2::new(640.0, 360.0);
 pub const SHIP_HEALTH: f32 = 100.0;
 pub const HIVE_HEALTH: f32 = 60.0;
+pub const FRESH_FIRE: Burning = Burning(60);
 
 #[derive(Component, Clone, Copy, Serialize, Deserialize)]
 pub struct Position(pub Vec2);
@@ -24,6 +26,19 @@ pub struct Orbit {
     pub radius: f32,
     pub angle: f32,
     pub spin: f32,
+}
+
+/// Spawns children that circle `parent`, evenly spaced.
+pub fn ring(
+    world: &mut World,
+    parent: Entity,
+    count: usize,
+    radius: f32,
+    spin: f32,
+    parts: impl Bundle + Clone,
+) -> Result<Vec<Entity>> {
+    let orbits = (0..count).map(|place| Orbit { radius, angle: TAU * place as f32 / count as f32, spin });
+    orbits.map(|orbit| world.spawn_child(parent, (orbit, Position(Vec2::ZERO), parts.clone()))).collect()
 }
 
 #[derive(Component, Clone, Serialize, Deserialize)]
@@ -77,12 +92,33 @@ pub struct Round {
     pub score: u64,
 }
 
-/// A resource: what the player asks of the ship. It is transient, so snapshots and saves leave it alone.
+/// A resource: what the player holds down. Like the next three it is transient, so snapshots and saves leave it alone.
 #[derive(Component, Default)]
 pub struct Input {
     pub thrust: Vec2,
     pub aim: Vec2,
     pub fire: bool,
+    pub rewind: bool,
+}
+
+/// A resource: the seconds since the last frame.
+#[derive(Component, Default)]
+pub struct Elapsed(pub f32);
+
+/// A resource.
+#[derive(Component, Default)]
+pub struct Paused(pub bool);
+
+/// A resource: what is to be done in this frame, in order.
+#[derive(Component, Default)]
+pub struct Agenda(pub Vec<Action>);
+
+pub enum Action {
+    Play,
+    Rewind,
+    Restart,
+    Save,
+    Load,
 }
 
 /// A resource: the random numbers. They are in the world so that they are rewound with it.
@@ -96,7 +132,7 @@ impl Dice {
     }
 
     pub fn direction(&mut self) -> Vec2 {
-        Vec2::from_angle(self.between(0.0, std::f32::consts::TAU))
+        Vec2::from_angle(self.between(0.0, TAU))
     }
 }
 
