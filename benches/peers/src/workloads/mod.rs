@@ -74,6 +74,9 @@ pub const CHILDREN: usize = PARENTS * 4;
 pub const PAIR_TARGETS: usize = 16;
 pub const DEPTH: usize = 64;
 pub const SCHEDULED: usize = 1000;
+/// The systems and the sets of `schedule_plan`.
+pub const PLANNED: usize = 2000;
+pub const PLANNED_SETS: usize = 200;
 /// Workload name, and how many of `LARGE` entities have the status.
 pub const STATUS_SHARES: [(&str, usize); 3] =
     [("toggle_iter_1pct", LARGE / 100), ("toggle_iter_50pct", LARGE / 2), ("toggle_iter_100pct", LARGE)];
@@ -83,6 +86,11 @@ pub const CHANGED_SHARES: [(&str, usize); 4] =
 /// A peer enters its gets of six components in both.
 pub const WIDE_GETS: [&str; 2] = ["query_get_wide", "iter_many"];
 pub const MESSAGE_COUNTS: [(&str, usize); 2] = [("events_send_read_100", 100), ("events_send_read_10k", SMALL)];
+
+/// The set of the `k`th system. Each is given five systems at a time, and not in the sets' order, as by modules.
+pub fn planned_set(k: usize) -> usize {
+    k / 5 * 7 % PLANNED_SETS
+}
 
 const fn warm(samples: usize, reps: usize) -> Plan {
     Plan::Warm { samples, reps }
@@ -204,6 +212,7 @@ pub const ALL: &[Workload] = list! {
     schedule {
         schedule_empty_100: 100, "system", warm(10, 20), "run a schedule of 100 empty systems";
         schedule_small: 20, "system", warm(10, 20), "1000 eights; five copies each of the four systems Ck += C(k+4)";
+        schedule_plan: PLANNED, "system", warm(3, 1), "plan 2000 such systems in 200 ordered sets, and bind them to a world";
         par_heavy: SCHEDULED, "entity", warm(10, 1), "1000 bodies; heavy() on each Mat, on 2 threads";
     }
     game {

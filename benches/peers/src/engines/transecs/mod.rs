@@ -14,6 +14,8 @@ mod joins;
 mod loops;
 mod maybe;
 mod relations;
+#[cfg(not(feature = "before_sets"))]
+mod sets;
 #[cfg(feature = "stand_ins")]
 mod stand_ins;
 mod structure;
@@ -139,9 +141,11 @@ pub fn register(r: &mut Registry) {
     maybe::register(r);
     relations::register(r);
     systems::register(r);
-    // Last, so that the others have the same numbers without it.
+    // Last, so that the others have the same numbers without them.
     #[cfg(not(feature = "before_joins"))]
     joins::register(r);
+    #[cfg(not(feature = "before_sets"))]
+    sets::register(r);
 }
 
 fn add_all<T: Component>(w: &mut World, ids: &[Entity], value: impl Fn() -> T) {

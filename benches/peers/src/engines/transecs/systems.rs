@@ -4,7 +4,7 @@ use super::{C0, C1, C2, C3, C4, C5, C6, C7, Mat, Rot, body, eight, in_pool, move
 use crate::harness::{Registry, Timer};
 use crate::workloads::*;
 use std::hint::black_box;
-use transecs::prelude::*;
+use transecs::{Systems, prelude::*};
 
 pub fn register(r: &mut Registry) {
     commands(r);
@@ -82,33 +82,49 @@ fn events(r: &mut Registry) {
     }
 }
 
-fn schedule(r: &mut Registry) {
-    fn run(t: &mut Timer, w: &mut World, threads: usize, fill: fn(&mut Schedule)) {
-        in_pool(threads, || {
-            let mut schedule = Schedule::new();
-            fill(&mut schedule);
-            t.repeat(|| schedule.run(w).unwrap());
-        })
-    }
+/// The `k`th of the four systems on eights.
+pub fn accumulate(k: usize) -> Systems {
     macro_rules! accumulate {
         ($A:ident, $B:ident) => {
-            |mut view: View<(&mut $A, &$B)>| view.chunks_mut().for_each(|(a, b)| zip_each(a, b, |a, b| a.0 += b.0))
+            (|mut view: View<(&mut $A, &$B)>| view.chunks_mut().for_each(|(a, b)| zip_each(a, b, |a, b| a.0 += b.0)))
+                .into_systems()
         };
     }
+    match k % 4 {
+        0 => accumulate!(C0, C4),
+        1 => accumulate!(C1, C5),
+        2 => accumulate!(C2, C6),
+        _ => accumulate!(C3, C7),
+    }
+}
+
+pub fn accumulated(w: &World) -> u64 {
+    w.iter::<(&C0, &C1, &C2, &C3)>().flat_map(|c| [c.0.0, c.1.0, c.2.0, c.3.0]).map(bits).sum()
+}
+
+/// Enters the workloads that run a schedule. `add` is given each system, and the number of its group of four.
+pub fn run_schedules(r: &mut Registry, variant: &'static str, threads: usize, add: fn(&mut Schedule, usize, Systems)) {
+    let run = move |t: &mut Timer, w: &mut World, count: usize, system: fn(usize) -> Systems| {
+        in_pool(threads, || {
+            let mut schedule = Schedule::new();
+            (0..count).for_each(|k| add(&mut schedule, k / 4, system(k)));
+            t.repeat(|| schedule.run(w).unwrap());
+        })
+    };
+    r.add("schedule_empty_100", variant, move |t| {
+        run(t, &mut World::new(), 100, |_| (|| {}).into_systems());
+        0
+    });
+    r.add("schedule_small", variant, move |t| {
+        let w = &mut populate(SCHEDULED, eight).0;
+        run(t, w, 20, accumulate);
+        accumulated(w)
+    });
+}
+
+fn schedule(r: &mut Registry) {
     for (variant, threads) in [("one_thread", 1), ("two_threads", 2)] {
-        r.add("schedule_empty_100", variant, move |t| {
-            run(t, &mut World::new(), threads, |s| (0..100).for_each(|_| _ = s.add(|| {})));
-            0
-        });
-        r.add("schedule_small", variant, move |t| {
-            let w = &mut populate(SCHEDULED, eight).0;
-            run(t, w, threads, |s| {
-                for _ in 0..5 {
-                    s.add((accumulate!(C0, C4), accumulate!(C1, C5), accumulate!(C2, C6), accumulate!(C3, C7)));
-                }
-            });
-            w.iter::<(&C0, &C1, &C2, &C3)>().flat_map(|c| [c.0.0, c.1.0, c.2.0, c.3.0]).map(bits).sum()
-        });
+        run_schedules(r, variant, threads, |s, _, systems| _ = s.add(systems));
     }
     r.add("par_heavy", "par_iter", |t| {
         let (mut w, mut q) = (populate(SCHEDULED, body).0, Query::<&mut Mat>::new());
