@@ -7,13 +7,19 @@ use crate::fields::{self, detach, with_lifetime};
 use crate::options::Options;
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote};
-use syn::{DeriveInput, GenericParam, Generics, Index, Result, parse_quote};
+use syn::{DeriveInput, Error, GenericParam, Generics, Index, Result, parse_quote};
 
 pub(crate) fn system_param(input: &DeriveInput) -> Result<TokenStream> {
     let library = Options::parse(input, "system_param", &[])?.library();
     let fields = fields::of_struct(input, "SystemParam", "for parameters that take turns, use a `ParamSet` field")?;
     let param = quote!(#library::SystemParam);
 
+    if let Some(field) = fields.iter().find(|field| calls_macro(field.ty.to_token_stream())) {
+        return Err(Error::new_spanned(
+            &field.ty,
+            "the type of a field cannot call a macro; name it with a type alias",
+        ));
+    }
     let kept: Vec<_> = fields.iter().map(|field| detach(field.ty.to_token_stream(), input)).collect();
     let lent: Vec<_> = fields.iter().map(|field| with_lifetime(field.ty.to_token_stream(), input, "__a")).collect();
     let members: Vec<_> = fields.members().collect();
@@ -118,6 +124,16 @@ fn is_generic(ty: TokenStream, generics: &Generics) -> bool {
         TokenTree::Ident(name) => {
             generics.type_params().any(|own| own.ident == name) || generics.const_params().any(|own| own.ident == name)
         }
+        _ => false,
+    })
+}
+
+/// Each type is written out several times, and a macro could make it another type each time, which `fetch_field` forbids.
+fn calls_macro(ty: TokenStream) -> bool {
+    let tokens: Vec<_> = ty.into_iter().collect();
+    tokens.iter().enumerate().any(|(position, token)| match (&tokens[..position], token) {
+        ([.., TokenTree::Punct(mark)], TokenTree::Group(_)) if mark.as_char() == '!' => true,
+        (_, TokenTree::Group(group)) => calls_macro(group.stream()),
         _ => false,
     })
 }

@@ -38,7 +38,7 @@ pub fn camera() -> Camera2D {
     Camera2D { zoom: (window / REACH).min_element() / window, ..Default::default() }
 }
 
-/// They paint over each other without a conflict that the schedule could see, so they need `in_order`.
+/// Each paints over the one before, so whatever moves one must not move it alone.
 pub fn add_to(frame: &mut Schedule) {
     frame.add((backdrop, lights, solids, panels).in_order().on_calling_thread().in_set(Frame::Draw));
 }

@@ -17,6 +17,8 @@ const CHEAP: Duration = Duration::from_micros(2);
 const WORTHWHILE: Duration = Duration::from_micros(50);
 /// Every job is timed on one run in so many. It is prime, so as not to fall in step with a system that runs in turns.
 const PERIOD: u32 = 31;
+/// How long a thread of the pool waits for its pinned job before it looks for the pool's work.
+const NAP: Duration = Duration::from_micros(100);
 
 /// How long a job is expected to take. Until it has been timed, long enough to be worth a thread.
 #[derive(Clone, Copy, Default)]
@@ -58,10 +60,8 @@ struct Board {
     blockers: Vec<usize>,
     /// The jobs that any worker can begin, the cheap ones first.
     ready: VecDeque<usize>,
-    /// The jobs that the caller can begin, and no other.
-    ready_for_caller: VecDeque<usize>,
-    /// How many of those jobs, ready or not, the caller has yet to take.
-    left_for_caller: usize,
+    /// The next job that only the caller may do. It does them in order, since they may share what is the thread's own.
+    pinned: Option<usize>,
     caller_waits: bool,
     workers: usize,
     failures: Vec<(usize, Error)>,
@@ -135,6 +135,10 @@ impl Board {
     fn is_heavy(&self, job: usize) -> bool {
         !self.costs[job].weight().is_zero()
     }
+
+    fn pinned_and_ready(&self) -> Option<usize> {
+        self.pinned.filter(|&job| self.blockers[job] == 0)
+    }
 }
 
 /// One parallel run.
@@ -156,12 +160,11 @@ impl<'r> Crew<'r> {
     fn run(self, errors: &mut Vec<Error>) {
         let mut board = self.lock();
         (board.workers, board.caller_waits) = (1, false);
-        board.left_for_caller = (0..self.jobs.len()).filter(|&job| self.is_pinned(job)).count();
+        board.pinned = self.next_pinned(0);
         board.failures.clear();
         board.blockers.clear();
         board.blockers.extend(self.jobs.iter().map(|job| job.leaders));
         board.ready.clear();
-        board.ready_for_caller.clear();
         (0..self.jobs.len()).filter(|&job| self.jobs[job].leaders == 0).for_each(|job| self.offer(&mut board, job));
         drop(board);
 
@@ -180,11 +183,15 @@ impl<'r> Crew<'r> {
         self.jobs[job].thread == Thread::Caller || self.non_send && self.jobs[job].thread == Thread::CallerIfNonSend
     }
 
+    fn next_pinned(&self, from: usize) -> Option<usize> {
+        (from..self.jobs.len()).find(|&job| self.is_pinned(job))
+    }
+
     fn offer(&self, board: &mut Board, job: usize) {
-        match (self.is_pinned(job), board.is_heavy(job)) {
-            (true, _) => board.ready_for_caller.push_back(job),
-            (false, true) => board.ready.push_back(job),
-            (false, false) => board.ready.push_front(job),
+        match board.is_heavy(job) {
+            _ if self.is_pinned(job) => {}
+            true => board.ready.push_back(job),
+            false => board.ready.push_front(job),
         }
     }
 
@@ -194,23 +201,38 @@ impl<'r> Crew<'r> {
     /// waits for is then running on another thread.
     fn take<'c>(&'c self, mut board: Locked<'c, 'r>, is_caller: bool) -> Option<(Locked<'c, 'r>, usize)> {
         loop {
-            let pinned = if is_caller { board.ready_for_caller.pop_front() } else { None };
-            board.left_for_caller = board.left_for_caller.saturating_sub(usize::from(pinned.is_some()));
-            let job = pinned.or_else(|| board.ready.pop_front());
-            if board.caller_waits && !(board.ready.is_empty() && board.ready_for_caller.is_empty()) {
+            if is_caller && let Some(job) = board.pinned_and_ready() {
+                board.pinned = self.next_pinned(job + 1);
+                return Some((board, job));
+            }
+            let job = board.ready.pop_front();
+            if board.caller_waits && (!board.ready.is_empty() || board.pinned_and_ready().is_some()) {
                 self.freed.notify_one();
             }
             if let Some(job) = job {
                 return Some((board, job));
             }
-            if !is_caller || board.left_for_caller == 0 {
+            if !is_caller || board.pinned.is_none() {
                 board.workers -= 1;
                 return None;
             }
-            board.caller_waits = true;
-            board = self.freed.wait(board).expect("no system runs under the lock");
-            board.caller_waits = false;
+            board = self.wait(board);
         }
+    }
+
+    /// Gives the other workers time. A caller that is a thread of the pool goes on doing the pool's work, since a system
+    /// may need it to.
+    fn wait<'c>(&'c self, mut board: Locked<'c, 'r>) -> Locked<'c, 'r> {
+        let limit = if rayon::current_thread_index().is_some() { NAP } else { Duration::MAX };
+        board.caller_waits = true;
+        let (mut board, waited) = self.freed.wait_timeout(board, limit).expect("no system runs under the lock");
+        board.caller_waits = false;
+        if !waited.timed_out() {
+            return board;
+        }
+        drop(board);
+        rayon::yield_now();
+        self.lock()
     }
 
     /// Does jobs until none is ready. Whoever frees a job takes it, or recruits for it.
@@ -254,7 +276,7 @@ struct Alarm<'c, 'r>(&'c Crew<'r>);
 
 impl Drop for Alarm<'_, '_> {
     fn drop(&mut self) {
-        self.0.lock().left_for_caller = 0;
+        self.0.lock().pinned = None;
         self.0.freed.notify_one();
     }
 }

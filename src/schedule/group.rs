@@ -101,8 +101,8 @@ pub trait IntoSystems<Marker>: Schedulable<Marker> {
         systems
     }
 
-    /// Runs these systems and their conditions on the thread that calls [`run`](crate::Schedule::run). Others can still
-    /// run beside them.
+    /// Runs these systems and their conditions on the thread that calls [`run`](crate::Schedule::run). All such systems
+    /// run in the schedule's order, and others can still run beside them.
     fn on_calling_thread(self) -> Systems {
         let mut systems = self.into_systems();
         systems.nodes.iter_mut().for_each(|node| node.placement.pinned = true);

@@ -19,6 +19,9 @@ use core::{fmt, mem};
 /// applied in that order at each [`flush`](Schedule::flush), before a `&mut World` system, and at the end. A system with
 /// several buffers has them applied whole, in the order of its parameters.
 ///
+/// That leaves out what systems share unseen: a `static`, a lock in a value that both only read, or the ids of
+/// [`World::reserve`] through `&World`. Take a [`Spawner`](crate::Spawner) for ids, or give those systems an order.
+///
 /// ```
 /// # use transecs::prelude::*;
 /// # #[derive(Component)] struct Position(f32);

@@ -17,6 +17,8 @@ struct Progress {
     /// How many of them still hold it.
     holding: usize,
     placed: bool,
+    /// The members of its sets before this one have had their chance to go first.
+    next_fellow: Vertex,
 }
 
 struct Sorter<'g> {
@@ -36,6 +38,7 @@ pub(super) fn sort(graph: &Graph<'_>) -> Vec<Vertex> {
         unplaced: edges.len(),
         holding: edges.iter().filter(|edge| edge.holds).count(),
         placed: false,
+        next_fellow: Vertex::new(0),
     });
     let [unheld, free] = Default::default();
     let mut sorter = Sorter { graph, progress: progress.collect(), order: vec![], turn: Vertex::new(0), unheld, free };
@@ -65,7 +68,7 @@ impl Sorter<'_> {
         self.progress[vertex.index()]
     }
 
-    /// Places a node's leaders, and theirs, in the order added, and then the node.
+    /// Places a node's leaders, and theirs, in the order added, then the members that it would pass, and then the node.
     fn pull(&mut self, node: Vertex) {
         let mut agenda = vec![node];
         while let Some(&node) = agenda.last() {
@@ -73,7 +76,9 @@ impl Sorter<'_> {
                 agenda.pop();
             } else if self.of(node).unplaced > 0 {
                 agenda.extend(self.graph.leading_nodes(node, |leader| !self.of(leader).placed).into_iter().rev());
-            } else if let Some(fellow) = self.passed_over(node, |fellow| fellow.unplaced == 0) {
+            } else if let Some(fellow) = self.passed_over(node) {
+                // If the fellow turns out to need this node, it is not tried again.
+                self.progress[node.index()].next_fellow = Vertex::new(fellow.index() + 1);
                 agenda.push(fellow);
             } else {
                 self.place(node);
@@ -81,13 +86,14 @@ impl Sorter<'_> {
         }
     }
 
-    /// An earlier member of one of the node's sets that is not placed, and is `ready`. A node that asked to go before
-    /// something may pass them all.
-    fn passed_over(&self, node: Vertex, ready: fn(Progress) -> bool) -> Option<Vertex> {
+    /// The first member of one of the node's sets that was added before it, and is neither placed nor held. A node that
+    /// asked to go before something may pass them all.
+    fn passed_over(&self, node: Vertex) -> Option<Vertex> {
         let placement = &self.graph.nodes[node.index()].placement;
         let sets = placement.sets.iter().filter(|_| placement.before.is_empty());
         let earlier = sets.flat_map(|set| self.graph.members(set).iter().copied().take_while(|&fellow| fellow < node));
-        earlier.filter(|&fellow| !self.of(fellow).placed && ready(self.of(fellow))).min()
+        let untried = earlier.filter(|&fellow| fellow >= self.of(node).next_fellow);
+        untried.filter(|&fellow| !self.of(fellow).placed && self.of(fellow).holding == 0).min()
     }
 
     /// Places a node whose leaders are placed, and the waiting nodes that needed no more.
@@ -104,7 +110,7 @@ impl Sorter<'_> {
     fn next_free(&mut self) -> Option<Vertex> {
         loop {
             let Reverse(node) = self.free.pop()?;
-            if !self.of(node).placed && self.passed_over(node, |fellow| fellow.holding == 0).is_none() {
+            if !self.of(node).placed && self.passed_over(node).is_none() {
                 return Some(node);
             }
         }

@@ -31,7 +31,8 @@ use core::{marker::PhantomData, mem, ptr, slice};
 /// ```
 ///
 /// Each view makes one run for each run of the system, whether it is lent never or many times. So every loan reports the
-/// same earlier changes. What one member writes is news to the others at once, and again in their next run.
+/// same earlier changes. What one member writes is news to the others at once, and again in their next run. A
+/// member that is lent both before and after a `&World` member finds its own earlier writes in its next run too.
 ///
 /// The set conflicts with whatever a member does. If a member's resource is missing, the system fails.
 ///

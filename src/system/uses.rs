@@ -91,8 +91,6 @@ pub(super) fn advice(cause: Cause) -> &'static str {
         Cause::Single(Single::Messages) => "keep one of them, or take turns with a `ParamSet`",
         Cause::Single(_) => "keep only the one that writes, since it can read too, or take turns with a `ParamSet`",
         Cause::Spawners => "share one `Spawner`",
-        Cause::World => {
-            "`&World` reads everything, so take turns with a `ParamSet`, or make the change through `&mut Commands`"
-        }
+        Cause::World => "`&World` reads everything, so take turns with a `ParamSet`, or ask for only what is read",
     }
 }

@@ -56,8 +56,12 @@ fn before_set_and_after_set_move_the_asker() {
 #[test]
 fn members_keep_their_order_unless_they_ask() {
     let members = || (mark::<'a'>, mark::<'b'>, mark::<'c'>).in_set(Physics);
-    let pulls_the_last = mark::<'y'>.after(mark::<'c'>).before(mark::<'x'>);
-    assert_eq!(trail(phased().add((mark::<'x'>, members(), pulls_the_last))), "abcyx");
+    let pulls_the_last = || mark::<'y'>.after(mark::<'c'>).before(mark::<'x'>);
+    assert_eq!(trail(phased().add((mark::<'x'>, members(), pulls_the_last()))), "abcyx");
+    let needs_pulling = mark::<'w'>.before(mark::<'a'>);
+    assert_eq!(trail(phased().add((mark::<'x'>, members(), pulls_the_last(), needs_pulling))), "wabcyx");
+    let needs_the_last = mark::<'w'>.before(mark::<'a'>).after(mark::<'x'>);
+    assert_eq!(trail(phased().add((mark::<'x'>, members(), pulls_the_last(), needs_the_last))), "cyxwab");
     let delays_the_first = mark::<'y'>.before(mark::<'a'>);
     assert_eq!(trail(phased().add((members(), mark::<'i'>.in_set(Input), delays_the_first))), "iyabc");
     assert_eq!(trail(phased().add((mark::<'x'>, members(), mark::<'d'>.in_set(Physics).before(mark::<'x'>)))), "dxabc");
@@ -161,7 +165,7 @@ fn random_orders_of_sets_are_kept() {
         schedule.order_sets(0..6_usize);
         // System `n` lies at a point of a line on which set `s` is at `2s + 1`, and asks only for what holds there.
         let places: Vec<usize> = (0..12).map(|_| random.below(13)).collect();
-        let mut bounds = Vec::new();
+        let (mut bounds, mut asked) = (Vec::new(), vec![false; places.len()]);
         for (number, &place) in places.iter().enumerate() {
             let log = log.clone();
             let mut system = (move |_: ResMut<Trail>| log.push(number)).into_systems();
@@ -175,7 +179,7 @@ fn random_orders_of_sets_are_kept() {
             }
             if place < 11 && random.below(2) == 0 {
                 let set = 5 - random.below((12 - place) / 2);
-                (system, high) = (system.before_set(set), high.min(2 * set));
+                (system, high, asked[number]) = (system.before_set(set), high.min(2 * set), true);
             }
             schedule.add(system);
             bounds.push((low, high));
@@ -184,6 +188,11 @@ fn random_orders_of_sets_are_kept() {
         let ran = ran.take();
         assert_eq!(ran.len(), places.len());
         for (position, &later) in ran.iter().enumerate() {
+            let asks = |system: usize| places[system] % 2 == 0 || asked[system];
+            let passed = |&earlier: &usize| earlier > later && places[earlier] == places[later];
+            assert!(
+                asks(later) || ran[..position].iter().filter(|earlier| passed(earlier)).all(|&earlier| asks(earlier))
+            );
             assert!(ran[..position].iter().all(|&earlier| bounds[earlier].0 <= bounds[later].1), "{bounds:?}: {ran:?}");
         }
     }

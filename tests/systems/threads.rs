@@ -213,3 +213,20 @@ fn the_order_of_sets_holds_without_a_conflict_and_their_members_run_together() {
     pool(4).install(|| (0..RUNS).for_each(|_| schedule.run(&mut World::new()).unwrap()));
     assert_eq!(seen.take(), [0, 0, 2, 2, 4, 4].repeat(RUNS as usize));
 }
+
+#[test]
+fn pinned_systems_keep_their_order_and_a_waiting_caller_serves_its_pool() {
+    let (mut world, mut schedule, meeting, (log, seen)) =
+        (World::new(), Schedule::new(), Meeting::default(), Log::pair());
+    world.insert_resource(Score(0));
+    let (other, late) = (meeting.clone(), log.clone());
+    schedule.add((move || meeting.attend()).on_calling_thread());
+    schedule.add(move |_: ResMut<Score>| {
+        other.attend();
+        toil();
+        rayon::broadcast(|_| ());
+    });
+    schedule.add((move |_: Res<Score>| log.push("scene"), move || late.push("panel")).on_calling_thread());
+    pool(2).install(|| (0..RUNS).for_each(|_| schedule.run(&mut world).unwrap()));
+    assert_eq!(seen.take(), ["scene", "panel"].repeat(RUNS as usize));
+}

@@ -1,4 +1,4 @@
-//! What a `ParamSet` lends cannot be held together or kept.
+//! What a `ParamSet` lends cannot be held together, and a derived parameter gets only what it declares.
 
 use transecs::{NonSend, ParamSet, SystemParam, prelude::*};
 
@@ -20,6 +20,16 @@ fn another_type<'a>(set: ParamSet<'a, (NonSend<'static, Wide>,)>) -> ParamSet<'a
 #[derive(SystemParam)]
 struct Forever {
     world: &'static World,
+}
+
+macro_rules! two_faced {
+    ('static) => { View<'static, &'static Position> };
+    ($other:lifetime) => { View<$other, &'static mut Position> };
+}
+
+#[derive(SystemParam)]
+struct Undeclared<'a> {
+    view: (two_faced!('a),),
 }
 
 fn main() {}
