@@ -16,7 +16,7 @@ use crate::system::{function::blame, param::apply};
 use crate::{query::access::Access, world::World};
 use alloc::{boxed::Box, vec::Vec};
 use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use core::{mem, ops::Range};
+use core::{convert::identity, mem, ops::Range};
 
 /// How a schedule's nodes run, on any world.
 pub(super) struct Plan {
@@ -175,11 +175,16 @@ impl Stage {
         }
 
         let (lent, steps, world) = (Lent(nodes.as_mut_ptr()), &*self.steps, &*world);
-        let job = |step: usize| {
-            // SAFETY: each step has a node of its own, whose accesses the plan has asked for. The calls below give each
-            // step once, after those that it waits for have ended, and of two that conflict one waits for the other.
-            unsafe { steps[step].run(lent.get(steps[step].node), world, start, passed) }.map(drop)
-        };
+        // Only a closure that is an argument can have an attribute.
+        let job = identity(
+            #[inline(always)]
+            move |step: usize| {
+                // SAFETY: each step has a node of its own, whose accesses the plan has asked for. The calls below give
+                // each step once, after those that it waits for have ended, and of two that conflict one waits for the
+                // other.
+                unsafe { steps[step].run(lent.get(steps[step].node), world, start, passed) }.map(drop)
+            },
+        );
         #[cfg(feature = "parallel")]
         self.executor.run(job, !world.non_send.is_empty(), errors);
         #[cfg(not(feature = "parallel"))]

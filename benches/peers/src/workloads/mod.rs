@@ -212,7 +212,7 @@ pub const ALL: &[Workload] = list! {
     schedule {
         schedule_empty_100: 100, "system", warm(10, 20), "run a schedule of 100 empty systems";
         schedule_small: 20, "system", warm(10, 20), "1000 eights; five copies each of the four systems Ck += C(k+4)";
-        schedule_plan: PLANNED, "system", warm(3, 1), "plan 2000 such systems in 200 ordered sets, and bind them to a world";
+        schedule_plan: PLANNED, "system", fresh(1), "plan 2000 such systems in 200 ordered sets, and bind them to a world";
         par_heavy: SCHEDULED, "entity", warm(10, 1), "1000 bodies; heavy() on each Mat, on 2 threads";
     }
     game {

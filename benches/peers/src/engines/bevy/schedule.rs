@@ -41,23 +41,21 @@ pub fn register(r: &mut Registry) {
         });
         r.add("schedule_plan", variant, move |t| {
             let w = &mut populate(SCHEDULED, eight).0;
-            for _ in t.passes() {
-                let mut s = new_schedule(threads);
-                // No system has commands, so the search for sync points is turned off.
-                s.set_build_settings(ScheduleBuildSettings { auto_insert_apply_deferred: false, ..Default::default() });
-                for k in 0..PLANNED {
-                    let set = Phase(planned_set(k));
-                    match k % 4 {
-                        0 => s.add_systems(accumulate::<C0, C4>.in_set(set)),
-                        1 => s.add_systems(accumulate::<C1, C5>.in_set(set)),
-                        2 => s.add_systems(accumulate::<C2, C6>.in_set(set)),
-                        _ => s.add_systems(accumulate::<C3, C7>.in_set(set)),
-                    };
-                }
-                (1..PLANNED_SETS).for_each(|set| _ = s.configure_sets(Phase(set).after(Phase(set - 1))));
-                t.time(|| _ = s.initialize(w).unwrap());
-                s.run(w);
+            let mut s = new_schedule(threads);
+            // No system has commands, so the search for sync points is turned off.
+            s.set_build_settings(ScheduleBuildSettings { auto_insert_apply_deferred: false, ..Default::default() });
+            for k in 0..PLANNED {
+                let set = Phase(planned_set(k));
+                match k % 4 {
+                    0 => s.add_systems(accumulate::<C0, C4>.in_set(set)),
+                    1 => s.add_systems(accumulate::<C1, C5>.in_set(set)),
+                    2 => s.add_systems(accumulate::<C2, C6>.in_set(set)),
+                    _ => s.add_systems(accumulate::<C3, C7>.in_set(set)),
+                };
             }
+            (1..PLANNED_SETS).for_each(|set| _ = s.configure_sets(Phase(set).after(Phase(set - 1))));
+            t.time(|| _ = s.initialize(w).unwrap());
+            s.run(w);
             accumulated(w)
         });
     }

@@ -9,13 +9,11 @@ pub fn register(r: &mut Registry) {
     });
     r.add("schedule_plan", "bind", |t| {
         let w = &mut populate(SCHEDULED, eight).0;
-        for _ in t.passes() {
-            let mut schedule = Schedule::new();
-            (0..PLANNED).for_each(|k| _ = schedule.add(accumulate(k).in_set(planned_set(k))));
-            schedule.order_sets(0..PLANNED_SETS);
-            t.time(|| schedule.bind(w).unwrap());
-            in_pool(1, || schedule.run(w).unwrap());
-        }
+        let mut schedule = Schedule::new();
+        (0..PLANNED).for_each(|k| _ = schedule.add(accumulate(k).in_set(planned_set(k))));
+        schedule.order_sets(0..PLANNED_SETS);
+        t.time(|| schedule.bind(w).unwrap());
+        in_pool(1, || schedule.run(w).unwrap());
         accumulated(w)
     });
 }
