@@ -15,7 +15,7 @@ use super::scratch::Scratch;
 use super::view::{View, Whole};
 use crate::base::error::Result;
 use crate::base::handle::Entity;
-use crate::base::tick::{Run, Runs, Seen};
+use crate::base::tick::{Run, Runs, Seen, Tick};
 use crate::links::id::Id;
 use crate::store::Store;
 use core::{any::type_name, fmt, marker::PhantomData};
@@ -172,21 +172,20 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
         unsafe { View::new(store, &self.cache, &mut self.scratch, run) }
     }
 
-    /// A view for one entity, which is not a run: it leaves what has been seen alone, and writes with the clock's
-    /// present tick.
+    /// A view for one entity, which is not a run: it leaves what has been seen alone, and writes with `now`.
     ///
     /// # Safety
-    /// The view is not walked. It writes only if the caller has the store to itself, and has advanced the clock.
+    /// The view is not walked. It writes only if the caller has the store to itself, and has leased `now`.
     #[inline(always)]
     #[track_caller]
-    unsafe fn peek<'a>(&'a mut self, store: &'a Store, entity: Entity) -> View<'a, D, F> {
+    unsafe fn peek<'a>(&'a mut self, store: &'a Store, entity: Entity, now: Tick) -> View<'a, D, F> {
         self.bind_for_lookups(store);
         if self.cache.matcher.route == Route::Sources {
             // SAFETY: it has just been bound.
             unsafe { self.cache.meet(store, entity) };
         }
         self.cache.renew_trails::<D::Fetch>(0);
-        let run = Run { seen: self.cache.seen, now: store.clock().now() };
+        let run = Run { seen: self.cache.seen, now };
         // SAFETY: the cache is current, and the caller vouches for the rest.
         unsafe { View::new(store, &self.cache, &mut self.scratch, run) }
     }
@@ -224,7 +223,7 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
     pub(crate) fn get_shared<'w>(&mut self, store: &'w Store, entity: Entity) -> Result<D::Read<'w>> {
         // SAFETY: the item only reads, and borrows the store.
         unsafe {
-            let view = self.peek(store, entity);
+            let view = self.peek(store, entity, Tick::default());
             Ok(view.read(view.locate(entity)?))
         }
     }
@@ -232,10 +231,10 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
     #[inline(always)]
     #[track_caller]
     pub(crate) fn get_exclusive<'w>(&mut self, store: &'w mut Store, entity: Entity) -> Result<D::Item<'w>> {
-        store.lease(1);
-        // SAFETY: the clock has advanced, and the item borrows the store mutably.
+        let now = store.lease(1).start(&mut Seen::default()).now;
+        // SAFETY: the tick is leased, and the item borrows the store mutably.
         unsafe {
-            let view = self.peek(store, entity);
+            let view = self.peek(store, entity, now);
             Ok(view.item(view.locate(entity)?))
         }
     }
