@@ -188,7 +188,7 @@ fn random_orders_of_sets_are_kept() {
         let ran = ran.take();
         assert_eq!(ran.len(), places.len());
         for (position, &later) in ran.iter().enumerate() {
-            let asks = |system: usize| places[system] % 2 == 0 || asked[system];
+            let asks = |system: usize| places[system].is_multiple_of(2) || asked[system];
             let passed = |&earlier: &usize| earlier > later && places[earlier] == places[later];
             assert!(
                 asks(later) || ran[..position].iter().filter(|earlier| passed(earlier)).all(|&earlier| asks(earlier))
