@@ -128,7 +128,7 @@ fn is_generic(ty: TokenStream, generics: &Generics) -> bool {
     })
 }
 
-/// Each type is written out several times, and a macro could make it another type each time, which `fetch_field` forbids.
+/// Each type is written out several times, and a macro could give another each time, which `fetch_field` forbids.
 fn calls_macro(ty: TokenStream) -> bool {
     let tokens: Vec<_> = ty.into_iter().collect();
     tokens.iter().enumerate().any(|(position, token)| match (&tokens[..position], token) {
