@@ -33,34 +33,28 @@ pub(crate) fn copy_into<T: Copy>(to: &mut Vec<T>, from: &[T]) {
     to.extend_from_slice(from);
 }
 
-/// Calls `$each!` with the type names and field numbers of every tuple of 0 to 16 elements.
-macro_rules! for_tuples {
-    ($each:ident) => {
-        $crate::base::for_tuples!(@ $each []
-            T0 0 T1 1 T2 2 T3 3 T4 4 T5 5 T6 6 T7 7 T8 8 T9 9 T10 10 T11 11 T12 12 T13 13 T14 14 T15 15);
-    };
-    (@ $each:ident [$($done:tt)*]) => {
-        $each!($($done)*);
-    };
-    (@ $each:ident [$($done:tt)*] $name:ident $field:tt $($rest:tt)*) => {
-        $each!($($done)*);
-        $crate::base::for_tuples!(@ $each [$($done)* $name $field] $($rest)*);
-    };
-}
-pub(crate) use for_tuples;
-
-/// Calls `$each!` with the first of the groups, then with the first two, and so on.
+/// Calls `$each!` with the contents of the first group, then with those of the first two, and so on.
 macro_rules! for_prefixes {
     (@ $each:ident [$($done:tt)*]) => {};
-    (@ $each:ident [$($done:tt)*] $next:tt $($rest:tt)*) => {
-        $each!($($done)* $next);
-        $crate::base::for_prefixes!(@ $each [$($done)* $next] $($rest)*);
+    (@ $each:ident [$($done:tt)*] ($($next:tt)*) $($rest:tt)*) => {
+        $each!($($done)* $($next)*);
+        $crate::base::for_prefixes!(@ $each [$($done)* $($next)*] $($rest)*);
     };
     ($each:ident $($groups:tt)*) => {
         $crate::base::for_prefixes!(@ $each [] $($groups)*);
     };
 }
 pub(crate) use for_prefixes;
+
+/// Calls `$each!` with the type names and field numbers of every tuple of 0 to 16 elements.
+macro_rules! for_tuples {
+    ($each:ident) => {
+        $crate::base::for_prefixes!($each ()
+            (T0 0) (T1 1) (T2 2) (T3 3) (T4 4) (T5 5) (T6 6) (T7 7)
+            (T8 8) (T9 9) (T10 10) (T11 11) (T12 12) (T13 13) (T14 14) (T15 15));
+    };
+}
+pub(crate) use for_tuples;
 
 /// Implements `Debug` as the type's name alone, so that a struct which holds one can derive it.
 macro_rules! opaque_debug {

@@ -126,7 +126,8 @@ pub trait IntoSystems<Marker>: Schedulable<Marker> {
 impl<M, S: Schedulable<M>> IntoSystems<M> for S {}
 
 /// The types that have [`IntoSystems`], which is the trait to name in a bound. It cannot be implemented outside this crate.
-// For a method that is called on a bad system, the compiler names this trait and gives its notes.
+// For a method that is called on a bad system, the compiler names this trait and gives its notes, and not those of
+// `IntoSystems`. So both have them.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system, or a tuple of systems",
     label = "not a system",
@@ -172,7 +173,7 @@ impl<R: Outcome, F: FnMut(&mut World) -> R + Send + 'static> Schedulable<Exclusi
 }
 
 macro_rules! tuple_group {
-    ($(($S:ident $M:ident $i:tt))+) => {
+    ($($S:ident $M:ident $i:tt)+) => {
         impl<$($M, $S: Schedulable<$M>),+> Schedulable<($($M,)+)> for ($($S,)+) {
             fn erase_systems(self) -> Erased {
                 let nodes = [$(self.$i.into_systems().nodes),+].into_iter().flatten().collect();

@@ -119,7 +119,7 @@ unsafe fn lend<'a, P: SystemParam>(
 impl<T> Sealed for ParamSet<'_, T> {}
 
 macro_rules! param_set {
-    ($(($T:ident $i:tt $method:ident))+) => {
+    ($($T:ident $i:tt $method:ident)+) => {
         impl<$($T: SystemParam),+> SystemParam for ParamSet<'_, ($($T,)+)> {
             type Item<'a> = ParamSet<'a, ($($T,)+)>;
             type State = States<($(Member<$T::State>,)+)>;

@@ -151,7 +151,7 @@ fn assert_apart(parts: &[(&[Access], &str)]) {
 }
 
 macro_rules! tuple_parts {
-    ($(($T:ident $lent:lifetime $i:tt))+) => {
+    ($($T:ident $lent:lifetime $i:tt)+) => {
         impl<$($T),+> Sealed for ($(&mut $T,)+) {}
 
         impl<'a, $($lent: 'a,)+ $($T: Part),+> Parts<'a> for ($(&$lent mut $T,)+) {
