@@ -181,10 +181,6 @@ impl Schedule {
         &mut self.nodes
     }
 
-    fn graph(&self) -> Graph<'_> {
-        Graph::new(&self.nodes, &self.set_order)
-    }
-
     /// Does what the first [`run`](Schedule::run) on a world would, short of running anything: plans the order, and
     /// subscribes every reader.
     ///
@@ -287,23 +283,30 @@ impl Schedule {
     /// # Panics
     /// If the parameters of a system overlap.
     pub fn warnings(&self) -> Vec<String> {
-        let graph = self.graph();
+        self.explain().1
+    }
+
+    /// The order, unless it has a cycle, and the warnings.
+    fn explain(&self) -> (Option<Outline<'_>>, Vec<String>) {
+        let graph = Graph::new(&self.nodes, &self.set_order);
         let mut warnings = absentees(&graph);
-        match Outline::new(graph) {
-            Ok(outline) => warnings.extend(surprises(&outline)),
+        let outline = Outline::new(graph);
+        match &outline {
+            Ok(outline) => warnings.extend(surprises(outline)),
             Err(cycle) => warnings.push(cycle.to_string()),
         }
-        warnings
+        (outline.ok(), warnings)
     }
 }
 
 /// The systems in order, each with the earlier ones that it waits for, and then the warnings.
 impl fmt::Display for Schedule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Ok(outline) = Outline::new(self.graph()) {
+        let (outline, warnings) = self.explain();
+        if let Some(outline) = outline {
             print(&outline, f)?;
         }
-        self.warnings().iter().try_for_each(|warning| writeln!(f, "warning: {warning}"))
+        warnings.iter().try_for_each(|warning| writeln!(f, "warning: {warning}"))
     }
 }
 
