@@ -40,6 +40,7 @@
 //! | react | [`Changed`], [`Removed`], [`World::on_add`], [`World::observe`], [`World::subscribe`] |
 //! | run a frame | [`Schedule`], [`SystemSet`], [`trait@SystemParam`], [`Commands`] |
 //! | make components at run time | [`Id`], [`World::define`] |
+//! | spawn from templates and levels | [`World::instantiate`], [`World::append`], [`EntityBuilder`] |
 //! | roll back | [`World::snapshot`] |
 //! | debug | [`World::layout`], [`World::inspect`] |
 //!
@@ -53,7 +54,7 @@
 //! | `std` | yes | Values that are not `Send`, and choosing AVX2 loops at run time. Without it the crate needs only `alloc`. |
 //! | `derive` | yes | The derives `Component`, `Bundle`, `Relation`, `QueryData` and `SystemParam`. |
 //! | `parallel` | yes | `View::par_iter`, and threads for the [`Schedule`], through rayon. It turns `std` on. |
-//! | `serde` | no | `World::save` and `World::load`, in a serde format such as JSON, postcard, MessagePack or RON. |
+//! | `serde` | no | `World::save`, `World::load` and `Scene`, in a serde format such as JSON, postcard, MessagePack or RON. |
 //! | `tracing` | no | A span for each system. |
 
 #![no_std]
@@ -106,9 +107,11 @@ pub use component::bundle::Bundle;
 pub use component::cloning::Cloning;
 pub use component::descriptor::Requirements;
 pub use component::indexed::Indexed;
+pub use component::mapping::MapEntities;
 pub use component::mode::{Mode, Mutable, ReadOnly, ReadOnlyTracked, ReadWrite, ReadWriteTracked, Tracked, Write};
 pub use component::tracked::{Mut, Ref};
 pub use component::traits::{ChildOf, Component, Disabled, Relation};
+pub use entity::map::{EntityMap, Moved};
 pub use hook::{observers::On, registry::HookId};
 pub use inspect::{Inspection, Layout};
 pub use links::id::{Each, Id};
@@ -125,6 +128,7 @@ pub use query::par::*;
 pub use query::related::{FirstTarget, Sources, Targets, TargetsMut};
 pub use query::{handle::Query, sorted::Sorted, view::View};
 pub use schedule::*;
+pub use store::builder::EntityBuilder;
 pub use store::holders::{KeyIter, KeyIterMut};
 pub use store::journal::members::Find;
 pub use store::relations::{iter::Linked, values::Links, values::LinksMut};

@@ -7,6 +7,7 @@
 mod bundle;
 mod crate_name;
 mod fields;
+mod handles;
 mod manifest;
 mod options;
 mod query_data;
@@ -18,8 +19,8 @@ use syn::DeriveInput;
 
 /// Implements `Component` for a struct or an enum.
 ///
-/// Options go in `#[component(..)]`: `maybe`, `tracked`, `immutable`, `indexed`, `clone`, `requires(A, B)` and
-/// `crate = path`. The trait describes them.
+/// Options go in `#[component(..)]`: `maybe`, `tracked`, `immutable`, `indexed`, `entities`, `clone`,
+/// `requires(A, B)` and `crate = path`. The trait describes them. `entities` can also mark a field.
 #[proc_macro_derive(Component, attributes(component))]
 pub fn derive_component(input: TokenStream) -> TokenStream {
     expand(input, stored::component)
@@ -27,8 +28,8 @@ pub fn derive_component(input: TokenStream) -> TokenStream {
 
 /// Implements `Relation` for a struct or an enum.
 ///
-/// Options go in `#[relation(..)]`: `exclusive`, `acyclic`, `despawn_sources`, `clone` and `crate = path`.
-/// The trait describes them.
+/// Options go in `#[relation(..)]`: `exclusive`, `acyclic`, `despawn_sources`, `entities`, `clone` and `crate = path`.
+/// The trait describes them. `entities` can also mark a field.
 #[proc_macro_derive(Relation, attributes(relation))]
 pub fn derive_relation(input: TokenStream) -> TokenStream {
     expand(input, stored::relation)

@@ -7,6 +7,7 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::meta::ParseNestedMeta;
 use syn::parse::Parse;
+use syn::punctuated::Punctuated;
 use syn::{Attribute, Data, DeriveInput, Error, Meta, Path, Result, Token, Type, parenthesized, token};
 
 /// The options that one type was given.
@@ -20,9 +21,15 @@ impl Options {
     /// Reads every `#[attribute(..)]` of `input`. It may hold the `known` options, and `crate`.
     pub(crate) fn parse(input: &DeriveInput, attribute: &str, known: &[&'static str]) -> Result<Options> {
         let is_ours = |attr: &&Attribute| attr.path().is_ident(attribute);
-        if let Some(attr) = inner_attributes(&input.data).into_iter().find(is_ours) {
-            let message = format!("`#[{attribute}(..)]` applies to the whole type; move it above `{}`", input.ident);
-            return Err(Error::new_spanned(attr, message));
+        let marks_fields = known.contains(&"entities") && !matches!(input.data, Data::Union(_));
+        for (attr, on_field) in inner_attributes(&input.data).into_iter().filter(|(attr, _)| is_ours(attr)) {
+            if !(is_mark(attr, attribute) && marks_fields && on_field) {
+                let message = match is_mark(attr, attribute) && marks_fields {
+                    true => format!("`#[{attribute}(entities)]` marks a field; move it inside the variant"),
+                    false => format!("`#[{attribute}(..)]` applies to the whole type; move it above `{}`", input.ident),
+                };
+                return Err(Error::new_spanned(attr, message));
+            }
         }
         let mut options = Options { given: Vec::new(), requires: Vec::new(), library: None };
         for attr in input.attrs.iter().filter(is_ours) {
@@ -87,15 +94,21 @@ impl Options {
     }
 }
 
-/// The attributes of variants and fields.
-fn inner_attributes(data: &Data) -> Vec<&Attribute> {
-    match data {
-        Data::Struct(data) => data.fields.iter().flat_map(|field| &field.attrs).collect(),
-        Data::Union(data) => data.fields.named.iter().flat_map(|field| &field.attrs).collect(),
-        Data::Enum(data) => (data.variants.iter())
-            .flat_map(|variant| variant.attrs.iter().chain(variant.fields.iter().flat_map(|field| &field.attrs)))
-            .collect(),
-    }
+/// Whether this is `#[attribute(entities)]`, the one option that a field can have.
+pub(crate) fn is_mark(attr: &Attribute, attribute: &str) -> bool {
+    let options = attr.parse_args_with(Punctuated::<Ident, Token![,]>::parse_terminated);
+    attr.path().is_ident(attribute) && options.is_ok_and(|options| options.len() == 1 && options[0] == "entities")
+}
+
+/// The attributes of variants and fields, and whether each is a field's.
+fn inner_attributes(data: &Data) -> Vec<(&Attribute, bool)> {
+    let (variants, fields): (Vec<_>, Vec<_>) = match data {
+        Data::Struct(data) => (Vec::new(), data.fields.iter().collect()),
+        Data::Union(data) => (Vec::new(), data.fields.named.iter().collect()),
+        Data::Enum(data) => (data.variants.iter().collect(), data.variants.iter().flat_map(|v| &v.fields).collect()),
+    };
+    let on_variants = variants.into_iter().flat_map(|variant| &variant.attrs).map(|attr| (attr, false));
+    on_variants.chain(fields.into_iter().flat_map(|field| &field.attrs).map(|attr| (attr, true))).collect()
 }
 
 fn choices(known: &[&str]) -> String {

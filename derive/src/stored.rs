@@ -1,14 +1,17 @@
 //! `Component` and `Relation`: the two derives for types whose values the world stores.
 
-use crate::options::Options;
+use crate::{handles::Handles, options::Options};
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::{Data, DeriveInput, Generics, Result, parse_quote, parse_quote_spanned};
 
 pub(crate) fn component(input: &DeriveInput) -> Result<TokenStream> {
-    let options =
-        Options::parse(input, "component", &["maybe", "tracked", "immutable", "indexed", "clone", "requires"])?;
-    let library = options.library();
+    let options = Options::parse(
+        input,
+        "component",
+        &["maybe", "tracked", "immutable", "indexed", "entities", "clone", "requires"],
+    )?;
+    let (library, handles) = (options.library(), Handles::find(input, &options, "component")?);
     let mode = match (options.has("immutable") || options.has("indexed"), options.has("tracked")) {
         (false, false) => quote!(ReadWrite),
         (false, true) => quote!(ReadWriteTracked),
@@ -32,7 +35,7 @@ pub(crate) fn component(input: &DeriveInput) -> Result<TokenStream> {
     });
     let items = quote!(type Mode = #library::#mode; #flags #requires #index);
     let indexed = options.has("indexed").then(|| {
-        let (name, generics) = (&input.ident, bounded(input, &options));
+        let (name, generics) = (&input.ident, bounded(input, &options, &handles));
         let (parameters, arguments, bounds) = generics.split_for_impl();
         quote! {
             #[automatically_derived]
@@ -41,15 +44,16 @@ pub(crate) fn component(input: &DeriveInput) -> Result<TokenStream> {
             }
         }
     });
-    let component = implement(input, &options, &library, quote!(Component), items);
+    let component = implement(input, &options, &handles, &library, quote!(Component), items);
     Ok(quote!(#component #indexed))
 }
 
 pub(crate) fn relation(input: &DeriveInput) -> Result<TokenStream> {
-    let options = Options::parse(input, "relation", &["exclusive", "acyclic", "despawn_sources", "clone"])?;
+    let options = Options::parse(input, "relation", &["exclusive", "acyclic", "despawn_sources", "entities", "clone"])?;
     let constants =
         [("exclusive", quote!(EXCLUSIVE)), ("acyclic", quote!(ACYCLIC)), ("despawn_sources", quote!(DESPAWN_SOURCES))];
-    Ok(implement(input, &options, &options.library(), quote!(Relation), flags(&options, &constants)))
+    let handles = Handles::find(input, &options, "relation")?;
+    Ok(implement(input, &options, &handles, &options.library(), quote!(Relation), flags(&options, &constants)))
 }
 
 /// Sets the constant of each option that was given.
@@ -59,8 +63,11 @@ fn flags(options: &Options, constants: &[(&str, TokenStream)]) -> TokenStream {
 }
 
 /// The type's generics, with the bounds that its options need.
-fn bounded(input: &DeriveInput, options: &Options) -> Generics {
+fn bounded(input: &DeriveInput, options: &Options, handles: &Handles) -> Generics {
     let mut generics = storable(&input.generics);
+    if !generics.params.is_empty() {
+        generics.make_where_clause().predicates.extend(handles.bounds.iter().cloned());
+    }
     if let Some(span) = options.span("clone") {
         generics.make_where_clause().predicates.push(parse_quote_spanned!(span=> Self: ::core::clone::Clone));
     }
@@ -75,11 +82,12 @@ fn bounded(input: &DeriveInput, options: &Options) -> Generics {
 fn implement(
     input: &DeriveInput,
     options: &Options,
+    handles: &Handles,
     library: &TokenStream,
     name_of_trait: TokenStream,
     items: TokenStream,
 ) -> TokenStream {
-    let generics = bounded(input, options);
+    let (generics, map_entities) = (bounded(input, options, handles), &handles.constant);
     let unit = matches!(&input.data, Data::Struct(data) if data.fields.is_empty()).then(|| {
         quote! {
             const UNIT: ::core::option::Option<fn() -> Self> = ::core::option::Option::Some(|| Self {});
@@ -92,6 +100,7 @@ fn implement(
         impl #parameters #library::#name_of_trait for #name #arguments #bounds {
             #items
             #unit
+            #map_entities
             const CLONE: #library::Cloning<Self> = {
                 use #library::__private::ProbeFallback as _;
                 #library::__private::Probe::<Self>::best(

@@ -38,7 +38,7 @@ pub enum ErrorKind {
     ForeignWorld,
     /// A type or a name is not in the registry.
     Unregistered,
-    /// A save is damaged, or of a newer format.
+    /// A save or a scene is damaged, or of a newer format.
     InvalidSave,
     /// `World::check` found a broken invariant, which is a bug in this crate.
     Corrupt,

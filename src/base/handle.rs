@@ -16,6 +16,9 @@ impl Entity {
     /// The first index of the entities that stand for Rust types, and so the number of ordinary slots.
     pub(crate) const FIRST_TYPE: u32 = 1 << 31;
 
+    /// A handle that is alive in no world: it has the index of a type's entity, and not the generation.
+    pub(crate) const NEVER_ALIVE: Entity = Entity::new(u32::MAX, u32::MAX);
+
     #[inline]
     pub(crate) const fn new(index: u32, generation: u32) -> Entity {
         debug_assert!(generation % 2 == 1);

@@ -100,6 +100,15 @@ impl Columns {
         self.heads.swap(a.index(), b.index());
     }
 
+    /// `trade`, with a column of another set.
+    ///
+    /// # Safety
+    /// They have the same element and the same capacity, which is too large for a slab.
+    pub(crate) unsafe fn trade_with(&mut self, ours: ColumnId, other: &mut Columns, theirs: ColumnId) {
+        debug_assert_eq!(self.element, other.element);
+        core::mem::swap(&mut self.heads[ours.index()], &mut other.heads[theirs.index()]);
+    }
+
     /// Copies the bytes of a column's first `len` rows into another column.
     ///
     /// # Safety

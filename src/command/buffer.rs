@@ -97,6 +97,15 @@ impl Commands {
         self.spawn_linked(bundle, ChildOf, parent);
     }
 
+    /// Queues [`World::instantiate`]. If the template is dead by then, it is skipped and nothing is spawned.
+    #[inline]
+    #[track_caller]
+    pub fn instantiate(&mut self, template: Entity, overrides: impl Bundle) {
+        self.push_naming::<false, false, _>([template], move |world, [template]| {
+            world.instantiate(template, overrides).map(drop)
+        });
+    }
+
     /// Queues [`World::despawn`].
     #[inline]
     #[track_caller]
@@ -332,10 +341,15 @@ impl Commands {
         self.push_naming::<true, false, 1>([entity], move |world, [entity]| world.insert(entity, bundle));
     }
 
-    /// `fill_reserved`, with a link. If the target is no longer the one that was meant, the entity is despawned.
+    /// Queues the filling of a reserved entity that needs a target. If that is no longer the one that was meant, the
+    /// entity is despawned.
     #[inline]
     #[track_caller]
-    pub(super) fn fill_linked<R: Relation>(&mut self, entity: Entity, bundle: impl Bundle, link: R, target: Entity) {
+    pub(super) fn fill_reserved_from(
+        &mut self,
+        [entity, target]: [Entity; 2],
+        fill: impl FnOnce(&mut World, [Entity; 2]) -> Result<()> + Send + 'static,
+    ) {
         let place = Location::caller();
         self.arena.push::<false, 2, _>([entity, target], move |world, gate, [entity, target]| {
             if !gate.admits(world, &[entity], true) {
@@ -345,8 +359,7 @@ impl Commands {
                 _ = world.despawn(entity);
                 return Outcome::Skipped;
             }
-            let result = world.fill_linked(entity, bundle, link, target);
-            result.map_or_else(|error| refused(error, place), |()| Outcome::Done)
+            fill(world, [entity, target]).map_or_else(|error| refused(error, place), |()| Outcome::Done)
         });
         self.claims.extend_to(self.arena.len());
     }

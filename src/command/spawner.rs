@@ -70,7 +70,9 @@ impl<'a> Spawner<'a> {
     pub fn spawn_linked<R: Relation>(&mut self, bundle: impl Bundle, link: R, target: Entity) -> Entity {
         self.commands.claim_for(self.world);
         let entity = self.world.reserve();
-        self.commands.fill_linked(entity, bundle, link, target);
+        self.commands.fill_reserved_from([entity, target], move |world, [entity, target]| {
+            world.fill_linked(entity, bundle, link, target)
+        });
         entity
     }
 
@@ -91,6 +93,31 @@ impl<'a> Spawner<'a> {
     #[track_caller]
     pub fn spawn_child(&mut self, parent: Entity, bundle: impl Bundle) -> Entity {
         self.spawn_linked(bundle, ChildOf, parent)
+    }
+
+    /// Reserves an entity, and queues [`World::instantiate`] with that as the copy of the template's root.
+    ///
+    /// If the template is dead when the command is applied, it is skipped. Then, and if the command fails, the entity is
+    /// despawned. What the entity is given before then stays, unless it is overridden.
+    ///
+    /// ```
+    /// # use transecs::{Disabled, prelude::*};
+    /// # #[derive(Component, Clone)] struct Damage(u32);
+    /// let mut world = World::new();
+    /// let arrow = world.spawn((Damage(3), Disabled));
+    /// let shot = world.run(move |mut spawner: Spawner| spawner.instantiate(arrow, ()))?;
+    /// assert_eq!(world.get::<Damage>(shot)?.0, 3);
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    #[inline]
+    #[track_caller]
+    pub fn instantiate(&mut self, template: Entity, overrides: impl Bundle) -> Entity {
+        self.commands.claim_for(self.world);
+        let entity = self.world.reserve();
+        self.commands.fill_reserved_from([entity, template], move |world, [entity, template]| {
+            world.instantiate_into(entity, template, overrides)
+        });
+        entity
     }
 }
 

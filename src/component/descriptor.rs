@@ -8,6 +8,7 @@
 use super::cloning::Cloning;
 use super::mode::has_ticks;
 use super::traits::{Component, Relation};
+use crate::base::handle::Entity;
 use alloc::{boxed::Box, vec::Vec};
 use core::any::{Any, TypeId, type_name};
 use core::{alloc::Layout, mem, ops::Deref, ptr::NonNull};
@@ -19,6 +20,8 @@ const MOST_IN_A_CELL: usize = 64;
 pub(crate) type DropFn = unsafe fn(NonNull<u8>, usize);
 /// Clones so many consecutive values into vacant memory. If a clone panics, that memory is vacant again.
 pub(crate) type CloneFn = unsafe fn(from: NonNull<u8>, to: NonNull<u8>, usize);
+/// Replaces each handle that is marked in one value. If it panics, the value is still whole.
+pub(crate) type MapFn = unsafe fn(NonNull<u8>, &mut dyn FnMut(Entity) -> Entity);
 /// Writes one new value into vacant memory.
 pub(crate) type MakeFn = unsafe fn(NonNull<u8>);
 
@@ -67,6 +70,7 @@ pub struct Facts {
     /// Whether all this is what the type's `Component` implementation says.
     pub(crate) is_component: bool,
     pub(crate) clone: Option<CloneFn>,
+    pub(crate) map: Option<MapFn>,
     /// Makes and forgets a value of a zero-sized type, so that a row can own it.
     pub(crate) unit: Option<fn()>,
     pub(crate) requires: fn(&mut Requirements),
@@ -83,7 +87,7 @@ impl Deref for Descriptor {
     }
 }
 
-/// The facts of a type whose trait has `CLONE` and `UNIT`.
+/// The facts of a type whose trait has `CLONE`, `UNIT` and `MAP_ENTITIES`.
 macro_rules! facts_of {
     ($T:ident) => {{
         let Cloning { clone, bitwise } = $T::CLONE;
@@ -93,11 +97,17 @@ macro_rules! facts_of {
         };
         let unit: fn() = || mem::forget($T::UNIT.map(|make| make()));
         let unit = ($T::UNIT.is_some() && size_of::<$T>() == 0).then_some(unit);
-        Facts { bitwise, clone: clone.map(|_| clone_with), unit, ..Facts::bare::<$T>() }
+        let map_with: MapFn = |value, map| {
+            // SAFETY: the contract of `MapFn`: the caller has a value of this type to itself.
+            $T::MAP_ENTITIES.expect("only stored if there is one")(unsafe { value.cast().as_mut() }, map)
+        };
+        let (clone, map) = (clone.map(|_| clone_with), $T::MAP_ENTITIES.map(|_| map_with));
+        Facts { bitwise, clone, map, unit, ..Facts::bare::<$T>() }
     }};
 }
 
 impl Descriptor {
+    #[inline]
     pub(crate) fn of<T: Component>() -> Descriptor {
         let (storage, new_index) = (Storage::of::<T>(), T::__INDEX);
         Descriptor(Facts { storage, is_component: true, requires: T::requires, new_index, ..facts_of!(T) })
@@ -156,6 +166,7 @@ impl Facts {
             bitwise: false,
             is_component: false,
             clone: None,
+            map: None,
             unit: None,
             requires: |_| (),
             new_index: None,

@@ -4,6 +4,7 @@ pub(crate) mod bundle;
 pub(crate) mod cloning;
 pub(crate) mod descriptor;
 pub(crate) mod indexed;
+pub(crate) mod mapping;
 pub(crate) mod mode;
 pub(crate) mod tracked;
 pub(crate) mod traits;

@@ -3,6 +3,7 @@
 use super::cloning::Cloning;
 use super::descriptor::{NewIndex, Requirements};
 use super::mode::{Mode, ReadWrite};
+use crate::base::handle::Entity;
 
 /// A type whose values entities can hold, one each.
 ///
@@ -23,6 +24,7 @@ use super::mode::{Mode, ReadWrite};
 /// | `immutable` | Changes only by `insert`, so hooks see every change. |
 /// | `indexed` | Keeps an index from values to entities, and implies `immutable`. See [`Indexed`](crate::Indexed). |
 /// | `requires(A, B)` | Inserting it also inserts the `Default` of whichever of these is missing. |
+/// | `entities` | On a field: its handles follow copies and moves. See [`MapEntities`](crate::MapEntities). |
 /// | `clone` | Says that a generic type is `Clone`. For other types the derive finds out. |
 ///
 /// By hand it takes one line:
@@ -50,6 +52,9 @@ pub trait Component: Send + Sync + Sized + 'static {
 
     /// Makes the value of a zero-sized type, for [`World::add_id`](crate::World::add_id).
     const UNIT: Option<fn() -> Self> = None;
+
+    /// Finds the handles in a value, as [`MapEntities`](crate::MapEntities) does. The derive's `entities` sets it.
+    const MAP_ENTITIES: Option<fn(&mut Self, &mut dyn FnMut(Entity) -> Entity)> = None;
 
     /// Set by the derive of an indexed component. It is not part of the API.
     #[doc(hidden)]
@@ -92,6 +97,9 @@ pub trait Relation: Send + Sync + Sized + 'static {
 
     /// Makes the value of a zero-sized type, for [`World::add_id`](crate::World::add_id).
     const UNIT: Option<fn() -> Self> = None;
+
+    /// Finds the handles in a value, as [`MapEntities`](crate::MapEntities) does. The derive's `entities` sets it.
+    const MAP_ENTITIES: Option<fn(&mut Self, &mut dyn FnMut(Entity) -> Entity)> = None;
 }
 
 /// Hides its entity from every query that does not name `Disabled`.

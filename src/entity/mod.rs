@@ -3,6 +3,10 @@
 //! A slot's generation is odd while it has an owner and even while it is free, so liveness is one comparison, on the
 //! slot that also gives the table and the row. A slot whose generations are used up has generation 0, and is on no
 //! free list. A slot that `compact` gives up may be made again, so new slots begin past every generation that those had.
+//!
+//! The first slots may be *external*: the user chooses their entities. A vacant one has generation 0 too.
+
+pub(crate) mod map;
 
 use crate::base::handle::Entity;
 use crate::base::ids::{Row, TableId};
@@ -35,6 +39,8 @@ pub(crate) struct Entities {
     pub(crate) alive: usize,
     /// The generation that a new slot begins with. It is odd.
     pub(crate) fresh: u32,
+    /// How many slots are external.
+    pub(crate) external: u32,
     /// How many of the next ids `reserve` has given out.
     reserved: AtomicU64,
     /// The entities that stand for Rust types, which never die. Their indexes start at `Entity::FIRST_TYPE`.
@@ -44,7 +50,7 @@ pub(crate) struct Entities {
 impl Entities {
     pub(crate) fn new() -> Entities {
         let (slots, free, types) = Default::default();
-        Entities { slots, free, alive: 0, fresh: 1, reserved: AtomicU64::new(0), types }
+        Entities { slots, free, alive: 0, fresh: 1, external: 0, reserved: AtomicU64::new(0), types }
     }
 
     /// Where a living entity is, unless it stands for a type.
@@ -124,8 +130,14 @@ impl Entities {
         type_entity(self.types.len() - 1)
     }
 
-    /// Brings an entity to life in a slot that is retired.
-    #[cfg(feature = "serde")]
+    /// The living entities, but for those of types, in the order of their slots.
+    #[inline]
+    pub(crate) fn living(&self) -> impl Iterator<Item = Entity> {
+        let slots = (0..).zip(self.generations());
+        slots.filter(|(_, generation)| generation % 2 == 1).map(|(index, generation)| Entity::new(index, generation))
+    }
+
+    /// Brings an entity to life in a slot that has generation 0.
     pub(crate) fn claim(&mut self, entity: Entity, at: Location) -> Entity {
         self.slots[entity.index() as usize] = Slot { generation: entity.generation(), at };
         self.alive += 1;
@@ -136,7 +148,7 @@ impl Entities {
     #[inline(always)]
     pub(crate) fn release(&mut self, entity: Entity) {
         debug_assert!(!self.has_reserved(), "the free list may not change under reserved ids");
-        let generation = entity.generation().wrapping_add(1);
+        let generation = vacated(entity, self.external);
         self.slots[entity.index() as usize].generation = generation;
         if generation != 0 {
             self.free.push(entity.index());
@@ -145,19 +157,23 @@ impl Entities {
     }
 
     /// `release`, for each from the last to the first.
-    pub(crate) fn release_many(&mut self, entities: &[Entity]) {
+    pub(crate) fn release_many(
+        &mut self,
+        entities: impl DoubleEndedIterator<Item = Entity> + ExactSizeIterator + Clone,
+    ) {
         debug_assert!(!self.has_reserved(), "the free list may not change under reserved ids");
         let (slots, mut retired) = (&mut self.slots[..], false);
-        for entity in entities {
-            let generation = entity.generation().wrapping_add(1);
+        for entity in entities.clone() {
+            let generation = vacated(entity, self.external);
             slots[entity.index() as usize].generation = generation;
             retired |= generation == 0;
         }
-        self.free.extend(entities.iter().rev().map(|entity| entity.index()));
-        if retired {
-            self.free.retain(|&index| slots[index as usize].generation != 0);
-        }
         self.alive -= entities.len();
+        let indexes = entities.rev().map(Entity::index);
+        match retired {
+            true => self.free.extend(indexes.filter(|&index| slots[index as usize].generation != 0)),
+            false => self.free.extend(indexes),
+        }
     }
 
     /// Makes the free slots after the first `before` be used from the lowest up.
@@ -261,6 +277,12 @@ impl Entities {
     }
 }
 
+/// The generation that an entity leaves in its slot, given how many slots are external.
+#[inline(always)]
+fn vacated(entity: Entity, external: u32) -> u32 {
+    if entity.index() < external { 0 } else { entity.generation().wrapping_add(1) }
+}
+
 /// The entity that stands for the type that was registered after `position` others.
 pub(crate) fn type_entity(position: usize) -> Entity {
     Entity::new(Entity::FIRST_TYPE + position as u32, 1)
@@ -292,7 +314,7 @@ mod tests {
         let mut all = [(); 3].map(|()| entities.allocate(Location::default()));
         entities.slots[1].generation = u32::MAX;
         all[1] = Entity::new(1, u32::MAX);
-        entities.release_many(&all);
+        entities.release_many(all.into_iter());
         assert_eq!((entities.alive, &entities.free[..]), (0, &[2, 0][..]));
         assert!(all.iter().all(|&entity| entities.locate(entity).is_none()));
     }

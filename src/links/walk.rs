@@ -4,6 +4,7 @@ use crate::base::{handle::Entity, ids::RelationId};
 use crate::component::traits::{ChildOf, Relation};
 use crate::store::relations::find::SideOf;
 use crate::store::{Store, record::Side};
+use alloc::vec::Vec;
 use core::{iter::FusedIterator, marker::PhantomData};
 
 /// Fails to compile unless each entity has at most one chain of ancestors in `R`, which ends.
@@ -18,6 +19,24 @@ impl Store {
     pub(crate) fn cascading(&self, entity: Entity) -> impl Iterator<Item = RelationId> {
         let cascades = |&(relation, side): &_| side == Side::In && self.relations()[relation].rules.despawn_sources;
         self.typed_sides(entity).filter(cascades).map(|(relation, _)| relation)
+    }
+
+    /// Gives `push` the sources that go with an entity, last first, so that a stack yields them in order.
+    #[inline]
+    pub(crate) fn stack_dependants(&self, entity: Entity, mut push: impl FnMut(RelationId, Entity)) {
+        let sources = |relation| self.linked(relation, Side::In, entity);
+        let push_all = |relation| sources(relation).rev().for_each(|source| push(relation, source));
+        let mut cascading = self.cascading(entity);
+        let first = cascading.next();
+        let mut others: Vec<_> = cascading.collect();
+        if others.is_empty() {
+            return first.into_iter().for_each(push_all);
+        }
+        // Relations are ordered by their sources, since their ids follow the order of registration.
+        let ordinary = |relation| sources(relation).filter(|source| !source.is_type());
+        others.extend(first);
+        others.sort_by(|&a, &b| ordinary(b).cmp(ordinary(a)));
+        others.into_iter().for_each(push_all);
     }
 }
 

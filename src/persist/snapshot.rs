@@ -1,12 +1,11 @@
 //! Snapshots: a copy of a world's contents in memory, to go back to. `design/snapshots.md` says how they work.
 
-use super::not_clone;
 use crate::base::commit::Commit;
 use crate::base::error::{Result, error};
 use crate::base::ids::{ComponentId, RelationId};
 use crate::store::record::Side;
 use crate::store::{Store, image::Image};
-use crate::world::World;
+use crate::world::{World, copy::not_clone};
 use core::fmt;
 
 /// The contents of a world at one moment. See [`World::snapshot`].
@@ -95,6 +94,36 @@ impl World {
         snapshot.timeline = self.timelines.count;
         snapshot.image.capture(&self.store);
         Ok(())
+    }
+
+    /// Another world with all that a [`snapshot`](World::snapshot) holds: to try moves out on, or to save on a thread.
+    ///
+    /// Handles and [`Key`](crate::Key)s work on both, and the same calls give the same ids and the same order on both.
+    /// The clone has no hooks, observers, messages or transient resources, and its tracked values count as added. It
+    /// costs a snapshot and a restore.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Component, Clone)] struct Health(u32);
+    /// let mut world = World::new();
+    /// let knight = world.spawn(Health(10));
+    ///
+    /// let mut what_if = world.try_clone()?;
+    /// what_if.get_mut::<Health>(knight)?.0 = 0;
+    /// assert_eq!(world.get::<Health>(knight)?.0, 10);
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If a stored value is not `Clone`.
+    pub fn try_clone(&self) -> Result<World> {
+        expect_cloneable(&self.store)?;
+        let mut clone = World::around(self.store.duplicate());
+        clone.flush();
+        clone.store.restart_journal();
+        clone.store.renote();
+        clone.store.settle();
+        Ok(clone)
     }
 
     /// Takes the world back to a snapshot of it, any number of times.

@@ -42,6 +42,11 @@ impl Store {
         let is_free = |generation: u32| generation.is_multiple_of(2) && generation != 0;
         let free: Set<_> = entities.free.iter().filter(|&&i| is_free(entities.slots[i as usize].generation)).collect();
         let expected = entities.slots.iter().filter(|slot| is_free(slot.generation)).count();
+        let reuses_external = entities.free.iter().any(|&index| index < entities.external);
+        ensure!(
+            !reuses_external && entities.external as usize <= entities.slots.len(),
+            "an external id can be given out"
+        );
         ensure!(free.len() == entities.free.len() && free.len() == expected, "the free list is not the free slots");
         Ok(())
     }

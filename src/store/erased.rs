@@ -1,6 +1,7 @@
 //! The one way into a row for values whose types are erased, and its inverse.
 //!
-//! Keys, tags, required defaults, clones, loads and restored resources all come this way. The typed path is `insert`.
+//! Keys, tags, required defaults, builders, copies, scenes, loads and restored resources all come this way. The typed
+//! path is `insert`.
 
 #![allow(unsafe_code)]
 
@@ -21,6 +22,8 @@ pub(crate) enum Owner {
     New,
     /// A living entity. Its other values stay.
     Living(Entity),
+    /// An entity whose slot is external, and vacant. It comes to life.
+    External(Entity),
     /// An entity whose slot is retired, as `lay_out_slots` leaves it. It comes to life.
     #[cfg(feature = "serde")]
     Unclaimed(Entity),
@@ -32,14 +35,30 @@ impl Store {
     ///
     /// Panics, with nothing changed, if a value is not of its component's type, or the owner is not as it says.
     pub(crate) fn commit(&mut self, staged: &mut Staged, count: usize, owner: Owner) -> Entity {
-        for value in staged.values.range(..count) {
-            let record = &self.registry[value.component];
-            assert!(record.is_nameable() && record.descriptor.identity() == value.identity);
-        }
+        self.expect_types(staged, count);
         // SAFETY: the values have just been checked.
         let entity = unsafe { self.commit_unchecked(staged, count, owner) };
         self.doomed.drop_all();
         entity
+    }
+
+    /// Panics unless each of the first `count` staged values is of its component's type, which users can name.
+    #[inline]
+    pub(super) fn expect_types(&self, staged: &Staged, count: usize) {
+        for value in staged.values.range(..count) {
+            let record = &self.registry[value.component];
+            assert!(record.is_nameable() && record.descriptor.identity() == value.identity);
+        }
+    }
+
+    /// Adds the row of an entity whose slot has generation 0, and panics if it has another.
+    ///
+    /// # Safety
+    /// As for `push_row`.
+    unsafe fn claim_row(&mut self, table: TableId, entity: Entity) -> (Entity, Location) {
+        assert!(self.entities.slots[entity.index() as usize].generation == 0);
+        // SAFETY: passed on from the caller.
+        unsafe { self.push_row(table, |entities, at| entities.claim(entity, at)) }
     }
 
     /// `commit`, but the values that are overwritten are left doomed, in the queue's memory.
@@ -59,11 +78,9 @@ impl Store {
                 (Owner::Living(entity), Some(at)) => {
                     (entity, self.follow(entity, Location { table: from, ..at }, edge))
                 }
+                (Owner::External(entity), _) => self.claim_row(edge.to, entity),
                 #[cfg(feature = "serde")]
-                (Owner::Unclaimed(entity), _) => {
-                    assert!(self.entities.slots[entity.index() as usize].generation == 0);
-                    self.push_row(edge.to, |entities, at| entities.claim(entity, at))
-                }
+                (Owner::Unclaimed(entity), _) => self.claim_row(edge.to, entity),
                 _ => self.push_row(edge.to, Entities::allocate),
             };
             self.clock.advance(1);

@@ -25,9 +25,10 @@ impl Definition {
         Definition { name: name.into(), origin, fingerprint: Seeded.hash_one((name, values)) }
     }
 
-    /// The key that `world` gives out for this component, which `entity` stands for.
+    /// The key that `world` gives out for this component, which `entity` stands for. A clone of a world gives out the
+    /// original's.
     pub(crate) fn key(&self, entity: Entity, world: u64) -> RawKey {
-        RawKey { entity, world, fingerprint: self.fingerprint }
+        RawKey { entity, world: self.origin.unwrap_or(world), fingerprint: self.fingerprint }
     }
 }
 
@@ -52,18 +53,18 @@ impl Store {
         key
     }
 
-    /// The key of the run-time component that has this name and stores `V`s.
-    pub(crate) fn key_named<V: 'static>(&self, name: &str) -> Option<RawKey> {
+    /// The key of the run-time component that has this name, and values of this type.
+    pub(crate) fn key_named(&self, name: &str, values: TypeId) -> Option<RawKey> {
         self.registry.by_name.get(name)?.iter().find_map(|&entity| {
             let record = &self.registry[self.registry.by_entity[&entity]];
             let Role::Key(definition) = &record.role else { return None };
-            record.descriptor.stores::<V>().then(|| definition.key(entity, self.id))
+            (record.descriptor.value_type == values).then(|| definition.key(entity, self.id))
         })
     }
 
     /// Frees the entity that was kept for a name, if one was, so that it can stand for a component again.
     pub(crate) fn reclaim(&mut self, name: &str) -> Option<Entity> {
-        let entity = self.key_named::<Unsaved>(name)?.entity;
+        let entity = self.key_named(name, TypeId::of::<Unsaved>())?.entity;
         self.retire_component(self.registry.by_entity[&entity]);
         Some(entity)
     }

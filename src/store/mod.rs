@@ -11,9 +11,12 @@
 //! other folders can call breaks these rules, whatever its arguments.
 //!
 //! It runs no hooks. It runs `requires`, `Default`, `Clone`, `UNIT` and a batch's iterator before a row is touched, and
-//! `Drop`, `Hash` and `Eq` after the change is complete, so a panic in any of them finds these true.
+//! `Drop`, `Hash` and `Eq` after the change is complete, and `map_entities` at either time. So a panic in any of them
+//! finds these true.
 
+mod append;
 mod batch;
+pub(crate) mod builder;
 mod bulk;
 mod bundles;
 pub(crate) mod candidates;
@@ -34,7 +37,7 @@ pub(crate) mod journal;
 pub(crate) mod keys;
 mod maybe;
 mod moves;
-#[cfg(feature = "serde")]
+pub(crate) mod newcomers;
 mod rebuild;
 pub(crate) mod record;
 pub(crate) mod registry;

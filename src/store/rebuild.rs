@@ -1,22 +1,51 @@
-//! Starts a second store beside the one in use, so that a load can fail without a trace.
+//! Starts a second store beside the one in use: its clone, or one that lets a load fail without a trace.
 //!
 //! The second store is valid after every call. A slot that no row has claimed yet is retired.
 
 #![allow(unsafe_code)]
 
 use super::Store;
-use super::record::Record;
+use super::{image::Image, record::Record};
 use crate::base::handle::Entity;
 use crate::base::ids::{ComponentId, TableId};
 use crate::entity::{Entities, Slot};
-use alloc::vec::Vec;
 
 impl Store {
+    /// An empty store whose first `count` slots are external.
+    pub(crate) fn with_external_ids(count: u32) -> Store {
+        let mut store = Store::new();
+        store.lay_out_slots(count as usize, core::iter::empty(), 1, count);
+        store
+    }
+
     /// A store that can take this one's place: it has the same identity and types, the next tick, and nothing in them.
+    #[cfg(feature = "serde")]
     pub(crate) fn emptied(&self) -> Store {
-        let mut new = Store::new();
+        let mut new = self.with_same_types();
         new.id = self.id;
         new.clock.advance(self.clock.now().0 + 1);
+        for (record, old) in new.registry.records.iter_mut().zip(&self.registry.records) {
+            (record.hooked, record.transient) = (old.hooked && record.entity.is_some(), old.transient);
+            record.summarise();
+        }
+        new
+    }
+
+    /// Another store with all that an image of this one holds. Panics if a value cannot be cloned.
+    pub(crate) fn duplicate(&self) -> Store {
+        let mut image = Image::default();
+        image.capture(self);
+        let mut new = self.with_same_types();
+        // An image needs of its store only the types, under the same ids.
+        let own_id = core::mem::replace(&mut new.id, self.id);
+        new.restore(&image, &mut false);
+        (new.id, new.spare) = (own_id, None);
+        new
+    }
+
+    /// An empty store that has met the same types, and given them the same ids and entities.
+    fn with_same_types(&self) -> Store {
+        let mut new = Store::new();
         while new.entities.types.len() < self.entities.types.len() {
             // SAFETY: that table has no cells to fill.
             unsafe { new.push_row(TableId::TYPES, Entities::allocate_type) };
@@ -28,8 +57,7 @@ impl Store {
         for old in &self.registry.records[built_in..] {
             if old.entity.is_some_and(Entity::is_type) {
                 let record = registry.records.push_mut(Record::new(old.descriptor, old.role.clone(), old.entity));
-                (record.hooked, record.cascades) = (old.hooked, old.cascades);
-                (record.has_requirements, record.transient) = (old.has_requirements, old.transient);
+                (record.has_requirements, record.cascades) = (old.has_requirements, old.cascades);
                 record.summarise();
             } else {
                 registry.free.push(ComponentId::new(registry.records.len()));
@@ -42,24 +70,34 @@ impl Store {
     }
 
     /// Gives a store without entities `count` slots. `upcoming` are the next ids to give out, all of different slots
-    /// and none of a first generation. The other slots are retired, and new ones begin with the generation `fresh`.
-    pub(crate) fn lay_out_slots(&mut self, count: usize, upcoming: impl Iterator<Item = Entity>, fresh: u32) {
+    /// and none of a first generation. The other slots are retired, but for the first `external`, and new ones begin with
+    /// the generation `fresh`.
+    pub(crate) fn lay_out_slots(
+        &mut self,
+        count: usize,
+        upcoming: impl Iterator<Item = Entity>,
+        fresh: u32,
+        external: u32,
+    ) {
         let entities = &mut self.entities;
         assert!(entities.slots.is_empty() && count <= Entity::FIRST_TYPE as usize && fresh % 2 == 1);
+        assert!(external as usize <= count);
         entities.slots.resize(count, Slot::default());
         for entity in upcoming {
             let slot = &mut entities.slots[entity.index() as usize];
-            assert!(slot.generation == 0 && entity.generation() > 1);
+            assert!(slot.generation == 0 && entity.generation() > 1 && entity.index() >= external);
             slot.generation = entity.generation() - 1;
             entities.free.push(entity.index());
         }
         entities.free.reverse();
-        entities.fresh = fresh;
+        (entities.fresh, entities.external) = (fresh, external);
     }
 
     /// Finds or makes the table of the ordinary ones among some components, with room for `rows` more.
+    #[cfg(feature = "serde")]
     pub(crate) fn declare_table(&mut self, components: impl Iterator<Item = ComponentId>, rows: usize) {
-        let mut signature: Vec<_> = components.filter(|&c| !self.registry[c].descriptor.storage.maybe).collect();
+        let mut signature: alloc::vec::Vec<_> =
+            components.filter(|&c| !self.registry[c].descriptor.storage.maybe).collect();
         assert!(signature.iter().all(|&component| self.registry[component].is_nameable()));
         signature.sort_unstable();
         let table = self.table_for(&signature);

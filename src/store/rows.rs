@@ -10,7 +10,6 @@ use crate::base::ids::{DenseId, Row, TableId};
 use crate::column::slab::{MIN_ROWS, SMALL_ROWS};
 use crate::column::{bytes::prefetch, large};
 use crate::entity::{Entities, Location};
-use alloc::vec::Vec;
 
 impl Store {
     /// Adds a row, for the entity that `owner` records as being there.
@@ -93,14 +92,6 @@ impl Store {
             let wanted = if needed <= SMALL_ROWS { needed.next_power_of_two() } else { needed.max(shape.capacity * 2) };
             self.set_capacity(table, wanted.clamp(MIN_ROWS, Entity::FIRST_TYPE as usize + 1));
         }
-    }
-
-    /// Makes room for one more row beside each of some living entities.
-    pub(crate) fn make_room_beside(&mut self, entities: &[Entity]) {
-        let mut tables =
-            Vec::from_iter(entities.iter().filter_map(|&entity| Some(self.entities.locate(entity)?.table)));
-        tables.sort_unstable();
-        tables.chunk_by(PartialEq::eq).for_each(|same| self.make_room(same[0], same.len()));
     }
 
     pub(super) fn set_capacity(&mut self, table: TableId, capacity: usize) {

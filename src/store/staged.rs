@@ -6,13 +6,15 @@
 #![allow(unsafe_code)]
 
 use super::Store;
+use super::{record::Role, registry::Registry};
 use crate::base::commit::{Commit, bump};
 use crate::base::{handle::Entity, ids::ComponentId, tick::Tick};
-use crate::component::bundle::Parcel;
+use crate::component::bundle::{Parcel, Sink, Unpacked};
 use crate::component::descriptor::{Descriptor, DropFn, Identity, Requirement};
+use crate::component::traits::Component;
 use alloc::collections::VecDeque;
 use bumpalo::Bump;
-use core::ptr::NonNull;
+use core::{any::TypeId, marker::PhantomData, ops::Range, ptr::NonNull};
 
 pub(super) struct Value {
     pub(super) component: ComponentId,
@@ -33,7 +35,7 @@ pub(crate) struct Staged {
 
 // SAFETY: only a `Send + Sync` type has a descriptor, and the arena that the values are in moves with them.
 unsafe impl Send for Staged {}
-// SAFETY: a shared `Staged` is only asked for its size, which writes nothing.
+// SAFETY: a shared `Staged` is only read, and its arena only asked for its size.
 unsafe impl Sync for Staged {}
 
 impl Staged {
@@ -42,10 +44,31 @@ impl Staged {
         self.values.len()
     }
 
+    /// The component of each value.
+    #[inline]
+    pub(crate) fn components(&self) -> impl Iterator<Item = ComponentId> + Clone {
+        self.values.iter().map(|value| value.component)
+    }
+
+    /// Whether a value at one of these positions is of this component.
+    #[inline]
+    pub(crate) fn has(&self, positions: Range<usize>, component: ComponentId) -> bool {
+        self.values.range(positions).any(|value| value.component == component)
+    }
+
+    /// Drops the first value of a component, if there is one.
+    pub(crate) fn discard(&mut self, component: ComponentId) {
+        let position = self.components().position(|other| other == component);
+        if let Some(value) = position.and_then(|position| self.values.remove(position)) {
+            // SAFETY: the cell holds a value of that type, which is off the list.
+            value.drop.inspect(|drop| unsafe { drop(value.cell, 1) });
+        }
+    }
+
     /// # Safety
     /// `make` writes one value of the descriptor's type, or panics and leaves none.
     #[inline]
-    unsafe fn push(
+    pub(super) unsafe fn push(
         &mut self,
         component: ComponentId,
         descriptor: &Descriptor,
@@ -79,32 +102,30 @@ impl Staged {
         }
     }
 
-    /// Stages a clone of a value. Returns false if the type cannot be cloned.
+    /// Stages a clone of a value, and maps the handles that are marked in it. Returns false if the type cannot be cloned.
     ///
     /// # Safety
     /// `value` holds one of the descriptor's type, which nobody is writing.
+    #[inline]
     pub(super) unsafe fn push_clone(
         &mut self,
         component: ComponentId,
         descriptor: &Descriptor,
         value: NonNull<u8>,
+        map: &mut dyn FnMut(Entity) -> Entity,
     ) -> bool {
-        // SAFETY: passed on from the caller, and `clone` is for that type.
-        descriptor
-            .clone
-            .map(|clone| unsafe { _ = self.push(component, descriptor, |cell| clone(value, cell, 1)) })
-            .is_some()
-    }
-
-    /// Stages the value of a zero-sized type. Panics if the descriptor cannot make one.
-    pub(super) fn push_unit(&mut self, component: ComponentId, descriptor: &Descriptor) {
-        let unit = descriptor.unit.expect("the caller has checked that this is a unit type");
-        // SAFETY: the value has no bytes, and `unit` makes one and forgets it.
-        unsafe { self.push(component, descriptor, |_| unit()) };
+        let Some(clone) = descriptor.clone else { return false };
+        // SAFETY: passed on from the caller, and both functions are for that type. The queue owns the clone by the time
+        // that it is mapped.
+        unsafe {
+            let cell = self.push(component, descriptor, |cell| clone(value, cell, 1)).cell;
+            descriptor.map.inspect(|map_handles| map_handles(cell, map));
+        }
+        true
     }
 
     /// Drops every value, even if one of them panics, and keeps the memory.
-    pub(super) fn clear(&mut self) {
+    pub(crate) fn clear(&mut self) {
         struct Rest<'a>(&'a mut Staged);
         impl Drop for Rest<'_> {
             fn drop(&mut self) {
@@ -133,15 +154,57 @@ impl Drop for Staged {
     }
 }
 
+/// Stages the values of a bundle whose types are registered.
+struct Staging<'a>(&'a mut Staged, &'a Registry);
+
+impl Sink for Staging<'_> {
+    #[inline]
+    unsafe fn put<T: Component>(&mut self, value: NonNull<T>) -> bool {
+        let (component, descriptor) = (self.1.id_of(TypeId::of::<T>()), Descriptor::of::<T>());
+        // SAFETY: the descriptor is that of `T`, and the caller gives the value up.
+        unsafe { self.0.push(component, &descriptor, |cell| cell.cast().copy_from_nonoverlapping(value, 1)) };
+        false
+    }
+}
+
 impl Store {
     /// Lends `work` an empty queue, whose memory the store keeps between calls. What is left in it is dropped.
     #[inline]
     pub(crate) fn staging<R>(&mut self, work: impl FnOnce(&mut Store, &mut Staged) -> R) -> R {
-        let mut staged = core::mem::take(&mut self.staged);
+        let mut staged = self.take_staged();
         let result = work(self, &mut staged);
+        self.keep_staged(staged);
+        result
+    }
+
+    /// The first half of `staging`.
+    #[inline]
+    pub(crate) fn take_staged(&mut self) -> Staged {
+        core::mem::take(&mut self.staged)
+    }
+
+    /// The second half.
+    #[inline]
+    pub(crate) fn keep_staged(&mut self, mut staged: Staged) {
         staged.clear();
         self.staged = staged;
-        result
+    }
+
+    /// The type of what is staged for a component. For a side of a relation, it is that of the links' values.
+    #[inline]
+    pub(crate) fn staged_type(&self, component: ComponentId) -> &Descriptor {
+        match self.registry[component].role {
+            Role::Links(relation, _) => self.relations[relation].pool().descriptor(),
+            _ => &self.registry[component].descriptor,
+        }
+    }
+
+    /// Stages each value of a bundle, which the user calls `name`. Panics if it names a type twice.
+    #[inline]
+    pub(crate) fn stage_bundle<B: Unpacked>(&mut self, staged: &mut Staged, bundle: Parcel<'_, B>, name: &str) {
+        self.bundle_id(PhantomData::<B>, name);
+        // SAFETY: this sink takes any type, and is whole after each value.
+        unsafe { bundle.put(&mut Staging(staged, &self.registry)) };
     }
 
     /// Panics unless the component stores a `V`.
@@ -153,9 +216,29 @@ impl Store {
         unsafe { staged.push(component, descriptor, |cell| cell.cast().copy_from_nonoverlapping(value.into_raw(), 1)) };
     }
 
-    /// Stages the value of a zero-sized component. Panics if the component cannot make one.
+    /// Stages the value of a zero-sized component or link. Panics if the type cannot make one.
     pub(crate) fn stage_unit(&self, staged: &mut Staged, component: ComponentId) {
-        staged.push_unit(component, &self.registry[component].descriptor);
+        let descriptor = self.staged_type(component);
+        let unit = descriptor.unit.expect("the caller has checked that this is a unit type");
+        // SAFETY: the value has no bytes, and `unit` makes one and forgets it.
+        unsafe { staged.push(component, descriptor, |_| unit()) };
+    }
+
+    /// Stages the defaults that the values at some positions require, unless they are staged from the first of those on,
+    /// or the entity has them.
+    #[inline]
+    pub(crate) fn stage_required(&mut self, staged: &mut Staged, positions: Range<usize>, of: Option<Entity>) {
+        for position in positions.clone() {
+            let component = staged.values[position].component;
+            if self.registry[component].has_requirements {
+                let bundle = self.solo(component);
+                for required in self.bundle(bundle).required.chunks(1) {
+                    if !staged.has(positions.start..staged.len(), required[0].0) {
+                        self.stage_defaults(staged, required, of);
+                    }
+                }
+            }
+        }
     }
 
     /// Stages the default of each required component that the entity lacks, or of all if there is no entity yet.
@@ -174,10 +257,31 @@ impl Store {
         }
     }
 
-    /// Stages a clone of an entity's value. Returns false if it has none, or the type cannot be cloned.
-    pub(crate) fn stage_clone(&self, staged: &mut Staged, entity: Entity, component: ComponentId) -> bool {
+    /// Stages a clone of an entity's value, with its marked handles mapped. Returns false if it has none, or the type
+    /// cannot be cloned.
+    #[inline]
+    pub(crate) fn stage_clone(
+        &self,
+        staged: &mut Staged,
+        (entity, component): (Entity, ComponentId),
+        map: &mut dyn FnMut(Entity) -> Entity,
+    ) -> bool {
         let descriptor = &self.registry[component].descriptor;
         // SAFETY: the cell holds a value, which nobody writes while the store is borrowed like this.
-        self.cell(entity, component).is_some_and(|value| unsafe { staged.push_clone(component, descriptor, value) })
+        self.cell(entity, component).is_some_and(|cell| unsafe { staged.push_clone(component, descriptor, cell, map) })
+    }
+
+    /// `stage_clone`, of a value or a link's value from outside the store. Panics if that has another type.
+    #[cfg(feature = "serde")]
+    pub(crate) fn stage_clone_of(
+        &self,
+        staged: &mut Staged,
+        (value, component): (&dyn core::any::Any, ComponentId),
+        map: &mut dyn FnMut(Entity) -> Entity,
+    ) -> bool {
+        let descriptor = self.staged_type(component);
+        assert!((*value).type_id() == descriptor.value_type);
+        // SAFETY: the value is of the descriptor's type, and is borrowed.
+        unsafe { staged.push_clone(component, descriptor, NonNull::from_ref(value).cast(), map) }
     }
 }

@@ -30,14 +30,42 @@ impl Store {
         if let Some(to) = self.tables.find(signature) {
             return (from, to);
         }
-        let (all, occupied) = self.tables.weights();
-        let bar = 2 * occupied + MIN_EMPTY_WEIGHT + self.entities.alive / ENTITIES_PER_WEIGHT;
-        if all - occupied > bar && self.tables.is_ordinary(from) {
+        if self.is_sweep_due() && self.tables.is_ordinary(from) {
             let witness = self.tables.rows(from).first().copied();
             self.sweep();
             from = witness.and_then(|entity| self.entities.locate(entity)).map_or(TableId::EMPTY, |at| at.table);
         }
         (from, self.table_for(signature))
+    }
+
+    /// `destination`, for `count` sets of new rows at once. `describe` lists the ordinary components of each, in any
+    /// order. A sweep can only come before the first table is made, since it would drop that again.
+    pub(super) fn destinations(
+        &mut self,
+        count: usize,
+        tables: &mut Vec<TableId>,
+        describe: impl Fn(&Store, usize, &mut Vec<ComponentId>),
+    ) {
+        let (mut signature, mut sweeps) = (core::mem::take(&mut self.signature), self.is_sweep_due());
+        tables.clear();
+        while tables.len() < count {
+            signature.clear();
+            describe(self, tables.len(), &mut signature);
+            signature.sort_unstable();
+            if sweeps && self.tables.find(&signature).is_none() {
+                self.sweep();
+                tables.clear();
+                sweeps = false;
+            } else {
+                tables.push(self.table_for(&signature));
+            }
+        }
+        self.signature = signature;
+    }
+
+    fn is_sweep_due(&self) -> bool {
+        let (all, occupied) = self.tables.weights();
+        all - occupied > 2 * occupied + MIN_EMPTY_WEIGHT + self.entities.alive / ENTITIES_PER_WEIGHT
     }
 
     /// Drops every empty table and every vacant column.

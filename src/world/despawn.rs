@@ -8,7 +8,7 @@ use super::farewell::Leaving;
 use crate::base::error::{Result, error};
 use crate::base::{handle::Entity, ids::RelationId};
 use crate::hook::in_progress::Checkpoint;
-use crate::store::record::Side;
+use crate::store::{Store, record::Side};
 use alloc::vec::Vec;
 
 pub(super) enum Task {
@@ -30,23 +30,29 @@ impl World {
 
     #[inline(never)]
     fn despawn_entangled(&mut self, entity: Entity) -> Result<()> {
+        self.begin_on_ordinary(entity, "despawned")?;
+        if self.in_progress.depth == 0 {
+            self.despawn_plain_sources(entity);
+        } else if self.in_progress.is_dying(entity) {
+            return Ok(());
+        }
+        if self.store.is_entangled(entity) {
+            self.cascade(entity, |_| ());
+        } else {
+            self.destroy(entity);
+        }
+        Ok(())
+    }
+
+    /// Flushes, and fails if the entity is dead or stands for a type. `done` is what would be done to it.
+    #[inline]
+    pub(super) fn begin_on_ordinary(&mut self, entity: Entity, done: &str) -> Result<()> {
         self.flush();
         self.expect_alive(entity)?;
         if entity.is_type() {
             let registry = self.store.registry();
             let name = &registry[registry.by_entity[&entity]];
-            return Err(error!(
-                InvalidId,
-                "entity {entity} stands for the Rust type `{name}`, and cannot be despawned"
-            ));
-        }
-        if self.in_progress.depth == 0 {
-            self.despawn_plain_sources(entity);
-        }
-        if self.in_progress.depth == 0 && !self.store.is_entangled(entity) {
-            self.destroy(entity);
-        } else {
-            self.cascade(entity);
+            return Err(error!(InvalidId, "entity {entity} stands for the Rust type `{name}`, and cannot be {done}"));
         }
         Ok(())
     }
@@ -65,11 +71,12 @@ impl World {
         {}
     }
 
+    /// Despawns a living, ordinary entity that is not yet being despawned. `last` runs once its hooks have.
     #[inline(never)]
-    fn cascade(&mut self, entity: Entity) {
-        self.scoped(|world, _| {
+    pub(super) fn cascade<R>(&mut self, entity: Entity, last: impl FnOnce(&mut Store) -> R) -> R {
+        self.scoped(|world, outer| {
             let mut agenda = core::mem::take(&mut world.agenda);
-            world.visit(entity, &mut agenda);
+            world.schedule_sources(entity, &mut agenda);
             while let Some(task) = agenda.pop() {
                 match task {
                     Task::Visit(relation, source, target) => {
@@ -77,11 +84,12 @@ impl World {
                             world.visit(source, &mut agenda);
                         }
                     }
-                    Task::Finish(entity, checkpoint) => world.finish(entity, checkpoint),
+                    Task::Finish(entity, checkpoint) => world.finish(entity, checkpoint, |_| ()),
                 }
             }
             world.agenda = agenda;
-        });
+            world.finish(entity, outer, last)
+        })
     }
 
     /// Begins to despawn a living, ordinary entity, unless that has begun.
@@ -96,31 +104,24 @@ impl World {
         if !self.store.is_entangled(entity) {
             return self.destroy(entity);
         }
-        let (checkpoint, store) = (self.in_progress.checkpoint(), &self.store);
-        let sources = |relation| store.linked(relation, Side::In, entity);
-        let mut cascading = store.cascading(entity);
-        let first = cascading.next();
-        agenda.push(Task::Finish(entity, checkpoint));
-        let mut schedule = |relation| agenda.extend(sources(relation).rev().map(|s| Task::Visit(relation, s, entity)));
-        let mut others: Vec<_> = cascading.collect();
-        if others.is_empty() {
-            first.into_iter().for_each(schedule);
-        } else {
-            // Relations are ordered by their sources, since their ids follow the order of registration.
-            let ordinary = |relation| sources(relation).filter(|source| !source.is_type());
-            others.extend(first);
-            others.sort_by(|&a, &b| ordinary(b).cmp(ordinary(a)));
-            others.into_iter().for_each(&mut schedule);
-        }
+        agenda.push(Task::Finish(entity, self.in_progress.checkpoint()));
+        self.schedule_sources(entity, agenda);
+    }
+
+    /// Marks an entity as being despawned, and puts its sources on the agenda.
+    fn schedule_sources(&mut self, entity: Entity, agenda: &mut Vec<Task>) {
+        self.store.stack_dependants(entity, |relation, source| agenda.push(Task::Visit(relation, source, entity)));
         self.in_progress.begin_despawn(entity);
     }
 
-    fn finish(&mut self, entity: Entity, checkpoint: Checkpoint) {
+    fn finish<R>(&mut self, entity: Entity, checkpoint: Checkpoint, last: impl FnOnce(&mut Store) -> R) -> R {
         if !self.hooks.is_empty() {
             self.farewell(entity, Leaving::All, checkpoint);
         }
         self.in_progress.rewind(checkpoint);
+        let result = last(&mut self.store);
         self.destroy(entity);
+        result
     }
 
     /// The commit. No hook runs.

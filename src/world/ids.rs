@@ -6,7 +6,7 @@ use crate::base::error::{Result, error};
 use crate::base::handle::Entity;
 use crate::component::traits::Component;
 use crate::links::id::{Each, Form, Id};
-use crate::store::{erased::Owner, record::Role};
+use crate::store::{erased::Owner, record::Role, record::Side};
 
 impl World {
     /// The entity that stands for `T`.
@@ -74,14 +74,10 @@ impl World {
             return Err(error!(InvalidId, "entity {entity} cannot be given `{record}` without {remedy}"));
         }
         if !self.store.has(entity, component) {
-            let bundle = self.store.solo(component);
-            let calls = self.before_insert(entity, bundle, &[]);
-            self.store.staging(|store, staged| {
-                store.stage_unit(staged, component);
-                store.stage_defaults(staged, &store.bundle(bundle).required, Some(entity));
-                store.commit(staged, staged.len(), Owner::Living(entity));
+            self.staging(|world, staged| {
+                world.store.stage_unit(staged, component);
+                world.commit_row(staged, Owner::Living(entity));
             });
-            calls.into_iter().for_each(|calls| self.announce(calls, self.in_progress.changes));
         }
         Ok(())
     }
@@ -101,7 +97,7 @@ impl World {
         self.relate_with(relation, source, target, |store| {
             !store.is_linked(relation, source, target)
                 && store.staging(|store, staged| {
-                    store.stage_link_unit(staged, relation);
+                    store.stage_unit(staged, store.relations()[relation].column(Side::Out));
                     store.commit_link(staged, relation, source, target)
                 })
         })

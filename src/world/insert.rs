@@ -78,7 +78,7 @@ impl World {
         if let Err(error) = self.admit(entity, name) {
             return refuse(bundle, error);
         }
-        let leaving = self.leaving(entity, id);
+        let leaving = self.leaving(entity, self.store.bundle(id).components.iter().copied());
         if let Some(calls) = self.before_insert(entity, id, &leaving) {
             self.store.bundled(name).insert_sparing(entity, bundle, &leaving);
             self.announce(calls, self.in_progress.changes);
@@ -86,21 +86,20 @@ impl World {
         Ok(())
     }
 
-    /// The components of a bundle whose values an `on_remove` hook has been told of. They are not overwritten, since that
+    /// Those of some components whose values an `on_remove` hook has been told of. They are not overwritten, since that
     /// hook would not hear of the new value.
-    fn leaving(&self, entity: Entity, bundle: BundleId) -> Vec<ComponentId> {
+    pub(super) fn leaving(&self, entity: Entity, components: impl Iterator<Item = ComponentId>) -> Vec<ComponentId> {
         if self.in_progress.depth == 0 {
             return Vec::new();
         }
         let store = &self.store;
         let is_told = |component| self.in_progress.is_told(Subject::value(entity, component));
-        let components = store.bundle(bundle).components.iter().copied();
         components.filter(|&component| is_told(component) && store.has(entity, component)).collect()
     }
 
     /// Fails unless the entity can be given `what`.
     #[inline]
-    fn admit(&mut self, entity: Entity, what: &'static str) -> Result<()> {
+    pub(super) fn admit(&mut self, entity: Entity, what: &'static str) -> Result<()> {
         self.begin_change(entity, what)?;
         self.expect_staying(entity, what)
     }
@@ -108,12 +107,7 @@ impl World {
     /// Runs the `on_replace` hooks, and lists those to run after the commit. `None` if a hook despawned the entity.
     /// No hook is told of the `spared` components.
     #[inline]
-    pub(super) fn before_insert(
-        &mut self,
-        entity: Entity,
-        bundle: BundleId,
-        spared: &[ComponentId],
-    ) -> Option<Vec<Due>> {
+    fn before_insert(&mut self, entity: Entity, bundle: BundleId, spared: &[ComponentId]) -> Option<Vec<Due>> {
         let components = &self.store.bundle(bundle).components;
         if components.iter().any(|&component| self.hooks.any(component, Moment::Replace))
             && !self.tell_replace(entity, bundle, spared)
@@ -154,8 +148,14 @@ impl World {
     /// Settles the indexes, and runs the hooks that follow a commit, each only if its value or link is still there.
     /// `committed` is the count of changes at the commit.
     pub(crate) fn announce(&mut self, mut calls: Vec<Due>, committed: u64) {
-        self.store.settle();
         sort(&mut calls);
+        self.announce_in_order(calls, committed);
+    }
+
+    /// `announce`, for calls that are in the order in which they are to run.
+    #[inline]
+    pub(super) fn announce_in_order(&mut self, calls: Vec<Due>, committed: u64) {
+        self.store.settle();
         for due in &calls {
             if self.still_exists(due.subject, committed) {
                 self.fire(due);

@@ -9,7 +9,7 @@ use crate::store::erased::Owner;
 use crate::store::holders::{KeyIter, KeyIterMut};
 use crate::store::keys::RawKey;
 use crate::store::record::Role;
-use core::any::type_name;
+use core::any::{TypeId, type_name};
 use core::{fmt, hash::Hash, marker::PhantomData, mem::MaybeUninit};
 
 /// Names a component that [`World::define`] has made, whose values are `V`s.
@@ -73,16 +73,21 @@ impl World {
     /// # Ok::<(), transecs::Error>(())
     /// ```
     pub fn define<V: Clone + Send + Sync + 'static>(&mut self, name: &str) -> Key<V> {
-        self.key(name).unwrap_or_else(|_| {
+        Key(self.define_described(name, Descriptor::of_value::<V>()), PhantomData)
+    }
+
+    /// `define`, given the descriptor of the values.
+    pub(crate) fn define_described(&mut self, name: &str, descriptor: Descriptor) -> RawKey {
+        self.store.key_named(name, descriptor.value_type).unwrap_or_else(|| {
             self.flush();
             let entity = self.store.reclaim(name).unwrap_or_else(|| self.spawn(()));
-            Key(self.store.define(entity, name, Descriptor::of_value::<V>(), Some(self.id())), PhantomData)
+            self.store.define(entity, name, descriptor, Some(self.id()))
         })
     }
 
     /// Finds the component that was defined with this name and type, also after a load.
     pub fn key<V: 'static>(&self, name: &str) -> Result<Key<V>> {
-        let found = self.store.key_named::<V>(name).map(|key| Key(key, PhantomData));
+        let found = self.store.key_named(name, TypeId::of::<V>()).map(|key| Key(key, PhantomData));
         found.ok_or_else(|| error!(InvalidId, "no component `{name}` is defined with values of `{}`", type_name::<V>()))
     }
 

@@ -4,10 +4,14 @@
 //! code, and keeps nothing but entities and the ids of Rust types across a callback.
 
 mod access;
+mod append;
 mod batch;
+mod built;
 mod bulk;
 mod callback;
+pub(crate) mod copy;
 mod despawn;
+mod erased;
 mod farewell;
 mod find;
 mod hooks;
@@ -37,7 +41,7 @@ use crate::hook::{in_progress::InProgress, observers::Observers, registry::Hooks
 use crate::message::Channels;
 use crate::query::bulk::Matches;
 use crate::store::Store;
-use alloc::vec::Vec;
+use alloc::{boxed::Box, vec::Vec};
 use core::fmt;
 use timeline::Timelines;
 
@@ -68,10 +72,11 @@ pub struct World {
     pub(crate) in_progress: InProgress,
     pub(crate) channels: Channels,
     pub(crate) timelines: Timelines,
-    /// Memory that is kept between calls: what a hooked batch spawned, the work of a cascading despawn, and the matches of
-    /// a query that changes them all.
+    /// Memory that is kept between calls: what a hooked batch spawned, the work of a cascading despawn or of a copy,
+    /// and the matches of a query that changes them all.
     spawned: Vec<Entity>,
     agenda: Vec<despawn::Task>,
+    copier: Option<Box<copy::Copier>>,
     matches: Matches,
     /// Last, so that a window or a device outlives the components that were made with it.
     #[cfg(feature = "std")]
@@ -81,8 +86,13 @@ pub struct World {
 impl World {
     /// An empty world.
     pub fn new() -> World {
+        World::around(Store::new())
+    }
+
+    /// A world with these contents, and nothing else.
+    pub(crate) fn around(store: Store) -> World {
         World {
-            store: Store::new(),
+            store,
             hooks: Hooks::new(),
             observers: Observers::new(),
             in_progress: InProgress::default(),
@@ -90,6 +100,7 @@ impl World {
             timelines: Timelines::new(),
             spawned: Vec::new(),
             agenda: Vec::new(),
+            copier: None,
             matches: Matches::default(),
             #[cfg(feature = "std")]
             non_send: Default::default(),

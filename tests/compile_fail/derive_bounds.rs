@@ -34,3 +34,9 @@ struct Drawn<'a> {
 }
 
 fn main() {}
+
+// A marked field must say where its handles are.
+struct Threat(Entity);
+
+#[derive(Component)]
+struct Aggro(#[component(entities)] Vec<Threat>);

@@ -55,4 +55,17 @@ union UnionData {
 #[component(crate = nowhere)]
 struct WrongPath;
 
+#[derive(Component)]
+#[component(entities)]
+struct MarkedTwice(#[component(entities)] Entity);
+
+#[derive(Component)]
+enum MarkedVariant {
+    #[component(entities)]
+    Chases(Entity),
+}
+
+#[derive(Bundle)]
+struct MarkedBundle(#[bundle(entities)] Misspelled);
+
 fn main() {}

@@ -52,13 +52,14 @@ pub(super) fn build(registry: &Registry, saved: Saved, store: Store) -> Result<S
 }
 
 impl Builder<'_> {
-    /// Checks that the living, free and retired slots are all different, and leave no gap.
+    /// Checks that the living, free, retired and vacant slots are all different, and leave no gap.
     fn claim_slots(&mut self, saved: &Saved) -> Result<()> {
         let living = saved.tables.iter().flat_map(|table| &table.entities).filter_map(|name| match name {
             Name::Entity(entity) => Some((entity.index(), entity.generation())),
             Name::Type(_) => None,
         });
-        let vacant = saved.free.iter().map(|entity| entity.index()).chain(saved.retired.iter().copied());
+        let given_up = saved.free.iter().map(|entity| entity.index()).chain(saved.retired.iter().copied());
+        let vacant = given_up.clone().chain(saved.vacant.iter().copied());
         let slots = living.chain(vacant.map(|index| (index, VACANT)));
         let count = slots.clone().count().min(Entity::FIRST_TYPE as usize);
         self.generations = vec![UNCLAIMED; count];
@@ -72,11 +73,21 @@ impl Builder<'_> {
         if let Some(entity) = saved.free.iter().find(|entity| entity.generation() == 1) {
             return Err(damaged!("the id {entity} is listed as free, but its slot has never been used"));
         }
+        let external = saved.external;
+        if external as usize > count {
+            return Err(damaged!("it has {external} external ids, but lists only {count} ids"));
+        }
+        if let Some(index) = { given_up }.find(|&index| index < external) {
+            return Err(damaged!("the index {index} is external, but is listed as free or retired"));
+        }
+        if let Some(index) = saved.vacant.iter().find(|&&index| index >= external) {
+            return Err(damaged!("the index {index} is listed as vacant, but is not external"));
+        }
         let fresh = saved.fresh.unwrap_or(1);
         if fresh.is_multiple_of(2) {
             return Err(damaged!("`fresh` is {fresh}, but a generation is odd"));
         }
-        self.store.lay_out_slots(count, saved.free.iter().copied(), fresh);
+        self.store.lay_out_slots(count, saved.free.iter().copied(), fresh, external);
         Ok(())
     }
 
@@ -107,8 +118,8 @@ impl Builder<'_> {
         if records.by_name.contains_key(name) || records.by_entity.contains_key(&entity) {
             return Err(damaged!("the key `{name}`, or its entity {entity}, is listed twice"));
         }
-        if let (true, Kind::Value { descriptor, .. }) = (reading.kept, reading.codec.kind) {
-            self.store.define(entity, name, descriptor, None);
+        if reading.kept {
+            self.store.define(entity, name, reading.codec.values, None);
         }
         Ok(())
     }

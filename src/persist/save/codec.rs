@@ -8,20 +8,22 @@ use crate::component::{bundle::Parcel, descriptor::Descriptor, traits::Relation}
 use crate::store::relations::side_key;
 use crate::store::{Store, record::Side, staged::Staged};
 use alloc::{boxed::Box, collections::VecDeque};
-use core::any::{Any, TypeId, type_name};
+use core::any::{Any, TypeId};
 use core::mem::MaybeUninit;
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
 /// The values of one column, between being read and being stored.
-pub(super) trait Buffer: Any {
+pub(super) trait Buffer: Any + Send + Sync {
     fn read_one(&mut self, deserializer: &mut dyn erased_serde::Deserializer<'_>) -> erased_serde::Result<()>;
     fn drop_first(&mut self);
+    fn len(&self) -> usize;
+    fn get(&self, position: usize) -> &dyn Any;
     /// Whether it passes over values without knowing their type.
     fn ignores(&self) -> bool;
 }
 
-impl<V: DeserializeOwned + 'static> Buffer for VecDeque<V> {
+impl<V: DeserializeOwned + Send + Sync + 'static> Buffer for VecDeque<V> {
     fn read_one(&mut self, deserializer: &mut dyn erased_serde::Deserializer<'_>) -> erased_serde::Result<()> {
         erased_serde::deserialize(deserializer).map(|value| self.push_back(value))
     }
@@ -30,12 +32,20 @@ impl<V: DeserializeOwned + 'static> Buffer for VecDeque<V> {
         self.pop_front();
     }
 
+    fn len(&self) -> usize {
+        VecDeque::len(self)
+    }
+
+    fn get(&self, position: usize) -> &dyn Any {
+        &self[position]
+    }
+
     fn ignores(&self) -> bool {
         TypeId::of::<V>() == TypeId::of::<IgnoredAny>()
     }
 }
 
-pub(super) fn new_buffer<V: DeserializeOwned + 'static>() -> Box<dyn Buffer> {
+pub(super) fn new_buffer<V: DeserializeOwned + Send + Sync + 'static>() -> Box<dyn Buffer> {
     Box::new(VecDeque::<V>::new())
 }
 
@@ -54,33 +64,35 @@ pub(super) type PutLink = fn(&mut dyn Buffer, &mut Store, RelationId, Entity, En
 pub(super) struct Codec {
     /// The type that a world stores: the value's own, or for a relation the key of its sources.
     pub(super) stored: TypeId,
-    pub(super) type_name: &'static str,
+    /// That of the values, or of a relation's links' values.
+    pub(super) values: Descriptor,
     pub(super) buffer: fn() -> Box<dyn Buffer>,
     pub(super) kind: Kind,
 }
 
 #[derive(Clone, Copy)]
 pub(super) enum Kind {
-    Value { descriptor: Descriptor, get: GetValue, put: PutValue },
-    Link { register: fn(&mut Store) -> RelationId, get: GetLink, put: PutLink },
+    Value { get: GetValue, put: PutValue },
+    Link { register: fn(&mut Store) -> RelationId, get: GetLink, put: PutLink, exclusive: bool, acyclic: bool },
 }
 
 impl Codec {
     /// For a component, a key or a tag, whose descriptor is that of `V`.
-    pub(super) fn of_value<V: Serialize + DeserializeOwned + 'static>(descriptor: Descriptor) -> Codec {
+    pub(super) fn of_value<V: Serialize + DeserializeOwned + Send + Sync + 'static>(values: Descriptor) -> Codec {
         let kind = Kind::Value {
-            descriptor,
             get: |store, entity, component| Some(store.value::<V>(entity, component)?),
             put: |buffer, store, staged, component| {
                 store.stage(staged, component, Parcel::new(&mut MaybeUninit::uninit(), take_first::<V>(buffer)));
             },
         };
-        Codec { stored: TypeId::of::<V>(), type_name: type_name::<V>(), buffer: new_buffer::<V>, kind }
+        Codec { stored: TypeId::of::<V>(), values, buffer: new_buffer::<V>, kind }
     }
 
     pub(super) fn of_link<R: Relation + Serialize + DeserializeOwned>() -> Codec {
         let kind = Kind::Link {
             register: Store::register_relation::<R>,
+            exclusive: R::EXCLUSIVE,
+            acyclic: R::ACYCLIC,
             get: |store, relation, source, target| {
                 store.link::<R>(relation, source, target).expect("the link is listed")
             },
@@ -93,14 +105,14 @@ impl Codec {
                 )
             },
         };
-        Codec { stored: side_key::<R>(Side::Out), type_name: type_name::<R>(), buffer: new_buffer::<R>, kind }
+        Codec { stored: side_key::<R>(Side::Out), values: Descriptor::of_link::<R>(), buffer: new_buffer::<R>, kind }
     }
 
     /// The entity that stands for a component's or a relation's type.
     pub(super) fn entity(&self, store: &mut Store) -> Entity {
         match self.kind {
-            Kind::Value { descriptor, .. } => {
-                let component = store.register_type(descriptor);
+            Kind::Value { .. } => {
+                let component = store.register_type(self.values);
                 store.registry()[component].entity.expect("every Rust type has an entity")
             }
             Kind::Link { register, .. } => {

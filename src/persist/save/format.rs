@@ -14,8 +14,10 @@ use serde::{Serialize, Serializer};
 
 /// The version that is written. Every one from 1 up is read.
 pub(super) const VERSION: u64 = 2;
-pub(super) const SAVE_FIELDS: &[&str; 8] =
-    &["version", "fresh", "reusable", "retired", "keys", "unsaved_keys", "requires", "tables"];
+pub(super) const SAVE_FIELDS: &[&str; 10] =
+    &["version", "fresh", "reusable", "retired", "external", "vacant", "keys", "unsaved_keys", "requires", "tables"];
+/// Where fields have names, these may be missing from the save of a world without external ids.
+pub(super) const OPTIONAL_FIELDS: [&str; 2] = ["external", "vacant"];
 pub(super) const SAVE_FIELDS_1: &[&str; 6] = &["version", "free", "retired", "keys", "requires", "tables"];
 pub(super) const TABLE_FIELDS: &[&str; 5] = &["entities", "components", "keys", "targets", "sources"];
 
@@ -23,7 +25,7 @@ pub(super) const TABLE_FIELDS: &[&str; 5] = &["entities", "components", "keys", 
 pub(super) type IdRun = (Entity, i32);
 
 /// No run is longer, so that the memory of a load stays in proportion to its input.
-const LONGEST_RUN: u32 = 4096;
+pub(super) const LONGEST_RUN: u32 = 4096;
 
 pub(super) fn to_runs(ids: impl Iterator<Item = Entity>) -> Vec<IdRun> {
     let mut runs: Vec<IdRun> = Vec::new();

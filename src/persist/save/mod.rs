@@ -7,6 +7,7 @@
 mod buffered;
 mod build;
 mod codec;
+mod fate;
 mod format;
 mod plan;
 mod read;
@@ -15,8 +16,12 @@ mod relay;
 mod relink;
 mod ron;
 mod saved;
+mod scene;
+mod seed;
 mod write;
 
+pub use scene::{Labelled, Labels, Scene, SceneView};
+pub use seed::{Loaded, SaveSeed};
 pub use {registry::Registry, write::Save};
 
 use crate::base::commit::Commit;
@@ -62,10 +67,20 @@ impl World {
     ///
     /// It is an error if the input is not a save in the deserializer's format, if the save is damaged or of a newer
     /// version, if it has a name that the registry does not know, or if a hook is running. Whether anything follows the
-    /// save in the input is for the caller to ask the deserializer, by which time the world has been replaced.
+    /// save in the input is for the caller to ask the deserializer, by which time the world has been replaced. To ask
+    /// first, load in two steps with [`Registry::seed`].
     pub fn load<'de>(&mut self, registry: &Registry, deserializer: impl Deserializer<'de>) -> Result<()> {
         self.expect_replaceable("load")?;
         self.commit(registry, read::read(registry, deserializer)?)
+    }
+
+    /// The second step of a [`load`](World::load), after [`Registry::seed`] has read the save.
+    ///
+    /// # Errors
+    /// If the save's ids or links contradict each other, or if a hook is running. The world is unchanged.
+    pub fn load_from(&mut self, loaded: Loaded) -> Result<()> {
+        self.expect_replaceable("load_from")?;
+        self.commit(&loaded.registry, loaded.saved)
     }
 
     fn commit(&mut self, registry: &Registry, saved: saved::Saved) -> Result<()> {

@@ -2,48 +2,17 @@
 //!
 //! Every list is in the world's visible order or sorted by name, never in the order of component ids.
 
-use super::codec::{Codec, Kind};
-use super::format::{Name, Section};
-use super::registry::{Registry, bare_codec, tag_codec};
-use crate::base::error::{Error, Result, error};
-use crate::base::handle::Entity;
-use crate::base::ids::ComponentId;
-use crate::store::Store;
-use crate::store::keys::Unsaved;
-use crate::store::record::{Record, Role, Side};
+use super::fate::{Column, Fate, Fates, unregistered};
+use super::{format::Name, registry::Registry};
+use crate::base::{error::Result, handle::Entity, ids::ComponentId};
 use crate::store::tables::Flags;
+use crate::store::{Store, record::Role};
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
 /// A table with maybe values or links is written in parts of so many rows, each with only the columns that it has a
 /// value in. So a rare value does not cost a cell in every row.
 const PART: usize = 128;
-
-/// What becomes of a component, or of an entity that stands for one.
-#[derive(Clone, Copy)]
-enum Fate<T> {
-    Saved(T),
-    Skipped,
-    Unregistered,
-}
-
-impl<T> Fate<T> {
-    fn map<U>(self, change: impl FnOnce(T) -> U) -> Fate<U> {
-        match self {
-            Fate::Saved(saved) => Fate::Saved(change(saved)),
-            Fate::Skipped => Fate::Skipped,
-            Fate::Unregistered => Fate::Unregistered,
-        }
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Column<'a> {
-    pub(super) section: Section,
-    pub(super) name: Name<&'a str>,
-    pub(super) component: ComponentId,
-    pub(super) kind: Kind,
-}
 
 pub(super) struct Table<'a> {
     pub(super) rows: &'a [Entity],
@@ -71,7 +40,7 @@ impl<'a> Plan<'a> {
         let (columns, keys, unsaved_keys, requires, tables) = Default::default();
         let mut plan = Plan { store, registry, columns, keys, unsaved_keys, requires, tables, bare_tables: 0 };
         for (index, record) in store.registry().records.iter().enumerate() {
-            let fate = plan.fate_of_column(ComponentId::new(index), record);
+            let fate = plan.fates().of_column(ComponentId::new(index));
             match (&record.role, record.entity, &fate) {
                 (Role::Key(key), Some(entity), Fate::Saved(_)) => _ = plan.keys.insert(&key.name, entity),
                 (Role::Key(key), Some(entity), Fate::Skipped) => plan.unsaved_keys.push((&key.name, entity)),
@@ -87,6 +56,10 @@ impl<'a> Plan<'a> {
         Ok(plan)
     }
 
+    fn fates(&self) -> Fates<'a> {
+        Fates { store: self.store, registry: self.registry }
+    }
+
     /// A column of one of `tables`.
     pub(super) fn column(&self, component: ComponentId) -> &Column<'a> {
         match &self.columns[component.index()] {
@@ -97,50 +70,7 @@ impl<'a> Plan<'a> {
 
     /// `None` if the entity stands for a type that is left out.
     pub(super) fn name(&self, entity: Entity) -> Option<Name<&'a str>> {
-        if let Fate::Saved((name, _)) = self.fate_of_entity(entity) { Some(name) } else { None }
-    }
-
-    /// With the codec of the type that the entity stands for, if any.
-    fn fate_of_entity(&self, entity: Entity) -> Fate<(Name<&'a str>, Option<&'a Codec>)> {
-        if !entity.is_type() {
-            return Fate::Saved((Name::Entity(entity), None));
-        }
-        let records = self.store.registry();
-        let record = &records[records.by_entity[&entity]];
-        let stored = match record.role {
-            Role::Links(relation, Side::Out) => self.store.relations()[relation].rules.key,
-            _ => record.descriptor.value_type,
-        };
-        match self.registry.name_of(stored) {
-            _ if self.registry.skips(stored) => Fate::Skipped,
-            Some(name) => Fate::Saved((Name::Type(name), self.registry.types.get(name))),
-            None => Fate::Unregistered,
-        }
-    }
-
-    fn fate_of_column(&self, component: ComponentId, record: &'a Record) -> Fate<Column<'a>> {
-        let column = |section, name, codec: &Codec| Column { section, name, component, kind: codec.kind };
-        match (&record.role, record.entity) {
-            (Role::Key(key), _) => match self.registry.keys.get(&*key.name) {
-                Some(codec) if codec.stored == record.descriptor.value_type => {
-                    Fate::Saved(column(Section::Keys, Name::Type(&key.name), codec))
-                }
-                _ if self.registry.skips(record.descriptor.value_type) || record.descriptor.stores::<Unsaved>() => {
-                    Fate::Skipped
-                }
-                _ => Fate::Unregistered,
-            },
-            (&Role::Links(relation, side), _) => {
-                let section = if side == Side::Out { Section::Targets } else { Section::Sources };
-                self.fate_of_entity(self.store.relation_entity(relation)).map(|(name, codec)| {
-                    let own = codec.filter(|codec| matches!(codec.kind, Kind::Link { .. }));
-                    column(section, name, own.unwrap_or(&bare_codec()))
-                })
-            }
-            (_, Some(entity)) => (self.fate_of_entity(entity))
-                .map(|(name, codec)| column(Section::Components, name, codec.unwrap_or(&tag_codec()))),
-            (_, None) => Fate::Skipped,
-        }
+        if let Fate::Saved((name, _)) = self.fates().of_entity(entity) { Some(name) } else { None }
     }
 
     /// The saved columns of some rows, in order, given those that the rows have in their table. Fails if one of them holds
@@ -197,7 +127,7 @@ impl<'a> Plan<'a> {
         let (store, mut named) = (&self.store, BTreeMap::new());
         for table in store.tables().ids().filter(|&table| store.tables().flags(table).any(Flags::TYPES)) {
             for rows in store.tables().rows(table).chunks(1) {
-                let (entity, fate) = (rows[0], self.fate_of_entity(rows[0]));
+                let (entity, fate) = (rows[0], self.fates().of_entity(rows[0]));
                 if matches!(fate, Fate::Skipped) {
                     continue;
                 }
@@ -234,24 +164,4 @@ impl<'a> Plan<'a> {
             }
         }
     }
-}
-
-fn unregistered(record: &Record) -> Error {
-    let call = match record.role {
-        Role::Key { .. } => {
-            let value = record.descriptor.name;
-            return error!(
-                Unregistered,
-                "the world has the run-time component `{record}`, which the registry does not know; \
-                 add it with `keyed::<{value}>`, or leave it out with `skip::<{value}>`"
-            );
-        }
-        Role::Links(..) => "relation",
-        _ => "component",
-    };
-    error!(
-        Unregistered,
-        "the world stores `{record}`, which the registry does not know; \
-         name it with `{call}`, or leave it out with `skip`"
-    )
 }

@@ -7,7 +7,10 @@
 //! reading, because a newer version, which would explain it, may be yet to come.
 
 use super::buffered::Loading;
-use super::format::{IdRun, Name, SAVE_FIELDS, SAVE_FIELDS_1, Section, TABLE_FIELDS, VERSION, damaged, from_run};
+use super::format::{
+    IdRun, LONGEST_RUN, Name, OPTIONAL_FIELDS, SAVE_FIELDS, SAVE_FIELDS_1, Section, TABLE_FIELDS, VERSION, damaged,
+    from_run,
+};
 use super::registry::{Reading, Registry};
 use super::relay::Log;
 use super::ron;
@@ -127,6 +130,15 @@ impl Reader<'_> {
         }
     }
 
+    fn set_vacant(&mut self, runs: Vec<(u32, u32)>) {
+        for (first, count) in runs {
+            match first.checked_add(count).filter(|_| (1..=LONGEST_RUN).contains(&count)) {
+                Some(end) => self.saved.vacant.extend(first..end),
+                None => self.note(damaged!("a run of vacant indexes cannot begin at {first} and count {count}")),
+            }
+        }
+    }
+
     /// Checks the names among the rows at once, since a mistyped id reads as one, and would leave a gap in the ids.
     fn set_entities(&mut self, entities: Vec<Name>) {
         if let Some(Name::Type(name)) = entities.iter().find(|name| matches!(name, Name::Type(_))) {
@@ -179,6 +191,8 @@ enum Part {
     Free,
     Reusable,
     Retired,
+    External,
+    Vacant,
     Keys,
     UnsavedKeys,
     Requires,
@@ -201,6 +215,8 @@ impl Part {
             (Part::Save, "free") => Part::Free,
             (Part::Save, "reusable") => Part::Reusable,
             (Part::Save, "retired") => Part::Retired,
+            (Part::Save, "external") => Part::External,
+            (Part::Save, "vacant") => Part::Vacant,
             (Part::Save, "keys") => Part::Keys,
             (Part::Save, "unsaved_keys") => Part::UnsavedKeys,
             (Part::Save, "requires") => Part::Requires,
@@ -232,6 +248,8 @@ impl<'de> DeserializeSeed<'de> for At<'_, '_> {
             Part::Reusable => reader.set_reusable(Vec::deserialize(input)?),
             Part::UnsavedKeys => reader.saved.unsaved_keys = Vec::deserialize(input)?,
             Part::Retired => reader.saved.retired = Vec::deserialize(input)?,
+            Part::External => reader.saved.external = u32::deserialize(input)?,
+            Part::Vacant => reader.set_vacant(Vec::deserialize(input)?),
             Part::Keys | Part::Requires | Part::Columns(_) => input.deserialize_map(At(reader, part))?,
             Part::Tables | Part::Column | Part::Cell => input.deserialize_seq(At(reader, part))?,
             Part::Table => {
@@ -382,7 +400,9 @@ fn read_fields<'de, A: MapAccess<'de>>(reader: &mut Reader<'_>, part: Part, mut 
         }
     }
     let expected = reader.fields(part);
-    if let Some(missing) = expected.iter().find(|&&name| !seen.contains(&name.into())) {
+    if let Some(missing) =
+        expected.iter().find(|&&name| !seen.contains(&name.into()) && !OPTIONAL_FIELDS.contains(&name))
+    {
         reader.note(damaged!("the field `{missing}` is missing{}", reader.place()));
     }
     if let Some(other) = seen.iter().find(|name| !expected.contains(&&***name)) {

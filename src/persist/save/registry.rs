@@ -19,7 +19,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 /// Starts the names of the built-in types, present and future.
 const BUILT_IN: &str = "transecs:";
 
-/// Says which types a save holds, and under which names. See [`World::save`](crate::World::save).
+/// Says which types a save or a [`Scene`](crate::Scene) holds, and under which names. See [`World::save`](crate::World::save).
 ///
 /// The names are all that a save knows of your types, so a type can be renamed or moved as long as its name here stays.
 /// [`Disabled`] and [`ChildOf`] are known from the start. A registry belongs to no world.
@@ -117,7 +117,7 @@ impl Registry {
     #[track_caller]
     fn with_type(mut self, name: &str, codec: Codec) -> Registry {
         let known = self.names.entry(codec.stored).or_insert_with(|| name.into());
-        assert!(**known == *name, "`{}` is registered as `{known}`, so it cannot be `{name}` too", codec.type_name);
+        assert!(**known == *name, "`{}` is registered as `{known}`, so it cannot be `{name}` too", codec.values.name);
         claim(&mut self.types, name, codec);
         self
     }
@@ -200,8 +200,8 @@ fn claim(names: &mut BTreeMap<Box<str>, Codec>, name: &str, codec: Codec) {
     assert!(
         known.stored == codec.stored,
         "the name `{name}` is taken by `{}`, so `{}` needs another",
-        known.type_name,
-        codec.type_name
+        known.values.name,
+        codec.values.name
     );
 }
 

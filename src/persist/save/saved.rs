@@ -11,6 +11,9 @@ pub(super) struct Saved {
     pub(super) fresh: Option<u32>,
     pub(super) free: Vec<Entity>,
     pub(super) retired: Vec<u32>,
+    /// How many slots are external, and those of them that no entity has.
+    pub(super) external: u32,
+    pub(super) vacant: Vec<u32>,
     pub(super) keys: Vec<(Box<str>, Entity)>,
     pub(super) unsaved_keys: Vec<(Box<str>, Entity)>,
     pub(super) requires: Vec<(Box<str>, Vec<Box<str>>)>,
@@ -26,7 +29,8 @@ impl Saved {
         });
         let free = self.free.iter().filter(|id| id.index() == index).map(|id| format!("the free id {id}"));
         let retired = self.retired.iter().filter(|&&slot| slot == index).map(|_| format!("the retired index {index}"));
-        Vec::from_iter(living.chain(free).chain(retired).take(2)).join(" and ")
+        let vacant = self.vacant.iter().filter(|&&slot| slot == index).map(|_| format!("the vacant index {index}"));
+        Vec::from_iter(living.chain(free).chain(retired).chain(vacant).take(2)).join(" and ")
     }
 }
 

@@ -4,8 +4,8 @@
 
 use super::codec::Kind;
 use super::format::{Name, SAVE_FIELDS, Section, TABLE_FIELDS, VERSION, to_runs};
-use super::plan::{Column, Plan, Table};
 use super::registry::Registry;
+use super::{fate::Column, plan::Plan, plan::Table};
 use crate::base::{error::Result, handle::Entity};
 use crate::store::Store;
 use crate::store::record::Role;
@@ -47,7 +47,11 @@ impl Serialize for Save<'_> {
         let plan = &Plan::new(self.store, self.registry).map_err(ser::Error::custom)?;
         let entities = self.store.entities();
         let upcoming = (self.reserved..entities.free.len() as u64).map(|skipped| entities.upcoming(skipped));
-        let used_up = (0_u32..).zip(&entities.slots).filter(|(_, slot)| slot.generation == 0).map(|(index, _)| index);
+        let unused = (0_u32..).zip(&entities.slots).filter(|(_, slot)| slot.generation == 0).map(|(index, _)| index);
+        let unclaimed =
+            unused.clone().take_while(|&index| index < entities.external).map(|index| Entity::new(index, 1));
+        let unclaimed = to_runs(unclaimed).into_iter().map(|(first, count)| (first.index(), count.unsigned_abs()));
+        let used_up = unused.filter(|&index| index >= entities.external);
         // The reserved ids follow the rows of the table without components.
         let reserved = Table { rows: &[], columns: Vec::new() };
         let reserved = (self.reserved > 0).then_some(Written { plan, table: &reserved, reserved: 0..self.reserved });
@@ -55,12 +59,14 @@ impl Serialize for Save<'_> {
         let (bare, others) = plan.tables.split_at(plan.bare_tables);
         let written = bare.iter().map(written).chain(reserved).chain(others.iter().map(written));
 
-        let [version, fresh, reusable, retired, keys, unsaved_keys, requires, tables] = *SAVE_FIELDS;
+        let [version, fresh, reusable, retired, external, vacant, keys, unsaved_keys, requires, tables] = *SAVE_FIELDS;
         let mut save = serializer.serialize_struct("Save", SAVE_FIELDS.len())?;
         save.serialize_field(version, &VERSION)?;
         save.serialize_field(fresh, &entities.fresh)?;
         save.serialize_field(reusable, &to_runs(upcoming))?;
         save.serialize_field(retired, &List(used_up))?;
+        save.serialize_field(external, &entities.external)?;
+        save.serialize_field(vacant, &List(unclaimed))?;
         save.serialize_field(keys, &plan.keys)?;
         save.serialize_field(unsaved_keys, &plan.unsaved_keys)?;
         save.serialize_field(requires, &plan.requires)?;
@@ -151,7 +157,7 @@ impl<I: Iterator<Item: Serialize> + Clone> Serialize for List<I> {
 }
 
 /// A name as a string in every format, since not all take other keys in a map.
-struct Text<'a>(Name<&'a str>);
+pub(super) struct Text<'a>(pub(super) Name<&'a str>);
 
 impl Serialize for Text<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {

@@ -63,21 +63,30 @@ impl Store {
         // SAFETY: the rows and columns are the table's. Every link is broken while both its ends are in place, and the
         // table then gives up every value.
         unsafe {
-            if self.tables.groups(table).iter().any(|group| group.held_among(0..len) & group.links != 0) {
-                for row in (0..len).rev() {
-                    self.sever(self.tables.rows(table)[row], Location { table, row: Row::new(row) }, true);
-                }
-            }
+            self.sever_table(table, len);
             for component in self.tables.components_among(table, 0..len) {
                 let record = &mut self.registry[component];
                 record.doom_column(record.column_in(table), self.tables.rows(table), &mut self.doomed);
             }
-            self.entities.release_many(self.tables.rows(table));
+            self.entities.release_many(self.tables.rows(table).iter().copied());
             self.tables.unpack(table);
             self.tables.set_len(table, 0);
         }
         commit.end();
         self.doomed.drop_all();
+    }
+
+    /// `sever`, on both sides, for each of a table's `len` rows from the last up.
+    ///
+    /// # Safety
+    /// The caller drops or forgets the doomed values before it makes a link.
+    pub(in crate::store) unsafe fn sever_table(&mut self, table: TableId, len: usize) {
+        if self.tables.groups(table).iter().any(|group| group.held_among(0..len) & group.links != 0) {
+            for row in (0..len).rev() {
+                // SAFETY: the row lists the entity, and the rest is passed on from the caller.
+                unsafe { self.sever(self.tables.rows(table)[row], Location { table, row: Row::new(row) }, true) };
+            }
+        }
     }
 
     /// Makes the slots that were freed since there were `before` free ones be used from the lowest up.

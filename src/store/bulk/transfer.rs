@@ -6,7 +6,7 @@
 #![allow(unsafe_code)]
 
 use crate::base::ids::{ColumnId, Row, TableId};
-use crate::column::slab::SMALL_ROWS;
+use crate::column::{columns::Shape, slab::SMALL_ROWS};
 use crate::entity::Location;
 use crate::store::tables::entity_column;
 use crate::store::{Store, groups::each_lane, record::Record};
@@ -30,7 +30,14 @@ impl Store {
     /// Makes room in a living table for the rows of another. If that panics, no row has changed.
     pub(super) fn prepare_transfer(&mut self, from: TableId, to: TableId) -> Transfer {
         assert!(from != to && self.tables.is_ordinary(from) && self.tables.is_ordinary(to));
-        let (source, target) = (self.tables.shape(from), self.tables.shape(to));
+        let (source, start) = (self.tables.shape(from), Row::new(self.tables.len(to)));
+        Transfer { from, to, len: source.len, start, trades: self.prepare_to_receive(to, source) }
+    }
+
+    /// Makes room in a living table for the rows of one with this shape, and says whether their columns can trade places.
+    /// If so, the table is empty and has the other's capacity, which is too large for a slab.
+    pub(in crate::store) fn prepare_to_receive(&mut self, to: TableId, source: Shape) -> bool {
+        let target = self.tables.shape(to);
         // A few rows are copied sooner than the caches of addresses are renewed.
         let trades = target.len == 0
             && source.len > SMALL_ROWS
@@ -41,7 +48,7 @@ impl Store {
             self.shed_vacant(to);
             self.set_capacity(to, source.capacity);
         }
-        Transfer { from, to, len: source.len, start: Row::new(target.len), trades }
+        trades
     }
 
     /// Moves the rows with all their maybe values. Ordinary values that the new table has no column for are doomed, and

@@ -31,6 +31,7 @@ impl Image {
         copy_into(&mut self.slots, &entities.slots);
         copy_into(&mut self.free, &entities.free);
         (self.alive, self.fresh, self.reserved) = (entities.alive, entities.fresh, entities.reserved());
+        self.external = entities.external;
 
         if self.edition != Edition::of(store) {
             self.edition = Edition::default();

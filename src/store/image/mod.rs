@@ -30,6 +30,7 @@ pub(crate) struct Image {
     free: Vec<u32>,
     alive: usize,
     fresh: u32,
+    external: u32,
     reserved: usize,
 
     /// The state of the table list that `tables` and `signatures` were copied from.

@@ -113,7 +113,7 @@ impl Image {
         entities.take_reserved();
         copy_into(&mut entities.slots, &self.slots);
         copy_into(&mut entities.free, &self.free);
-        (entities.alive, entities.fresh) = (self.alive, self.fresh);
+        (entities.alive, entities.fresh, entities.external) = (self.alive, self.fresh, self.external);
         (0..self.reserved).for_each(|_| _ = entities.reserve());
 
         spare.tables.clear();

@@ -6,6 +6,7 @@
 
 #![allow(unsafe_code)]
 
+mod append;
 mod check;
 mod connect;
 pub(crate) mod find;
@@ -105,6 +106,8 @@ pub(crate) struct Rules {
     pub(crate) despawn_sources: bool,
     /// Whether its lists are in maps, so that it has no columns.
     pub(crate) mapped: bool,
+    /// Finds or adds the same relation in any store, unless it is mapped.
+    pub(super) register: fn(&mut Store) -> RelationId,
 }
 
 pub(crate) struct RelationRecord {
@@ -124,6 +127,7 @@ impl RelationRecord {
             acyclic: R::ACYCLIC,
             despawn_sources: R::DESPAWN_SOURCES,
             mapped: TypeId::of::<R>() == TypeId::of::<Bare>(),
+            register: Store::register_relation::<R>,
         };
         RelationRecord::without_links(columns, rules, &Descriptor::of_link::<R>())
     }
@@ -176,7 +180,6 @@ pub(crate) struct Relations {
 
 impl Relations {
     /// The relations that Rust types' entities serve as, under the same ids, without links.
-    #[cfg(feature = "serde")]
     pub(super) fn emptied(&self) -> Relations {
         let mut new = Relations::default();
         new.by_entity.extend(self.by_entity.iter().filter(|(entity, _)| entity.is_type()));

@@ -118,24 +118,18 @@ impl Store {
         }
     }
 
-    /// Stages the value of a link of a zero-sized relation. Panics if the relation cannot make one.
-    pub(crate) fn stage_link_unit(&self, staged: &mut Staged, relation: RelationId) {
-        let record = &self.relations[relation];
-        staged.push_unit(record.column(Side::Out), record.pool.descriptor());
-    }
-
-    /// Stages a clone of a link's value. Returns false if there is no such link, or the type cannot be cloned.
+    /// `stage_clone`, of a link's value.
+    #[inline]
     pub(crate) fn stage_link_clone(
         &self,
         staged: &mut Staged,
-        relation: RelationId,
-        source: Entity,
-        target: Entity,
+        (relation, source, target): (RelationId, Entity, Entity),
+        map: &mut dyn FnMut(Entity) -> Entity,
     ) -> bool {
         let record = &self.relations[relation];
         // SAFETY: a living link has a value at its handle, which nobody writes while the store is borrowed like this.
         self.find_link(relation, source, target).is_some_and(|handle| unsafe {
-            staged.push_clone(record.column(Side::Out), record.pool.descriptor(), record.pool.cell(handle))
+            staged.push_clone(record.column(Side::Out), record.pool.descriptor(), record.pool.cell(handle), map)
         })
     }
 }

@@ -1,0 +1,317 @@
+//! Moves all the ordinary entities of another store into this one. `design/copies.md` says how.
+//!
+//! The rows of a table stay together, so its values move a column at a time. New ids follow the old slots, and so do not
+//! depend on the tables. From the first value that moves until the other store is empty, no user code runs.
+
+#![allow(unsafe_code)]
+
+use super::Store;
+use super::record::{Record, Role};
+use super::tables::entity_column;
+use crate::base::commit::Commit;
+use crate::base::handle::Entity;
+use crate::base::ids::{ColumnId, ComponentId, Row, TableId};
+use crate::base::word::for_each_run;
+use crate::entity::{Location, map::EntityMap, type_entity};
+use alloc::{vec, vec::Vec};
+
+/// Where the rows of one of the other store's tables go.
+#[derive(Clone, Copy)]
+struct Block {
+    from: TableId,
+    to: TableId,
+    start: usize,
+    len: usize,
+}
+
+/// What the other store's entities and components are here.
+pub(super) struct Translation {
+    pub(super) map: EntityMap,
+    /// For each entity that stands for a type, in order.
+    pub(super) types: Vec<Entity>,
+    /// By component. `UNKNOWN` for a run-time id that has no record here yet.
+    components: Vec<ComponentId>,
+}
+
+impl Translation {
+    /// For a living entity of either kind.
+    pub(super) fn entity(&self, old: Entity) -> Entity {
+        match old.index().checked_sub(Entity::FIRST_TYPE) {
+            Some(position) => self.types[position as usize],
+            None => self.map.get(old).expect("every living entity is mapped"),
+        }
+    }
+
+    fn signature(&self, other: &Store, table: TableId) -> impl Iterator<Item = ComponentId> {
+        other.tables.signature(table).iter().map(|component| self.components[component.index()])
+    }
+}
+
+impl Store {
+    /// A panic before the move leaves every ordinary entity where it was, and one in a `map_entities` leaves them all
+    /// moved. The caller settles the indexes.
+    pub(crate) fn append(&mut self, other: &mut Store) -> EntityMap {
+        self.flush();
+        other.flush();
+        other.detach_types();
+        let mut translation = self.match_ids(other);
+        self.make_room_for(other, &translation);
+
+        let commit = Commit::begin();
+        // Their records stay until the columns have moved.
+        translation.map.matched.iter().for_each(|&(key, _)| other.destroy(key));
+        self.name_newcomers(other, &mut translation);
+        let tables = Vec::from_iter(other.tables.ordinary().filter(|&table| other.tables.len(table) > 0));
+        let mut destinations = Vec::new();
+        self.destinations(tables.len(), &mut destinations, |_, position, signature| {
+            signature.extend(translation.signature(other, tables[position]));
+        });
+        self.clock.advance(1);
+        // SAFETY: each destination has its table's components, whose records here have the same descriptors. Every row
+        // is then given its entity and its links, and the other store forgets all that it has given up.
+        let blocks = unsafe {
+            let pairs = tables.into_iter().zip(destinations);
+            let blocks = Vec::from_iter(pairs.map(|(from, to)| self.take_columns(other, &translation, from, to)));
+            self.take_entities(other, &translation.map, &blocks);
+            self.take_links(other, &translation);
+            other.forget_entities(&translation.map, &blocks);
+            blocks
+        };
+        self.visit_values(&blocks, |record| record.is_indexed(), |record, entity, _| record.report_write(entity));
+        commit.end();
+
+        let map = &mut |old| translation.map.get(old).unwrap_or(Entity::NEVER_ALIVE);
+        self.visit_values(
+            &blocks,
+            |record| record.descriptor.map.is_some(),
+            // SAFETY: the cell holds a value of the record's type, and the store is borrowed mutably.
+            |record, _, (column, row)| unsafe {
+                record.descriptor.map.unwrap_unchecked()(record.cell(column, row), map)
+            },
+        );
+        self.map_link_values(&translation.map, map);
+        translation.map
+    }
+
+    /// Takes from the entities that stand for types what depends on ordinary ones: tags, keys and links to them.
+    fn detach_types(&mut self) {
+        for entity in (0..self.entities.types.len()).map(type_entity) {
+            let is_type = |record: &Record| record.entity.is_none_or(Entity::is_type);
+            if !self.components(entity).all(|component| is_type(&self.registry[component])) {
+                self.retain(entity, |_, record| is_type(record));
+            }
+            self.unlink_from_ordinary(entity);
+        }
+    }
+
+    /// Registers the other store's types, and finds those of its keys that this one has too.
+    fn match_ids(&mut self, other: &Store) -> Translation {
+        let (mut types, mut map) = (Vec::with_capacity(other.entities.types.len()), EntityMap::default());
+        let mut components = vec![ComponentId::UNKNOWN; other.registry.records.len()];
+        for theirs in (0..other.entities.types.len()).map(|position| other.registry.by_entity[&type_entity(position)]) {
+            let ours = match other.registry[theirs].role {
+                Role::Links(relation, side) => {
+                    let relation = (other.relations[relation].rules.register)(self);
+                    self.relations[relation].column(side)
+                }
+                _ => self.register_described(&other.registry[theirs].descriptor),
+            };
+            components[theirs.index()] = ours;
+            types.push(self.registry[ours].entity.expect("every Rust type has an entity"));
+        }
+        for (record, component) in other.registry.records.iter().zip(&mut components) {
+            let (Some(name), Some(entity)) = (record.role.name(), record.entity) else { continue };
+            let found = self.key_named(name, record.descriptor.value_type).or_else(|| {
+                let kept = self.reclaim(name)?;
+                Some(self.define(kept, name, record.descriptor, Some(self.id)))
+            });
+            if let Some(key) = found {
+                *component = self.registry.by_entity[&key.entity];
+                map.matched.extend(other.is_bare(entity).then_some((entity, key.entity)));
+            }
+        }
+        map.matched.sort_unstable_by_key(|pair| pair.0.index());
+        Translation { map, types, components }
+    }
+
+    /// Whether an entity holds nothing, has no links and serves as no relation.
+    fn is_bare(&self, entity: Entity) -> bool {
+        self.components(entity).next().is_none()
+            && self.mapped_sides(entity).next().is_none()
+            && !self.relations.by_entity.contains_key(&entity)
+    }
+
+    /// Lets what cannot grow panic while nothing has moved. A table without rows needs no more room than the other has.
+    fn make_room_for(&mut self, other: &Store, translation: &Translation) {
+        assert!(other.entities.alive <= self.entities.available(), "a world holds at most 2^31 entities");
+        self.entities.make_room(other.entities.alive);
+        let mut signature = Vec::new();
+        for from in other.tables.ordinary().filter(|&table| other.tables.len(table) > 0) {
+            signature.clear();
+            signature.extend(translation.signature(other, from));
+            signature.sort_unstable();
+            if let Some(to) = self.tables.find(&signature).filter(|&to| self.tables.len(to) > 0) {
+                self.make_room(to, other.tables.len(from));
+            }
+        }
+    }
+
+    /// Pairs each of the other store's entities with an upcoming id, and gives those that serve as tags or keys a record.
+    fn name_newcomers(&mut self, other: &Store, translation: &mut Translation) {
+        let pairs = &mut translation.map.pairs;
+        pairs.reserve_exact(other.entities.alive);
+        pairs.extend(other.entities.living().zip(0..).map(|(old, skipped)| (old, self.entities.upcoming(skipped))));
+        for (record, component) in other.registry.records.iter().zip(&mut translation.components) {
+            let new = record.entity.and_then(|old| translation.map.get(old));
+            let Some(new) = new.filter(|_| *component == ComponentId::UNKNOWN && record.is_nameable()) else {
+                continue;
+            };
+            if let Some(name) = record.role.name() {
+                self.define(new, name, record.descriptor, Some(self.id));
+            }
+            *component = self.component_for(new);
+        }
+    }
+
+    /// Moves the values of a table's rows to new rows of `to`. Their lists of links stay.
+    ///
+    /// # Safety
+    /// `to` has the translation of the other table's signature. The caller holds a commit, gives the new rows their
+    /// entities, and empties the other table.
+    unsafe fn take_columns(
+        &mut self,
+        other: &mut Store,
+        translation: &Translation,
+        from: TableId,
+        to: TableId,
+    ) -> Block {
+        let block = Block { from, to, start: self.tables.len(to), len: other.tables.len(from) };
+        let trades = self.prepare_to_receive(to, other.tables.shape(from));
+        for component in Vec::from_iter(other.tables.components_among(from, 0..block.len)) {
+            let (id, theirs) = (translation.components[component.index()], &mut other.registry[component]);
+            if theirs.is_nameable() {
+                let ours = &mut self.registry[id];
+                assert!(ours.descriptor.identity() == theirs.descriptor.identity());
+                assert!(ours.descriptor.storage == theirs.descriptor.storage);
+                // SAFETY: the records are of one type, and both tables have a column. Ours has room for the rows.
+                unsafe {
+                    let columns = (self.tables.maybe_column(to, id, ours), theirs.column_in(from));
+                    theirs.report_column(columns.1, other.tables.rows(from));
+                    ours.take_column(theirs, columns, block, trades);
+                    let rows = block.start..block.start + block.len;
+                    ours.each_ticks_mut().for_each(|ticks| ticks.fill(columns.0, rows.clone(), self.clock.now()));
+                }
+            }
+        }
+        if trades {
+            self.tables.note_relocation(to);
+            other.tables.note_relocation(from);
+        }
+        // SAFETY: the rows have their values, and the caller gives them their entities.
+        unsafe { self.tables.set_len(to, (block.start + block.len) as u32) };
+        block
+    }
+
+    /// Brings the new entities to life, in the rows that have their values.
+    ///
+    /// # Safety
+    /// `take_columns` has made the blocks, one for each of the other store's tables that has ordinary entities. The map
+    /// pairs all of those with the upcoming ids.
+    unsafe fn take_entities(&mut self, other: &Store, map: &EntityMap, blocks: &[Block]) {
+        let mut starts = vec![Location::default(); other.tables.count()];
+        blocks
+            .iter()
+            .for_each(|block| starts[block.from.index()] = Location { table: block.to, row: Row::new(block.start) });
+        let lists = &self.tables.entities;
+        let place = |position: usize| {
+            let old = other.entities.slots[map.pairs[position].0.index() as usize].at;
+            let Location { table, row: start } = starts[old.table.index()];
+            let row = Row::new(start.index() + old.row.index());
+            // SAFETY: the row is one of its block's.
+            unsafe { lists.cell(entity_column(table), row).write(map.pairs[position].1) };
+            Location { table, row }
+        };
+        self.entities.allocate_many(map.len(), place, |position, new| debug_assert_eq!(new, map.pairs[position].1));
+    }
+
+    /// Frees every ordinary entity, and drops nothing.
+    ///
+    /// # Safety
+    /// Another store has taken over the values of the blocks' rows and of their links. The map has all those entities.
+    unsafe fn forget_entities(&mut self, map: &EntityMap, blocks: &[Block]) {
+        for &Block { from: table, len, .. } in blocks {
+            // SAFETY: the table's rows still list their entities, and only their lists of links are read.
+            unsafe { self.sever_table(table, len) };
+        }
+        self.doomed.forget_all();
+        for block in blocks {
+            self.tables.unpack(block.from);
+            // SAFETY: the table exists, and no row holds a maybe value any longer.
+            unsafe { self.tables.set_len(block.from, 0) };
+        }
+        if self.registry.noted.any() {
+            for &(old, _) in map.pairs.iter().chain(&map.matched) {
+                if self.registry.is_noted(old) {
+                    self.retire(old);
+                }
+            }
+        }
+        self.entities.release_many(map.pairs.iter().map(|pair| pair.0));
+    }
+
+    /// Visits each value in some blocks whose record is `wanted`.
+    fn visit_values(
+        &mut self,
+        blocks: &[Block],
+        wanted: fn(&Record) -> bool,
+        mut visit: impl FnMut(&mut Record, Entity, (ColumnId, Row)),
+    ) {
+        for &Block { to: table, start, len, .. } in blocks {
+            for component in self.tables.columns(table) {
+                let record = &mut self.registry[component];
+                if !wanted(record) {
+                    continue;
+                }
+                for (row, &entity) in (start..start + len).map(Row::new).zip(&self.tables.rows(table)[start..]) {
+                    // SAFETY: it is the entity's row.
+                    let column = unsafe { record.find(Location { table, row }, record.descriptor.storage.maybe) };
+                    column.inspect(|&column| visit(record, entity, (column, row)));
+                }
+            }
+        }
+    }
+}
+
+impl Record {
+    /// Moves the values and the bits of a column of another store's record into one of this.
+    ///
+    /// # Safety
+    /// The records have the same type and storage, and the columns are those of the block's tables. `trades` is what
+    /// `prepare_to_receive` said of them. The caller empties the other table.
+    unsafe fn take_column(&mut self, other: &mut Record, (to, from): (ColumnId, ColumnId), block: Block, trades: bool) {
+        let start = Row::new(block.start);
+        // SAFETY: our column has room for the rows. A pooled row has a handle exactly if its bit is set, and each is
+        // exchanged once.
+        unsafe {
+            if trades {
+                self.values.trade_with(to, &mut other.values, from);
+                self.refresh_head(block.to);
+                other.refresh_head(block.from);
+            } else {
+                let bytes = block.len * self.values.cell_size();
+                self.values.erased_cell(to, start).copy_from_nonoverlapping(other.values.head(from), bytes);
+            }
+            let Some(bits) = other.presence.get_mut(from.index()) else { return };
+            if let (Some(ours), Some(theirs)) = (&mut self.pool, &mut other.pool) {
+                for_each_run(bits.words(), block.len, |first, count| {
+                    for row in (block.start + first..block.start + first + count).map(Row::new) {
+                        let handle = self.values.cell(to, row);
+                        handle.write(ours.take_from(theirs, handle.read()));
+                    }
+                });
+            }
+            self.presence[to.index()].add(bits.words(), block.len, start);
+            bits.clear(block.len);
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! An erased row that users own.
+//!
+//! `descriptors` has the type of each staged value, in the same order. Each is that of a Rust component, and no two are
+//! the same.
+
+#![allow(unsafe_code)]
+
+use super::Store;
+use super::record::Role;
+use super::staged::Staged;
+use crate::base::commit::Commit;
+use crate::base::{handle::Entity, ids::ComponentId};
+use crate::component::bundle::{Bundle, Parcel, Sink};
+use crate::component::{descriptor::Descriptor, traits::Component};
+use alloc::vec::Vec;
+use core::mem::{self, MaybeUninit};
+use core::{fmt, ptr, ptr::NonNull};
+
+/// The components of one entity, chosen at run time. It belongs to no world.
+///
+/// Spawning or inserting it leaves it empty and keeps its memory, so one builder serves many entities.
+///
+/// ```
+/// use transecs::{EntityBuilder, prelude::*};
+/// # #[derive(Component)] struct Health(u32);
+/// # #[derive(Component)] struct Armor(u32);
+/// # let is_elite = true;
+/// # let mut world = World::new();
+///
+/// let mut builder = EntityBuilder::new();
+/// builder.add(Health(10));
+/// if is_elite {
+///     builder.add((Health(30), Armor(5)));
+/// }
+/// let orc = world.spawn_built(&mut builder);
+/// assert_eq!(world.get::<Health>(orc)?.0, 30);
+/// # Ok::<(), transecs::Error>(())
+/// ```
+#[derive(Default)]
+pub struct EntityBuilder {
+    staged: Staged,
+    descriptors: Vec<Descriptor>,
+}
+
+struct Adding<'b>(&'b mut EntityBuilder);
+
+impl Sink for Adding<'_> {
+    #[inline]
+    unsafe fn put<T: Component>(&mut self, value: NonNull<T>) -> bool {
+        if let Some(cell) = self.0.cell::<T>() {
+            // SAFETY: both hold a `T`, and the caller drops the one that is left with it.
+            unsafe { ptr::swap_nonoverlapping(cell.as_ptr(), value.as_ptr(), 1) };
+            return true;
+        }
+        let commit = Commit::begin();
+        let descriptor = self.0.descriptors.push_mut(Descriptor::of::<T>());
+        // SAFETY: the descriptor is that of `T`, and the caller gives the value up.
+        unsafe {
+            self.0.staged.push(ComponentId::UNKNOWN, descriptor, |cell| cell.cast().copy_from_nonoverlapping(value, 1));
+        }
+        commit.end();
+        false
+    }
+}
+
+impl EntityBuilder {
+    /// An empty builder. It allocates nothing yet.
+    pub fn new() -> EntityBuilder {
+        EntityBuilder::default()
+    }
+
+    /// Adds the components of a bundle. A later value of a type replaces an earlier one.
+    #[inline]
+    pub fn add(&mut self, bundle: impl Bundle) -> &mut EntityBuilder {
+        // SAFETY: this sink takes any type, and is whole after each value.
+        unsafe { Parcel::new(&mut MaybeUninit::uninit(), bundle.__unpack()).put(&mut Adding(self)) };
+        self
+    }
+
+    #[inline]
+    fn cell<T: Component>(&self) -> Option<NonNull<T>> {
+        let position = self.descriptors.iter().position(Descriptor::stores::<T>)?;
+        Some(self.staged.values[position].cell.cast())
+    }
+
+    /// Whether it has a `T`. What other components require is not added before an entity is given them.
+    pub fn has<T: Component>(&self) -> bool {
+        self.cell::<T>().is_some()
+    }
+
+    /// Its `T`, if it has one.
+    pub fn get<T: Component>(&self) -> Option<&T> {
+        // SAFETY: the cell holds a `T`, which is borrowed with the builder.
+        self.cell().map(|cell| unsafe { cell.as_ref() })
+    }
+
+    /// [`get`](EntityBuilder::get), to write.
+    pub fn get_mut<T: Component>(&mut self) -> Option<&mut T> {
+        // SAFETY: the cell holds a `T`, and the builder is borrowed mutably.
+        self.cell().map(|mut cell| unsafe { cell.as_mut() })
+    }
+
+    /// How many components it has.
+    pub fn len(&self) -> usize {
+        self.descriptors.len()
+    }
+
+    /// Whether it has none.
+    pub fn is_empty(&self) -> bool {
+        self.descriptors.is_empty()
+    }
+
+    /// Drops every component, and keeps the memory.
+    pub fn clear(&mut self) {
+        self.descriptors.clear();
+        self.staged.clear();
+    }
+
+    /// Gives up the values, as a queue for this store.
+    #[inline]
+    pub(crate) fn unload(&mut self, store: &mut Store) -> Staged {
+        for (value, descriptor) in self.staged.values.iter_mut().zip(&self.descriptors) {
+            value.component = store.register_described(descriptor);
+        }
+        self.descriptors.clear();
+        mem::take(&mut self.staged)
+    }
+
+    /// Drops what is left in a queue, and takes over its memory in place of all that the builder has.
+    #[inline]
+    pub(crate) fn reuse(&mut self, mut staged: Staged) {
+        staged.clear();
+        self.descriptors.clear();
+        self.staged = staged;
+    }
+}
+
+impl fmt::Debug for EntityBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("EntityBuilder ")?;
+        f.debug_set().entries(self.descriptors.iter().map(|descriptor| descriptor.name)).finish()
+    }
+}
+
+impl Store {
+    /// Takes a living entity's Rust components off it. No user code runs.
+    pub(crate) fn take_components(&mut self, entity: Entity) -> EntityBuilder {
+        let mut staged = Staged::default();
+        self.extract(&mut staged, entity, |_, record| matches!(record.role, Role::Type));
+        staged.values.iter_mut().for_each(|value| value.ticks = None);
+        let descriptors = staged.components().map(|component| self.registry[component].descriptor).collect();
+        EntityBuilder { staged, descriptors }
+    }
+}

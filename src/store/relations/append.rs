@@ -1,0 +1,79 @@
+//! The links' part in moving all the entities of another store into this one.
+
+use super::connect::Connected;
+use crate::base::{handle::Entity, ids::RelationId};
+use crate::entity::{map::EntityMap, type_entity};
+use crate::store::{Store, append::Translation, record::Side};
+use alloc::vec::Vec;
+
+impl Store {
+    /// The relations in which an entity has links on one side. Their order must not become visible.
+    fn relations_on(&self, entity: Entity, wanted: Side) -> impl Iterator<Item = RelationId> {
+        self.sides(entity).filter(move |&(_, side)| side == wanted).map(|(relation, _)| relation)
+    }
+
+    /// Breaks those of an entity's links out whose target or whose relation is an ordinary entity.
+    pub(in crate::store) fn unlink_from_ordinary(&mut self, source: Entity) {
+        for relation in Vec::from_iter(self.relations_on(source, Side::Out)) {
+            for target in Vec::from_iter(self.linked(relation, Side::Out, source)) {
+                if !target.is_type() || !self.relation_entity(relation).is_type() {
+                    self.unlink(relation, source, target);
+                }
+            }
+        }
+    }
+
+    /// Gives the new entities the links of the old ones, in the same order on both sides, with the bytes of their values.
+    ///
+    /// # Safety
+    /// The new entities are alive, and have no links. The caller holds a commit, and makes the other store forget the
+    /// values.
+    pub(in crate::store) unsafe fn take_links(&mut self, other: &Store, translation: &Translation) {
+        if other.relations.records.iter().all(|record| record.len() == 0) {
+            return;
+        }
+        let relations = Vec::from_iter(other.relations.records.iter().enumerate().map(|(position, record)| {
+            let entity = (record.len() > 0).then(|| other.relation_entity(RelationId::new(position)))?;
+            Some(self.relation_for(translation.entity(entity)))
+        }));
+        let translate = |theirs: RelationId| relations[theirs.index()].expect("the relation has links");
+        for (old, source) in &translation.map {
+            for theirs in other.relations_on(old, Side::Out) {
+                let (ours, record) = (translate(theirs), &other.relations[theirs]);
+                assert!(self.relations[ours].pool.descriptor().identity() == record.pool.descriptor().identity());
+                let list = other.list(theirs, Side::Out, old).expect("it has links on that side");
+                for (value, target) in record.lists(Side::Out).ends(list) {
+                    // SAFETY: the link is new, and is given its value at once. Both pools are of one type.
+                    unsafe {
+                        let connected = self.connect(ours, source, translation.entity(target), false);
+                        let Connected { handle, .. } = connected.expect("both ends are alive");
+                        let size = record.pool.descriptor().layout.size();
+                        self.relations[ours].pool.cell(handle).copy_from_nonoverlapping(record.pool.cell(value), size);
+                    }
+                }
+            }
+        }
+        let types = (0..).map(type_entity).zip(translation.types.iter().copied());
+        let mut sources = Vec::new();
+        for (old, target) in translation.map.iter().chain(types) {
+            for theirs in other.relations_on(old, Side::In) {
+                let moved = other.linked(theirs, Side::In, old).filter(|source| !source.is_type());
+                sources.clear();
+                sources.extend(moved.map(|source| translation.entity(source)));
+                self.arrange(translate(theirs), target, &sources);
+            }
+        }
+    }
+
+    /// Maps the marked handles in the values of the new entities' links out.
+    pub(in crate::store) fn map_link_values(&mut self, moved: &EntityMap, map: &mut dyn FnMut(Entity) -> Entity) {
+        for (position, record) in self.relations.records.iter().enumerate() {
+            let Some(map_handles) = record.pool.descriptor().map else { continue };
+            let lists = moved.iter().filter_map(|(_, source)| self.list(RelationId::new(position), Side::Out, source));
+            for (handle, _) in lists.flat_map(|list| record.lists(Side::Out).ends(list)) {
+                // SAFETY: a living link has a value at its handle, and the store is borrowed mutably.
+                unsafe { map_handles(record.pool.cell(handle), map) };
+            }
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! Moving all of another world's entities into this one.
+
+use super::World;
+use crate::base::error::{Result, error};
+use crate::entity::map::EntityMap;
+use alloc::vec::Vec;
+
+impl World {
+    /// Moves every entity of `other` here under a new id, with its components, tags, keys and links. So a thread can
+    /// build a level in a world of its own.
+    ///
+    /// Links keep their order, and they and [marked handles](crate::MapEntities) lead to the new entities. Any other
+    /// marked handle becomes one that is never alive. Keys are matched by name and type. Once everything is in place,
+    /// this world's hooks run as for [`instantiate`](World::instantiate), and tracked values count as added.
+    ///
+    /// `other` is left empty, and its handles dead. It keeps its resources and its hooks, and runs none.
+    ///
+    /// Nothing is cloned. A column is handed over whole if its table is empty here, and is otherwise one copy.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Component)] struct Tree;
+    /// let loader = std::thread::spawn(|| {
+    ///     let mut chunk = World::new();
+    ///     let forest = chunk.spawn(());
+    ///     chunk.spawn_child(forest, Tree)?;
+    ///     Ok::<_, transecs::Error>((chunk, forest))
+    /// });
+    ///
+    /// let mut world = World::new();
+    /// let (mut chunk, forest) = loader.join().unwrap()?;
+    /// let forest = world.append(&mut chunk)?.get(forest).unwrap();
+    /// assert_eq!(world.children(forest).len(), 1);
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Inside a hook or an observer of `other`. Neither world is changed.
+    ///
+    /// # Panics
+    /// If a `map_entities` does. All entities have been moved by then, but not all handles mapped, and no hook runs.
+    pub fn append(&mut self, other: &mut World) -> Result<EntityMap> {
+        other.flush();
+        if other.in_progress.depth > 0 {
+            return Err(error!(
+                InProgress,
+                "a world cannot be appended inside one of its own hooks or observers; call `append` afterwards"
+            ));
+        }
+        self.flush();
+        let observed = Vec::from_iter(other.observers.entities().filter(|entity| !entity.is_type()));
+        let observers = Vec::from_iter(observed.into_iter().map(|entity| other.observers.remove_entity(entity)));
+        let map = self.store.append(&mut other.store);
+        self.announce_newcomers(map.iter().map(|(_, new)| new));
+        drop(observers);
+        Ok(map)
+    }
+}

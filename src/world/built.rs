@@ -1,0 +1,140 @@
+//! Entities whose components, or whose ids, are chosen at run time.
+
+use super::{World, refuse};
+use crate::base::error::{Result, error};
+use crate::base::handle::Entity;
+use crate::component::bundle::{Bundle, Parcel};
+use crate::hook::registry::{HookId, Moment, Subject};
+use crate::store::{Store, builder::EntityBuilder, erased::Owner};
+use core::any::{type_name, type_name_of_val};
+use core::mem::MaybeUninit;
+
+impl World {
+    /// [`spawn`](World::spawn), with the components of a builder. It leaves the builder empty.
+    ///
+    /// [`EntityBuilder`] has an example.
+    pub fn spawn_built(&mut self, builder: &mut EntityBuilder) -> Entity {
+        self.flush();
+        let mut staged = builder.unload(&mut self.store);
+        let entity = self.commit_row(&mut staged, Owner::New);
+        builder.reuse(staged);
+        entity
+    }
+
+    /// [`insert`](World::insert), with the components of a builder. It leaves the builder empty.
+    ///
+    /// # Errors
+    /// If the entity is dead, or is being despawned. The builder then keeps its components.
+    pub fn insert_built(&mut self, entity: Entity, builder: &mut EntityBuilder) -> Result<()> {
+        self.admit(entity, type_name::<EntityBuilder>())?;
+        let mut staged = builder.unload(&mut self.store);
+        self.leaving(entity, staged.components()).into_iter().for_each(|component| staged.discard(component));
+        let mut calls = self.hooks.new_list();
+        for component in staged.components() {
+            self.hooks.list(&mut calls, Subject::value(entity, component), Moment::Replace, HookId::NONE);
+        }
+        self.fire_where_present(calls);
+        if self.contains(entity) {
+            self.commit_row(&mut staged, Owner::Living(entity));
+        }
+        builder.reuse(staged);
+        Ok(())
+    }
+
+    /// [Despawns](World::despawn) an entity, and returns its Rust components instead of dropping them.
+    ///
+    /// Its tags, keys and links are dropped, and its children go as in any despawn. Hooks run first.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Component)] struct Health(u32);
+    /// let (mut town, mut dungeon) = (World::new(), World::new());
+    /// let hero = town.spawn(Health(10));
+    ///
+    /// let hero = dungeon.spawn_built(&mut town.take_entity(hero)?);
+    /// assert_eq!((town.len(), dungeon.get::<Health>(hero)?.0), (0, 10));
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the entity is dead or stands for a type. Inside a hook, also if it or one of its components is about to go.
+    pub fn take_entity(&mut self, entity: Entity) -> Result<EntityBuilder> {
+        self.begin_on_ordinary(entity, "taken")?;
+        if self.in_progress.is_dying(entity) {
+            return Err(error!(InProgress, "entity {entity} is being despawned, so it cannot be taken"));
+        }
+        let is_leaving = |&component: &_| self.in_progress.is_marked(Subject::value(entity, component));
+        let values = self.store.components(entity).filter(|&component| self.store.registry()[component].is_nameable());
+        if let Some(component) = { values }.find(is_leaving) {
+            let name = &self.store.registry()[component];
+            return Err(error!(InProgress, "the `{name}` of entity {entity} is being removed, so it cannot be taken"));
+        }
+        Ok(self.cascade(entity, |store| store.take_components(entity)))
+    }
+
+    /// An empty world in which the [indexes](Entity::index) below `count` are given out only by
+    /// [`spawn_at`](World::spawn_at). So a client can mirror a server's entities under the server's handles, and spawn
+    /// its own beside them.
+    ///
+    /// Each of those indexes takes 12 bytes from the start. Snapshots and saves keep the count.
+    ///
+    /// # Panics
+    /// If `count` is more than 2^31.
+    pub fn with_external_ids(count: u32) -> World {
+        assert!(count <= Entity::FIRST_TYPE, "a world holds at most 2^31 entities, so {count} ids cannot be external");
+        World::around(Store::with_external_ids(count))
+    }
+
+    /// [`spawn`](World::spawn), under a handle that came from elsewhere.
+    ///
+    /// Any generation will do, even that of an entity which has lived here before. Its old handles then work again.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Component)] struct Health(u32);
+    /// let mut server = World::new();
+    /// let knight = server.spawn(Health(10));
+    ///
+    /// let mut client = World::with_external_ids(1024);
+    /// let cursor = client.spawn(());
+    /// client.spawn_at(knight, Health(10))?;
+    /// assert!(client.contains(knight) && cursor != knight);
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the index is not [external](World::with_external_ids), or a living entity has it.
+    ///
+    /// # Panics
+    /// If the bundle names a type twice.
+    pub fn spawn_at(&mut self, entity: Entity, bundle: impl Bundle) -> Result<()> {
+        let (name, mut room) = (type_name_of_val(&bundle), MaybeUninit::uninit());
+        let bundle = Parcel::new(&mut room, bundle.__unpack());
+        if let Err(error) = self.admit_external(entity) {
+            return refuse(bundle, error);
+        }
+        self.staging(|world, staged| {
+            world.store.stage_bundle(staged, bundle, name);
+            world.commit_row(staged, Owner::External(entity));
+        });
+        Ok(())
+    }
+
+    /// Flushes, and fails unless the entity's slot is external and vacant.
+    fn admit_external(&mut self, entity: Entity) -> Result<()> {
+        self.flush();
+        let (entities, index) = (self.store.entities(), entity.index());
+        if index >= entities.external {
+            let count = entities.external;
+            return Err(error!(
+                InvalidId,
+                "entity {entity} cannot be spawned, since this world has {count} external ids; \
+                 make it with `World::with_external_ids` and more than {index}"
+            ));
+        }
+        match entities.slots[index as usize].generation {
+            0 => Ok(()),
+            used => Err(error!(InvalidId, "entity {entity} cannot be spawned while {index}v{used} is alive")),
+        }
+    }
+}

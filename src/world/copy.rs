@@ -1,0 +1,289 @@
+//! Copies of entities: one, a tree, or a template with all that belongs to it.
+//!
+//! Every value is cloned and mapped before the world is touched, and every copy is complete before a hook runs.
+
+use super::{World, refuse};
+use crate::base::error::{Error, Result, error};
+use crate::base::handle::Entity;
+use crate::base::ids::{ComponentId, RelationId};
+use crate::base::vec_bytes;
+use crate::component::bundle::{Bundle, Parcel};
+use crate::entity::map::EntityMap;
+use crate::links::family::Family;
+use crate::store::record::{Record, Role, Side};
+use crate::store::{Store, erased::Owner, newcomers::Newcomers, staged::Staged};
+use alloc::vec::Vec;
+use core::{any::type_name_of_val, mem::MaybeUninit};
+
+/// What a copy is made of. The first original is its root.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Scope {
+    /// One entity, whose links and handles stay as they are even if they lead to itself.
+    Entity,
+    /// An entity and its descendants.
+    Tree,
+    /// An entity and its dependants, without `Disabled` and without what the root depends on.
+    Template,
+}
+
+/// The lists that a copy needs, whose memory a world keeps between calls.
+#[derive(Default)]
+pub(super) struct Copier {
+    originals: Family,
+    /// The originals that links and handles follow to their copies.
+    map: EntityMap,
+    copies: Vec<Entity>,
+    newcomers: Newcomers,
+    sources: Vec<Entity>,
+    sides: Vec<RelationId>,
+}
+
+impl World {
+    /// Spawns a copy of an entity: its components, run-time ids and links out. So it has the same parent, and no children.
+    ///
+    /// Once the copy is complete, its `on_add` and `on_relate` hooks run in the order in which they were registered, and
+    /// then its `on_set` hooks. After a panic in a `Clone`, the world is unchanged.
+    ///
+    /// # Errors
+    /// If the entity is dead or stands for a type, if one of its values is not `Clone`, or if it links to an entity that
+    /// is being despawned. The world is unchanged.
+    pub fn clone_entity(&mut self, entity: Entity) -> Result<Entity> {
+        self.begin_on_ordinary(entity, "cloned")?;
+        self.staging(|world, staged| world.copy(entity, Scope::Entity, staged, None))
+    }
+
+    /// [`clone_entity`](World::clone_entity) for an entity and all its descendants. Returns the copy of the root.
+    ///
+    /// Links inside the tree lead to the copies, in the same order, and so do [marked handles](crate::MapEntities).
+    /// Hooks run once the whole tree is there, for one copy after another, each before its children.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// let mut world = World::new();
+    /// let ship = world.spawn(());
+    /// let turret = world.spawn_child(ship, ())?;
+    ///
+    /// let copy = world.clone_tree(ship)?;
+    /// assert_eq!(world.children(copy).len(), 1);
+    /// assert!(world.children(ship).eq([turret]));
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for `clone_entity`, with any entity of the tree.
+    pub fn clone_tree(&mut self, root: Entity) -> Result<Entity> {
+        self.begin_on_ordinary(root, "cloned")?;
+        self.staging(|world, staged| world.copy(root, Scope::Tree, staged, None))
+    }
+
+    /// Spawns a copy of a template: an entity, and all that would be despawned with it. Returns the copy of that entity.
+    ///
+    /// No copy has [`Disabled`](crate::Disabled), so a template can be hidden from queries. Links and
+    /// [marked handles](crate::MapEntities) inside the template lead to the copies, and others stay as they are. The
+    /// root's own links in `despawn_sources` relations, such as that to its parent, are not copied. The root gets
+    /// `overrides` in place of the template's values, as they are.
+    ///
+    /// Hooks run once all is there, for one copy after another, each before those that go with it. After a panic in a
+    /// `Clone` or a `map_entities`, the world is unchanged.
+    ///
+    /// ```
+    /// # use transecs::{Disabled, prelude::*};
+    /// # #[derive(Component, Clone)] struct Health(u32);
+    /// #[derive(Component, Clone)]
+    /// struct Wields(#[component(entities)] Entity);
+    ///
+    /// let mut world = World::new();
+    /// let template = world.spawn(Health(10));
+    /// let sword = world.spawn_child(template, ())?;
+    /// world.insert(template, Wields(sword))?;
+    /// world.disable_tree(template)?;
+    ///
+    /// let knight = world.instantiate(template, Health(25))?;
+    /// assert_eq!(world.parent(world.get::<Wields>(knight)?.0), Some(knight));
+    /// assert!(world.iter::<&Health>().map(|health| health.0).eq([25]));
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`clone_entity`](World::clone_entity), with any entity of the template.
+    ///
+    /// # Panics
+    /// If the bundle names a type twice.
+    pub fn instantiate(&mut self, template: Entity, overrides: impl Bundle) -> Result<Entity> {
+        self.instantiate_as(None, template, overrides)
+    }
+
+    /// `instantiate`, with an entity that was reserved for the root. If that fails, the entity is despawned.
+    pub(crate) fn instantiate_into(&mut self, root: Entity, template: Entity, overrides: impl Bundle) -> Result<()> {
+        if let Err(error) = self.admit(root, type_name_of_val(&overrides)) {
+            return refuse(overrides, error);
+        }
+        let (result, later) = if self.store.components(root).next().is_none() {
+            (self.instantiate_as(Some(root), template, overrides), None)
+        } else {
+            // It has been given things since it was reserved, and hooks may have to hear that those are replaced.
+            (self.instantiate_as(Some(root), template, ()), Some(overrides))
+        };
+        match (result, later) {
+            (Err(error), later) => {
+                _ = self.despawn(root);
+                refuse(later, error)
+            }
+            (Ok(_), Some(overrides)) if self.contains(root) => self.insert(root, overrides),
+            (Ok(_), _) => Ok(()),
+        }
+    }
+
+    #[inline]
+    fn instantiate_as(&mut self, root: Option<Entity>, template: Entity, overrides: impl Bundle) -> Result<Entity> {
+        let (name, mut room) = (type_name_of_val(&overrides), MaybeUninit::uninit());
+        let overrides = Parcel::new(&mut room, overrides.__unpack());
+        if let Err(error) = self.begin_on_ordinary(template, "instantiated") {
+            return refuse(overrides, error);
+        }
+        self.staging(|world, staged| {
+            world.store.stage_bundle(staged, overrides, name);
+            world.copy(template, Scope::Template, staged, root)
+        })
+    }
+
+    /// `staged` has the root's overrides. The root's copy is `reserved` if that is given, and keeps what it has.
+    fn copy(&mut self, root: Entity, scope: Scope, staged: &mut Staged, reserved: Option<Entity>) -> Result<Entity> {
+        let mut copier = self.copier.take().unwrap_or_default();
+        copier.list(self, root, scope, reserved);
+        copier.stage_rows(&mut self.store, scope, staged, reserved)?;
+        copier.stage_links(self, scope, staged, reserved)?;
+
+        let had = self.list_newcomers(reserved.into_iter());
+        if let Some(entity) = reserved {
+            let count = copier.newcomers.rows.remove(0);
+            copier.newcomers.rows.iter_mut().for_each(|end| *end -= count);
+            self.store.commit(staged, count, Owner::Living(entity));
+        }
+        self.store.commit_all(staged, &mut copier.newcomers);
+        copier.order_sources(&mut self.store);
+
+        let (copy, mut calls) = (copier.copies[0], self.list_newcomers(copier.copies.iter().copied()));
+        calls.retain(|due| had.iter().all(|old| old.subject != due.subject));
+        self.hooks.recycle(had);
+        self.copier = Some(copier);
+        self.announce_in_order(calls, self.in_progress.changes);
+        Ok(copy)
+    }
+}
+
+impl Copier {
+    /// Lists the originals, and the ids that their copies will have.
+    fn list(&mut self, world: &World, root: Entity, scope: Scope, reserved: Option<Entity>) {
+        let originals = &mut self.originals;
+        match scope {
+            Scope::Entity => originals.members.splice(.., [root]).for_each(drop),
+            Scope::Tree => originals.gather_tree(&world.store, &[root]),
+            Scope::Template => originals.gather(&world.store, &[root]),
+        }
+        let upcoming = (0..).map(|skipped| world.store.entities().upcoming(skipped));
+        self.copies.clear();
+        self.copies.extend(reserved.into_iter().chain(upcoming).take(originals.members.len()));
+        let pairs = originals.members.iter().copied().zip(self.copies.iter().copied());
+        self.map.refill(pairs.filter(|_| scope != Scope::Entity));
+        self.newcomers.clear();
+    }
+
+    /// Stages clones of each original's values.
+    fn stage_rows(
+        &mut self,
+        store: &mut Store,
+        scope: Scope,
+        staged: &mut Staged,
+        reserved: Option<Entity>,
+    ) -> Result<()> {
+        let (map, mut overrides, mut owner) = (&mut |old| self.map.get(old).unwrap_or(old), 0..staged.len(), reserved);
+        for &original in &self.originals.members {
+            for component in store.components(original) {
+                let is_left_out = !store.registry()[component].is_nameable()
+                    || (scope == Scope::Template && component == ComponentId::DISABLED)
+                    || staged.has(overrides.clone(), component)
+                    || owner.is_some_and(|owner| store.has(owner, component));
+                if !is_left_out && !store.stage_clone(staged, (original, component), map) {
+                    return Err(not_clone(original, &store.registry()[component]));
+                }
+            }
+            store.stage_required(staged, core::mem::take(&mut overrides), owner.take());
+            self.newcomers.rows.push(staged.len());
+        }
+        Ok(())
+    }
+
+    /// Stages clones of the values of each original's links out, and lists those links as the copies will have them.
+    fn stage_links(
+        &mut self,
+        world: &World,
+        scope: Scope,
+        staged: &mut Staged,
+        reserved: Option<Entity>,
+    ) -> Result<()> {
+        let (store, map) = (&world.store, &mut |old| self.map.get(old).unwrap_or(old));
+        for (&original, &source) in self.originals.members.iter().zip(&self.copies) {
+            for (relation, _) in store.sides(original).filter(|&(_, side)| side == Side::Out) {
+                let (name, rules) = (store.face(relation), store.relations()[relation].rules);
+                if scope == Scope::Template && rules.despawn_sources && source == self.copies[0] {
+                    continue;
+                }
+                for old in store.linked(relation, Side::Out, original) {
+                    let (target, is_outside) = self.map.get(old).map_or((old, true), |copy| (copy, false));
+                    if is_outside && world.in_progress.is_dying(old) {
+                        return Err(error!(
+                            InProgress,
+                            "entity {original} cannot be cloned while {old}, its target in `{name}`, is being despawned"
+                        ));
+                    }
+                    if let Some(root) = reserved {
+                        if is_outside && rules.acyclic && store.closes_loop(relation, root, old) {
+                            return Err(error!(
+                                Cycle,
+                                "entity {original} cannot be copied below {root}, to which {old} leads by `{name}`"
+                            ));
+                        }
+                        let is_taken = rules.exclusive && store.list(relation, Side::Out, source).is_some();
+                        if is_taken || store.is_linked(relation, source, target) {
+                            continue;
+                        }
+                    }
+                    if !store.stage_link_clone(staged, (relation, original, old), map) {
+                        return Err(not_clone(original, name));
+                    }
+                    self.newcomers.links.push((relation, source, target));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Puts the sources of each copy in the order of its original's.
+    fn order_sources(&mut self, store: &mut Store) {
+        for (original, copy) in &self.map {
+            let is_ordered = |&(relation, side): &_| side == Side::In && store.linked(relation, side, copy).len() > 1;
+            self.sides.extend(store.sides(copy).filter(is_ordered).map(|(relation, _)| relation));
+            for relation in self.sides.drain(..) {
+                let sources = store.linked(relation, Side::In, original).filter_map(|source| self.map.get(source));
+                self.sources.clear();
+                self.sources.extend(sources);
+                store.arrange(relation, copy, &self.sources);
+            }
+        }
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        (size_of::<Copier>() + self.originals.bytes() + self.map.bytes() + self.newcomers.bytes())
+            + (vec_bytes(&self.copies) + vec_bytes(&self.sources) + vec_bytes(&self.sides))
+    }
+}
+
+/// The error for an entity's value or link that would have to be cloned, and cannot be.
+pub(crate) fn not_clone(entity: Entity, record: &Record) -> Error {
+    let derive = if let Role::Links(..) = record.role { "relation" } else { "component" };
+    error!(
+        NotClone,
+        "entity {entity} has `{record}`, which is not `Clone`; derive that, and add `#[{derive}(clone)]` if it is generic"
+    )
+}

@@ -1,0 +1,68 @@
+//! The hooks around changes whose types are erased: one staged row, or many new entities.
+
+use super::World;
+use crate::base::handle::Entity;
+use crate::hook::registry::{Due, HookId, Moment, sort};
+use crate::store::record::{Role, Side};
+use crate::store::{erased::Owner, staged::Staged};
+use alloc::vec::Vec;
+
+impl World {
+    /// `Store::staging`, for work that needs the whole world.
+    #[inline]
+    pub(super) fn staging<R>(&mut self, work: impl FnOnce(&mut World, &mut Staged) -> R) -> R {
+        let mut staged = self.store.take_staged();
+        let result = work(self, &mut staged);
+        self.store.keep_staged(staged);
+        result
+    }
+
+    /// Gives an entity all the staged values and the defaults that they require, and runs the hooks that follow.
+    #[inline]
+    pub(super) fn commit_row(&mut self, staged: &mut Staged, owner: Owner) -> Entity {
+        let living = if let Owner::Living(entity) = owner { Some(entity) } else { None };
+        self.store.stage_required(staged, 0..staged.len(), living);
+        if self.hooks.is_empty() {
+            let entity = self.store.commit(staged, staged.len(), owner);
+            self.store.settle();
+            return entity;
+        }
+        let entity = if let Owner::External(entity) = owner { Some(entity) } else { living };
+        let (entity, mut calls) = (entity.unwrap_or_else(|| self.store.entities().upcoming(0)), self.hooks.new_list());
+        for component in staged.components() {
+            self.list_arrival(&mut calls, entity, component, !self.store.has(entity, component));
+        }
+        self.store.commit(staged, staged.len(), owner);
+        self.announce(calls, self.in_progress.changes);
+        entity
+    }
+
+    /// Lists the hooks for all the values and links out of some new entities: one entity after another, each in the
+    /// order in which they run.
+    pub(super) fn list_newcomers(&mut self, entities: impl Iterator<Item = Entity>) -> Vec<Due> {
+        let (mut calls, store) = (self.hooks.new_list(), &self.store);
+        if self.hooks.is_empty() {
+            return calls;
+        }
+        for entity in entities.filter(|&entity| store.is_entangled(entity)) {
+            let first = calls.len();
+            for component in store.components(entity).filter(|&component| store.registry()[component].hooked) {
+                match store.registry()[component].role {
+                    Role::Links(_, Side::In) => {}
+                    Role::Links(relation, Side::Out) => store.linked(relation, Side::Out, entity).for_each(|target| {
+                        self.hooks.list(&mut calls, store.subject(relation, entity, target), Moment::Add, HookId::NONE);
+                    }),
+                    _ => self.list_arrival(&mut calls, entity, component, true),
+                }
+            }
+            sort(&mut calls[first..]);
+        }
+        calls
+    }
+
+    /// Runs those hooks, for entities that are all complete.
+    pub(crate) fn announce_newcomers(&mut self, entities: impl Iterator<Item = Entity>) {
+        let calls = self.list_newcomers(entities);
+        self.announce_in_order(calls, self.in_progress.changes);
+    }
+}
