@@ -27,12 +27,15 @@ pages! {
     recipes "docs/recipes.md";
     relations "docs/relations.md";
     saves "docs/saves.md" "serde";
+    scenes "docs/scenes.md" "serde";
     snapshots "docs/snapshots.md";
     systems "docs/systems.md";
+    templates "docs/templates.md";
 
     design_readme "design/README.md";
     design_batches "design/batches.md";
     design_changes "design/changes.md";
+    design_copies "design/copies.md";
     design_hooks "design/hooks.md";
     design_joins "design/joins.md";
     design_journal "design/journal.md";

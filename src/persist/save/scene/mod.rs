@@ -6,6 +6,7 @@ mod check;
 mod labels;
 mod nearest;
 mod read;
+mod toml;
 mod write;
 
 pub use labels::{Labelled, Labels};

@@ -10,7 +10,7 @@ use super::{Column, ENTITY_FIELDS, Link, SCENE_FIELDS, Scene, VERSION, Value};
 use crate::base::error::{Error, Result, error};
 use crate::persist::save::codec::{Codec, Kind};
 use crate::persist::save::{buffered::Loading, format::Section, registry::Registry, relay::Log};
-use alloc::{boxed::Box, format, string::String, sync::Arc, vec::Vec};
+use alloc::{boxed::Box, format, string::String, string::ToString, sync::Arc, vec::Vec};
 use core::fmt;
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
@@ -21,7 +21,9 @@ pub(super) fn read<'de, D: Deserializer<'de>>(registry: &Registry, deserializer:
     let outcome = At(&mut reader, Part::Scene).deserialize(log.relay(deserializer));
     match (reader.problem.take(), outcome) {
         (Some(problem), _) => Err(problem),
-        (None, Err(cause)) => Err(error!(InvalidSave, "{} cannot be read: {cause}", reader.subject())),
+        (None, Err(cause)) => {
+            Err(error!(InvalidSave, "{} cannot be read: {}", reader.subject(), cause.to_string().trim_end()))
+        }
         (None, Ok(())) => {
             let Reader { labels, columns, values, links, .. } = reader;
             let mut scene = Scene { labels: Arc::new(labels), columns, values, links: Vec::new() };

@@ -2,7 +2,7 @@
 //!
 //! Empty parts are left out, names are sorted, and nothing is a null, which TOML lacks.
 
-use super::{ENTITY_FIELDS, SCENE_FIELDS, VERSION};
+use super::{ENTITY_FIELDS, SCENE_FIELDS, VERSION, toml};
 use crate::base::error::{Error, Result, error};
 use crate::base::{handle::Entity, hash::Set};
 use crate::component::traits::ChildOf;
@@ -30,7 +30,9 @@ enum Node<'a> {
     Struct(&'static str, Vec<(&'static str, Node<'a>)>),
     Map(Vec<(Name<&'a str>, Node<'a>)>),
     Labels(Vec<Entity>),
-    Value(&'a dyn erased_serde::Serialize),
+    Version,
+    /// With its entity and its name.
+    Value(&'a dyn erased_serde::Serialize, Entity, Name<&'a str>),
 }
 
 impl<'a> SceneView<'a> {
@@ -64,7 +66,7 @@ impl<'a> SceneView<'a> {
         family.gather_tree(store, &tops);
 
         let entities = family.members.iter().map(|&entity| Ok((Name::Entity(entity), self.entity(entity, &inside)?)));
-        let parts = [Node::Value(&VERSION), Node::Map(entities.collect::<Result<_>>()?)];
+        let parts = [Node::Version, Node::Map(entities.collect::<Result<_>>()?)];
         Ok(Node::Struct("Scene", SCENE_FIELDS.into_iter().zip(parts).collect()))
     }
 
@@ -91,13 +93,14 @@ impl<'a> SceneView<'a> {
                     return Err(unregistered(record).within(format_args!("entity {entity} cannot be in a scene")));
                 }
             };
+            let value = |value| Node::Value(value, entity, column.name);
             let node = match (column.kind, &record.role, store.staged_type(component).unit.is_none()) {
                 (Kind::Link { get, .. }, &Role::Links(relation, _), true) => {
-                    let link = |target| (Name::Entity(target), Node::Value(get(store, relation, entity, target)));
+                    let link = |target| (Name::Entity(target), value(get(store, relation, entity, target)));
                     Node::Map(targets.into_iter().map(link).collect())
                 }
                 (Kind::Link { .. }, ..) => Node::Labels(targets),
-                (Kind::Value { get, .. }, _, true) => Node::Value(get(store, entity, component).expect("it is held")),
+                (Kind::Value { get, .. }, _, true) => value(get(store, entity, component).expect("it is held")),
                 (Kind::Value { .. }, ..) => Node::Map(vec![]),
             };
             parts.push((column.section, column.name, node));
@@ -136,7 +139,11 @@ impl Serialize for Node<'_> {
             Node::Struct(_, fields) => serializer.collect_map(fields.iter().map(|(field, node)| (field, node))),
             Node::Map(entries) => serializer.collect_map(entries.iter().map(|(name, node)| (Text(*name), node))),
             Node::Labels(targets) => serializer.collect_seq(targets.iter().map(|&target| Text(Name::Entity(target)))),
-            Node::Value(value) => value.serialize(serializer),
+            Node::Version => serializer.serialize_u64(VERSION),
+            Node::Value(value, entity, name) if toml::would_drop::<S>(*value) => Err(ser::Error::custom(format_args!(
+                "the `{name}` of entity {entity} is a `None`, which TOML can hold only as a struct's missing field"
+            ))),
+            Node::Value(value, ..) => value.serialize(serializer),
         }
     }
 }
