@@ -88,7 +88,8 @@ fn lights(world: &World, light: NonSend<Material>) {
     gl_use_default_material();
 }
 
-fn solids(world: &World) {
+fn solids(world: &World, templates: Res<Templates>) -> Result<()> {
+    let full_health = world.get::<Health>(templates.hive)?.0;
     for (&Position(at), orbit, enemy) in world.iter::<(&Position, &Orbit, Option<&Enemy>)>() {
         if let Some(enemy) = enemy {
             draw_poly(at.x, at.y, 3, enemy.radius, orbit.angle.to_degrees(), hsl_to_rgb(enemy.hue, 1.0, 0.88));
@@ -99,22 +100,23 @@ fn solids(world: &World) {
     }
     for (_, &Position(at), enemy, health) in world.iter::<(&Hive, &Position, &Enemy, &Health)>() {
         draw_hexagon(at.x, at.y, enemy.radius, 3.0, true, tint(enemy.hue), NIGHT);
-        draw_poly(at.x, at.y, 6, 14.0 * (health.0 / HIVE_HEALTH).sqrt(), 90.0, WHITE);
+        draw_poly(at.x, at.y, 6, 14.0 * (health.0 / full_health).sqrt(), 90.0, WHITE);
     }
     for (ship, &Position(at)) in world.iter::<(&Ship, &Position)>() {
         let corner = |x, y| at + ship.facing.rotate(vec2(x, y));
         draw_triangle(corner(18.0, 0.0), corner(-12.0, 12.0), corner(-5.0, 0.0), WHITE);
         draw_triangle(corner(18.0, 0.0), corner(-12.0, -12.0), corner(-5.0, 0.0), ICE);
     }
+    Ok(())
 }
 
-fn panels(world: &World, game: NonSend<Game>, paused: Res<Paused>) -> Result<()> {
+fn panels(world: &World, game: NonSend<Game>, paused: Res<Paused>, templates: Res<Templates>) -> Result<()> {
     let &Round { steps, score } = world.resource()?;
     let hull = world.iter::<(&Ship, &Health)>().next().map_or(0.0, |(_, health)| health.0);
     let (hives, fires) = (world.iter::<&Hive>().count(), world.iter::<&Burning>().count());
 
     band(-REACH.y, 52.0);
-    gauge("HULL", -620.0, hull / SHIP_HEALTH, FIRE);
+    gauge("HULL", -620.0, hull / world.get::<Health>(templates.ship)?.0, FIRE);
     gauge("REWIND", -440.0, game.history.len() as f32 / HISTORY as f32, ICE);
     text(&format!("SCORE {score}"), vec2(0.0, -325.0), 32, WHITE);
     text(&format!("Destroy the hives: {hives} left"), vec2(500.0, -338.0), 16, WHITE);

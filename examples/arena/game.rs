@@ -2,7 +2,7 @@
 //!
 //! A save or a load that fails leaves the world and the file as they were.
 
-use crate::{Fallible, parts::*, rules, sets::Frame};
+use crate::{Fallible, parts::*, rules, sets::Frame, templates};
 use glam::Vec2;
 use std::{collections::VecDeque, fs, io::Write, mem, path::PathBuf};
 use transecs::{Registry, Result, Snapshot, prelude::*};
@@ -120,6 +120,10 @@ impl Game {
         // A save can be well formed and yet lack what the rules count on.
         world.resource::<Round>()?;
         world.resource::<Dice>()?;
-        Ok(())
+        match world.resource::<Templates>() {
+            Ok(_) => Ok(templates::check(world)?),
+            // The save is from before the game had templates.
+            Err(_) => templates::spawn(world),
+        }
     }
 }

@@ -5,9 +5,9 @@
 //! cargo run --release --example arena --features serde -- --frames 440 --screenshot arena.png
 //! ```
 //!
-//! Read `parts.rs` for the components, `rules/` for the hooks and systems, and `game.rs` for snapshots and saves. Each
-//! module adds its own systems to a schedule, and places them by the sets of `sets.rs`. Only this file, `controls.rs` and
-//! `draw.rs` know of the window.
+//! Read `parts.rs` for the components, `templates.ron` for what is made of them, `rules/` for the hooks and systems,
+//! and `game.rs` for snapshots and saves. Each module adds its own systems to a schedule, and places them by the sets
+//! of `sets.rs`. Only this file, `controls.rs` and `draw.rs` know of the window.
 
 mod autopilot;
 mod clock;
@@ -17,6 +17,7 @@ mod game;
 mod parts;
 mod rules;
 mod sets;
+mod templates;
 
 use autopilot::CHECKED;
 use game::Game;

@@ -6,12 +6,10 @@
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 use std::f32::consts::TAU;
-use transecs::{Registry, Result, prelude::*};
+use transecs::{Registry, prelude::*};
 
 /// The arena reaches this far from the origin in each direction.
 pub const REACH: Vec2 = Vec2::new(640.0, 360.0);
-pub const SHIP_HEALTH: f32 = 100.0;
-pub const HIVE_HEALTH: f32 = 60.0;
 pub const FRESH_FIRE: Burning = Burning(60);
 
 #[derive(Component, Clone, Copy, Serialize, Deserialize)]
@@ -26,19 +24,6 @@ pub struct Orbit {
     pub radius: f32,
     pub angle: f32,
     pub spin: f32,
-}
-
-/// Spawns children that circle `parent`, evenly spaced.
-pub fn ring(
-    world: &mut World,
-    parent: Entity,
-    count: usize,
-    radius: f32,
-    spin: f32,
-    parts: impl Bundle + Clone,
-) -> Result<Vec<Entity>> {
-    let orbits = (0..count).map(|place| Orbit { radius, angle: TAU * place as f32 / count as f32, spin });
-    orbits.map(|orbit| world.spawn_child(parent, (orbit, Position(Vec2::ZERO), parts.clone()))).collect()
 }
 
 #[derive(Component, Clone, Serialize, Deserialize)]
@@ -83,6 +68,16 @@ pub struct Burning(pub u32);
 #[derive(Component, Clone, Serialize, Deserialize)]
 pub struct Spark {
     pub hue: f32,
+}
+
+/// A resource: the disabled entities that `templates.ron` describes. Snapshots and saves hold them like any others, so
+/// these handles are kept with them.
+#[derive(Component, Clone, Copy, Serialize, Deserialize)]
+pub struct Templates {
+    pub ship: Entity,
+    pub shot: Entity,
+    pub hive: Entity,
+    pub drone: Entity,
 }
 
 /// A resource: how the round is going.
@@ -150,6 +145,7 @@ pub fn registry() -> Registry {
         .component::<Drone>("drone")
         .component::<Burning>("burning")
         .component::<Spark>("spark")
+        .component::<Templates>("templates")
         .component::<Round>("round")
         .component::<Dice>("dice")
 }

@@ -2,33 +2,34 @@
 
 use crate::{parts::*, sets::Step};
 use glam::{Vec2, vec2};
-use transecs::{Result, SystemParam, prelude::*};
+use transecs::{Disabled, Result, SystemParam, prelude::*};
 
 const DRONES_PER_HIVE: usize = 1200;
-const PLATES_PER_HIVE: usize = 9;
 
 pub fn add_to(schedule: &mut Schedule) {
     schedule.add((stalk, breed, swarm).in_set(Step::Steer));
 }
 
 pub fn settle(world: &mut World) -> Result<()> {
+    let templates = *world.resource::<Templates>()?;
+    let drone = *world.get::<Enemy>(templates.drone)?;
     for (x, y, hue) in [(-420.0, -110.0, 0.76), (-290.0, 190.0, 0.44), (300.0, -150.0, 0.9), (440.0, 140.0, 0.6)] {
-        let enemy = Enemy { radius: 20.0, bounty: 1000, hue };
-        let hive = world.spawn((Hive, enemy, Position(vec2(x, y)), Velocity(Vec2::ZERO), Health(HIVE_HEALTH)));
-        let plate = (Enemy { radius: 9.0, bounty: 50, hue }, Health(6.0));
-        ring(world, hive, PLATES_PER_HIVE, 38.0, 0.02, plate)?;
+        let hive = world.instantiate(templates.hive, Position(vec2(x, y)))?;
+        // An override would reach only the hive, and not its plates.
+        for part in Vec::from_iter(world.descendants(hive).chain([hive])) {
+            if let Ok(enemy) = world.get_mut::<Enemy>(part) {
+                enemy.hue = hue;
+            }
+        }
         for _ in 0..DRONES_PER_HIVE {
             let dice = world.resource_mut::<Dice>()?;
             let lane = dice.between(50.0, 160.0);
-            let at = vec2(x, y) + dice.direction() * lane;
-            world.spawn_child(hive, drone(at, lane, hue))?;
+            let at = Position(vec2(x, y) + dice.direction() * lane);
+            let child = world.instantiate(templates.drone, (at, Drone { lane }, Enemy { hue, ..drone }))?;
+            world.relate(child, ChildOf, hive)?;
         }
     }
     Ok(())
-}
-
-fn drone(at: Vec2, lane: f32, hue: f32) -> impl Bundle {
-    (Drone { lane }, Enemy { radius: 2.0, bounty: 1, hue }, Position(at), Velocity(Vec2::ZERO), Health(1.0))
 }
 
 /// Where the ship is, for the systems that hunt it.
@@ -51,14 +52,21 @@ fn stalk(hives: View<(&Position, &mut Velocity), With<Hive>>, prey: Prey) {
 /// Hives replace the drones that they have lost. A `Spawner` gives the new id at once, so that it can be linked.
 fn breed(
     hives: View<(Entity, &Position, &Enemy, Option<Sources<ChildOf>>), With<Hive>>,
+    disabled: View<&Enemy, With<Disabled>>,
+    templates: Res<Templates>,
     mut dice: ResMut<Dice>,
     mut spawner: Spawner,
-) {
-    for (hive, at, enemy, children) in hives {
+) -> Result<()> {
+    let drone = *disabled.get(templates.drone)?;
+    for (hive, at, &Enemy { hue, .. }, children) in hives {
         if children.map_or(0, Iterator::count) < DRONES_PER_HIVE {
-            spawner.spawn_child(hive, drone(at.0 + dice.direction() * 48.0, dice.between(50.0, 160.0), enemy.hue));
+            let at = Position(at.0 + dice.direction() * 48.0);
+            let lane = dice.between(50.0, 160.0);
+            let child = spawner.instantiate(templates.drone, (at, Drone { lane }, Enemy { hue, ..drone }));
+            spawner.relate(child, ChildOf, hive);
         }
     }
+    Ok(())
 }
 
 /// Drones circle their hive, and go for the ship if it comes near.

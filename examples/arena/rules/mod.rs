@@ -9,8 +9,8 @@ mod hives;
 mod motion;
 mod ship;
 
-use crate::{parts::*, sets::Step};
-use transecs::{Result, prelude::*};
+use crate::{Fallible, parts::*, sets::Step, templates};
+use transecs::prelude::*;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Outcome {
@@ -27,11 +27,12 @@ pub fn outcome(world: &World) -> Option<Outcome> {
     }
 }
 
-pub fn opening() -> Result<World> {
+pub fn opening() -> Fallible<World> {
     let mut world = World::new();
     world.insert_resource(Round::default());
     world.insert_resource(Dice::default());
     death::hook(&mut world);
+    templates::spawn(&mut world)?;
     ship::launch(&mut world)?;
     hives::settle(&mut world)?;
     motion::place_orbiters(&mut world)?;

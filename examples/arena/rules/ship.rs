@@ -12,18 +12,16 @@ pub fn add_to(schedule: &mut Schedule) {
 }
 
 pub fn launch(world: &mut World) -> Result<()> {
-    let ship = world.spawn((Ship { facing: Vec2::X }, Position(Vec2::ZERO), Velocity(Vec2::ZERO), Health(SHIP_HEALTH)));
-    for pivot in ring(world, ship, 2, 34.0, 0.05, ())? {
-        ring(world, pivot, 2, 11.0, -0.2, Weapon)?;
-    }
-    Ok(())
+    let template = world.resource::<Templates>()?.ship;
+    world.instantiate(template, ()).map(drop)
 }
 
 fn pilot(
     ships: View<(&mut Ship, &mut Position, &mut Velocity)>,
     input: Res<Input>,
     round: Res<Round>,
-    commands: &mut Commands,
+    templates: Res<Templates>,
+    mut spawner: Spawner,
 ) {
     for (ship, at, velocity) in ships {
         at.0 = at.0.clamp(MARGIN - REACH, REACH - MARGIN);
@@ -31,12 +29,8 @@ fn pilot(
         ship.facing = (input.aim - at.0).try_normalize().unwrap_or(ship.facing);
         if input.fire && round.steps.is_multiple_of(5) {
             for spread in [-0.07, 0.0, 0.07] {
-                commands.spawn((
-                    Weapon,
-                    *at,
-                    Velocity(Vec2::from_angle(spread).rotate(ship.facing) * 9.0),
-                    Lifetime(40),
-                ));
+                let velocity = Velocity(Vec2::from_angle(spread).rotate(ship.facing) * 9.0);
+                spawner.instantiate(templates.shot, (*at, velocity));
             }
         }
     }
