@@ -33,6 +33,8 @@ const ENTITY_FIELDS: [(&str, Section); 3] =
 
 /// Entities that have been read from a file and checked, to spawn into any world any number of times.
 ///
+/// It can be JSON, RON or TOML. `docs/scenes.md`, in the source, defines the format.
+///
 /// ```
 /// use serde::{Deserialize, Serialize};
 /// use transecs::{Registry, Scene, prelude::*};
@@ -45,12 +47,14 @@ const ENTITY_FIELDS: [(&str, Section); 3] =
 ///     "sword": {"links": {"transecs:child_of": ["knight"]}}
 /// }}"#;
 /// let registry = Registry::new().component::<Health>("health");
-/// let scene = Scene::read(&registry, &mut serde_json::Deserializer::from_str(text))?;
+/// let mut input = serde_json::Deserializer::from_str(text);
+/// let scene = Scene::read(&registry, &mut input)?;
+/// input.end()?;
 ///
 /// let mut world = World::new();
 /// let names = world.spawn_scene(&scene)?;
 /// assert_eq!(world.parent(names.get("sword").unwrap()), names.get("knight"));
-/// # Ok::<(), transecs::Error>(())
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Scene {
     labels: Arc<LabelSet>,

@@ -321,4 +321,9 @@ impl Visitor<'_> for Text {
     fn visit_str<E>(self, text: &str) -> Result<Box<str>, E> {
         Ok(text.into())
     }
+
+    /// What RON makes of a bare word in a map or a list.
+    fn visit_unit<E: de::Error>(self) -> Result<Box<str>, E> {
+        Err(E::custom("a label or a name must be a string, in quotes"))
+    }
 }
