@@ -16,9 +16,6 @@ impl Entity {
     /// The first index of the entities that stand for Rust types, and so the number of ordinary slots.
     pub(crate) const FIRST_TYPE: u32 = 1 << 31;
 
-    /// A handle that is alive in no world: it has the index of a type's entity, and not the generation.
-    pub(crate) const NEVER_ALIVE: Entity = Entity::new(u32::MAX, u32::MAX);
-
     #[inline]
     pub(crate) const fn new(index: u32, generation: u32) -> Entity {
         debug_assert!(generation % 2 == 1);
@@ -40,6 +37,15 @@ impl Entity {
     #[inline]
     pub(crate) const fn is_type(self) -> bool {
         self.index() >= Entity::FIRST_TYPE
+    }
+
+    /// A handle that is alive in no world, since it has the index of a type's entity and not the generation. Handles
+    /// that differ nearly always give ones that differ, so that a map of them keeps its entries.
+    pub(crate) const fn never_alive(self) -> Entity {
+        Entity::new(
+            self.index() | Entity::FIRST_TYPE,
+            if self.generation() == 1 { u32::MAX } else { self.generation() },
+        )
     }
 
     /// The whole handle as a number, for [`Entity::from_bits`].

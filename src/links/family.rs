@@ -37,9 +37,12 @@ impl Family {
                 push_below(entity, stack);
             }
         }
-        // Clearing takes as long as the set is large, and the next family may be a small one.
-        seen.clear();
-        seen.shrink_to(4 * members.len() + 64);
+        // Clearing takes as long as the largest family has made the set.
+        if seen.capacity() > 64 * members.len() {
+            members.iter().for_each(|member| _ = seen.remove(member));
+        } else {
+            seen.clear();
+        }
     }
 
     pub(crate) fn bytes(&self) -> usize {

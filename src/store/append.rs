@@ -80,7 +80,7 @@ impl Store {
         self.visit_values(&blocks, |record| record.is_indexed(), |record, entity, _| record.report_write(entity));
         commit.end();
 
-        let map = &mut |old| translation.map.get(old).unwrap_or(Entity::NEVER_ALIVE);
+        let map = &mut |old| translation.map.get(old).unwrap_or(old.never_alive());
         self.visit_values(
             &blocks,
             |record| record.descriptor.map.is_some(),

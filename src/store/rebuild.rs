@@ -40,6 +40,8 @@ impl Store {
         let own_id = core::mem::replace(&mut new.id, self.id);
         new.restore(&image, &mut false);
         (new.id, new.spare) = (own_id, None);
+        // Now, since a panic while it is dropped on return would leak the result.
+        drop(image);
         new
     }
 

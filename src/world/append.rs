@@ -39,6 +39,7 @@ impl World {
     ///
     /// # Panics
     /// If a `map_entities` does. All entities have been moved by then, but not all handles mapped, and no hook runs.
+    /// A set or a map that it was rebuilding has lost its other entries.
     pub fn append(&mut self, other: &mut World) -> Result<EntityMap> {
         other.flush();
         if other.in_progress.depth > 0 {

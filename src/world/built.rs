@@ -4,7 +4,7 @@ use super::{World, refuse};
 use crate::base::error::{Result, error};
 use crate::base::handle::Entity;
 use crate::component::bundle::{Bundle, Parcel};
-use crate::hook::registry::{HookId, Moment, Subject};
+use crate::hook::registry::Subject;
 use crate::store::{Store, builder::EntityBuilder, erased::Owner};
 use core::any::{type_name, type_name_of_val};
 use core::mem::MaybeUninit;
@@ -28,13 +28,7 @@ impl World {
     pub fn insert_built(&mut self, entity: Entity, builder: &mut EntityBuilder) -> Result<()> {
         self.admit(entity, type_name::<EntityBuilder>())?;
         let mut staged = builder.unload(&mut self.store);
-        self.leaving(entity, staged.components()).into_iter().for_each(|component| staged.discard(component));
-        let mut calls = self.hooks.new_list();
-        for component in staged.components() {
-            self.hooks.list(&mut calls, Subject::value(entity, component), Moment::Replace, HookId::NONE);
-        }
-        self.fire_where_present(calls);
-        if self.contains(entity) {
+        if self.before_overwrite(entity, &mut staged) {
             self.commit_row(&mut staged, Owner::Living(entity));
         }
         builder.reuse(staged);
@@ -87,7 +81,8 @@ impl World {
 
     /// [`spawn`](World::spawn), under a handle that came from elsewhere.
     ///
-    /// Any generation will do, even that of an entity which has lived here before. Its old handles then work again.
+    /// Any generation will do, even that of an entity which has lived here before. Its old handles then work again,
+    /// and an operation whose hook despawns it and spawns it again carries on with the new entity.
     ///
     /// ```
     /// # use transecs::prelude::*;

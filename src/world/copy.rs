@@ -2,13 +2,14 @@
 //!
 //! Every value is cloned and mapped before the world is touched, and every copy is complete before a hook runs.
 
-use super::{World, refuse};
+use super::World;
 use crate::base::error::{Error, Result, error};
 use crate::base::handle::Entity;
 use crate::base::ids::{ComponentId, RelationId};
 use crate::base::vec_bytes;
 use crate::component::bundle::{Bundle, Parcel};
 use crate::entity::map::EntityMap;
+use crate::hook::registry::Moment;
 use crate::links::family::Family;
 use crate::store::record::{Record, Role, Side};
 use crate::store::{Store, erased::Owner, newcomers::Newcomers, staged::Staged};
@@ -110,53 +111,50 @@ impl World {
     /// # Panics
     /// If the bundle names a type twice.
     pub fn instantiate(&mut self, template: Entity, overrides: impl Bundle) -> Result<Entity> {
-        self.instantiate_as(None, template, overrides)
+        self.with_overrides(overrides, |world, staged| {
+            world.begin_on_ordinary(template, "instantiated")?;
+            world.copy(template, Scope::Template, staged, None)
+        })
     }
 
     /// `instantiate`, with an entity that was reserved for the root. If that fails, the entity is despawned.
     pub(crate) fn instantiate_into(&mut self, root: Entity, template: Entity, overrides: impl Bundle) -> Result<()> {
-        if let Err(error) = self.admit(root, type_name_of_val(&overrides)) {
-            return refuse(overrides, error);
-        }
-        let (result, later) = if self.store.components(root).next().is_none() {
-            (self.instantiate_as(Some(root), template, overrides), None)
-        } else {
-            // It has been given things since it was reserved, and hooks may have to hear that those are replaced.
-            (self.instantiate_as(Some(root), template, ()), Some(overrides))
-        };
-        match (result, later) {
-            (Err(error), later) => {
-                _ = self.despawn(root);
-                refuse(later, error)
+        let name = type_name_of_val(&overrides);
+        self.with_overrides(overrides, |world, staged| {
+            world.admit(root, name)?;
+            // It may have been given values since it was reserved.
+            if !world.before_overwrite(root, staged) {
+                return Ok(());
             }
-            (Ok(_), Some(overrides)) if self.contains(root) => self.insert(root, overrides),
-            (Ok(_), _) => Ok(()),
-        }
-    }
-
-    #[inline]
-    fn instantiate_as(&mut self, root: Option<Entity>, template: Entity, overrides: impl Bundle) -> Result<Entity> {
-        let (name, mut room) = (type_name_of_val(&overrides), MaybeUninit::uninit());
-        let overrides = Parcel::new(&mut room, overrides.__unpack());
-        if let Err(error) = self.begin_on_ordinary(template, "instantiated") {
-            return refuse(overrides, error);
-        }
-        self.staging(|world, staged| {
-            world.store.stage_bundle(staged, overrides, name);
-            world.copy(template, Scope::Template, staged, root)
+            let checked = world.begin_on_ordinary(template, "instantiated");
+            let copied = checked.and_then(|()| world.copy(template, Scope::Template, staged, Some(root)));
+            copied.map(drop).inspect_err(|_| _ = world.despawn(root))
         })
     }
 
-    /// `staged` has the root's overrides. The root's copy is `reserved` if that is given, and keeps what it has.
+    #[inline]
+    fn with_overrides<R>(&mut self, overrides: impl Bundle, work: impl FnOnce(&mut World, &mut Staged) -> R) -> R {
+        let (name, mut room) = (type_name_of_val(&overrides), MaybeUninit::uninit());
+        let overrides = Parcel::new(&mut room, overrides.__unpack());
+        self.staging(|world, staged| {
+            world.store.stage_bundle(staged, overrides, name);
+            work(world, staged)
+        })
+    }
+
+    /// `staged` has the root's overrides. The root's copy is `reserved` if that is given, and keeps what it has,
+    /// unless that is overridden.
     fn copy(&mut self, root: Entity, scope: Scope, staged: &mut Staged, reserved: Option<Entity>) -> Result<Entity> {
         let mut copier = self.copier.take().unwrap_or_default();
         copier.list(self, root, scope, reserved);
         copier.stage_rows(&mut self.store, scope, staged, reserved)?;
         copier.stage_links(self, scope, staged, reserved)?;
 
-        let had = self.list_newcomers(reserved.into_iter());
+        // The calls that are not due, since they are for what a reserved root has already.
+        let mut had = self.list_newcomers(reserved.into_iter());
         if let Some(entity) = reserved {
             let count = copier.newcomers.rows.remove(0);
+            had.retain(|due| due.moment != Moment::Set || !staged.has(0..count, due.subject.component));
             copier.newcomers.rows.iter_mut().for_each(|end| *end -= count);
             self.store.commit(staged, count, Owner::Living(entity));
         }
@@ -164,7 +162,7 @@ impl World {
         copier.order_sources(&mut self.store);
 
         let (copy, mut calls) = (copier.copies[0], self.list_newcomers(copier.copies.iter().copied()));
-        calls.retain(|due| had.iter().all(|old| old.subject != due.subject));
+        calls.retain(|due| had.iter().all(|old| (old.subject, old.moment) != (due.subject, due.moment)));
         self.hooks.recycle(had);
         self.copier = Some(copier);
         self.announce_in_order(calls, self.in_progress.changes);

@@ -2,7 +2,7 @@
 
 use super::World;
 use crate::base::handle::Entity;
-use crate::hook::registry::{Due, HookId, Moment, sort};
+use crate::hook::registry::{Due, HookId, Moment, Subject, sort};
 use crate::store::record::{Role, Side};
 use crate::store::{erased::Owner, staged::Staged};
 use alloc::vec::Vec;
@@ -15,6 +15,21 @@ impl World {
         let result = work(self, &mut staged);
         self.store.keep_staged(staged);
         result
+    }
+
+    /// Runs the `on_replace` hooks for the staged values that an entity has too, and says whether it is still alive. A
+    /// value that an `on_remove` hook has heard of is not replaced, so the one that is staged for it is dropped.
+    pub(super) fn before_overwrite(&mut self, entity: Entity, staged: &mut Staged) -> bool {
+        if self.hooks.is_empty() && self.in_progress.depth == 0 {
+            return true;
+        }
+        self.leaving(entity, staged.components()).into_iter().for_each(|component| staged.discard(component));
+        let mut calls = self.hooks.new_list();
+        for component in staged.components() {
+            self.hooks.list(&mut calls, Subject::value(entity, component), Moment::Replace, HookId::NONE);
+        }
+        self.fire_where_present(calls);
+        self.contains(entity)
     }
 
     /// Gives an entity all the staged values and the defaults that they require, and runs the hooks that follow.

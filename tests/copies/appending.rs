@@ -115,6 +115,18 @@ fn a_handle_to_no_moved_entity_is_never_alive() {
 }
 
 #[test]
+fn handles_that_are_never_alive_still_differ() {
+    #[derive(Component)]
+    struct Grudges(#[component(entities)] std::collections::BTreeMap<Entity, u32>);
+
+    let (mut world, mut other) = (World::new(), World::new());
+    other.spawn(Grudges([(id(5, 1), 1), (id(5, 3), 2), (id(6, 1), 3)].into()));
+    append(&mut world, &mut other);
+    let grudges = &world.iter::<&Grudges>().next().unwrap().0;
+    assert!(grudges.len() == 3 && grudges.keys().all(|&enemy| !world.contains(enemy)));
+}
+
+#[test]
 fn keys_are_matched_by_name_and_type() {
     let (mut world, mut other) = (World::new(), World::new());
     let (mana, _) = (world.define::<u32>("mana"), world.define::<u8>("heat"));

@@ -97,3 +97,22 @@ fn a_panic_in_a_default_spawns_nothing_and_leaves_the_builder_empty() {
     world.check().unwrap();
     assert!(world.is_empty() && builder.is_empty() && Arc::strong_count(&alive) == 1);
 }
+
+#[test]
+fn a_panic_in_a_drop_while_a_world_is_cloned_leaks_nothing() {
+    #[derive(Component, Clone)]
+    struct Brittle(#[allow(dead_code)] Arc<()>);
+
+    impl Drop for Brittle {
+        fn drop(&mut self) {
+            if FUSE.replace(usize::MAX) == 0 {
+                planned_panic();
+            }
+        }
+    }
+    let (mut world, alive) = (World::new(), Arc::new(()));
+    world.spawn(Brittle(alive.clone()));
+    FUSE.set(0);
+    assert!(!survives(|| drop(world.try_clone())));
+    assert_eq!(Arc::strong_count(&alive), 2);
+}

@@ -129,9 +129,13 @@ fn a_warm_instantiate_allocates_nothing() {
     let root = world.spawn(Health(1));
     let children = [(); 4].map(|()| world.spawn_child(root, Stunned(2)).unwrap());
     world.insert(root, Wields(children[2])).unwrap();
+    let large = world.spawn(());
+    (0..200).for_each(|_| _ = world.spawn_child(large, ()).unwrap());
     let cycle = |world: &mut World| {
-        let copy = world.instantiate(root, Health(2)).unwrap();
-        world.despawn(copy).unwrap();
+        for template in [root, large] {
+            let copy = world.instantiate(template, Health(2)).unwrap();
+            world.despawn(copy).unwrap();
+        }
     };
     (0..3).for_each(|_| cycle(&mut world));
     assert_eq!(allocations(|| cycle(&mut world)), 0);
@@ -167,16 +171,19 @@ fn a_command_whose_template_is_dead_or_refused_leaves_no_entity() {
 #[test]
 fn a_reserved_root_keeps_what_it_was_given_unless_that_is_overridden() {
     let (mut world, mut commands, log) = (World::new(), Commands::new(), Log::default());
-    let template = world.spawn((Health(1), name("template"), Stunned(1)));
-    let copy = world.split((&mut commands,)).unwrap().0.instantiate(template, Health(3));
+    let template = world.spawn((Health(1), name("template"), Stunned(1), Socket(1)));
+    let copy = world.split((&mut commands,)).unwrap().0.instantiate(template, (Health(3), Socket(2)));
     world.insert(copy, (Health(2), name("own"))).unwrap();
     world.on_add::<Name>(log.hook("name"));
     world.on_add::<Stunned>(log.hook("stunned"));
     world.on_replace::<Health>(log.hook("replace"));
+    world.on_set::<Health>(log.hook("set"));
+    world.on_set::<Name>(log.hook("set name"));
+    world.on_add::<Stunned>(|world, copy| assert_eq!(world.get::<Health>(copy).unwrap().0, 3));
 
     commands.apply(&mut world).unwrap();
     assert_eq!(world.fetch::<(&Health, &Name, &Stunned)>(copy).unwrap(), (&Health(3), &name("own"), &Stunned(1)));
-    assert_eq!(log.take(), [("stunned", copy), ("replace", copy)]);
+    assert_eq!(log.take(), [("replace", copy), ("stunned", copy), ("set", copy)]);
 }
 
 #[test]

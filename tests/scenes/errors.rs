@@ -22,6 +22,8 @@ fn an_unknown_name_gets_the_nearest_registered_one() {
     refuse_knight(r#"{"components": {"helth": 1}}"#, Unregistered, &["`helth`", "mean `health`"]);
     refuse_knight(r#"{"components": {"POSITION": 1}}"#, Unregistered, &["mean `position`"]);
     refuse_knight(r#"{"components": {"disabled": {}}}"#, Unregistered, &["mean `transecs:disabled`"]);
+    refuse_knight(r#"{"components": {"pos": 1}}"#, Unregistered, &["mean `position`"]);
+    refuse_knight(r#"{"links": {"ChildOf": []}}"#, Unregistered, &["mean `transecs:child_of`"]);
     refuse_knight(r#"{"keys": {"manna": 1}}"#, Unregistered, &["no key", "mean `mana`"]);
     refuse_knight(r#"{"links": {"child_of": ["horse"]}}"#, Unregistered, &["mean `transecs:child_of`"]);
 }
@@ -39,7 +41,11 @@ fn a_name_in_the_wrong_part_is_told_where_it_belongs() {
 fn a_wrong_value_is_named_with_its_cause_and_its_place() {
     refuse_knight(r#"{"components": {"health": "ten"}}"#, InvalidSave, &["`health`", "ten", "u32", "line 1 column"]);
     refuse_knight(r#"{"components": {"homing": {}}}"#, InvalidSave, &["`homing`", "`speed`"]);
-    refuse_knight(r#"{"components": {"homing": {"target": "horse"}}}"#, InvalidSave, &["`homing`", "horse", "12v3"]);
+    refuse_knight(
+        r#"{"components": {"homing": {"target": "horse"}}}"#,
+        InvalidSave,
+        &["`homing`", "horse", "12v3", "label"],
+    );
     refuse_knight(r#"{"components": {"hero": false}}"#, InvalidSave, &["`hero`", "no data"]);
     refuse_knight(r#"{"components": {"hero": {"level": 3}}}"#, InvalidSave, &["`hero`", "`level`"]);
     refuse_knight(r#"{"components": ["hero"]}"#, InvalidSave, &["`components`", "a map"]);

@@ -75,6 +75,8 @@ fn a_wrong_value_is_named() {
     assert_says(error, &["`knight`", "`health`", "integer"]);
     let error = read_ron(&registry(), &RON.replace("[\"knight\"]", "[knight]")).unwrap_err();
     assert_says(error, &["`剣`", "`transecs:child_of`", "must be a string"]);
+    let error = read_ron(&registry(), &RON.replace("[\"knight\"]", "knight")).unwrap_err();
+    assert_says(error, &["`剣`", "`transecs:child_of`", "bare word", "list of labels"]);
     let error = read_toml(&registry(), &TOML.replace("= 10", "= \"ten\"")).unwrap_err();
     assert_says(error, &["`knight`", "`health`", "ten", "u32"]);
     let error = read_toml(&registry(), &TOML.replace("\"Calm\"", "\"calm\"")).unwrap_err();

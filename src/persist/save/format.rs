@@ -128,13 +128,15 @@ impl<'de> Deserialize<'de> for Name {
     }
 }
 
+pub(super) const AN_ENTITY: &str = "an entity such as `12v3`, with an odd generation";
+
 struct NameVisitor;
 
 impl<'de> Visitor<'de> for NameVisitor {
     type Value = Name;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an entity such as `12v3`, with an odd generation")
+        f.write_str(AN_ENTITY)
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<Name, E> {

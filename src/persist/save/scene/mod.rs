@@ -111,7 +111,7 @@ impl Scene {
     /// Stages every value for the entities that `labels` will stand for. `components` has the world's for each column.
     fn stage(&self, store: &mut Store, staged: &mut Staged, components: &[ComponentId], labels: &Labels) -> Newcomers {
         let mut newcomers = Newcomers::default();
-        let map = &mut |handle| labels.spelled_as(handle).unwrap_or(Entity::NEVER_ALIVE);
+        let map = &mut |handle| labels.spelled_as(handle).unwrap_or(handle.never_alive());
         let mut stage = |store: &Store, staged: &mut Staged, Value { column, row }| match row {
             Some(row) => {
                 let value = (self.columns[column].values.get(row), components[column]);

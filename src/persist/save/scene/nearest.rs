@@ -7,15 +7,21 @@ const COMPARED: usize = 64;
 
 /// The end of a message, which names the nearest of `known`, or nothing if there is none.
 pub(super) fn suggestion<'a>(typed: &str, known: impl Iterator<Item = &'a str>) -> String {
-    let typed = Vec::from_iter(typed.chars().flat_map(char::to_lowercase).take(COMPARED));
-    // A name that has all of what was typed, as `transecs:child_of` has `child_of`, is nearer than its length says.
-    let part = String::from_iter(&typed);
+    let part = String::from_iter(letters(typed).take(COMPARED));
+    let typed = Vec::from_iter(part.chars());
     let nearest = known.min_by_key(|name| {
-        let name = name.to_lowercase();
-        let edits = distance(&typed, &name);
-        (if name.contains(&part) { edits.min(2) } else { edits }, edits)
+        // What stands before a colon, as in `transecs:child_of`, is easily left out.
+        let [whole, last] =
+            [name, name.rsplit(':').next().unwrap_or(name)].map(|text| String::from_iter(letters(text)));
+        let edits = distance(&typed, &whole).min(distance(&typed, &last));
+        (if whole.contains(&part) { edits.min(1) } else { edits }, edits)
     });
     nearest.map_or_else(String::new, |name| format!("; did you mean `{name}`?"))
+}
+
+/// A name without its case and its punctuation.
+fn letters(name: &str) -> impl Iterator<Item = char> {
+    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase)
 }
 
 /// How many characters must be added, removed or replaced.

@@ -9,7 +9,8 @@ use super::nearest::suggestion;
 use super::{Column, ENTITY_FIELDS, Link, SCENE_FIELDS, Scene, VERSION, Value};
 use crate::base::error::{Error, Result, error};
 use crate::persist::save::codec::{Codec, Kind};
-use crate::persist::save::{buffered::Loading, format::Section, registry::Registry, relay::Log};
+use crate::persist::save::format::{AN_ENTITY, Section};
+use crate::persist::save::{buffered::Loading, registry::Registry, relay::Log, ron};
 use alloc::{boxed::Box, format, string::String, string::ToString, sync::Arc, vec::Vec};
 use core::fmt;
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
@@ -17,13 +18,21 @@ use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, IgnoredAny, Ma
 pub(super) fn read<'de, D: Deserializer<'de>>(registry: &Registry, deserializer: D) -> Result<Scene> {
     let (_loading, log) = (Loading::begin(!deserializer.is_human_readable()), Log::default());
     let (labels, columns, values, links, held, place, problem) = Default::default();
-    let mut reader = Reader { registry, labels, columns, values, links, held, place, problem };
+    let mut reader = Reader {
+        registry,
+        labels,
+        columns,
+        values,
+        links,
+        held,
+        place,
+        problem,
+        is_ron: ron::is_format_of::<D::Error>(),
+    };
     let outcome = At(&mut reader, Part::Scene).deserialize(log.relay(deserializer));
     match (reader.problem.take(), outcome) {
         (Some(problem), _) => Err(problem),
-        (None, Err(cause)) => {
-            Err(error!(InvalidSave, "{} cannot be read: {}", reader.subject(), cause.to_string().trim_end()))
-        }
+        (None, Err(cause)) => Err(reader.unreadable(cause.to_string().trim_end())),
         (None, Ok(())) => {
             let Reader { labels, columns, values, links, .. } = reader;
             let mut scene = Scene { labels: Arc::new(labels), columns, values, links: Vec::new() };
@@ -43,6 +52,8 @@ struct Reader<'r> {
     place: Place,
     /// The first thing that was wrong, unless it is the version.
     problem: Option<Error>,
+    /// RON takes any bare word for the unit, so there that cannot stand for an empty map or list.
+    is_ron: bool,
 }
 
 /// What is being read.
@@ -66,6 +77,11 @@ impl Reader<'_> {
 
     fn subject(&self) -> String {
         self.place.name.as_ref().map_or_else(|| self.owner(), |name| format!("`{name}` in {}", self.owner()))
+    }
+
+    fn unreadable(&self, cause: &str) -> Error {
+        let hint = if cause.contains(AN_ENTITY) { "; a handle finds only a label of that form" } else { "" };
+        error!(InvalidSave, "{} cannot be read: {cause}{hint}", self.subject())
     }
 
     /// Only the first problem is put into words, since a suggestion takes time.
@@ -241,7 +257,13 @@ impl<'de> Visitor<'de> for At<'_, '_> {
     }
 
     fn visit_unit<E: de::Error>(self) -> Result<(), E> {
-        if self.1 == Part::Scene { Err(E::missing_field(SCENE_FIELDS[1])) } else { Ok(()) }
+        match self.1 {
+            Part::Scene => Err(E::missing_field(SCENE_FIELDS[1])),
+            Part::Entities | Part::Section(_) | Part::Links(_) if self.0.is_ron => {
+                Err(E::invalid_type(de::Unexpected::Other("a bare word, or `()`"), &self))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn visit_none<E: de::Error>(self) -> Result<(), E> {
