@@ -265,7 +265,9 @@ impl Copier {
             for relation in self.sides.drain(..) {
                 let sources = store.linked(relation, Side::In, original).filter_map(|source| self.map.get(source));
                 self.sources.clear();
-                self.sources.extend(sources);
+                // An instance's root lacks some of the template's links.
+                let is_source = |&source: &_| source != self.copies[0] || store.is_linked(relation, source, copy);
+                self.sources.extend(sources.filter(is_source));
                 store.arrange(relation, copy, &self.sources);
             }
         }
