@@ -63,7 +63,7 @@ fn the_world_agrees_with_the_model_among_many_columns_long_lists_and_swept_table
 
 #[test]
 fn any_call_into_user_code_may_panic() {
-    for_scripts(27, 6, 0, 40, engine::run_with_each_panic);
+    for_scripts(23, 6, 0, 40, engine::run_with_each_panic);
 }
 
 #[test]

@@ -75,8 +75,7 @@ impl Shared {
                 let mut state = self.lock();
                 let disabled: &Shape = state.types.shapes.iter().find(|it| it.kinds == [Kind::Disabled]).unwrap();
                 // Who lacks `Disabled` by its turn is known only if no hook makes calls.
-                let disables =
-                    choice == 14 && state.hooks.iter().all(|hook| hook.event.is_none() || hook.calls.is_none());
+                let disables = choice == 14 && state.hooks_only_watch();
                 let mut tree = state.model.tree(root);
                 let is_alive = !tree.is_empty();
                 tree.retain(|&entity| !disables || !state.model.row(entity).has(Kind::Disabled));

@@ -1,10 +1,12 @@
 //! The calls that a script or a hook can make, and how each is made on a world.
 
-use super::model::{Kind, Rel, RuntimeId, Stock};
+use super::arrivals::Group;
+use super::model::{Kind, Rel, RuntimeId, Stock, with_required};
 use super::tables::{Shape, SpawnLinked, Types};
 use super::values::Payload;
+use std::collections::BTreeMap;
 use std::ops::Range;
-use transecs::{Entity, Id, Key, Result, World};
+use transecs::{Entity, EntityBuilder, Id, Key, Result, World};
 
 pub const KEY_NAMES: [&str; 3] = ["first", "second", "third"];
 
@@ -12,6 +14,7 @@ pub const KEY_NAMES: [&str; 3] = ["first", "second", "third"];
 #[derive(Clone, Debug)]
 pub enum Call {
     Spawn(&'static Shape, u32),
+    SpawnAt(Entity, &'static Shape, u32),
     SpawnLinked(&'static Shape, u32, &'static SpawnLinked, Entity),
     Batch(&'static Shape, Range<u32>),
     Reserve,
@@ -22,6 +25,7 @@ pub enum Call {
     Write(Entity, Kind, u32),
     ClearEntity(Entity),
     Despawn(Entity),
+    TakeEntity(Entity),
     Clear,
     Compact,
     AddId(Entity, RuntimeId),
@@ -35,6 +39,9 @@ pub enum Call {
     Sort(Entity, Rel),
     CloneEntity(Entity),
     CloneTree(Entity),
+    Instantiate { template: Entity, overrides: &'static Shape, number: u32, reserved: Option<Entity> },
+    // An `append` or a `spawn_scene`, which `Shared::arrive` performs.
+    Arrive(Group),
     InsertResource(Stock, u32),
     WriteResource(Stock, u32),
     TakeResource(Stock),
@@ -46,10 +53,16 @@ pub enum Reply {
     Done,
     Entities(Vec<Entity>),
     Number(u32),
+    Values(BTreeMap<Kind, u32>),
     Key(Key<Payload>),
 }
 
 impl Call {
+    /// The entity that a `Spawner` has given out for the root of an instance.
+    pub fn reserved(&self) -> Option<Entity> {
+        if let Call::Instantiate { reserved, .. } = *self { reserved } else { None }
+    }
+
     pub fn perform(&self, world: &mut World, types: &Types) -> Result<Reply> {
         match *self {
             Call::Spawn(shape, number) => return Ok(Reply::Entities(vec![(shape.spawn)(world, number)])),
@@ -62,6 +75,12 @@ impl Call {
             Call::Define(name) => return Ok(Reply::Key(world.define(name))),
             Call::CloneEntity(entity) => return Ok(Reply::Entities(vec![world.clone_entity(entity)?])),
             Call::CloneTree(root) => return Ok(Reply::Entities(vec![world.clone_tree(root)?])),
+            Call::Instantiate { template, overrides, number, .. } => {
+                return Ok(Reply::Entities(vec![(overrides.instantiate)(world, template, number)?]));
+            }
+            Call::TakeEntity(entity) => return Ok(Reply::Values(unpack(world.take_entity(entity)?, types))),
+            Call::Arrive(_) => unreachable!("no bytes choose it"),
+            Call::SpawnAt(entity, shape, number) => (shape.spawn_at)(world, entity, number)?,
             Call::TakeResource(stock) => return (types.stock(stock).take)(world).map(Reply::Number),
             Call::InsertResource(stock, number) => (types.stock(stock).insert)(world, number),
             Call::WriteResource(stock, number) => (types.stock(stock).write)(world, number)?,
@@ -90,4 +109,18 @@ impl Call {
         }
         Ok(Reply::Done)
     }
+}
+
+/// What a builder holds, which is also what it gives to a world that has met none of its types.
+fn unpack(mut builder: EntityBuilder, types: &Types) -> BTreeMap<Kind, u32> {
+    let read = |get: &dyn Fn(Kind) -> Option<u32>| -> BTreeMap<Kind, u32> {
+        Kind::ALL.into_iter().filter_map(|kind| Some((kind, get(kind)?))).collect()
+    };
+    let values = read(&|kind| (types.kind(kind).built)(&builder));
+    assert_eq!(builder.len(), values.len());
+    let (mut world, mut expected) = (World::new(), values.clone());
+    let entity = world.spawn_built(&mut builder);
+    with_required(&mut expected);
+    assert_eq!(read(&|kind| (types.kind(kind).get)(&world, entity).ok()), expected, "what the builder has spawned");
+    values
 }

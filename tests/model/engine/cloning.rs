@@ -1,20 +1,28 @@
-//! What `clone_entity` and `clone_tree` should do. The world says which handle each copy has, and the model the rest.
+//! What `clone_entity`, `clone_tree` and `instantiate` should do. The world says which handle each copy has, and the
+//! model the rest.
 
+use super::arrivals::Mapping;
 use super::calls::Call;
 use super::driver::State;
-use super::hooks::Moment;
-use super::model::{Held, Rel, RuntimeId};
-use std::collections::BTreeMap;
+use super::model::{Kind, Rel, Row, RuntimeId, with_required};
 use transecs::{Entity, World};
 
-impl State {
-    /// The entities that the call copies, each before its children.
-    fn originals(&self, call: &Call) -> Vec<Entity> {
-        match *call {
-            Call::CloneEntity(entity) if self.model.is_alive(entity) => vec![entity],
-            Call::CloneTree(root) => self.model.tree(root),
-            _ => Vec::new(),
+impl Call {
+    /// For a call that copies: its root, and the relations whose sources come along.
+    fn copies(&self) -> Option<(Entity, &'static [Rel])> {
+        match *self {
+            Call::CloneEntity(entity) => Some((entity, &[])),
+            Call::CloneTree(root) => Some((root, &[Rel::ChildOf])),
+            Call::Instantiate { template, .. } => Some((template, &[Rel::ChildOf, Rel::DiesWith])),
+            _ => None,
         }
+    }
+}
+
+impl State {
+    /// The entities that the call copies, each before those that come with it.
+    pub fn originals(&self, call: &Call) -> Vec<Entity> {
+        call.copies().map_or(Vec::new(), |(root, rels)| self.model.family(root, rels))
     }
 
     /// The entities that the call's originals link to.
@@ -27,51 +35,51 @@ impl State {
         targets
     }
 
-    /// Gives the model the copies that the innermost call makes, unless it has them already.
-    pub fn commit_copies(&mut self, world: &World) {
-        let call = self.frame().call.clone();
-        if !matches!(call, Call::CloneEntity(_) | Call::CloneTree(_)) || self.frame().committed {
-            return;
-        }
-        let (originals, new) = (self.originals(&call), self.newcomers(world));
-        let root = new.iter().find(|&&it| world.parent(it).is_none_or(|parent| !new.contains(&parent)));
-        let root = *root.expect("there is no copy");
-        let copies: Vec<Entity> = std::iter::once(root).chain(world.descendants(root)).collect();
-        assert_eq!([new.len(), copies.len()], [originals.len(); 2], "how many copies there are");
-        copies.iter().for_each(|&copy| self.admit(copy));
-
-        let pairs = || originals.iter().copied().zip(copies.iter().copied());
-        let inside: BTreeMap<Entity, Entity> = pairs().filter(|_| matches!(call, Call::CloneTree(_))).collect();
-        for (original, copy) in pairs() {
-            self.copy_row(world, original, copy, |target| *inside.get(&target).unwrap_or(&target));
-        }
-        for (&original, &copy) in &inside {
-            let in_order = |sources: &Vec<Entity>| sources.iter().filter_map(|it| inside.get(it)).copied().collect();
-            self.model.row(copy).sources = self.model.rows[&original].sources.each_ref().map(in_order);
-        }
-        (self.frame().committed, self.frame().spawned) = (true, copies);
-    }
-
-    fn copy_row(&mut self, world: &World, original: Entity, copy: Entity, redirect: impl Fn(Entity) -> Entity) {
-        let row = self.model.rows[&original].clone();
-        let mut held: Vec<_> = row.values.iter().map(|(&kind, &number)| (Held::Value(copy, kind), number)).collect();
-        for rel in Rel::ALL {
-            held.extend(row.targets[rel as usize].iter().map(|it| (Held::Link(copy, rel, redirect(it.0)), it.1)));
-        }
-        self.model.clock += 1;
-        held.iter().for_each(|&(held, number)| _ = self.model.put_too(held, number));
-        let held: Vec<Held> = held.into_iter().map(|it| it.0).collect();
-        let firings = [self.firings(Moment::Add, &held), self.firings(Moment::Set, &held)].concat();
-        self.frame().expected.extend(firings);
-
-        for (id, number) in row.ids {
+    /// The rows that a call has made, if it is one that copies.
+    pub fn copies(&self, world: &World, call: &Call) -> Option<Vec<(Entity, Row)>> {
+        let (rels, originals) = (call.copies()?.1, self.originals(call));
+        let copies = self.find_copies(world, call, &originals);
+        let nothing = Mapping::new();
+        let inside = if rels.is_empty() { &nothing } else { &copies };
+        let follow = |old| *inside.get(&old).unwrap_or(&old);
+        let copy = |original: &Entity| {
+            let mut row = self.model.rows[original].clone();
             // No hook says when an outer call has taken an id away.
-            if self.frames.len() == 1 || world.has_id(original, id) {
-                let id =
-                    if let RuntimeId::Pair(relation, to) = id { RuntimeId::Pair(relation, redirect(to)) } else { id };
-                self.name_id(id);
-                self.model.row(copy).ids.insert(id, number);
+            row.ids.retain(|&id, _| self.frames.len() == 1 || world.has_id(*original, id));
+            let id = |id| match id {
+                RuntimeId::Pair(relation, target) => RuntimeId::Pair(relation, follow(target)),
+                tag => tag,
+            };
+            (copies[original], row.mapped(inside, follow, id))
+        };
+        let mut rows: Vec<_> = originals.iter().map(copy).collect();
+        if let Call::Instantiate { overrides, number, .. } = *call {
+            rows.iter_mut().for_each(|(_, row)| _ = row.values.remove(&Kind::Disabled));
+            let root = &mut rows[0].1;
+            rels.iter().for_each(|&rel| root.targets[rel as usize].clear());
+            root.values.extend(overrides.kinds.iter().map(|&kind| (kind, number)));
+            if overrides.kinds.contains(&Kind::Anchor) {
+                with_required(&mut root.values);
             }
         }
+        Some(rows)
+    }
+
+    /// Pairs each original with its copy, by walking down from both roots.
+    fn find_copies(&self, world: &World, call: &Call, originals: &[Entity]) -> Mapping {
+        let ((root, rels), mut new) = (call.copies().unwrap(), self.newcomers(world));
+        new.extend(call.reserved());
+        assert_eq!(new.len(), originals.len(), "how many copies there are");
+        let above = |copy| rels.iter().flat_map(move |&rel| (self.types.rel(rel).targets)(world, copy));
+        let top = new.iter().find(|&&copy| !above(copy).any(|target| new.contains(&target)));
+        let mut copies = Mapping::from([(root, *top.expect("no copy is the root"))]);
+        for original in originals {
+            for &rel in rels {
+                let sources = self.model.rows[original].sources[rel as usize].iter().filter(|&&it| it != root);
+                let copy = *copies.get(original).expect("a copy lacks a source");
+                copies.extend(sources.copied().zip((self.types.rel(rel).sources)(world, copy)));
+            }
+        }
+        copies
     }
 }

@@ -30,6 +30,8 @@ impl Shared {
         for _ in 0..=calls.below(4) {
             let early_id = calls.below(3) > 0;
             let call = calls.first(&mut self.lock(), None);
+            // The model has no rule for the root of an instance that was given something before its turn.
+            let early_id = early_id && !matches!(call, Call::Instantiate { .. });
             self.queue_call(spawner, call, early_id);
         }
     }
@@ -47,6 +49,14 @@ impl Shared {
             }
             Call::Spawn(shape, number) => (shape.queue_spawn)(spawner, number),
             Call::SpawnLinked(_, number, linked, target) => (linked.queue)(spawner, number, target),
+            Call::Instantiate { template, overrides, number, .. } if early_id => {
+                let root = (overrides.reserve_instance)(spawner, template, number);
+                self.lock().admit(root);
+                call = Call::Instantiate { template, overrides, number, reserved: Some(root) };
+            }
+            Call::Instantiate { template, overrides, number, .. } => {
+                (overrides.queue_instantiate)(spawner, template, number);
+            }
             Call::Insert(entity, shape, number) => (shape.queue_insert)(spawner, entity, number),
             Call::Remove(entity, shape) => (shape.queue_remove)(spawner, entity),
             Call::Despawn(entity) => spawner.despawn(entity),
@@ -70,8 +80,13 @@ impl Shared {
         result.map(drop).inspect_err(|error| _ = self.lock().tally.failure.get_or_insert(error.kind()))
     }
 
-    pub fn apply_commands(&self, world: &mut World, commands: &mut Commands, calls: Calls) {
+    pub fn apply_commands(&self, world: &mut World, commands: &mut Commands, mut calls: Calls) {
         self.lock().start_tally("commands");
+        let choice = calls.below(8);
+        if choice < 3 && self.lock().has_room() {
+            let call = calls.instantiate(&mut self.lock());
+            self.queue_call(&mut world.split((&mut *commands,)).unwrap().0, call, choice > 0);
+        }
         self.queue(&mut world.split((&mut *commands,)).unwrap().0, calls);
         let result = commands.apply(world);
         assert!(commands.is_empty());

@@ -88,8 +88,7 @@ impl State {
             }
         }
         for name in KEY_NAMES {
-            let living = self.keys.iter().find(|it| it.0 == name && rows.contains_key(&it.1.entity()));
-            assert_eq!(world.key::<Payload>(name).ok().map(|key| key.entity()), living.map(|it| it.1.entity()));
+            assert_eq!(world.key::<Payload>(name).ok().map(|key| key.entity()), self.living_key(name));
         }
         for &(name, key) in &self.all_keys {
             if !self.keys.iter().any(|it| it.0 == name && it.1.entity() == key.entity()) {

@@ -20,6 +20,9 @@ const FOCUS: u8 = 0;
 /// The first two bytes of a burst. It takes two because bursts are slow, and so must be rare unless a test asks for them.
 const BURST: [u8; 2] = [255, 0];
 
+/// How many ids are external, in a world where any are.
+const EXTERNAL_IDS: u32 = 3;
+
 /// What most choices fall on. Spread evenly over all types, calls would seldom meet a hook, or each other.
 #[derive(Clone, Copy, Debug, Default)]
 pub enum Focus {
@@ -31,6 +34,11 @@ pub enum Focus {
 
 impl Op {
     pub const SIZE: usize = 16;
+
+    /// How many external ids the world of a script has.
+    pub fn external_ids(script: &[Op]) -> u32 {
+        script.first().map_or(0, |op| u32::from(op.0[Op::SIZE - 1] % 2) * EXTERNAL_IDS)
+    }
 
     /// The script that a fuzzer's input stands for.
     pub fn script(bytes: &[u8]) -> Vec<Op> {
@@ -80,6 +88,10 @@ pub enum Step {
     Commands(Calls),
     RunOnce(Calls),
     Schedule(Calls),
+    Append(Calls),
+    #[cfg(feature = "serde")]
+    Scene(Calls),
+    RefuseToClone(Calls),
 }
 
 /// Bytes that are yet to choose calls. A hook decodes its own each time it runs, against the state of that moment.
@@ -168,6 +180,10 @@ impl Op {
             64..69 => Step::Schedule(Calls(bytes)),
             69..81 => Step::Batches(Calls(bytes)),
             81..84 => Step::Listen(bytes.kind(focus), bytes.rel(focus)),
+            84..88 => Step::Append(Calls(bytes)),
+            #[cfg(feature = "serde")]
+            88..91 => Step::Scene(Calls(bytes)),
+            91 => Step::RefuseToClone(Calls(bytes)),
             _ => Step::Calls(Calls(bytes)),
         }
     }
@@ -191,6 +207,10 @@ impl Calls {
         self.0.kind(state.focus)
     }
 
+    pub fn rel(&mut self, state: &State) -> Rel {
+        self.0.rel(state.focus)
+    }
+
     pub fn shape(&mut self, state: &State) -> &'static Shape {
         let kind = self.kind(state);
         self.0.shape(state, kind)
@@ -201,6 +221,11 @@ impl Calls {
         let entity = chooser.entity();
         self.0 = chooser.bytes;
         entity
+    }
+
+    pub fn instantiate(&mut self, state: &mut State) -> Call {
+        let (entity, shape, number) = (self.entity(state), self.shape(state), state.numbers(1).start);
+        Chooser { bytes: self.0, state, at_hand: None }.instantiate(entity, shape, number)
     }
 
     pub fn first(self, state: &mut State, at_hand: Option<[Entity; 2]>) -> Call {
@@ -227,8 +252,8 @@ impl Chooser<'_> {
         let focus = self.state.focus;
         let choice = match (self.bytes.below(256), focus) {
             (n @ 140.., Focus::Values(_)) => 15 + n % 55,
-            (140..158, Focus::Links(..)) => 61,
-            (158..164, Focus::Links(..)) => 128,
+            (140..156, Focus::Links(..)) => 61,
+            (156..164, Focus::Links(..)) => 128,
             (n @ 164.., Focus::Links(..)) => 93 + n % 30,
             (n, _) => n % 140,
         };
@@ -240,6 +265,7 @@ impl Chooser<'_> {
         }
         let entity = self.entity();
         match choice {
+            0..3 | 15 if self.state.external > 0 || choice == 0 => Call::SpawnAt(self.external(), shape, number),
             0..7 => Call::Spawn(shape, number),
             7..10 | 93 => Call::SpawnLinked(shape, number, &shape.spawn_linked[self.bytes.below(2)], entity),
             10..13 => {
@@ -248,6 +274,7 @@ impl Chooser<'_> {
                 Call::Batch(shape, self.state.numbers(count))
             }
             13..15 => Call::Reserve,
+            16 if self.state.has_room() => self.instantiate(entity, shape, number),
             15..35 => Call::Insert(entity, shape, number),
             35..47 => Call::Remove(entity, shape),
             47..49 => Call::RemoveById(entity, kind),
@@ -255,6 +282,7 @@ impl Chooser<'_> {
             53..58 if kind.is_indexed() => Call::Insert(entity, shape, number),
             53..58 => Call::Write(entity, kind, number),
             58..61 => Call::ClearEntity(entity),
+            61..70 if self.bytes.below(4) == 0 => Call::TakeEntity(entity),
             61..70 => Call::Despawn(entity),
             70 if self.bytes.below(2) == 0 => Call::Clear,
             70..73 => Call::Compact,
@@ -280,6 +308,7 @@ impl Chooser<'_> {
                 let (rel, target) = self.link_from(entity, rel);
                 Call::Sort(target, rel)
             }
+            128..132 if self.state.has_room() && self.bytes.below(2) == 0 => self.instantiate(entity, shape, number),
             128..132 if population < 40 => {
                 let parent =
                     self.state.model.rows.get(&entity).and_then(|row| row.targets[Rel::ChildOf as usize].first());
@@ -290,6 +319,20 @@ impl Chooser<'_> {
             138 => Call::WriteResource(self.bytes.one_of(&Stock::ALL), number),
             _ => Call::TakeResource(self.bytes.one_of(&Stock::ALL)),
         }
+    }
+
+    /// Mostly of what `entity` would be despawned with.
+    fn instantiate(&mut self, entity: Entity, overrides: &'static Shape, number: u32) -> Call {
+        let above = [Rel::DiesWith, Rel::ChildOf].into_iter().find_map(|rel| self.state.model.target(entity, rel));
+        let template = above.filter(|_| self.bytes.below(4) > 0).unwrap_or(entity);
+        Call::Instantiate { template, overrides, number, reserved: None }
+    }
+
+    /// A handle for `spawn_at`. A hook takes a new one, since a call that is under way would go on with an old one.
+    fn external(&mut self) -> Entity {
+        let index = self.bytes.below(EXTERNAL_IDS as usize + 1) as u64;
+        let mut handles = (1 + self.bytes.below(3) as u64..).filter_map(|it| Entity::from_bits(it << 32 | index));
+        handles.find(|handle| self.at_hand.is_none() || !self.state.issued.contains(handle)).unwrap()
     }
 
     /// Mostly one of a few living entities, so that operations meet. Sometimes any, a dead one or a forged one.

@@ -3,10 +3,12 @@
 //! The hooks share the state with the driver, so it is never locked while the world may call user code.
 
 use super::Options;
+use super::annex::Annex;
 use super::batches::Loop;
 use super::calls::{Call, Reply};
 use super::commands::Tally;
 use super::decode::{Calls, Focus, Op, Step};
+use super::handles::with_handle;
 use super::history::History;
 use super::hooks::{Event, Firing, Frame, Hook};
 use super::joins::Joins;
@@ -15,6 +17,7 @@ use super::model::{Kind, Model, RuntimeId};
 use super::readers::{self, Reader};
 use super::systems::Systems;
 use super::tables::Types;
+use super::unclonable;
 use super::values::{self, Payload};
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::Range;
@@ -27,6 +30,8 @@ const FUEL: u32 = 6;
 /// The model, and what it takes to follow a world with it.
 pub struct State {
     pub types: &'static Types,
+    /// How many ids only `spawn_at` gives out.
+    pub external: u32,
     pub model: Model,
     /// Every handle that the world has given out.
     pub issued: Vec<Entity>,
@@ -54,18 +59,68 @@ pub struct State {
     pub large_batches: bool,
     last_number: u32,
     trace: Vec<String>,
-    options: Options,
+    pub options: Options,
 }
 
 impl State {
-    /// Numbers that no value has had.
+    pub fn new(types: &'static Types, options: Options, external: u32) -> State {
+        State {
+            types,
+            external,
+            model: Model::default(),
+            issued: Vec::new(),
+            keys: Vec::new(),
+            all_keys: Vec::new(),
+            named_ids: BTreeSet::new(),
+            id_queries: VecDeque::new(),
+            hooks: Vec::new(),
+            frames: Vec::new(),
+            warned: BTreeMap::new(),
+            called_off: BTreeSet::new(),
+            doomed: BTreeSet::new(),
+            must_die: BTreeSet::new(),
+            batch: None,
+            tally: Tally::default(),
+            fuel: 0,
+            focus: Focus::default(),
+            large_batches: !cfg!(miri),
+            last_number: 0,
+            trace: Vec::new(),
+            options,
+        }
+    }
+
+    /// Numbers that no value has had lately. Their handle is mostly that of an entity which is often chosen, or young.
     pub fn numbers(&mut self, count: u32) -> Range<u32> {
         self.last_number += count;
-        self.last_number - count + 1..self.last_number + 1
+        let (first, rows) = ((self.last_number - count) % 0x8000 + 1, &self.model.rows);
+        let nth = first as usize / 4;
+        let handle = match first % 4 {
+            0 => self.issued.iter().rev().nth(nth % 4),
+            _ => rows.keys().nth(nth % rows.len().clamp(1, 5)),
+        };
+        let start = handle.map_or(first, |&handle| with_handle(first, handle));
+        start..start + count
+    }
+
+    /// Whether a group of entities may come. Each value makes every later comparison, and every run to a panic, longer.
+    pub fn has_room(&self) -> bool {
+        self.model.rows.len() < if self.large_batches { 40 } else { 8 }
     }
 
     pub fn key(&self, entity: Entity) -> Option<Key<Payload>> {
         self.keys.iter().map(|it| it.1).find(|key| key.entity() == entity)
+    }
+
+    /// The entity of the key that has this name now.
+    pub fn living_key(&self, name: &str) -> Option<Entity> {
+        self.keys.iter().filter(|it| it.0 == name).map(|it| it.1.entity()).find(|&it| self.model.is_alive(it))
+    }
+
+    pub fn add_key(&mut self, name: &'static str, key: Key<Payload>) {
+        self.keys.push((name, key));
+        self.all_keys.push((name, key));
+        self.name_id(RuntimeId::Tag(key.entity()));
     }
 
     pub fn name_id(&mut self, id: RuntimeId) {
@@ -73,6 +128,21 @@ impl State {
             self.id_queries.push_front((id, [Query::new().with_id(id), Query::new().without_id(id)]));
             self.id_queries.truncate(6);
         }
+    }
+
+    /// After a panic: forgets the calls in progress, and makes the model what the world is.
+    pub fn start_again(&mut self, world: &World) {
+        (self.frames, self.batch, self.warned, self.called_off, self.doomed, self.must_die) = Default::default();
+        self.adopt_keys(world);
+        let unseen = Vec::from_iter(self.newcomers(world).into_iter().filter(|it| !self.issued.contains(it)));
+        // Copies may have pairs that lead to each other.
+        for id in self.named_ids.clone() {
+            let RuntimeId::Pair(relation, _) = id else { continue };
+            unseen.iter().for_each(|&target| self.name_id(RuntimeId::Pair(relation, target)));
+        }
+        self.issued.extend(unseen);
+        self.model = Model { rows: self.observe(world), resources: self.observe_resources(world), ..Model::default() };
+        self.compare_indexes(world);
     }
 
     /// Adds a line to the trace.
@@ -89,6 +159,10 @@ impl State {
 pub struct Shared(Arc<Mutex<State>>);
 
 impl Shared {
+    pub fn new(state: State) -> Shared {
+        Shared(Arc::new(Mutex::new(state)))
+    }
+
     pub fn lock(&self) -> MutexGuard<'_, State> {
         self.0.lock().unwrap()
     }
@@ -114,7 +188,7 @@ impl Shared {
         }
     }
 
-    fn hook(&self, world: &mut World, event: Event, calls: Option<Calls>) {
+    pub fn hook(&self, world: &mut World, event: Event, calls: Option<Calls>) {
         let (shared, mut state) = (self.clone(), self.lock());
         let number = state.hooks.len();
         state.note(format_args!("register hook {number}: {event:?}"));
@@ -140,44 +214,24 @@ pub struct Driver {
     history: History,
     commands: Commands,
     systems: Systems,
+    annex: Option<Annex>,
     /// Values that a panic left neither stored nor dropped, which is allowed.
     leaked: usize,
 }
 
 impl Driver {
-    pub fn new(maybe: bool, options: Options) -> Driver {
+    pub fn new(maybe: bool, options: Options, script: &[Op]) -> Driver {
         if options.print {
             println!("--- a new world, maybe: {maybe}");
         }
-        let state = State {
-            types: Types::get(maybe),
-            model: Model::default(),
-            issued: Vec::new(),
-            keys: Vec::new(),
-            all_keys: Vec::new(),
-            named_ids: BTreeSet::new(),
-            id_queries: VecDeque::new(),
-            hooks: Vec::new(),
-            frames: Vec::new(),
-            warned: BTreeMap::new(),
-            called_off: BTreeSet::new(),
-            doomed: BTreeSet::new(),
-            must_die: BTreeSet::new(),
-            batch: None,
-            tally: Tally::default(),
-            fuel: 0,
-            focus: Focus::default(),
-            large_batches: !cfg!(miri),
-            last_number: 0,
-            trace: Vec::new(),
-            options,
-        };
+        let external = Op::external_ids(script);
         let readers = if maybe { readers::all::<true>() } else { readers::all::<false>() };
-        let state = Shared(Arc::new(Mutex::new(state)));
+        let state = Shared::new(State::new(Types::get(maybe), options, external));
         let systems = if maybe { Systems::new::<true>(&state) } else { Systems::new::<false>(&state) };
         let joins = if maybe { Joins::new::<true>() } else { Joins::new::<false>() };
-        let (world, listeners, history, commands) = Default::default();
-        Driver { world, state, readers, joins, listeners, history, commands, systems, leaked: 0 }
+        let world = if external == 0 { World::new() } else { World::with_external_ids(external) };
+        let (listeners, history, commands, annex) = Default::default();
+        Driver { world, state, readers, joins, listeners, history, commands, systems, annex, leaked: 0 }
     }
 
     /// Keeps every batch to a few entities, and skips the bursts.
@@ -186,7 +240,7 @@ impl Driver {
     }
 
     pub fn step(&mut self, op: Op) {
-        let Driver { world, state, readers, joins, listeners, history, commands, systems, .. } = self;
+        let Driver { world, state, readers, joins, listeners, history, commands, systems, annex, .. } = self;
         state.lock().fuel = FUEL;
         let focus = state.lock().focus;
         let types = state.lock().types;
@@ -228,6 +282,11 @@ impl Driver {
             Step::Commands(calls) => state.apply_commands(world, commands, calls),
             Step::RunOnce(calls) => state.run_once(world, calls),
             Step::Schedule(calls) => systems.run(world, state, calls),
+            Step::Append(_) if !state.lock().large_batches && !state.lock().has_room() => {}
+            Step::Append(calls) => state.append(world, annex, calls),
+            #[cfg(feature = "serde")]
+            Step::Scene(calls) => state.scene(world, annex.as_mut(), calls),
+            Step::RefuseToClone(calls) => state.refuse_to_clone(world, calls),
             Step::Read { reader, path, writes } => {
                 let (which_joins, reader) = (reader / readers.len(), reader % readers.len());
                 let number = writes.then(|| state.lock().numbers(1).start);
@@ -247,37 +306,28 @@ impl Driver {
         self.world.check().unwrap();
         state.compare(&self.world);
         self.listeners.compare(&mut self.world, state.model.clock as usize % 6);
-        assert_eq!(
-            values::living(),
-            state.model.counted_values() + self.history.counted_values() + self.leaked,
-            "values not dropped"
-        );
+        assert_eq!(values::living(), self.counted_values(&state) + self.leaked, "values not dropped");
+    }
+
+    fn counted_values(&self, state: &State) -> usize {
+        let annex = self.annex.as_ref().map_or(0, |annex| annex.state.lock().model.counted_values());
+        state.model.counted_values() + self.history.counted_values() + annex
     }
 
     /// After a panic, which may have left an operation half done: makes the model what the world is.
     pub fn recover(&mut self) {
         self.world.check().unwrap();
+        self.state.lock().expect_whole_group(&self.world);
+        self.annex.iter_mut().for_each(Annex::recover);
         assert!(self.commands.is_empty(), "a panicking command drops the rest");
         // This brings to life what was reserved.
         self.commands.apply(&mut self.world).unwrap();
 
         let mut state = self.state.lock();
-        state.frames.clear();
-        state.batch = None;
         state.note(format_args!("panicked"));
         self.history.expect_all_or_nothing(&self.world, &mut state);
-        state.warned.clear();
-        state.called_off.clear();
-        state.doomed.clear();
-        state.must_die.clear();
-        state.model = Model {
-            rows: state.observe(&self.world),
-            resources: state.observe_resources(&self.world),
-            ..Model::default()
-        };
-        state.compare_indexes(&self.world);
-        let unseen: Vec<Entity> = state.model.rows.keys().copied().filter(|it| !state.issued.contains(it)).collect();
-        state.issued.extend(unseen);
+        unclonable::strip(&mut self.world);
+        state.start_again(&self.world);
         if state.model.rows.values().any(|row| row.has(Kind::Disabled)) {
             // The model no longer knows what is from before an entity was disabled. After a restore, nothing is.
             self.world.restore(&self.world.snapshot().unwrap()).unwrap();
@@ -289,8 +339,7 @@ impl Driver {
         self.systems.catch_up(&mut self.world);
         let state = self.state.lock();
         self.history.refill(&mut self.world, &state);
-        let stored = state.model.counted_values() + self.history.counted_values();
-        self.leaked = values::living().checked_sub(stored).expect("a stored value was dropped");
+        self.leaked = values::living().checked_sub(self.counted_values(&state)).expect("a stored value was dropped");
     }
 
     /// Drops the world, and returns a line for every call, answer and hook.

@@ -14,7 +14,7 @@ use transecs::{Commands, Disabled, Entity, Key, Snapshot, World};
 pub enum Medium {
     NewSnapshot,
     OldSnapshot,
-    /// Going back takes the last save, whatever its format.
+    /// Going back takes the last save, whatever its format. It loads in two steps if that is not the one named.
     #[cfg(feature = "serde")]
     Save(Format),
 }
@@ -101,11 +101,12 @@ impl History {
                 self.arrive(world, state);
             }
             #[cfg(feature = "serde")]
-            Medium::Save(_) => {
+            Medium::Save(named) => {
                 let Some((format, bytes, past)) = self.save.clone() else { return };
                 let types = state.lock().types;
                 self.going = Some((world.restores(), past));
-                format.load(world, &types.registry, &bytes).unwrap();
+                let load = if named == format { Format::load } else { Format::load_in_two_steps };
+                load(format, world, &types.registry, &bytes).unwrap();
                 self.arrive(world, state);
                 assert!(format.save(world, &types.registry) == bytes, "the loaded world saves other bytes");
             }

@@ -9,6 +9,7 @@ use super::calls::Call;
 use super::decode::Calls;
 use super::driver::State;
 use super::model::{Held, Kind, Rel};
+use std::collections::BTreeMap;
 use transecs::{Entity, HookId, World};
 
 /// For a link, `Add` is `on_relate` and `Remove` is `on_unrelate`.
@@ -51,6 +52,8 @@ pub struct Frame {
     /// Whether the model has what it adds.
     pub committed: bool,
     pub spawned: Vec<Entity>,
+    /// For `take_entity`: the values that went with the entity.
+    pub taken: BTreeMap<Kind, u32>,
     /// Whether one of its hooks has made a call.
     pub disturbed: bool,
     /// What it has certainly begun to remove: what was there when it began, and what it has told a hook of.
@@ -62,8 +65,8 @@ pub struct Frame {
 
 impl Frame {
     pub fn new(call: Call) -> Frame {
-        let (spawned, claimed, fired, expected) = Default::default();
-        Frame { call, committed: false, spawned, disturbed: false, claimed, fired, expected }
+        let (spawned, taken, claimed, fired, expected) = Default::default();
+        Frame { call, committed: false, spawned, taken, disturbed: false, claimed, fired, expected }
     }
 
     pub fn removes(&self, held: Held) -> bool {
@@ -74,6 +77,10 @@ impl Frame {
 impl State {
     pub fn frame(&mut self) -> &mut Frame {
         self.frames.last_mut().expect("a hook ran outside any call")
+    }
+
+    pub fn hooks_only_watch(&self) -> bool {
+        self.hooks.iter().all(|hook| hook.event.is_none() || hook.calls.is_none())
     }
 
     /// The hooks that should run for `subjects` at this moment, in order.
@@ -103,7 +110,7 @@ impl State {
         self.note(format_args!("hook {hook}: {moment:?} {held:?}"));
         self.follow_removals(world);
         if matches!(moment, Moment::Add | Moment::Set) {
-            self.commit_copies(world);
+            self.commit_group(world);
             self.commit_addition(entity);
         }
         self.compare_indexes(world);
@@ -135,6 +142,12 @@ impl State {
         if self.frames.iter().any(|frame| matches!(frame.call, Call::Clear)) {
             self.doomed.extend(self.model.rows.keys());
         }
+        if let Some(Frame { call: Call::TakeEntity(entity), committed: false, .. }) = self.frames.last()
+            && self.model.is_alive(*entity)
+        {
+            self.doomed.insert(*entity);
+            self.must_die.insert(*entity);
+        }
         self.model.spread_doom(&mut self.doomed);
         let subjects = self.frames.iter().filter_map(|frame| frame.call.subject());
         for entity in subjects.chain(self.doomed.iter().copied()).collect::<Vec<_>>() {
@@ -160,6 +173,11 @@ impl State {
             && !self.frames.iter().any(|frame| frame.removes(held))
         {
             self.must_die.insert(source);
+        }
+        if let (Held::Value(entity, kind), Some(number)) = (held, self.model.number(held))
+            && matches!(self.frame().call, Call::TakeEntity(taken) if taken == entity)
+        {
+            self.frame().taken.insert(kind, number);
         }
         self.model.remove(held);
     }

@@ -5,7 +5,11 @@
 //! A new operation is a variant of `Call`, with an arm in `decode` (how bytes choose it), in `perform` (what it does to
 //! the world), and in `rules` (when it is refused, and what it does to the model). One that must not run inside a
 //! hook is a variant of `Step` instead, with its arm in `Driver::step`. Commands and systems make the same calls.
+//!
+//! Copies, `append` and scenes each work out the rows that should come, and `arrivals` gives those to the model.
 
+mod annex;
+mod arrivals;
 mod batches;
 mod bursts;
 mod calls;
@@ -14,6 +18,7 @@ mod commands;
 mod compare;
 mod decode;
 mod driver;
+mod handles;
 mod history;
 mod hooks;
 mod joins;
@@ -24,9 +29,12 @@ mod readers;
 mod rules;
 #[cfg(feature = "serde")]
 mod saves;
+#[cfg(feature = "serde")]
+mod scenes;
 mod systems;
 mod tables;
 mod types;
+mod unclonable;
 mod values;
 
 pub use decode::Op;
@@ -48,7 +56,7 @@ pub struct Options {
 pub fn run_both(script: &[Op], options: Options) {
     let [ordinary, maybe] = [false, true].map(|maybe| {
         values::reset(None);
-        let mut driver = Driver::new(maybe, options);
+        let mut driver = Driver::new(maybe, options, script);
         for &op in script {
             driver.step(op);
             driver.compare();
@@ -80,7 +88,7 @@ fn panics_at(nth: usize, script: &[Op], maybe: bool, options: Options) -> bool {
     const AFTERWARDS: usize = 5;
 
     values::reset(Some(nth));
-    let mut driver = Driver::new(maybe, Options { no_hooks: false, ..options });
+    let mut driver = Driver::new(maybe, Options { no_hooks: false, ..options }, script);
     driver.shrink_batches();
     let panicked = script.iter().position(|&op| !survives(|| driver.step(op)));
     if let Some(at) = panicked {

@@ -36,6 +36,18 @@ impl Kind {
     pub fn is_indexed(self) -> bool {
         matches!(self, Kind::Badge | Kind::Cell)
     }
+
+    /// Whether the handle in its number follows copies and moves.
+    pub const fn is_marked(self) -> bool {
+        !matches!(self, Kind::Small | Kind::Spare | Kind::Disabled)
+    }
+}
+
+/// Adds the defaults that the values require.
+pub fn with_required(values: &mut BTreeMap<Kind, u32>) {
+    if values.contains_key(&Kind::Anchor) {
+        values.entry(Kind::Spare).or_insert(0);
+    }
 }
 
 /// A relation type.
@@ -61,6 +73,10 @@ impl Rel {
 
     pub const fn despawns_sources(self) -> bool {
         matches!(self, Rel::ChildOf | Rel::DiesWith)
+    }
+
+    pub const fn is_marked(self) -> bool {
+        !matches!(self, Rel::ChildOf | Rel::Needs)
     }
 }
 
@@ -259,6 +275,15 @@ impl Model {
         self.rows.values_mut().for_each(|row| row.ids.retain(|id, _| !id.entities().contains(&entity)));
     }
 
+    /// Loses every entity.
+    pub fn empty(&mut self) {
+        for entity in Vec::from_iter(self.rows.keys().copied()) {
+            self.held_by(entity).into_iter().for_each(|held| self.remove(held));
+        }
+        self.compacted.take_if(|_| !self.rows.is_empty());
+        self.rows.clear();
+    }
+
     /// Its values, and the links from and to it.
     pub fn held_by(&self, entity: Entity) -> Vec<Held> {
         let Some(row) = self.rows.get(&entity) else { return Vec::new() };
@@ -294,12 +319,21 @@ impl Model {
 
     /// A living entity and all that is below it, each before its children.
     pub fn tree(&self, root: Entity) -> Vec<Entity> {
-        let (mut tree, mut open) = (Vec::new(), Vec::from_iter(self.is_alive(root).then_some(root)));
+        self.family(root, &[Rel::ChildOf])
+    }
+
+    /// A living entity, its sources in `rels`, theirs, and so on, depth first. The lesser list of sources comes first.
+    pub fn family(&self, root: Entity, rels: &[Rel]) -> Vec<Entity> {
+        let (mut family, mut open) = (Vec::new(), Vec::from_iter(self.is_alive(root).then_some(root)));
         while let Some(entity) = open.pop() {
-            tree.push(entity);
-            open.extend(self.rows[&entity].sources[Rel::ChildOf as usize].iter().rev());
+            if !family.contains(&entity) {
+                family.push(entity);
+                let mut lists = Vec::from_iter(rels.iter().map(|&rel| &self.rows[&entity].sources[rel as usize]));
+                lists.sort();
+                open.extend(lists.into_iter().flatten().rev());
+            }
         }
-        tree
+        family
     }
 
     /// Whether links of `rel` lead from `start` to `goal`, in no steps or more.

@@ -77,8 +77,9 @@ impl State {
     /// From a `compact` until the next despawn, new entities take the lowest slots that are free.
     pub fn compare_slots(&self) {
         let Some(old) = &self.model.compacted else { return };
-        let new: Vec<u32> = self.model.rows.keys().map(|it| it.index()).filter(|it| !old.contains(it)).collect();
-        let lowest: Vec<u32> = (0..).filter(|index| !old.contains(index)).take(new.len()).collect();
+        let was_free = |index: &u32| *index >= self.external && !old.contains(index);
+        let new: Vec<u32> = self.model.rows.keys().map(|it| it.index()).filter(was_free).collect();
+        let lowest: Vec<u32> = (0..).filter(was_free).take(new.len()).collect();
         assert_eq!(sorted(new), lowest, "the slots that were taken since `compact`");
     }
 }

@@ -13,6 +13,7 @@ impl Call {
         match *self {
             Call::Spawn(..) | Call::Batch(..) | Call::Reserve | Call::Clear | Call::Compact | Call::Define(_) => None,
             Call::SpawnLinked(..) | Call::InsertResource(..) | Call::WriteResource(..) | Call::TakeResource(_) => None,
+            Call::SpawnAt(..) | Call::Arrive(_) => None,
             Call::Insert(entity, ..)
             | Call::Remove(entity, _)
             | Call::RemoveById(entity, _)
@@ -20,6 +21,8 @@ impl Call {
             | Call::Write(entity, ..)
             | Call::ClearEntity(entity)
             | Call::Despawn(entity)
+            | Call::TakeEntity(entity)
+            | Call::Instantiate { template: entity, .. }
             | Call::AddId(entity, _)
             | Call::RemoveId(entity, _)
             | Call::SetKey(entity, ..)
@@ -89,6 +92,10 @@ impl State {
                 refuse(!model.resources.contains_key(&stock), MissingResource);
             }
             Call::SpawnLinked(.., target) => refuse(dead(target), DeadEntity),
+            Call::SpawnAt(entity, ..) => {
+                let is_taken = model.rows.keys().any(|other| other.index() == entity.index());
+                refuse(is_taken || entity.index() >= self.external, InvalidId);
+            }
             Call::SetKey(_, key, _) => refuse(dead(key.entity()), InvalidId),
             Call::Relate(source, rel, target, _) => {
                 refuse(dead(target), DeadEntity);
@@ -103,8 +110,14 @@ impl State {
         // Exactly when a cascade reaches an entity is not promised.
         let busy = call.adds_to().iter().any(|entity| self.doomed.contains(entity))
             || self.targets_of_copies(call).iter().any(|entity| self.doomed.contains(entity))
-            || matches!(*call, Call::Take(entity, kind) if self.may_go(Held::Value(entity, kind)));
+            || matches!(*call, Call::Take(entity, kind) if self.may_go(Held::Value(entity, kind)))
+            || matches!(*call, Call::TakeEntity(entity) if self.is_losing_values(entity));
         Refusals { certain, possible: busy.then_some(InProgress).into_iter().collect() }
+    }
+
+    fn is_losing_values(&self, entity: Entity) -> bool {
+        let mut held = self.model.held_by(entity).into_iter();
+        self.doomed.contains(&entity) || held.any(|held| matches!(held, Held::Value(..)) && self.may_go(held))
     }
 
     /// To be called just before the world gets the call.
@@ -126,6 +139,10 @@ impl State {
                 self.doomed.insert(entity);
                 self.must_die.insert(entity);
             }
+            Call::Instantiate { template, reserved: Some(root), .. } if !self.model.is_alive(template) => {
+                self.doomed.insert(root);
+                self.must_die.insert(root);
+            }
             Call::Clear => self.must_die.extend(self.model.rows.keys()),
             Call::AddId(_, id) | Call::RemoveId(_, id) => self.name_id(id),
             _ => {}
@@ -141,11 +158,13 @@ impl State {
         if let (Call::Take(entity, kind), Ok(Reply::Number(taken))) = (&call, result) {
             assert_eq!(Some(*taken), self.model.number(Held::Value(*entity, *kind)), "the value taken");
         }
+        // One that is refused dooms nobody.
+        self.frame().committed |= matches!(call, Call::TakeEntity(_)) && result.is_err();
         self.follow_removals(world);
         match result {
             Ok(reply) => {
                 assert_eq!(refusals.certain, [], "the call should have been refused");
-                self.commit_copies(world);
+                self.commit_group(world);
                 self.apply(&call, reply);
                 if !self.frame().disturbed && !call.adds_to().is_empty() {
                     // So its despawn has not begun, and it is doomed only if its links still say so.
@@ -214,19 +233,17 @@ impl State {
                 assert_eq!(&self.frame().spawned, entities);
                 assert_eq!(entities.len(), if let Call::Batch(_, numbers) = call { numbers.len() } else { 1 });
             }
+            (&Call::SpawnAt(entity, ..), _) => self.commit_addition(entity),
+            (Call::TakeEntity(_), Reply::Values(values)) => assert_eq!(&self.frame().taken, values, "the values taken"),
             (Call::Reserve, Reply::Entities(entities)) => entities.iter().for_each(|&entity| self.admit(entity)),
-            (&Call::Define(name), &Reply::Key(key)) => {
-                match self.keys.iter().find(|old| old.0 == name && self.model.is_alive(old.1.entity())) {
-                    Some(old) => assert_eq!(old.1.entity(), key.entity(), "the key named {name}"),
-                    None => {
-                        self.admit(key.entity());
-                        self.keys.push((name, key));
-                        self.all_keys.push((name, key));
-                        self.name_id(RuntimeId::Tag(key.entity()));
-                    }
+            (&Call::Define(name), &Reply::Key(key)) => match self.living_key(name) {
+                Some(old) => assert_eq!(old, key.entity(), "the key named {name}"),
+                None => {
+                    self.admit(key.entity());
+                    self.add_key(name, key);
                 }
-            }
-            (Call::CloneEntity(_) | Call::CloneTree(_), Reply::Entities(root)) => {
+            },
+            (Call::CloneEntity(_) | Call::CloneTree(_) | Call::Instantiate { .. }, Reply::Entities(root)) => {
                 assert_eq!(self.frame().spawned[..1], root[..]);
             }
             (&(Call::InsertResource(stock, number) | Call::WriteResource(stock, number)), _) => {
@@ -280,6 +297,11 @@ impl State {
                 self.admit(entity);
                 self.insert(entity, shape, number, Some(Held::Link(entity, linked.rel, target)));
             }
+            Call::SpawnAt(entity, shape, number) if first => {
+                self.issued.retain(|&old| old != entity);
+                self.occupy(entity);
+                self.insert(entity, shape, number, None);
+            }
             Call::Insert(entity, shape, number) if first => self.insert(entity, shape, number, None),
             Call::Relate(source, rel, target, number) if first => {
                 let link = Held::Link(source, rel, target);
@@ -289,8 +311,8 @@ impl State {
                     self.frame().expected.extend(firings);
                 }
             }
-            Call::Insert(..) | Call::Relate(..) | Call::SpawnLinked(..) | Call::CloneEntity(_) | Call::CloneTree(_) => {
-            }
+            Call::Insert(..) | Call::Relate(..) | Call::SpawnLinked(..) | Call::SpawnAt(..) => {}
+            Call::CloneEntity(_) | Call::CloneTree(_) | Call::Instantiate { .. } | Call::Arrive(_) => {}
             call => panic!("{call:?} ran an after-hook"),
         }
     }
@@ -316,8 +338,14 @@ impl State {
         self.frame().expected.extend(firings);
     }
 
-    /// Gives the model a new entity, whose handle and slot must be unused.
+    /// Gives the model a new entity, whose id the world has chosen.
     pub fn admit(&mut self, entity: Entity) {
+        assert!(entity.index() >= self.external, "{entity} is external");
+        self.occupy(entity);
+    }
+
+    /// The handle and its slot must be unused.
+    fn occupy(&mut self, entity: Entity) {
         assert!(!self.issued.contains(&entity), "{entity} was issued before");
         assert!(self.model.rows.keys().all(|other| other.index() != entity.index()), "{entity} shares a slot");
         self.issued.push(entity);

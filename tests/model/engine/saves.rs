@@ -3,8 +3,9 @@
 use super::calls::KEY_NAMES;
 use super::types::{Anchor, Numbered, Small, Spare, Store, Unit, Watched, Wide};
 use super::values::{Nothing, Payload, user_code};
+use serde::de::DeserializeSeed;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use transecs::{Registry, World};
+use transecs::{Registry, Scene, World};
 
 /// Without the indexed components.
 pub fn registry<const M: bool>() -> Registry {
@@ -22,7 +23,7 @@ pub fn registry<const M: bool>() -> Registry {
         .relation::<Numbered<4>>("dies_with")
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Format {
     Json,
     Postcard,
@@ -30,10 +31,29 @@ pub enum Format {
 
 impl Format {
     pub fn save(self, world: &World, registry: &Registry) -> Vec<u8> {
+        self.write(&world.save(registry))
+    }
+
+    pub fn write(self, value: &impl Serialize) -> Vec<u8> {
         match self {
-            Format::Json => serde_json::to_vec(&world.save(registry)).unwrap(),
-            Format::Postcard => postcard::to_allocvec(&world.save(registry)).unwrap(),
+            Format::Json => serde_json::to_vec(value).unwrap(),
+            Format::Postcard => postcard::to_allocvec(value).unwrap(),
         }
+    }
+
+    pub fn read_scene(self, registry: &Registry, bytes: &[u8]) -> Scene {
+        match self {
+            Format::Json => Scene::read(registry, &mut serde_json::Deserializer::from_slice(bytes)).unwrap(),
+            Format::Postcard => Scene::read(registry, &mut postcard::Deserializer::from_bytes(bytes)).unwrap(),
+        }
+    }
+
+    pub fn load_in_two_steps(self, world: &mut World, registry: &Registry, bytes: &[u8]) -> transecs::Result<()> {
+        let seed = registry.seed();
+        world.load_from(match self {
+            Format::Json => seed.deserialize(&mut serde_json::Deserializer::from_slice(bytes)).unwrap(),
+            Format::Postcard => seed.deserialize(&mut postcard::Deserializer::from_bytes(bytes)).unwrap(),
+        })
     }
 
     pub fn load(self, world: &mut World, registry: &Registry, bytes: &[u8]) -> transecs::Result<()> {

@@ -34,6 +34,7 @@ pub struct KindCalls {
     pub get: fn(&World, Entity) -> Result<u32>,
     pub all: fn(&World) -> Vec<(Entity, u32)>,
     pub take: fn(&mut World, Entity) -> Result<u32>,
+    pub built: fn(&EntityBuilder) -> Option<u32>,
     /// For an indexed component, which cannot be written in place, this is `None` and `find` is not.
     pub write: Option<fn(&mut World, Entity, u32) -> Result<()>>,
     pub find: Option<fn(&World, u32) -> Vec<Entity>>,
@@ -59,6 +60,7 @@ fn common_calls<T: Value>() -> KindCalls {
         get: |world, entity| world.get::<T>(entity).map(T::number),
         all: |world| world.iter::<(Entity, &T, Has<Disabled>)>().map(|item| (item.0, item.1.number())).collect(),
         take: |world, entity| world.take::<T>(entity).map(|value| value.number()),
+        built: |builder| builder.has::<T>().then(|| builder.get::<T>().unwrap().number()),
         write: None,
         find: None,
         listen: || {
@@ -79,7 +81,11 @@ fn common_calls<T: Value>() -> KindCalls {
 
 pub struct Shape {
     pub kinds: Vec<Kind>,
+    /// Whether `spawn` and `insert` go through an `EntityBuilder`.
+    is_built: bool,
     pub spawn: fn(&mut World, u32) -> Entity,
+    pub spawn_at: fn(&mut World, Entity, u32) -> Result<()>,
+    pub instantiate: fn(&mut World, Entity, u32) -> Result<Entity>,
     pub batch: fn(&mut World, Range<u32>) -> Vec<Entity>,
     pub insert: fn(&mut World, Entity, u32) -> Result<()>,
     pub remove: fn(&mut World, Entity) -> Result<()>,
@@ -88,6 +94,8 @@ pub struct Shape {
     pub remove_all: fn(&mut Query<()>, &mut World) -> usize,
     pub spawn_linked: [SpawnLinked; 2],
     pub reserve: fn(&mut Spawner<'_>, u32) -> Entity,
+    pub reserve_instance: fn(&mut Spawner<'_>, Entity, u32) -> Entity,
+    pub queue_instantiate: fn(&mut Commands, Entity, u32),
     pub queue_spawn: fn(&mut Commands, u32),
     pub queue_insert: fn(&mut Commands, Entity, u32),
     pub queue_remove: fn(&mut Commands, Entity),
@@ -95,14 +103,17 @@ pub struct Shape {
 
 impl std::fmt::Debug for Shape {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.kinds.fmt(f)
+        write!(f, "{}{:?}", if self.is_built { "built " } else { "" }, self.kinds)
     }
 }
 
 fn shape<B: Values>() -> Shape {
     Shape {
         kinds: B::kinds(),
+        is_built: false,
         spawn: |world, number| world.spawn(B::make(number)),
+        spawn_at: |world, entity, number| world.spawn_at(entity, B::make(number)),
+        instantiate: |world, template, number| world.instantiate(template, B::make(number)),
         batch: |world, numbers| world.spawn_batch(numbers.inspect(|_| user_code()).map(B::make)).collect(),
         insert: |world, entity, number| world.insert(entity, B::make(number)),
         remove: |world, entity| world.remove::<B>(entity),
@@ -111,9 +122,39 @@ fn shape<B: Values>() -> Shape {
         remove_all: Query::remove_all::<B>,
         spawn_linked: [spawn_linked::<B, ChildOf>(), spawn_linked::<B, Numbered<1>>()],
         reserve: |spawner, number| spawner.spawn(B::make(number)),
+        reserve_instance: |spawner, template, number| spawner.instantiate(template, B::make(number)),
+        queue_instantiate: |commands, template, number| commands.instantiate(template, B::make(number)),
         queue_spawn: |commands, number| commands.spawn(B::make(number)),
         queue_insert: |commands, entity, number| commands.insert(entity, B::make(number)),
         queue_remove: Commands::remove::<B>,
+    }
+}
+
+/// The same shape, which must behave the same when it comes from a builder.
+fn built<B: Values>() -> Shape {
+    fn builder<B: Values>(number: u32) -> EntityBuilder {
+        let mut builder = EntityBuilder::new();
+        if number.is_multiple_of(4) {
+            builder.add(B::make(number + 1));
+        }
+        assert_eq!(builder.add(B::make(number)).len(), B::kinds().len());
+        builder
+    }
+    Shape {
+        is_built: true,
+        spawn: |world, number| {
+            let mut builder = builder::<B>(number);
+            let entity = world.spawn_built(&mut builder);
+            assert!(builder.is_empty());
+            entity
+        },
+        insert: |world, entity, number| {
+            let mut builder = builder::<B>(number);
+            let result = world.insert_built(entity, &mut builder);
+            assert_eq!(builder.len(), if result.is_ok() { 0 } else { B::kinds().len() });
+            result
+        },
+        ..shape::<B>()
     }
 }
 
@@ -265,6 +306,10 @@ impl Types {
                 shape::<(Anchor<M>, Small<M>)>(),
                 shape::<(Watched<M>, Disabled)>(),
                 shape::<(((Wide<M>, Anchor<M>), (Small<M>, Unit<M>)), (Spare<M>, Watched<M>))>(),
+                built::<Spare<M>>(),
+                built::<((Small<M>, B), (Anchor<M>, C))>(),
+                built::<(Watched<M>, (Unit<M>, Wide<M>))>(),
+                built::<(Watched<M>, Disabled)>(),
             ],
         }
     }

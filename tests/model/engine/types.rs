@@ -1,7 +1,7 @@
 //! The components, bundles, relations and resources under test.
 
 use super::model::{Kind, Rel};
-use super::values::{Nothing, Payload, user_code};
+use super::values::{Nothing, Payload, Plain, user_code};
 use std::hash::{Hash, Hasher};
 use transecs::*;
 
@@ -11,6 +11,8 @@ pub trait Value: Component + Clone {
     fn new(number: u32) -> Self;
     fn number(&self) -> u32;
 }
+
+type Mapper<T> = Option<fn(&mut T, &mut dyn FnMut(Entity) -> Entity)>;
 
 macro_rules! values {
     ($($name:ident($field:ty), $mode:ty, $new:expr, $number:expr;)*) => {$(
@@ -22,6 +24,8 @@ macro_rules! values {
             type Mode = $mode;
             const MAYBE: bool = MAYBE;
             const CLONE: Cloning<Self> = Cloning::BY_CLONE;
+            const MAP_ENTITIES: Mapper<Self> =
+                if Kind::$name.is_marked() { Some(|value, map| value.0.map_entities(map)) } else { None };
         }
 
         impl<const MAYBE: bool> Value for $name<MAYBE> {
@@ -70,11 +74,18 @@ impl Padded {
     }
 }
 
+impl MapEntities for Padded {
+    fn map_entities(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
+        self.0.map_entities(map);
+        self.1.fill(self.0.number());
+    }
+}
+
 /// Ordinary in both runs, so that rows with maybe columns move too.
 #[derive(Component, Clone)]
 #[component(clone, requires(Spare<MAYBE>))]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Anchor<const MAYBE: bool>(Payload);
+pub struct Anchor<const MAYBE: bool>(#[component(entities)] Payload);
 
 impl<const MAYBE: bool> Value for Anchor<MAYBE> {
     const KIND: Kind = Kind::Anchor;
@@ -109,7 +120,7 @@ macro_rules! indexed {
         #[derive(Component, Clone $(, $copy)?)]
         #[component(indexed $(, $option)*)]
         #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-        pub struct $name($field);
+        pub struct $name(#[component(entities)] $field);
 
         impl Value for $name {
             const KIND: Kind = Kind::$kind;
@@ -144,8 +155,8 @@ macro_rules! indexed {
 indexed! {
     Badge(Payload), Badge, [tracked], Payload::new, Payload::number;
     MaybeBadge(Payload), Badge, [tracked, maybe], Payload::new, Payload::number;
-    Cell(u32) + Copy, Cell, [], u32::from, u32::clone;
-    MaybeCell(u32) + Copy, Cell, [maybe], u32::from, u32::clone;
+    Cell(Plain) + Copy, Cell, [], Plain, |it: &Plain| it.0;
+    MaybeCell(Plain) + Copy, Cell, [maybe], Plain, |it: &Plain| it.0;
 }
 
 /// A bundle whose components all get one number.
@@ -211,6 +222,8 @@ impl<const N: usize> Relation for Numbered<N> {
     const ACYCLIC: bool = Rel::ALL[N].is_acyclic();
     const DESPAWN_SOURCES: bool = Rel::ALL[N].despawns_sources();
     const CLONE: Cloning<Self> = Cloning::BY_CLONE;
+    const MAP_ENTITIES: Mapper<Self> =
+        if Rel::ALL[N].is_marked() { Some(|link, map| link.0.map_entities(map)) } else { None };
 }
 
 impl<const N: usize> Link for Numbered<N> {

@@ -1,8 +1,10 @@
 //! The values that the world stores. Each is counted when made and dropped, and each piece of user code can be the
 //! one that panics. The counts are per thread.
 
+use super::handles::remap;
 use crate::common::planned_panic;
 use std::cell::RefCell;
+use transecs::{Entity, MapEntities};
 
 #[derive(Default)]
 struct Ledger {
@@ -22,6 +24,11 @@ pub fn reset(fuse: Option<usize>) {
     LEDGER.set(Ledger { fuse, ..Ledger::default() });
 }
 
+/// Whether a panic is yet to come.
+pub fn is_fused() -> bool {
+    LEDGER.with_borrow(|ledger| ledger.fuse.is_some())
+}
+
 /// Runs the test's own checks, which call user code too, without burning the fuse.
 pub fn unfused<R>(work: impl FnOnce() -> R) -> R {
     let fuse = LEDGER.with_borrow_mut(|ledger| ledger.fuse.take());
@@ -30,8 +37,8 @@ pub fn unfused<R>(work: impl FnOnce() -> R) -> R {
     result
 }
 
-/// Called by every `Drop`, `Clone`, `Default`, `Hash`, `Eq`, `Serialize`, `Deserialize`, iterator step, sort key, hook,
-/// command and system.
+/// Called by every `Drop`, `Clone`, `Default`, `Hash`, `Eq`, `Serialize`, `Deserialize`, `map_entities`, iterator step,
+/// sort key, hook, command and system.
 pub fn user_code() {
     let burnt = LEDGER.with_borrow_mut(|ledger| {
         let burnt = ledger.fuse == Some(0);
@@ -88,6 +95,13 @@ impl Clone for Payload {
     }
 }
 
+impl MapEntities for Payload {
+    fn map_entities(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
+        user_code();
+        self.number = remap(self.number(), map);
+    }
+}
+
 impl Drop for Payload {
     fn drop(&mut self) {
         LEDGER.with_borrow_mut(|ledger| match std::mem::replace(&mut ledger.dropped[self.serial as usize], true) {
@@ -95,6 +109,18 @@ impl Drop for Payload {
             false => ledger.payloads -= 1,
         });
         user_code();
+    }
+}
+
+/// A number that is `Copy`, and so not counted.
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Plain(pub u32);
+
+impl MapEntities for Plain {
+    fn map_entities(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
+        user_code();
+        self.0 = remap(self.0, map);
     }
 }
 
@@ -112,6 +138,12 @@ impl Clone for Nothing {
     fn clone(&self) -> Nothing {
         user_code();
         Nothing::new()
+    }
+}
+
+impl MapEntities for Nothing {
+    fn map_entities(&mut self, _: &mut dyn FnMut(Entity) -> Entity) {
+        user_code();
     }
 }
 
