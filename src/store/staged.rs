@@ -229,13 +229,18 @@ impl Store {
     #[inline]
     pub(crate) fn stage_required(&mut self, staged: &mut Staged, positions: Range<usize>, of: Option<Entity>) {
         for position in positions.clone() {
-            let component = staged.values[position].component;
-            if self.registry[component].has_requirements {
-                let bundle = self.solo(component);
-                for required in self.bundle(bundle).required.chunks(1) {
-                    if !staged.has(positions.start..staged.len(), required[0].0) {
-                        self.stage_defaults(staged, required, of);
-                    }
+            self.stage_required_by(staged, staged.values[position].component, positions.start, of);
+        }
+    }
+
+    /// `stage_required` for one component, of a row that is staged from the position `first` on.
+    #[inline]
+    pub(crate) fn stage_required_by(&mut self, staged: &mut Staged, by: ComponentId, first: usize, of: Option<Entity>) {
+        if self.registry[by].has_requirements {
+            let bundle = self.solo(by);
+            for required in self.bundle(bundle).required.chunks(1) {
+                if !staged.has(first..staged.len(), required[0].0) {
+                    self.stage_defaults(staged, required, of);
                 }
             }
         }
