@@ -124,3 +124,13 @@ fn what_is_dead_a_type_or_on_its_way_out_cannot_be_taken() {
     world.remove::<Health>(b).unwrap();
     assert_eq!(log.take(), [("asked", a), ("asked", b)]);
 }
+
+#[test]
+fn a_value_that_is_not_overwritten_still_brings_what_it_requires() {
+    let mut world = World::new();
+    world.on_remove::<Alive>(|world, e| world.insert_built(e, EntityBuilder::new().add(Alive)).unwrap());
+    let e = world.spawn(Alive);
+    world.remove::<Health>(e).unwrap();
+    world.remove::<Alive>(e).unwrap();
+    assert!(world.has::<Health>(e) && !world.has::<Alive>(e));
+}

@@ -201,3 +201,17 @@ fn a_reserved_root_cannot_close_a_loop() {
     assert!(!world.contains(copy));
     world.check().unwrap();
 }
+
+#[test]
+fn sources_keep_their_order_where_the_root_was_one_of_them() {
+    let mut world = World::new();
+    let template = world.spawn(());
+    let bag = world.spawn_child(template, ()).unwrap();
+    world.spawn_linked(Health(1), CarriedBy, bag).unwrap();
+    world.relate(template, CarriedBy, bag).unwrap();
+    world.spawn_linked(Health(2), CarriedBy, bag).unwrap();
+
+    let copy = world.instantiate(template, ()).unwrap();
+    let carried = world.sources::<CarriedBy>(world.children(copy).next().unwrap());
+    assert!(carried.map(|item| world.get::<Health>(item).unwrap().0).eq([1, 2]));
+}
