@@ -159,7 +159,7 @@ mod tests {
     #[test]
     fn names_groups_and_prefixes_select_workloads_in_their_listed_order() {
         let names = Vec::from_iter(parsed("game spawn* has").unwrap().workloads.iter().map(|w| w.name));
-        assert_eq!(names, ["has", "spawn", "spawn_batch", "game_frame", "colony_frame", "battle_aged"]);
+        assert_eq!(names, ["has", "spawn", "spawn_batch", "spawn_built", "game_frame", "colony_frame", "battle_aged"]);
     }
 
     #[test]

@@ -14,6 +14,7 @@
 #[allow(unused_macros, reason = "the floor has no components")]
 pub mod battle;
 pub mod colony;
+pub mod copies;
 mod data;
 #[macro_use]
 pub mod inner_loops;
@@ -202,6 +203,13 @@ pub const ALL: &[Workload] = list! {
         index_shared_100k: LARGE * 2, "op", warm(2, 1), "the same with 100k";
         sorted_nearly: MEDIUM, "entity", warm(12, 1), "50k spawned by depth, a random 1% drifting each frame (untimed); visit by depth";
         sorted_shuffled: MEDIUM, "entity", warm(12, 1), "the same, spawned in random order";
+    }
+    copies {
+        instantiate: SMALL, "instance", fresh(2), "10k copies of a hidden tree of five with a handle inside it";
+        append: LARGE, "entity", fresh(3), "move 100k bodies from one world into a new one";
+        append_into: LARGE, "entity", fresh(3), "the same into a world that has 1000 bodies";
+        append_tree: LARGE, "entity", fresh(2), "append, in families of a parent and four children";
+        spawn_built: LARGE, "entity", fresh(2), "100k movers from one builder, with up to three random extras";
     }
     events {
         events_send_read_100: 100, "message", warm(10, 100), "send 100 16-byte messages one by one, read them, end the frame";

@@ -6,6 +6,7 @@ mod batch;
 mod battle;
 mod change;
 mod colony;
+mod copies;
 mod events;
 mod game;
 mod iterate;
@@ -182,6 +183,7 @@ pub fn register(r: &mut Registry) {
     change::register(r);
     relations::register(r);
     joins::register(r);
+    copies::register(r);
     events::register(r);
     schedule::register(r);
     r.add("mem_1m", "default", |t| pos_digest(&mut t.bytes(|| populate(MILLION, mover).0)));

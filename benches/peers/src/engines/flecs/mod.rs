@@ -156,6 +156,7 @@ mod batch;
 mod battle;
 mod change;
 mod colony;
+mod copies;
 mod events;
 mod iterate;
 mod joins;
@@ -180,6 +181,7 @@ pub fn register(r: &mut Registry) {
     change::register(r);
     relations::register(r);
     joins::register(r);
+    copies::register(r);
     events::register(r);
     schedule::register(r);
 }

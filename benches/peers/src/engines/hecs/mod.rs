@@ -4,6 +4,7 @@ mod access;
 mod batch;
 mod battle;
 mod colony;
+mod copies;
 mod game;
 mod iterate;
 mod loops;
@@ -108,6 +109,7 @@ pub fn register(r: &mut Registry) {
     structure::register(r);
     batch::register(r);
     toggle::register(r);
+    copies::register(r);
     r.add("mem_1m", "default", |t| pos_digest(&t.bytes(|| populate(MILLION, mover).0)));
     r.add("mem_frag_4096x4", "default", |t| pos_digest(&t.bytes(|| tables_4096().0)));
     r.add("mem_empty", "default", |t| pos_digest(&t.bytes(World::new)));

@@ -2,6 +2,7 @@
 //! component's tables end to end in the order the query visits them.
 
 mod access;
+mod copies;
 mod iterate;
 mod loops;
 mod structure;
@@ -139,6 +140,7 @@ pub fn register(r: &mut Registry) {
     access::register(r);
     structure::register(r);
     toggle::register(r);
+    copies::register(r);
     r.add("mem_1m", "default", |t| pos_digest(&t.bytes(|| populate(MILLION, mover).0)));
     r.add("mem_frag_4096x4", "default", |t| pos_digest(&t.bytes(|| tables_4096().0)));
     r.add("mem_frag_4096x4", "packed", |t| {

@@ -7,6 +7,8 @@ mod access;
 mod batch;
 mod battle;
 mod colony;
+#[cfg(not(feature = "before_copies"))]
+mod copies;
 mod game;
 mod iterate;
 #[cfg(not(feature = "before_joins"))]
@@ -141,11 +143,13 @@ pub fn register(r: &mut Registry) {
     maybe::register(r);
     relations::register(r);
     systems::register(r);
-    // Last, so that the others have the same numbers without them.
+    // Last, and in the order in which the library gained them, so that the others have the same numbers without them.
     #[cfg(not(feature = "before_joins"))]
     joins::register(r);
     #[cfg(not(feature = "before_sets"))]
     sets::register(r);
+    #[cfg(not(feature = "before_copies"))]
+    copies::register(r);
 }
 
 fn add_all<T: Component>(w: &mut World, ids: &[Entity], value: impl Fn() -> T) {
