@@ -53,6 +53,13 @@ pub(crate) const fn is_pooled<T: Component>() -> bool {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Identity(TypeId, Layout);
 
+impl Identity {
+    #[inline(always)]
+    pub(crate) fn value_type(&self) -> TypeId {
+        self.0
+    }
+}
+
 /// An erased type of values: those of a component, a key, a tag or a relation's links.
 #[derive(Clone, Copy)]
 pub struct Descriptor(Facts);
@@ -67,8 +74,8 @@ pub struct Facts {
     pub(crate) storage: Storage,
     /// Whether a copy of a value's bytes is a clone of it.
     pub(crate) bitwise: bool,
-    /// Whether all this is what the type's `Component` implementation says.
-    pub(crate) is_component: bool,
+    /// Makes this again, if all of it is what the type's `Component` implementation says.
+    pub(crate) of_component: Option<fn() -> Descriptor>,
     pub(crate) clone: Option<CloneFn>,
     pub(crate) map: Option<MapFn>,
     /// Makes and forgets a value of a zero-sized type, so that a row can own it.
@@ -110,7 +117,13 @@ impl Descriptor {
     #[inline]
     pub(crate) fn of<T: Component>() -> Descriptor {
         let (storage, new_index) = (Storage::of::<T>(), T::__INDEX);
-        Descriptor(Facts { storage, is_component: true, requires: T::requires, new_index, ..facts_of!(T) })
+        Descriptor(Facts {
+            storage,
+            of_component: Some(Descriptor::of::<T>),
+            requires: T::requires,
+            new_index,
+            ..facts_of!(T)
+        })
     }
 
     pub(crate) fn of_link<R: Relation>() -> Descriptor {
@@ -164,7 +177,7 @@ impl Facts {
             drop: mem::needs_drop::<T>().then_some(drop),
             storage: Storage { maybe: false, tracked: false, pooled: false },
             bitwise: false,
-            is_component: false,
+            of_component: None,
             clone: None,
             map: None,
             unit: None,

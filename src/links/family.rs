@@ -5,6 +5,9 @@ use crate::component::traits::ChildOf;
 use crate::store::{Store, record::Side};
 use alloc::vec::Vec;
 
+/// So many members are found by scanning. Later ones are in `seen`.
+const SCANNED: usize = 16;
+
 #[derive(Default)]
 pub(crate) struct Family {
     /// Each once, in the order in which a despawn would reach them. None stands for a type.
@@ -17,7 +20,11 @@ pub(crate) struct Family {
 impl Family {
     /// Replaces the members with some living entities and their dependants, depth first.
     pub(crate) fn gather(&mut self, store: &Store, roots: &[Entity]) {
-        self.walk(roots, |entity, stack| store.stack_dependants(entity, |_, source| stack.push(source)));
+        self.walk(roots, |entity, stack| {
+            if store.is_entangled(entity) {
+                store.stack_dependants(entity, |_, source| stack.push(source));
+            }
+        });
     }
 
     /// `gather`, with only their descendants.
@@ -32,17 +39,14 @@ impl Family {
         members.clear();
         stack.extend(roots.iter().rev());
         while let Some(entity) = stack.pop() {
-            if !entity.is_type() && seen.insert(entity) {
+            let scanned = &members[..members.len().min(SCANNED)];
+            if !entity.is_type() && !scanned.contains(&entity) && (members.len() < SCANNED || seen.insert(entity)) {
                 members.push(entity);
                 push_below(entity, stack);
             }
         }
-        // Clearing takes as long as the largest family has made the set.
-        if seen.capacity() > 64 * members.len() {
-            members.iter().for_each(|member| _ = seen.remove(member));
-        } else {
-            seen.clear();
-        }
+        // Clearing would take as long as the largest family has made the set.
+        members.iter().skip(SCANNED).for_each(|member| _ = seen.remove(member));
     }
 
     pub(crate) fn bytes(&self) -> usize {

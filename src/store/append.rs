@@ -114,7 +114,7 @@ impl Store {
                     let relation = (other.relations[relation].rules.register)(self);
                     self.relations[relation].column(side)
                 }
-                _ => self.register_described(&other.registry[theirs].descriptor),
+                _ => self.register_type(other.registry[theirs].descriptor),
             };
             components[theirs.index()] = ours;
             types.push(self.registry[ours].entity.expect("every Rust type has an entity"));

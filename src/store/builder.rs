@@ -1,6 +1,6 @@
 //! An erased row that users own.
 //!
-//! `descriptors` has the type of each staged value, in the same order. Each is that of a Rust component, and no two are
+//! `types` describes the type of each staged value, in the same order. Each is that of a Rust component, and no two are
 //! the same.
 
 #![allow(unsafe_code)]
@@ -14,7 +14,7 @@ use crate::component::bundle::{Bundle, Parcel, Sink};
 use crate::component::{descriptor::Descriptor, traits::Component};
 use alloc::vec::Vec;
 use core::mem::{self, MaybeUninit};
-use core::{fmt, ptr, ptr::NonNull};
+use core::{any::TypeId, fmt, ptr, ptr::NonNull};
 
 /// The components of one entity, chosen at run time. It belongs to no world.
 ///
@@ -39,7 +39,7 @@ use core::{fmt, ptr, ptr::NonNull};
 #[derive(Default)]
 pub struct EntityBuilder {
     staged: Staged,
-    descriptors: Vec<Descriptor>,
+    types: Vec<fn() -> Descriptor>,
 }
 
 struct Adding<'b>(&'b mut EntityBuilder);
@@ -53,7 +53,8 @@ impl Sink for Adding<'_> {
             return true;
         }
         let commit = Commit::begin();
-        let descriptor = self.0.descriptors.push_mut(Descriptor::of::<T>());
+        self.0.types.push(Descriptor::of::<T>);
+        let descriptor = &Descriptor::of::<T>();
         // SAFETY: the descriptor is that of `T`, and the caller gives the value up.
         unsafe {
             self.0.staged.push(ComponentId::UNKNOWN, descriptor, |cell| cell.cast().copy_from_nonoverlapping(value, 1));
@@ -79,8 +80,8 @@ impl EntityBuilder {
 
     #[inline]
     fn cell<T: Component>(&self) -> Option<NonNull<T>> {
-        let position = self.descriptors.iter().position(Descriptor::stores::<T>)?;
-        Some(self.staged.values[position].cell.cast())
+        let value = self.staged.values().iter().find(|value| value.identity.value_type() == TypeId::of::<T>())?;
+        Some(value.cell.cast())
     }
 
     /// Whether it has a `T`. What other components require is not added before an entity is given them.
@@ -102,27 +103,30 @@ impl EntityBuilder {
 
     /// How many components it has.
     pub fn len(&self) -> usize {
-        self.descriptors.len()
+        self.types.len()
     }
 
     /// Whether it has none.
     pub fn is_empty(&self) -> bool {
-        self.descriptors.is_empty()
+        self.types.is_empty()
     }
 
     /// Drops every component, and keeps the memory.
     pub fn clear(&mut self) {
-        self.descriptors.clear();
+        self.types.clear();
         self.staged.clear();
     }
 
     /// Gives up the values, as a queue for this store.
     #[inline]
     pub(crate) fn unload(&mut self, store: &mut Store) -> Staged {
-        for (value, descriptor) in self.staged.values.iter_mut().zip(&self.descriptors) {
-            value.component = store.register_described(descriptor);
+        for (value, describe) in self.staged.values_mut().iter_mut().zip(&self.types) {
+            value.component = match store.registry.id_of(value.identity.value_type()) {
+                ComponentId::UNKNOWN => store.register_type(describe()),
+                known => known,
+            };
         }
-        self.descriptors.clear();
+        self.types.clear();
         mem::take(&mut self.staged)
     }
 
@@ -130,7 +134,7 @@ impl EntityBuilder {
     #[inline]
     pub(crate) fn reuse(&mut self, mut staged: Staged) {
         staged.clear();
-        self.descriptors.clear();
+        self.types.clear();
         self.staged = staged;
     }
 }
@@ -138,7 +142,7 @@ impl EntityBuilder {
 impl fmt::Debug for EntityBuilder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("EntityBuilder ")?;
-        f.debug_set().entries(self.descriptors.iter().map(|descriptor| descriptor.name)).finish()
+        f.debug_set().entries(self.types.iter().map(|describe| describe().name)).finish()
     }
 }
 
@@ -147,8 +151,9 @@ impl Store {
     pub(crate) fn take_components(&mut self, entity: Entity) -> EntityBuilder {
         let mut staged = Staged::default();
         self.extract(&mut staged, entity, |_, record| matches!(record.role, Role::Type));
-        staged.values.iter_mut().for_each(|value| value.ticks = None);
-        let descriptors = staged.components().map(|component| self.registry[component].descriptor).collect();
-        EntityBuilder { staged, descriptors }
+        staged.values_mut().iter_mut().for_each(|value| value.ticks = None);
+        let describe = |component| self.registry[component].descriptor.of_component.expect("it is a Rust component");
+        let types = staged.components().map(describe).collect();
+        EntityBuilder { staged, types }
     }
 }

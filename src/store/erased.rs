@@ -12,6 +12,7 @@ use super::staged::Staged;
 use crate::base::commit::Commit;
 use crate::base::handle::Entity;
 use crate::base::ids::{ComponentId, TableId};
+use crate::column::bytes::shift;
 use crate::entity::{Entities, Location};
 use core::{mem, ptr};
 
@@ -45,7 +46,7 @@ impl Store {
     /// Panics unless each of the first `count` staged values is of its component's type, which users can name.
     #[inline]
     pub(super) fn expect_types(&self, staged: &Staged, count: usize) {
-        for value in staged.values.range(..count) {
+        for value in &staged.values()[..count] {
             let record = &self.registry[value.component];
             assert!(record.is_nameable() && record.descriptor.identity() == value.identity);
         }
@@ -93,7 +94,7 @@ impl Store {
     fn edge_for(&mut self, staged: &Staged, count: usize, from: TableId, owner: Owner) -> (TableId, Edge) {
         let mut signature = mem::take(&mut self.signature);
         signature.clear();
-        signature.extend(staged.values.range(..count).map(|value| value.component).filter(|&component| {
+        signature.extend(staged.values()[..count].iter().map(|value| value.component).filter(|&component| {
             let record = &self.registry[component];
             !record.descriptor.storage.maybe && record.column(from).is_none()
         }));
@@ -126,6 +127,7 @@ impl Store {
     /// # Safety
     /// Each value is of its component's type. `at` is the entity's row, with a column for each that is ordinary, in
     /// which it holds a value exactly if the table `from` has the column too.
+    #[inline]
     pub(super) unsafe fn fill(
         &mut self,
         staged: &mut Staged,
@@ -134,13 +136,19 @@ impl Store {
         from: TableId,
     ) {
         let commit = Commit::begin();
-        for value in staged.values.drain(..count) {
+        for value in &staged.values()[..count] {
             let record = &mut self.registry[value.component];
             record.report_write(entity);
             let (storage, size) = (record.descriptor.storage, record.descriptor.layout.size());
             // SAFETY: the caller vouches for the cell, which takes over the value. What it held goes to the queue's
             // memory, which is not used again before the doomed values are dropped.
             unsafe {
+                if !storage.maybe && !storage.tracked && (from == TableId::EMPTY || record.descriptor.drop.is_none()) {
+                    // There is no bit or tick to set, and nothing to displace.
+                    let cell = record.head(at.table).unwrap_unchecked().0.add(at.row.index() * size);
+                    shift(Some(cell), value.cell, None, size);
+                    continue;
+                }
                 let column = self.tables.maybe_column(at.table, value.component, record);
                 let occupied =
                     record.occupy((column, at.row), record.column(from).is_some(), storage, self.clock.now());
@@ -157,6 +165,7 @@ impl Store {
                 }
             }
         }
+        staged.forget_front(count);
         commit.end();
     }
 
@@ -185,7 +194,7 @@ impl Store {
             }
         }
         if staged.len() > first {
-            let stays = |component, _: &Record| staged.values.range(first..).all(|value| value.component != component);
+            let stays = |component, _: &Record| !staged.has(first..staged.len(), component);
             // SAFETY: the values that this dooms are those that the queue has taken over, and are forgotten at once.
             unsafe { self.narrow(entity, stays) };
             self.doomed.forget_all();

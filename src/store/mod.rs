@@ -45,6 +45,7 @@ pub(crate) mod relations;
 mod remove;
 mod rows;
 pub(crate) mod staged;
+mod staging;
 mod steps;
 mod sweep;
 pub(crate) mod tables;

@@ -43,7 +43,7 @@ impl Store {
         let values = |row: usize| row.checked_sub(1).map_or(0, |previous| rows[previous])..rows[row];
         self.expect_types(staged, rows.last().copied().unwrap_or(0));
         self.destinations(rows.len(), tables, |store, row, signature| {
-            let components = staged.values.range(values(row)).map(|value| value.component);
+            let components = staged.values()[values(row)].iter().map(|value| value.component);
             signature.extend(components.filter(|&component| !store.registry[component].descriptor.storage.maybe));
         });
         sorted.clone_from(tables);

@@ -185,19 +185,10 @@ impl Store {
         }
     }
 
-    /// `register_type`, for a type that is likely to be known.
-    #[inline]
-    pub(super) fn register_described(&mut self, descriptor: &Descriptor) -> ComponentId {
-        match self.registry.id_of(descriptor.value_type) {
-            ComponentId::UNKNOWN => self.register_type(*descriptor),
-            known => known,
-        }
-    }
-
     /// `register`, given the type's descriptor. Panics unless that came from `Descriptor::of`.
     #[cold]
     pub(crate) fn register_type(&mut self, descriptor: Descriptor) -> ComponentId {
-        assert!(descriptor.is_component);
+        assert!(descriptor.of_component.is_some());
         // SAFETY: the descriptor is that of the component whose key this is.
         unsafe { self.register_under(descriptor.value_type, descriptor, Role::Type) }
     }

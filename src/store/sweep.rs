@@ -26,6 +26,7 @@ const ENTITIES_PER_WEIGHT: usize = 16;
 impl Store {
     /// Finds or makes the table of a signature, for a row that is in `from` or a new one. Before it makes one, it sweeps
     /// if the empty tables far outweigh the rest, so it also returns the id that `from` has by then.
+    #[inline]
     pub(super) fn destination(&mut self, mut from: TableId, signature: &[ComponentId]) -> (TableId, TableId) {
         if let Some(to) = self.tables.find(signature) {
             return (from, to);

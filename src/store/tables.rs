@@ -301,12 +301,15 @@ impl Tables {
         unsafe { NonNull::slice_from_raw_parts(first, self.len(table)).as_ref() }
     }
 
+    #[inline]
     pub(crate) fn find(&self, signature: &[ComponentId]) -> Option<TableId> {
-        self.by_signature.find(Seeded.hash_one(signature), |&table| self.signature(table) == signature).copied()
+        // Signatures are short, so a loop compares them sooner than a call.
+        let is_same = |&table: &TableId| self.signature(table).iter().eq(signature);
+        self.by_signature.find(hash_signature(signature), is_same).copied()
     }
 
     fn list_signature(&mut self, table: TableId) {
-        let hash = |table: &TableId| Seeded.hash_one(&*self.list[table.index()].signature);
+        let hash = |table: &TableId| hash_signature(&self.list[table.index()].signature);
         self.by_signature.insert_unique(hash(&table), table, hash);
     }
 
@@ -324,7 +327,7 @@ impl Tables {
     /// The table has capacity 0 and no maybe column, and the caller frees a bundle of each edge that leads into it.
     pub(super) unsafe fn bury(&mut self, table: TableId) {
         let signature = core::mem::take(&mut self.list[table.index()].signature);
-        if let Ok(entry) = self.by_signature.find_entry(Seeded.hash_one(&*signature), |&found| found == table) {
+        if let Ok(entry) = self.by_signature.find_entry(hash_signature(&signature), |&found| found == table) {
             entry.remove();
         }
         self.list[table.index()].flags = Flags::DEAD;
@@ -352,6 +355,14 @@ impl Tables {
     }
 }
 
+/// The ids are first folded into one number, which is quicker than hashing each.
+#[inline]
+fn hash_signature(signature: &[ComponentId]) -> u64 {
+    let fold =
+        |sum: u64, id: &ComponentId| (sum.rotate_left(23) ^ u64::from(id.raw())).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    Seeded.hash_one(signature.iter().fold(1, fold))
+}
+
 /// The column that lists a table's entities.
 #[inline(always)]
 pub(crate) fn entity_column(table: TableId) -> ColumnId {
@@ -360,10 +371,12 @@ pub(crate) fn entity_column(table: TableId) -> ColumnId {
 
 impl Store {
     /// Finds or makes the table of a sorted list of ordinary components.
+    #[inline]
     pub(super) fn table_for(&mut self, signature: &[ComponentId]) -> TableId {
         self.tables.find(signature).unwrap_or_else(|| self.add_table(signature))
     }
 
+    #[inline(never)]
     fn add_table(&mut self, signature: &[ComponentId]) -> TableId {
         assert!(signature.is_sorted_by(|a, b| a < b));
         assert!(signature.iter().all(|&component| !self.registry[component].descriptor.storage.maybe));

@@ -35,8 +35,9 @@ pub(super) struct Copier {
     map: EntityMap,
     copies: Vec<Entity>,
     newcomers: Newcomers,
+    /// By `Side`: each original, by position, with each relation in which it has links.
+    sides: [Vec<(usize, RelationId)>; 2],
     sources: Vec<Entity>,
-    sides: Vec<RelationId>,
 }
 
 impl World {
@@ -185,6 +186,7 @@ impl Copier {
         let pairs = originals.members.iter().copied().zip(self.copies.iter().copied());
         self.map.refill(pairs.filter(|_| scope != Scope::Entity));
         self.newcomers.clear();
+        self.sides.iter_mut().for_each(Vec::clear);
     }
 
     /// Stages clones of each original's values.
@@ -196,16 +198,15 @@ impl Copier {
         reserved: Option<Entity>,
     ) -> Result<()> {
         let (map, mut overrides, mut owner) = (&mut |old| self.map.get(old).unwrap_or(old), 0..staged.len(), reserved);
-        for &original in &self.originals.members {
-            for component in store.components(original) {
-                let is_left_out = !store.registry()[component].is_nameable()
-                    || (scope == Scope::Template && component == ComponentId::DISABLED)
-                    || staged.has(overrides.clone(), component)
-                    || owner.is_some_and(|owner| store.has(owner, component));
-                if !is_left_out && !store.stage_clone(staged, (original, component), map) {
-                    return Err(not_clone(original, &store.registry()[component]));
-                }
-            }
+        for (member, &original) in self.originals.members.iter().enumerate() {
+            let wanted = |staged: &Staged, component| {
+                (scope != Scope::Template || component != ComponentId::DISABLED)
+                    && !staged.has(overrides.clone(), component)
+                    && !owner.is_some_and(|owner| store.has(owner, component))
+            };
+            let linked = |relation, side| self.sides[side as usize].push((member, relation));
+            let staging = store.stage_clones(staged, original, map, wanted, linked);
+            staging.map_err(|component| not_clone(original, &store.registry()[component]))?;
             store.stage_required(staged, core::mem::take(&mut overrides), owner.take());
             self.newcomers.rows.push(staged.len());
         }
@@ -221,37 +222,39 @@ impl Copier {
         reserved: Option<Entity>,
     ) -> Result<()> {
         let (store, map) = (&world.store, &mut |old| self.map.get(old).unwrap_or(old));
-        for (&original, &source) in self.originals.members.iter().zip(&self.copies) {
-            for (relation, _) in store.sides(original).filter(|&(_, side)| side == Side::Out) {
-                let (name, rules) = (store.face(relation), store.relations()[relation].rules);
-                if scope == Scope::Template && rules.despawn_sources && source == self.copies[0] {
-                    continue;
+        for &(member, relation) in &self.sides[Side::Out as usize] {
+            let (original, source) = (self.originals.members[member], self.copies[member]);
+            let (name, rules) = (|| store.face(relation), &store.relations()[relation].rules);
+            if scope == Scope::Template && rules.despawn_sources && member == 0 {
+                continue;
+            }
+            let admit = |old| {
+                let (target, is_outside) = self.map.get(old).map_or((old, true), |copy| (copy, false));
+                if is_outside && world.in_progress.is_dying(old) {
+                    let name = name();
+                    return Err(error!(
+                        InProgress,
+                        "entity {original} cannot be cloned while {old}, its target in `{name}`, is being despawned"
+                    ));
                 }
-                for old in store.linked(relation, Side::Out, original) {
-                    let (target, is_outside) = self.map.get(old).map_or((old, true), |copy| (copy, false));
-                    if is_outside && world.in_progress.is_dying(old) {
+                if let Some(root) = reserved {
+                    if is_outside && rules.acyclic && store.closes_loop(relation, root, old) {
+                        let name = name();
                         return Err(error!(
-                            InProgress,
-                            "entity {original} cannot be cloned while {old}, its target in `{name}`, is being despawned"
+                            Cycle,
+                            "entity {original} cannot be copied below {root}, to which {old} leads by `{name}`"
                         ));
                     }
-                    if let Some(root) = reserved {
-                        if is_outside && rules.acyclic && store.closes_loop(relation, root, old) {
-                            return Err(error!(
-                                Cycle,
-                                "entity {original} cannot be copied below {root}, to which {old} leads by `{name}`"
-                            ));
-                        }
-                        let is_taken = rules.exclusive && store.list(relation, Side::Out, source).is_some();
-                        if is_taken || store.is_linked(relation, source, target) {
-                            continue;
-                        }
+                    let is_taken = rules.exclusive && store.list(relation, Side::Out, source).is_some();
+                    if is_taken || store.is_linked(relation, source, target) {
+                        return Ok(false);
                     }
-                    if !store.stage_link_clone(staged, (relation, original, old), map) {
-                        return Err(not_clone(original, name));
-                    }
-                    self.newcomers.links.push((relation, source, target));
                 }
+                self.newcomers.links.push((relation, source, target));
+                Ok(true)
+            };
+            if !store.stage_link_clones(staged, (relation, original), map, admit)? {
+                return Err(not_clone(original, name()));
             }
         }
         Ok(())
@@ -259,15 +262,14 @@ impl Copier {
 
     /// Puts the sources of each copy in the order of its original's.
     fn order_sources(&mut self, store: &mut Store) {
-        for (original, copy) in &self.map {
-            let is_ordered = |&(relation, side): &_| side == Side::In && store.linked(relation, side, copy).len() > 1;
-            self.sides.extend(store.sides(copy).filter(is_ordered).map(|(relation, _)| relation));
-            for relation in self.sides.drain(..) {
-                let sources = store.linked(relation, Side::In, original).filter_map(|source| self.map.get(source));
-                self.sources.clear();
+        for &(member, relation) in &self.sides[Side::In as usize] {
+            let (sources, copy) =
+                (store.linked(relation, Side::In, self.originals.members[member]), self.copies[member]);
+            if sources.len() > 1 {
                 // An instance's root lacks some of the template's links.
                 let is_source = |&source: &_| source != self.copies[0] || store.is_linked(relation, source, copy);
-                self.sources.extend(sources.filter(is_source));
+                self.sources.clear();
+                self.sources.extend(sources.filter_map(|source| self.map.get(source)).filter(is_source));
                 store.arrange(relation, copy, &self.sources);
             }
         }
@@ -275,7 +277,7 @@ impl Copier {
 
     pub(super) fn bytes(&self) -> usize {
         (size_of::<Copier>() + self.originals.bytes() + self.map.bytes() + self.newcomers.bytes())
-            + (vec_bytes(&self.copies) + vec_bytes(&self.sources) + vec_bytes(&self.sides))
+            + (vec_bytes(&self.copies) + vec_bytes(&self.sources) + self.sides.iter().map(vec_bytes).sum::<usize>())
     }
 }
 

@@ -97,12 +97,16 @@ impl Record {
     }
 
     /// An entity is given a value, or may be. `Store::settle` should follow the change.
-    #[inline]
+    #[inline(always)]
     pub(super) fn report_write(&mut self, entity: Entity) {
-        if self.watched
-            && !entity.is_type()
-            && let Some(index) = self.index_mut()
-        {
+        if self.watched {
+            self.tell_index(entity);
+        }
+    }
+
+    #[inline]
+    fn tell_index(&mut self, entity: Entity) {
+        if let Some(index) = self.index_mut().filter(|_| !entity.is_type()) {
             index.refile(entity);
         }
     }

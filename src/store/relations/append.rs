@@ -7,14 +7,25 @@ use crate::store::{Store, append::Translation, record::Side};
 use alloc::vec::Vec;
 
 impl Store {
-    /// The relations in which an entity has links on one side. Their order must not become visible.
-    fn relations_on(&self, entity: Entity, wanted: Side) -> impl Iterator<Item = RelationId> {
-        self.sides(entity).filter(move |&(_, side)| side == wanted).map(|(relation, _)| relation)
+    /// Visits the relations in which an entity has links on one side. Their order must not become visible.
+    #[inline(always)]
+    fn for_each_relation(&self, entity: Entity, wanted: Side, mut visit: impl FnMut(RelationId)) {
+        let mut visit = |(relation, side)| {
+            if side == wanted {
+                visit(relation);
+            }
+        };
+        self.typed_sides(entity).for_each(&mut visit);
+        if self.relations.memberships.has_heads() {
+            self.mapped_sides(entity).for_each(visit);
+        }
     }
 
     /// Breaks those of an entity's links out whose target or whose relation is an ordinary entity.
     pub(in crate::store) fn unlink_from_ordinary(&mut self, source: Entity) {
-        for relation in Vec::from_iter(self.relations_on(source, Side::Out)) {
+        let mut relations = Vec::new();
+        self.for_each_relation(source, Side::Out, |relation| relations.push(relation));
+        for relation in relations {
             for target in Vec::from_iter(self.linked(relation, Side::Out, source)) {
                 if !target.is_type() || !self.relation_entity(relation).is_type() {
                     self.unlink(relation, source, target);
@@ -38,7 +49,7 @@ impl Store {
         }));
         let translate = |theirs: RelationId| relations[theirs.index()].expect("the relation has links");
         for (old, source) in &translation.map {
-            for theirs in other.relations_on(old, Side::Out) {
+            other.for_each_relation(old, Side::Out, |theirs| {
                 let (ours, record) = (translate(theirs), &other.relations[theirs]);
                 assert!(self.relations[ours].pool.descriptor().identity() == record.pool.descriptor().identity());
                 let list = other.list(theirs, Side::Out, old).expect("it has links on that side");
@@ -51,17 +62,17 @@ impl Store {
                         self.relations[ours].pool.cell(handle).copy_from_nonoverlapping(record.pool.cell(value), size);
                     }
                 }
-            }
+            });
         }
         let types = (0..).map(type_entity).zip(translation.types.iter().copied());
         let mut sources = Vec::new();
         for (old, target) in translation.map.iter().chain(types) {
-            for theirs in other.relations_on(old, Side::In) {
+            other.for_each_relation(old, Side::In, |theirs| {
                 let moved = other.linked(theirs, Side::In, old).filter(|source| !source.is_type());
                 sources.clear();
                 sources.extend(moved.map(|source| translation.entity(source)));
                 self.arrange(translate(theirs), target, &sources);
-            }
+            });
         }
     }
 

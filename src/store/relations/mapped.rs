@@ -28,6 +28,12 @@ impl Topology {
         list.first.is_none() && self.heads[side as usize].remove(&owner).is_some()
     }
 
+    /// Whether any entity has a list in a map.
+    #[inline(always)]
+    pub(in crate::store) fn has_heads(&self) -> bool {
+        !self.heads.iter().all(|heads| heads.is_empty())
+    }
+
     #[inline]
     pub(super) fn mapped(&self, side: Side, owner: Entity) -> Linked<'_> {
         self.heads[side as usize].get(&owner).map_or(Linked::none(), |list| self.lists[side as usize].others(list))

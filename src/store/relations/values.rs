@@ -105,32 +105,46 @@ impl Store {
         source: Entity,
         target: Entity,
     ) -> bool {
-        let descriptor = *self.relations[relation].pool.descriptor();
-        assert!(staged.values.front().is_some_and(|value| value.identity == descriptor.identity()));
+        let value = staged.values()[0];
+        assert!(value.identity == self.relations[relation].pool.descriptor().identity());
         // SAFETY: the cell is of the value's type, and takes it over from the queue, whose memory outlives this call.
         unsafe {
             let Connected { handle, is_new, occupied } = self.connect(relation, source, target, false).expect(ALIVE);
-            let value = staged.values.pop_front().unwrap_unchecked().cell;
-            let cell = self.relations[relation].pool.cell(handle);
-            ptr::swap_nonoverlapping(cell.as_ptr(), value.as_ptr(), descriptor.layout.size());
-            descriptor.drop.filter(|_| occupied).inspect(|drop| drop(value, 1));
+            staged.forget_front(1);
+            let (record, pool) = (&self.relations[relation], &self.relations[relation].pool);
+            if record.is_valued() {
+                ptr::swap_nonoverlapping(
+                    pool.cell(handle).as_ptr(),
+                    value.cell.as_ptr(),
+                    pool.descriptor().layout.size(),
+                );
+                pool.descriptor().drop.filter(|_| occupied).inspect(|drop| drop(value.cell, 1));
+            }
             is_new
         }
     }
 
-    /// `stage_clone`, of a link's value.
-    #[inline]
-    pub(crate) fn stage_link_clone(
+    /// Goes through an entity's links out in one relation, and stages a clone of the value of each whose target is
+    /// `wanted`, with its marked handles mapped. Returns false if the type cannot be cloned.
+    #[inline(always)]
+    pub(crate) fn stage_link_clones<E>(
         &self,
         staged: &mut Staged,
-        (relation, source, target): (RelationId, Entity, Entity),
+        (relation, source): (RelationId, Entity),
         map: &mut dyn FnMut(Entity) -> Entity,
-    ) -> bool {
-        let record = &self.relations[relation];
-        // SAFETY: a living link has a value at its handle, which nobody writes while the store is borrowed like this.
-        self.find_link(relation, source, target).is_some_and(|handle| unsafe {
-            staged.push_clone(record.column(Side::Out), record.pool.descriptor(), record.pool.cell(handle), map)
-        })
+        mut wanted: impl FnMut(Entity) -> Result<bool, E>,
+    ) -> Result<bool, E> {
+        let (record, Some(list)) = (&self.relations[relation], self.list(relation, Side::Out, source)) else {
+            return Ok(true);
+        };
+        let (component, pool) = (record.column(Side::Out), &record.pool);
+        for (handle, target) in record.lists(Side::Out).ends(list) {
+            // SAFETY: a living link has a value at its handle, which nobody writes while the store is borrowed like this.
+            if wanted(target)? && !unsafe { staged.push_clone(component, pool.descriptor(), pool.cell(handle), map) } {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 }
 
