@@ -148,7 +148,7 @@ impl Entities {
     #[inline(always)]
     pub(crate) fn release(&mut self, entity: Entity) {
         debug_assert!(!self.has_reserved(), "the free list may not change under reserved ids");
-        let generation = vacated(entity, self.external);
+        let generation = if entity.index() < self.external { 0 } else { entity.generation().wrapping_add(1) };
         self.slots[entity.index() as usize].generation = generation;
         if generation != 0 {
             self.free.push(entity.index());
@@ -164,9 +164,14 @@ impl Entities {
         debug_assert!(!self.has_reserved(), "the free list may not change under reserved ids");
         let (slots, mut retired) = (&mut self.slots[..], false);
         for entity in entities.clone() {
-            let generation = vacated(entity, self.external);
+            let generation = entity.generation().wrapping_add(1);
             slots[entity.index() as usize].generation = generation;
             retired |= generation == 0;
+        }
+        if self.external > 0 {
+            for entity in entities.clone().filter(|entity| entity.index() < self.external) {
+                (slots[entity.index() as usize].generation, retired) = (0, true);
+            }
         }
         self.alive -= entities.len();
         let indexes = entities.rev().map(Entity::index);
@@ -275,12 +280,6 @@ impl Entities {
     pub(crate) fn bytes(&self) -> usize {
         vec_bytes(&self.slots) + vec_bytes(&self.free) + vec_bytes(&self.types)
     }
-}
-
-/// The generation that an entity leaves in its slot, given how many slots are external.
-#[inline(always)]
-fn vacated(entity: Entity, external: u32) -> u32 {
-    if entity.index() < external { 0 } else { entity.generation().wrapping_add(1) }
 }
 
 /// The entity that stands for the type that was registered after `position` others.
