@@ -97,8 +97,8 @@ impl<'a> Spawner<'a> {
 
     /// Reserves an entity, and queues [`World::instantiate`] with that as the copy of the template's root.
     ///
-    /// If the template is dead when the command is applied, it is skipped. Then, and if the command fails, the entity is
-    /// despawned. What the entity is given before then stays, unless it is overridden.
+    /// If the template is dead when the command is applied, it is skipped. Then, and if the command fails, the entity
+    /// is despawned. What the entity is given before then stays, unless it is overridden.
     ///
     /// ```
     /// # use transecs::{Disabled, prelude::*};

@@ -1,7 +1,7 @@
 //! Moves all the ordinary entities of another store into this one. `design/copies.md` says how.
 //!
-//! The rows of a table stay together, so its values move a column at a time. New ids follow the old slots, and so do not
-//! depend on the tables. From the first value that moves until the other store is empty, no user code runs.
+//! The rows of a table stay together, so its values move a column at a time. New ids follow the old slots, and so do
+//! not depend on the tables. From the first value that moves until the other store is empty, no user code runs.
 
 #![allow(unsafe_code)]
 
@@ -156,7 +156,8 @@ impl Store {
         }
     }
 
-    /// Pairs each of the other store's entities with an upcoming id, and gives those that serve as tags or keys a record.
+    /// Pairs each of the other store's entities with an upcoming id, and gives those that serve as tags or keys a
+    /// record.
     fn name_newcomers(&mut self, other: &Store, translation: &mut Translation) {
         let pairs = &mut translation.map.pairs;
         pairs.reserve_exact(other.entities.alive);

@@ -34,7 +34,8 @@ impl Newcomers {
 }
 
 impl Store {
-    /// Spawns the rows and makes the links. Nothing that the values require is added, and no link is checked for a loop.
+    /// Spawns the rows and makes the links. Nothing that the values require is added, and no link is checked for a
+    /// loop.
     ///
     /// Panics, with no entity changed, if a row's value is not of its component's type or a table cannot grow. Aborts
     /// if a link cannot be made.

@@ -72,8 +72,8 @@ impl Store {
     }
 
     /// Gives a store without entities `count` slots. `upcoming` are the next ids to give out, all of different slots
-    /// and none of a first generation. The other slots are retired, but for the first `external`, and new ones begin with
-    /// the generation `fresh`.
+    /// and none of a first generation. The other slots are retired, but for the first `external`, and new ones begin
+    /// with the generation `fresh`.
     pub(crate) fn lay_out_slots(
         &mut self,
         count: usize,

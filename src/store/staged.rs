@@ -129,7 +129,8 @@ impl Staged {
         }
     }
 
-    /// Stages a clone of a value, and maps the handles that are marked in it. Returns false if the type cannot be cloned.
+    /// Stages a clone of a value, and maps the handles that are marked in it. Returns false if the type cannot be
+    /// cloned.
     ///
     /// # Safety
     /// `value` holds one of the descriptor's type, which nobody is writing.

@@ -81,8 +81,8 @@ impl Store {
         unsafe { staged.push(component, descriptor, |_| unit()) };
     }
 
-    /// Stages the defaults that the values at some positions require, unless they are staged from the first of those on,
-    /// or the entity has them.
+    /// Stages the defaults that the values at some positions require, unless they are staged from the first of those
+    /// on, or the entity has them.
     #[inline]
     pub(crate) fn stage_required(&mut self, staged: &mut Staged, positions: Range<usize>, of: Option<Entity>) {
         for position in positions.clone() {

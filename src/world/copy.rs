@@ -41,14 +41,15 @@ pub(super) struct Copier {
 }
 
 impl World {
-    /// Spawns a copy of an entity: its components, run-time ids and links out. So it has the same parent, and no children.
+    /// Spawns a copy of an entity: its components, run-time ids and links out. So it has the same parent, and no
+    /// children.
     ///
-    /// Once the copy is complete, its `on_add` and `on_relate` hooks run in the order in which they were registered, and
-    /// then its `on_set` hooks. After a panic in a `Clone`, the world is unchanged.
+    /// Once the copy is complete, its `on_add` and `on_relate` hooks run in the order in which they were registered,
+    /// and then its `on_set` hooks. After a panic in a `Clone`, the world is unchanged.
     ///
     /// # Errors
-    /// If the entity is dead or stands for a type, if one of its values is not `Clone`, or if it links to an entity that
-    /// is being despawned. The world is unchanged.
+    /// If the entity is dead or stands for a type, if one of its values is not `Clone`, or if it links to an entity
+    /// that is being despawned. The world is unchanged.
     pub fn clone_entity(&mut self, entity: Entity) -> Result<Entity> {
         self.begin_on_ordinary(entity, "cloned")?;
         self.staging(|world, staged| world.copy(entity, Scope::Entity, staged, None))
@@ -78,7 +79,8 @@ impl World {
         self.staging(|world, staged| world.copy(root, Scope::Tree, staged, None))
     }
 
-    /// Spawns a copy of a template: an entity, and all that would be despawned with it. Returns the copy of that entity.
+    /// Spawns a copy of a template: an entity, and all that would be despawned with it. Returns the copy of that
+    /// entity.
     ///
     /// No copy has [`Disabled`](crate::Disabled), so a template can be hidden from queries. Links and
     /// [marked handles](crate::MapEntities) inside the template lead to the copies, and others stay as they are. The

@@ -19,7 +19,8 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 /// Starts the names of the built-in types, present and future.
 const BUILT_IN: &str = "transecs:";
 
-/// Says which types a save or a [`Scene`](crate::Scene) holds, and under which names. See [`World::save`](crate::World::save).
+/// Says which types a save or a [`Scene`](crate::Scene) holds, and under which names. See
+/// [`World::save`](crate::World::save).
 ///
 /// The names are all that a save knows of your types, so a type can be renamed or moved as long as its name here stays.
 /// [`Disabled`] and [`ChildOf`] are known from the start. A registry belongs to no world.

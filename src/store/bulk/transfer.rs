@@ -34,8 +34,8 @@ impl Store {
         Transfer { from, to, len: source.len, start, trades: self.prepare_to_receive(to, source) }
     }
 
-    /// Makes room in a living table for the rows of one with this shape, and says whether their columns can trade places.
-    /// If so, the table is empty and has the other's capacity, which is too large for a slab.
+    /// Makes room in a living table for the rows of one with this shape, and says whether their columns can trade
+    /// places. If so, the table is empty and has the other's capacity, which is too large for a slab.
     pub(in crate::store) fn prepare_to_receive(&mut self, to: TableId, source: Shape) -> bool {
         let target = self.tables.shape(to);
         // A few rows are copied sooner than the caches of addresses are renewed.

@@ -34,7 +34,8 @@ impl Store {
         }
     }
 
-    /// Gives the new entities the links of the old ones, in the same order on both sides, with the bytes of their values.
+    /// Gives the new entities the links of the old ones, in the same order on both sides, with the bytes of their
+    /// values.
     ///
     /// # Safety
     /// The new entities are alive, and have no links. The caller holds a commit, and makes the other store forget the

@@ -139,7 +139,8 @@ impl Store {
         };
         let (component, pool) = (record.column(Side::Out), &record.pool);
         for (handle, target) in record.lists(Side::Out).ends(list) {
-            // SAFETY: a living link has a value at its handle, which nobody writes while the store is borrowed like this.
+            // SAFETY: a living link has a value at its handle, which nobody writes while the store is borrowed like
+            // this.
             if wanted(target)? && !unsafe { staged.push_clone(component, pool.descriptor(), pool.cell(handle), map) } {
                 return Ok(false);
             }
