@@ -122,5 +122,7 @@ fn unpack(mut builder: EntityBuilder, types: &Types) -> BTreeMap<Kind, u32> {
     let entity = world.spawn_built(&mut builder);
     with_required(&mut expected);
     assert_eq!(read(&|kind| (types.kind(kind).get)(&world, entity).ok()), expected, "what the builder has spawned");
+    // Now, since a panic while it is dropped on return would leak the result.
+    drop(world);
     values
 }
