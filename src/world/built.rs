@@ -28,8 +28,7 @@ impl World {
     pub fn insert_built(&mut self, entity: Entity, builder: &mut EntityBuilder) -> Result<()> {
         self.admit(entity, type_name::<EntityBuilder>())?;
         let mut staged = builder.unload(&mut self.store);
-        let spared = self.leaving(entity, staged.components());
-        if self.before_overwrite(entity, &mut staged) {
+        if let Some(spared) = self.before_overwrite(entity, &mut staged) {
             // As in `insert`, a value that is dropped instead still brings what it requires.
             spared.into_iter().for_each(|by| self.store.stage_required_by(&mut staged, by, 0, Some(entity)));
             self.commit_row(&mut staged, Owner::Living(entity));

@@ -126,7 +126,7 @@ impl World {
         self.with_overrides(overrides, |world, staged| {
             world.admit(root, name)?;
             // It may have been given values since it was reserved.
-            if !world.before_overwrite(root, staged) {
+            if world.before_overwrite(root, staged).is_none() {
                 return Ok(());
             }
             let checked = world.begin_on_ordinary(template, "instantiated");

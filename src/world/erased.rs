@@ -1,7 +1,7 @@
 //! The hooks around changes whose types are erased: one staged row, or many new entities.
 
 use super::World;
-use crate::base::handle::Entity;
+use crate::base::{handle::Entity, ids::ComponentId};
 use crate::hook::registry::{Due, HookId, Moment, Subject, sort};
 use crate::store::record::{Role, Side};
 use crate::store::{erased::Owner, staged::Staged};
@@ -17,19 +17,21 @@ impl World {
         result
     }
 
-    /// Runs the `on_replace` hooks for the staged values that an entity has too, and says whether it is still alive. A
-    /// value that an `on_remove` hook has heard of is not replaced, so the one that is staged for it is dropped.
-    pub(super) fn before_overwrite(&mut self, entity: Entity, staged: &mut Staged) -> bool {
+    /// Runs the `on_replace` hooks for the staged values that an entity has too. A value that an `on_remove` hook has
+    /// heard of is not replaced, so the one that is staged for it is dropped. Returns the components that were spared
+    /// like that, or `None` if a hook has despawned the entity.
+    pub(super) fn before_overwrite(&mut self, entity: Entity, staged: &mut Staged) -> Option<Vec<ComponentId>> {
         if self.hooks.is_empty() && self.in_progress.depth == 0 {
-            return true;
+            return Some(Vec::new());
         }
-        self.leaving(entity, staged.components()).into_iter().for_each(|component| staged.discard(component));
+        let spared = self.leaving(entity, staged.components());
+        spared.iter().for_each(|&component| staged.discard(component));
         let mut calls = self.hooks.new_list();
         for component in staged.components() {
             self.hooks.list(&mut calls, Subject::value(entity, component), Moment::Replace, HookId::NONE);
         }
         self.fire_where_present(calls);
-        self.contains(entity)
+        self.contains(entity).then_some(spared)
     }
 
     /// Gives an entity all the staged values and the defaults that they require, and runs the hooks that follow.
