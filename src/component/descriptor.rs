@@ -74,6 +74,8 @@ pub struct Facts {
     pub(crate) storage: Storage,
     /// Whether a copy of a value's bytes is a clone of it.
     pub(crate) bitwise: bool,
+    /// Whether images, saves and copies leave the values out. Only a maybe component's can be.
+    pub(crate) transient: bool,
     /// Makes this again, if all of it is what the type's `Component` implementation says.
     pub(crate) of_component: Option<fn() -> Descriptor>,
     pub(crate) clone: Option<CloneFn>,
@@ -116,9 +118,11 @@ macro_rules! facts_of {
 impl Descriptor {
     #[inline]
     pub(crate) fn of<T: Component>() -> Descriptor {
+        const { assert!(T::MAYBE || !T::TRANSIENT, "a transient component must be `MAYBE`") };
         let (storage, new_index) = (Storage::of::<T>(), T::__INDEX);
         Descriptor(Facts {
             storage,
+            transient: T::TRANSIENT,
             of_component: Some(Descriptor::of::<T>),
             requires: T::requires,
             new_index,
@@ -177,6 +181,7 @@ impl Facts {
             drop: mem::needs_drop::<T>().then_some(drop),
             storage: Storage { maybe: false, tracked: false, pooled: false },
             bitwise: false,
+            transient: false,
             of_component: None,
             clone: None,
             map: None,

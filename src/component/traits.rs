@@ -47,6 +47,10 @@ pub trait Component: Send + Sync + Sized + 'static {
     /// Whether each row has a presence bit. This changes what a program costs, never what it means.
     const MAYBE: bool = false;
 
+    /// Whether snapshots, checkpoints, saves, checksums and copies leave it out. Such a component must be `MAYBE`, and
+    /// require nothing.
+    const TRANSIENT: bool = false;
+
     /// How snapshots and `clone_entity` copy a value.
     const CLONE: Cloning<Self> = Cloning::NONE;
 

@@ -122,8 +122,8 @@ impl Record {
         }
     }
 
-    /// Whether this is the place of a resource that snapshots and saves leave alone.
+    /// Whether images and saves leave an entity's value alone: that of a transient component or resource.
     pub(crate) fn is_transient_on(&self, holder: Entity) -> bool {
-        self.transient && self.entity == Some(holder)
+        self.descriptor.transient || (self.transient && self.entity == Some(holder))
     }
 }
