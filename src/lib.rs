@@ -101,7 +101,7 @@ pub mod prelude;
 mod doctests;
 
 pub use base::error::{Error, ErrorKind, Result};
-pub use base::handle::Entity;
+pub use base::{handle::Entity, tick::Tick};
 pub use command::*;
 pub use component::bundle::Bundle;
 pub use component::cloning::Cloning;

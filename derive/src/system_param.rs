@@ -79,6 +79,10 @@ pub(crate) fn system_param(input: &DeriveInput) -> Result<TokenStream> {
                     #(<#kept as #param>::bind(&mut __state.#positions, __world);)*
                 }
 
+                fn rewind_with(__state: &mut Self::State, __world: &mut #library::World) {
+                    #(<#kept as #param>::rewind_with(&mut __state.#positions, __world);)*
+                }
+
                 #[inline(always)]
                 fn check(__state: &Self::State, __world: &#library::World) -> #library::Result<()> {
                     #(<#kept as #param>::check(&__state.#positions, __world)?;)*

@@ -34,7 +34,7 @@ pub enum ErrorKind {
     InProgress,
     /// A value would have to be cloned, and its type cannot be.
     NotClone,
-    /// The thing belongs to another world, or is a snapshot that holds none.
+    /// The thing belongs to another world, or is a snapshot or a checkpoint that holds none.
     ForeignWorld,
     /// A type or a name is not in the registry.
     Unregistered,

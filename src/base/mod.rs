@@ -7,14 +7,17 @@ pub(crate) mod hash;
 pub(crate) mod ids;
 #[cfg(feature = "std")]
 pub(crate) mod non_send;
+pub(crate) mod reader;
 pub(crate) mod refusal;
 pub(crate) mod sync;
 pub(crate) mod table_index;
 pub(crate) mod tick;
 pub(crate) mod type_map;
+pub(crate) mod version;
 pub(crate) mod word;
 
 use alloc::{string::String, vec::Vec};
+use bitvec::vec::BitVec;
 
 /// A Rust type's name without its paths: `Timer<Fuse>` for `game::Timer<game::bombs::Fuse>`.
 pub(crate) fn without_paths(name: &str) -> String {
@@ -31,6 +34,29 @@ pub(crate) fn vec_bytes<T>(vec: &Vec<T>) -> usize {
 pub(crate) fn copy_into<T: Copy>(to: &mut Vec<T>, from: &[T]) {
     to.clear();
     to.extend_from_slice(from);
+}
+
+/// `copy_into`, for bits.
+pub(crate) fn copy_bits(to: &mut BitVec, from: &BitVec) {
+    to.resize(from.len(), false);
+    to.as_raw_mut_slice().copy_from_slice(from.as_raw_slice());
+}
+
+/// Sorts `keys`, which are distinct, and has `swap` make the same exchanges in the arrays that run beside them.
+pub(crate) fn sort_along<K: Ord + Copy>(keys: &mut [K], mut swap: impl FnMut(usize, usize)) {
+    if keys.is_sorted() {
+        return;
+    }
+    let mut sorted = keys.to_vec();
+    sorted.sort_unstable();
+    for position in 0..keys.len() {
+        while let Ok(home) = sorted.binary_search(&keys[position])
+            && home != position
+        {
+            keys.swap(position, home);
+            swap(position, home);
+        }
+    }
 }
 
 /// Calls `$each!` with the contents of the first group, then with those of the first two, and so on.

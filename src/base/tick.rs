@@ -4,8 +4,10 @@
 
 use super::sync::{AtomicU64, Ordering::Relaxed, UnmodelledU64};
 
-/// A moment in a world's history. Every write happens after the default one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+/// A moment in one world's history. See [`World::tick`](crate::World::tick).
+///
+/// Every write happens after the default one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[repr(transparent)]
 pub struct Tick(pub(crate) u64);
 
@@ -50,18 +52,26 @@ impl Clock {
 pub struct Seen {
     pub(crate) until: Tick,
     pub(crate) own: Tick,
+    /// Whether it goes back with the world, so that what a rewind puts back is no news to it.
+    pub(crate) rewinds: bool,
 }
 
 impl Seen {
     #[inline]
     pub(crate) fn until(until: Tick) -> Seen {
-        Seen { until, own: Tick(0) }
+        Seen { until, ..Seen::default() }
     }
 
     /// Whether a write at `tick` is news to this reader.
     #[inline(always)]
     pub(crate) fn is_new(self, tick: Tick) -> bool {
         (tick > self.until) & (tick != self.own)
+    }
+
+    /// Whether a value counts as added and changed for this reader because of its rewound tick, if it has one.
+    #[inline(always)]
+    pub(crate) fn is_rewound(self, rewound: Option<&Tick>) -> bool {
+        !self.rewinds && rewound.is_some_and(|&tick| tick > self.until)
     }
 }
 
@@ -103,7 +113,7 @@ impl Runs for Lease {
         let first = self.given == self.before;
         self.given.0 += 1;
         let now = self.given;
-        let next = if first { Seen::until(now) } else { Seen { until: self.before, own: now } };
+        let next = if first { Seen::until(now) } else { Seen { own: now, ..Seen::until(self.before) } };
         Run { seen: core::mem::replace(seen, next), now }
     }
 }

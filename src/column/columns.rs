@@ -95,7 +95,7 @@ impl Columns {
     /// Gives each of two columns the memory of the other.
     ///
     /// # Safety
-    /// They have the same capacity.
+    /// They have the same capacity, or their tables trade ids as well.
     pub(crate) unsafe fn trade(&mut self, a: ColumnId, b: ColumnId) {
         self.heads.swap(a.index(), b.index());
     }

@@ -7,5 +7,8 @@ pub(crate) mod large;
 pub(crate) mod pile;
 pub(crate) mod pool;
 pub(crate) mod presence;
+pub(crate) mod raw;
+pub(crate) mod shelf;
 pub(crate) mod slab;
 pub(crate) mod ticks;
+pub(crate) mod tracking;

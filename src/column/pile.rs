@@ -1,4 +1,4 @@
-//! Values of one type outside the tables: in a snapshot, on their way into a world, or on their way out.
+//! Values of one type outside the tables: on their way into a world, or on their way out.
 //!
 //! A pile is a growable array without gaps. It owns the values below its length.
 
@@ -20,21 +20,18 @@ impl Pile {
         Pile { descriptor: *descriptor, memory: Buffer::new(descriptor.layout), len: 0 }
     }
 
-    /// The empty pile at a position of a list, for a type. It keeps its memory if it was for that type before.
+    /// The pile at a position of a list, for a type. It stays as it is if it was for that type, and must otherwise be
+    /// empty.
     pub(crate) fn at<'a>(list: &'a mut Vec<Pile>, position: usize, descriptor: &Descriptor) -> &'a mut Pile {
         list.resize_with(list.len().max(position + 1), || Pile::new(descriptor));
         let pile = &mut list[position];
-        assert_eq!(pile.len(), 0);
         if pile.descriptor.identity() == descriptor.identity() {
             pile.descriptor = *descriptor;
         } else {
+            assert_eq!(pile.len(), 0);
             *pile = Pile::new(descriptor);
         }
         pile
-    }
-
-    pub(crate) fn descriptor(&self) -> &Descriptor {
-        &self.descriptor
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -83,15 +80,6 @@ impl Pile {
             clone(from, self.room(count), count);
         }
         self.len += count;
-    }
-
-    /// Adds clones of the first `count` values of another pile of the same type.
-    pub(crate) fn push_from(&mut self, other: &Pile, count: usize) {
-        assert!(self.descriptor.identity() == other.descriptor.identity() && !other.descriptor.bitwise);
-        if count > 0 {
-            // SAFETY: the other pile holds so many values of this type.
-            unsafe { self.push_clones(other.values(0, count), count) };
-        }
     }
 
     /// Empties the pile, for values that have found a new owner.

@@ -131,14 +131,6 @@ impl Presence {
         }
     }
 
-    /// Clears every bit.
-    ///
-    /// # Safety
-    /// The caller does the same to the masks.
-    pub(crate) unsafe fn clear_bits(&mut self) {
-        self.bits.as_raw_mut_slice().fill(0);
-    }
-
     /// Keeps the bits below `capacity`, and makes any new ones clear.
     ///
     /// # Safety

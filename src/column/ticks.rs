@@ -80,7 +80,8 @@ impl Ticks {
         self.raise_rows(column, rows, tick);
     }
 
-    fn raise_rows(&mut self, column: ColumnId, rows: Range<usize>, tick: Tick) {
+    #[inline]
+    pub(super) fn raise_rows(&mut self, column: ColumnId, rows: Range<usize>, tick: Tick) {
         (rows.start / WORD..rows.end.div_ceil(WORD)).for_each(|block| self.raise(column, Row::new(block * WORD), tick));
     }
 
@@ -146,6 +147,6 @@ impl Ticks {
 
     pub(crate) fn bytes(&self, shapes: impl Iterator<Item = Shape>) -> usize {
         let blocks: usize = self.columns.iter().map(|summaries| size_of_val(&*summaries.blocks)).sum();
-        size_of::<Ticks>() + self.rows.bytes(shapes) + vec_bytes(&self.columns) + blocks
+        self.rows.bytes(shapes) + vec_bytes(&self.columns) + blocks
     }
 }

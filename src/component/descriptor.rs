@@ -143,13 +143,18 @@ impl Descriptor {
 
     /// For an entity that serves as a tag.
     pub(crate) fn of_tag() -> Descriptor {
-        Descriptor(Facts { bitwise: true, unit: Some(|| ()), ..*Descriptor::of_value::<()>() })
+        Descriptor(Facts { unit: Some(|| ()), ..*Descriptor::of_plain::<()>() })
+    }
+
+    /// `of_value`, for plain data.
+    pub(crate) fn of_plain<V: Copy + Send + Sync + 'static>() -> Descriptor {
+        Descriptor(Facts { bitwise: true, ..*Descriptor::of_value::<V>() })
     }
 
     /// For a maybe column of plain data that the storage keeps for itself.
     pub(crate) fn of_private<V: Copy + Send + Sync + 'static>(name: &'static str) -> Descriptor {
         let storage = Storage { maybe: true, tracked: false, pooled: false };
-        Descriptor(Facts { storage, bitwise: true, name, ..*Descriptor::of_value::<V>() })
+        Descriptor(Facts { storage, name, ..*Descriptor::of_plain::<V>() })
     }
 
     #[inline]

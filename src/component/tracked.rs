@@ -1,6 +1,7 @@
 //! References to tracked values, which know the ticks of their row.
 
 use crate::base::tick::{Run, Summary, Tick};
+use crate::base::version::VersionCell;
 use core::ops::{Deref, DerefMut};
 use core::{fmt, marker::PhantomData};
 
@@ -8,9 +9,19 @@ use core::{fmt, marker::PhantomData};
 pub struct Stamp<'w> {
     pub(crate) added: &'w Tick,
     pub(crate) changed: &'w mut Tick,
+    pub(crate) rewound: Option<&'w Tick>,
     /// `None` if that is raised already too.
     pub(crate) block: Option<&'w Summary>,
+    /// The column's, for a write that leaves the tick alone.
+    pub(crate) version: Option<&'w VersionCell>,
     pub(crate) run: Run,
+}
+
+impl Stamp<'_> {
+    #[inline(always)]
+    fn is_new(&self, tick: Tick) -> bool {
+        self.run.seen.is_new(tick) | self.run.seen.is_rewound(self.rewound)
+    }
 }
 
 /// Mutable access to a tracked value. Writing through it marks the value as changed; reading does not.
@@ -28,13 +39,13 @@ impl<'w, T> Mut<'w, T> {
     /// Whether the value was added since the query's previous run. Outside a query, always.
     #[inline]
     pub fn is_added(&self) -> bool {
-        self.stamp.run.seen.is_new(*self.stamp.added)
+        self.stamp.is_new(*self.stamp.added)
     }
 
     /// Whether the value was added or written since the query's previous run. Outside a query, always.
     #[inline]
     pub fn is_changed(&self) -> bool {
-        self.stamp.run.seen.is_new(*self.stamp.changed)
+        self.stamp.is_new(*self.stamp.changed)
     }
 
     /// Marks the value as changed.
@@ -59,9 +70,10 @@ impl<'w, T> Mut<'w, T> {
         differs
     }
 
-    /// The value, to write without marking it.
+    /// The value, to write without marking it. The next [checkpoint](crate::Checkpoint) copies its whole column.
     #[inline]
     pub fn bypass(&mut self) -> &mut T {
+        self.stamp.version.inspect(|version| version.invalidate());
         self.value
     }
 

@@ -1,7 +1,7 @@
 //! The observers of each event type and of each entity, in the order in which they were registered.
 
 use super::{registry::HookId, roster::Roster};
-use crate::base::{handle::Entity, hash::Map, type_map::TypeMap, vec_bytes};
+use crate::base::{handle::Entity, hash::Map, sync::unique, type_map::TypeMap, vec_bytes};
 use alloc::{sync::Arc, vec::Vec};
 use core::any::{Any, TypeId};
 
@@ -75,6 +75,33 @@ impl Delivery {
     }
 }
 
+struct Saved<C> {
+    id: HookId,
+    event: TypeId,
+    entity: Entity,
+    callback: Callback<C>,
+}
+
+/// What a checkpoint holds of the entities' observers. It shares their closures.
+pub(crate) struct SavedObservers<C> {
+    version: Option<u64>,
+    /// By ascending id.
+    list: Vec<Saved<C>>,
+}
+
+impl<C> Default for SavedObservers<C> {
+    fn default() -> Self {
+        SavedObservers { version: None, list: Vec::new() }
+    }
+}
+
+impl<C> Clone for SavedObservers<C> {
+    fn clone(&self) -> Self {
+        let list = self.list.iter().map(|saved| Saved { callback: saved.callback.clone(), ..*saved }).collect();
+        SavedObservers { version: self.version, list }
+    }
+}
+
 pub(crate) struct Observers<C> {
     /// A position in `global`.
     by_event: TypeMap<Option<u32>>,
@@ -85,18 +112,27 @@ pub(crate) struct Observers<C> {
     homes: Map<HookId, (TypeId, Option<Entity>)>,
     /// The newest observer.
     latest: HookId,
+    /// Names the present state of `by_entity`, for checkpoints. `None` if that has changed since it was last named.
+    version: Option<u64>,
 }
 
 impl<C> Observers<C> {
     pub(crate) fn new() -> Self {
         let (by_entity, homes) = Default::default();
-        Observers { by_event: TypeMap::default(), global: Vec::new(), by_entity, homes, latest: HookId::NONE }
+        let (by_event, global) = Default::default();
+        Observers { by_event, global, by_entity, homes, latest: HookId::NONE, version: None }
     }
 
     pub(crate) fn add(&mut self, entity: Option<Entity>, event: TypeId, callback: Callback<C>) -> HookId {
-        let id = HookId::new();
+        self.latest = HookId::new();
+        self.insert(self.latest, (event, entity), callback);
+        self.latest
+    }
+
+    fn insert(&mut self, id: HookId, (event, entity): (TypeId, Option<Entity>), callback: Callback<C>) {
+        self.version.take_if(|_| entity.is_some());
         if let Some(roster) = self.roster(event, entity) {
-            roster.push(id, callback);
+            roster.insert(id, callback);
         } else if let Some(entity) = entity {
             let own = self.by_entity.entry(entity).or_insert_with(|| Vec::with_capacity(1));
             own.push_mut((event, Roster::default())).1.push(id, callback);
@@ -105,8 +141,6 @@ impl<C> Observers<C> {
             self.global.push_mut(Roster::default()).push(id, callback);
         }
         self.homes.insert(id, (event, entity));
-        self.latest = id;
-        id
     }
 
     /// The observers of an event: an entity's own, or else the global ones.
@@ -122,6 +156,7 @@ impl<C> Observers<C> {
     pub(crate) fn remove(&mut self, id: HookId) -> Option<Callback<C>> {
         let (event, entity) = self.homes.remove(&id)?;
         let callback = self.roster(event, entity)?.remove(id);
+        self.version.take_if(|_| entity.is_some());
         if let Some(entity) = entity
             && let Some(own) = self.by_entity.get_mut(&entity)
         {
@@ -136,6 +171,7 @@ impl<C> Observers<C> {
     /// Takes out an entity's observers, for the caller to drop.
     pub(crate) fn remove_entity(&mut self, entity: Entity) -> Own<C> {
         let own = self.by_entity.remove(&entity).unwrap_or_default();
+        self.version.take_if(|_| !own.is_empty());
         own.iter().flat_map(|(_, roster)| roster.ids()).for_each(|(_, id)| _ = self.homes.remove(&id));
         own
     }
@@ -185,6 +221,46 @@ impl<C> Observers<C> {
         if let Some(roster) = self.roster(event, is_own.then_some(entity)) {
             roster.take_back(current, if is_own { own } else { global } - 1, callback);
         }
+    }
+
+    pub(crate) fn save(&mut self, saved: &mut SavedObservers<C>) {
+        let version = *self.version.get_or_insert_with(unique);
+        if saved.version.take() != Some(version) {
+            saved.list.clear();
+            for (&entity, own) in &self.by_entity {
+                for (event, roster) in own {
+                    let save = |(id, callback)| Saved { id, event: *event, entity, callback: Arc::clone(callback) };
+                    saved.list.extend(roster.callbacks().map(save));
+                }
+            }
+            saved.list.sort_unstable_by_key(|saved| saved.id);
+        }
+        saved.version = Some(version);
+    }
+
+    /// Gives the entities the observers that were saved, and returns the others, for the caller to drop. Unless
+    /// `all_live`, only those of the entities that `lives` accepts.
+    pub(crate) fn rewind(
+        &mut self,
+        saved: &SavedObservers<C>,
+        all_live: bool,
+        lives: impl Fn(Entity) -> bool,
+    ) -> Vec<Callback<C>> {
+        if all_live && self.version == saved.version {
+            return Vec::new();
+        }
+        let stays = |id, entity| lives(entity) && saved.list.binary_search_by_key(&id, |saved| saved.id).is_ok();
+        let homes = self.homes.iter().filter(|&(&id, home)| home.1.is_some_and(|entity| !stays(id, entity)));
+        let mut gone = Vec::from_iter(homes.map(|(&id, _)| id));
+        gone.sort_unstable();
+        let gone = gone.into_iter().filter_map(|id| self.remove(id)).collect();
+        for Saved { id, event, entity, callback } in &saved.list {
+            if !self.homes.contains_key(id) && lives(*entity) {
+                self.insert(*id, (*event, Some(*entity)), callback.clone());
+            }
+        }
+        self.version = saved.version.filter(|_| all_live);
+        gone
     }
 
     pub(crate) fn compact(&mut self) {

@@ -52,6 +52,19 @@ impl<F: ?Sized> Roster<F> {
         self.entries.push(Entry { id, callback: Some(callback), spare: None });
     }
 
+    /// `push`, for any id that is not in use.
+    pub(super) fn insert(&mut self, id: HookId, callback: Arc<F>) {
+        let entry = Entry { id, callback: Some(callback), spare: None };
+        match self.entries.binary_search_by_key(&id, |entry| entry.id) {
+            Ok(gap) => (self.entries[gap], self.gaps) = (entry, self.gaps - 1),
+            Err(position) => self.entries.insert(position, entry),
+        }
+    }
+
+    pub(super) fn callbacks(&self) -> impl Iterator<Item = (HookId, &Arc<F>)> {
+        self.entries.iter().filter_map(|entry| Some((entry.id, entry.callback.as_ref()?)))
+    }
+
     /// Takes a callback out, for the caller to drop.
     pub(super) fn remove(&mut self, id: HookId) -> Option<Arc<F>> {
         let entry = self.search(id)?;

@@ -1,7 +1,8 @@
 //! What a subscription shares with its channel.
 //!
-//! Each field has one writer. Reading borrows the world, which orders it against sending, so positions need no ordering
-//! of their own. Only closing can happen during a send, and the bell orders that.
+//! Each field has one writer, but for a rewind, which has the world alone. Reading borrows the world, which orders it
+//! against sending, so positions need no ordering of their own. Only closing can happen during a send, and the bell
+//! orders that.
 
 use crate::base::sync::{AtomicU64, Ordering, unique};
 use alloc::sync::Arc;
@@ -29,18 +30,30 @@ impl Bell {
 }
 
 pub(super) struct Cursor {
-    /// The number of the next message to read, unless that has gone. The subscription writes it.
+    /// The number of the next message to read, unless that has gone. It is past the end if the cursor has lapsed and
+    /// holds nothing. The subscription writes it.
     position: AtomicU64,
     /// The channel writes it.
     missed: AtomicU64,
     /// 0 while the subscription lives, and then a number that is larger the later it was dropped.
     closed: AtomicU64,
+    /// 0 unless it rewinds, and then a number that no other cursor has.
+    joined: AtomicU64,
+    /// `STARTS_AGAIN`, `LAPSES` or `LAPSED`.
+    fate: AtomicU64,
     pub(super) bell: Arc<Bell>,
 }
 
+/// What a rewind to before it joined does to a cursor: it starts again as a new one would; or it lapses, and starts
+/// again at its next use.
+const STARTS_AGAIN: u64 = 0;
+const LAPSES: u64 = 1;
+const LAPSED: u64 = 2;
+
 impl Cursor {
     pub(super) fn new(position: u64, missed: u64, bell: Arc<Bell>) -> Cursor {
-        Cursor { position: AtomicU64::new(position), missed: AtomicU64::new(missed), closed: AtomicU64::new(0), bell }
+        let [position, missed, closed, joined, fate] = [position, missed, 0, 0, STARTS_AGAIN].map(AtomicU64::new);
+        Cursor { position, missed, closed, joined, fate, bell }
     }
 
     #[inline]
@@ -61,6 +74,44 @@ impl Cursor {
     /// Counts those of the messages `from..to` that are still unread as missed.
     pub(super) fn miss(&self, from: u64, to: u64) {
         self.missed.store(self.missed() + to.saturating_sub(self.position().max(from)), Ordering::Relaxed);
+    }
+
+    pub(super) fn join(&self, lapses: bool) {
+        if self.joined() == 0 {
+            self.joined.store(unique(), Ordering::Relaxed);
+            self.fate.store(if lapses { LAPSES } else { STARTS_AGAIN }, Ordering::Relaxed);
+        }
+    }
+
+    pub(super) fn joined(&self) -> u64 {
+        self.joined.load(Ordering::Relaxed)
+    }
+
+    #[inline]
+    pub(super) fn has_lapsed(&self) -> bool {
+        self.fate.load(Ordering::Relaxed) == LAPSED
+    }
+
+    /// Whether a checkpoint holds its place.
+    pub(super) fn is_rewinding(&self) -> bool {
+        self.joined() != 0 && !self.has_lapsed() && self.closed_at().is_none()
+    }
+
+    /// For a rewind to a checkpoint that holds its place. It no longer has lapsed.
+    pub(super) fn go_back(&self, position: u64, missed: u64) {
+        self.move_to(position);
+        self.missed.store(missed, Ordering::Relaxed);
+        if self.has_lapsed() {
+            self.fate.store(LAPSES, Ordering::Relaxed);
+        }
+    }
+
+    /// For a rewind to one that does not.
+    pub(super) fn start_again(&self, position: u64, missed: u64) {
+        self.go_back(position, missed);
+        if self.fate.load(Ordering::Relaxed) == LAPSES {
+            self.fate.store(LAPSED, Ordering::Relaxed);
+        }
     }
 
     pub(super) fn close(&self) {

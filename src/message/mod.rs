@@ -9,5 +9,7 @@ mod queue;
 pub(crate) mod slack;
 mod subscription;
 
+pub(crate) use channel::{Channel, SavedChannel};
+pub(crate) use channels::{Channels, HasChannels, SavedChannels};
+pub(crate) use subscription::LazySubscription;
 pub use subscription::{MessageReader, MessageWriter, Subscription, Unread};
-pub(crate) use {channel::Channel, channels::Channels, channels::HasChannels};

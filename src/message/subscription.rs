@@ -19,11 +19,6 @@ impl<M: Send + Sync + 'static> Subscription<M> {
         Subscription { cursor: channels.get_mut::<M>().open(), message: PhantomData }
     }
 
-    /// One that reads only what is sent from now on.
-    pub(crate) fn from_now(channel: &mut Channel<M>) -> Subscription<M> {
-        Subscription { cursor: channel.open_at_end(), message: PhantomData }
-    }
-
     /// How many messages, in all, were lost to the [backlog limit](crate::World::set_backlog_limit) before this
     /// subscription read them.
     #[inline]
@@ -40,6 +35,11 @@ impl<M: Send + Sync + 'static> Subscription<M> {
     #[inline]
     pub(crate) fn is_to(&self, channel: &Channel<M>) -> bool {
         channel.opened(&self.cursor)
+    }
+
+    /// Makes it rewind. With `lapses`, a rewind to before now leaves it to start again at `LazySubscription::bind`.
+    pub(crate) fn join(&self, lapses: bool) {
+        self.cursor.join(lapses);
     }
 
     /// `channel` is its own.
@@ -62,6 +62,59 @@ impl<M> Drop for Subscription<M> {
 impl<M> fmt::Debug for Subscription<M> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Subscription<{}>", type_name::<M>())
+    }
+}
+
+/// The state of a parameter that subscribes at its first use on each world.
+pub struct LazySubscription<M> {
+    subscription: Option<Subscription<M>>,
+    /// The world that it rewinds with.
+    rewinds_with: Option<u64>,
+}
+
+impl<M> Default for LazySubscription<M> {
+    fn default() -> Self {
+        LazySubscription { subscription: None, rewinds_with: None }
+    }
+}
+
+impl<M: Send + Sync + 'static> LazySubscription<M> {
+    /// Its subscription, if that is to this channel.
+    #[inline]
+    fn to(&mut self, channel: Option<&Channel<M>>) -> Option<&mut Subscription<M>> {
+        self.subscription.as_mut().filter(|subscription| channel.is_some_and(|channel| subscription.is_to(channel)))
+    }
+
+    /// Panics unless it is bound to the channel.
+    #[inline]
+    pub(crate) fn reader<'a>(&'a mut self, channel: Option<&'a Channel<M>>) -> MessageReader<'a, M> {
+        let (subscription, channel) = self.to(channel).zip(channel).expect("a reader is bound before it is fetched");
+        MessageReader { subscription, channel }
+    }
+
+    /// Whether `bind` has nothing to do.
+    #[inline]
+    pub(crate) fn is_bound(&mut self, channel: Option<&Channel<M>>) -> bool {
+        self.to(channel).is_some_and(|subscription| !subscription.cursor.has_lapsed())
+    }
+
+    /// Subscribes to a channel of a world: where the slowest reader is, or with `from_now` at the end.
+    #[cold]
+    pub(crate) fn bind(&mut self, channel: &mut Channel<M>, world: u64, from_now: bool) {
+        if let Some(lapsed) = self.to(Some(channel)) {
+            return channel.reopen(&lapsed.cursor, from_now);
+        }
+        let cursor = if from_now { channel.open_at_end() } else { channel.open() };
+        if self.rewinds_with == Some(world) {
+            cursor.join(true);
+        }
+        self.subscription = Some(Subscription { cursor, message: PhantomData });
+    }
+
+    /// `channel` is the world's, if it has one.
+    pub(crate) fn rewind_with(&mut self, channel: Option<&Channel<M>>, world: u64) {
+        self.rewinds_with = Some(world);
+        self.to(channel).inspect(|subscription| subscription.join(true));
     }
 }
 
@@ -120,8 +173,8 @@ impl<M> fmt::Debug for Unread<'_, '_, M> {
 ///
 /// Readers of one type can run in parallel with each other.
 pub struct MessageReader<'a, M> {
-    pub(crate) subscription: &'a mut Subscription<M>,
-    pub(crate) channel: &'a Channel<M>,
+    subscription: &'a mut Subscription<M>,
+    channel: &'a Channel<M>,
 }
 
 impl<'a, M: Send + Sync + 'static> MessageReader<'a, M> {

@@ -1,4 +1,4 @@
-//! What `restore` and `load` share: the check before they replace a world's contents, and the tidying afterwards.
+//! What `restore`, `rewind` and `load` share: the checks before they replace a world's contents, and the tidying afterwards.
 
 use crate::base::commit::Commit;
 use crate::base::error::{Result, error};
@@ -15,6 +15,15 @@ impl World {
         Ok(())
     }
 
+    /// Fails unless a snapshot or a checkpoint, as `kind` says, is of this world. `world` is `None` for an empty one.
+    pub(super) fn expect_of_this_world(&self, world: Option<u64>, kind: &str) -> Result<()> {
+        match world {
+            Some(world) if world == self.id() => Ok(()),
+            Some(_) => Err(error!(ForeignWorld, "the {kind} is of another world; only that one can go back to it")),
+            None => Err(error!(ForeignWorld, "the {kind} holds nothing; fill it with `{kind}_into`")),
+        }
+    }
+
     /// Brings the rest of the world into line with new contents, in which reserved entities come to life. `source` is
     /// the timeline that a snapshot was taken in, and `None` for a save. This ends the `commit` that replaced them.
     /// The world is valid before this drops a message or an observer. The caller then settles the indexes.
@@ -24,7 +33,7 @@ impl World {
         let gone: Vec<_> = self.observers.entities().filter(|&entity| !self.contains(entity)).collect();
         let observers: Vec<_> = gone.into_iter().map(|entity| self.observers.remove_entity(entity)).collect();
 
-        self.store.restart_journal();
+        self.store.logs().for_each(|(_, log)| log.discard_unread());
         self.store.renote();
         self.observers.entities().for_each(|entity| self.store.note(entity));
         commit.end();
@@ -33,9 +42,9 @@ impl World {
         drop(observers);
     }
 
-    /// How many times [`restore`](World::restore) or `load` has replaced the contents.
+    /// How many times [`restore`](World::restore), [`rewind`](World::rewind) or `load` has replaced the contents.
     ///
-    /// Neither fires a hook, so a cache outside the world compares this with the count that it was built at.
+    /// None fires a hook, so a cache outside the world compares this with the count that it was built at.
     pub fn restores(&self) -> u64 {
         self.timelines.count
     }

@@ -19,9 +19,11 @@ pub struct Snapshot {
 }
 
 /// Fails if a value that a snapshot would hold cannot be cloned.
-fn expect_cloneable(store: &Store) -> Result<()> {
+pub(super) fn expect_cloneable(store: &Store) -> Result<()> {
     let records = store.registry().records.iter().enumerate();
-    for (position, record) in records.filter(|(_, record)| record.descriptor.clone.is_none()) {
+    for (position, record) in
+        records.filter(|(_, record)| record.descriptor.clone.is_none() && !record.descriptor.transient)
+    {
         match store.all_holders(ComponentId::new(position)).find(|&holder| !record.is_transient_on(holder)) {
             Some(entity) if record.entity == Some(entity) => {
                 return Err(error!(
@@ -62,7 +64,7 @@ impl Drop for Restoring<'_> {
 impl World {
     /// Copies the entities, components, resources, run-time ids and links, for [`restore`](World::restore).
     ///
-    /// It is an error if a stored value is not `Clone`. Transient resources are left out.
+    /// It is an error if a stored value is not `Clone`. Transient components and resources are left out.
     ///
     /// ```
     /// # use transecs::prelude::*;
@@ -99,7 +101,7 @@ impl World {
     /// Another world with all that a [`snapshot`](World::snapshot) holds: to try moves out on, or to save on a thread.
     ///
     /// Handles and [`Key`](crate::Key)s work on both, and the same calls give the same ids and the same order on both.
-    /// The clone has no hooks, observers, messages or transient resources, and its tracked values count as added. It
+    /// The clone has no hooks, observers, messages or transient values, and its tracked values count as added. It
     /// costs a snapshot and a restore.
     ///
     /// ```
@@ -120,7 +122,6 @@ impl World {
         expect_cloneable(&self.store)?;
         let mut clone = World::around(self.store.duplicate());
         clone.flush();
-        clone.store.restart_journal();
         clone.store.renote();
         clone.store.settle();
         Ok(clone)
@@ -130,8 +131,9 @@ impl World {
     ///
     /// From then on, the same calls give the same ids and the same order as if it had never left that state, so handles
     /// made since may be given out again. No hook runs. Hooks, queries, subscriptions, `Local`s and transient resources
-    /// stay. Unread messages go, as do the observers of entities that are no longer there. Every tracked value counts as
-    /// added and changed.
+    /// stay, as do the transient components of entities that are alive both before and after. Unread messages go, as do
+    /// the observers of entities that are no longer there. Every other tracked value counts as added and changed. For
+    /// rollback that also covers those, see [`rewind`](World::rewind).
     ///
     /// It is an error inside a hook or an observer, and for another world's snapshot.
     ///
@@ -140,11 +142,7 @@ impl World {
     /// straight into place, so a panic there leaves the world without entities. The snapshot is intact in every case.
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<()> {
         self.expect_replaceable("restore")?;
-        match snapshot.image.store() {
-            Some(world) if world == self.id() => {}
-            Some(_) => return Err(error!(ForeignWorld, "the snapshot is of another world; restore it to that one")),
-            None => return Err(error!(ForeignWorld, "the snapshot holds nothing; fill it with `snapshot_into`")),
-        }
+        self.expect_of_this_world(snapshot.image.store(), "snapshot")?;
         let mut restoring = Restoring { world: self, timeline: snapshot.timeline, replaced: false };
         restoring.world.store.restore(&snapshot.image, &mut restoring.replaced);
         drop(restoring);

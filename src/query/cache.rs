@@ -14,7 +14,7 @@ use super::term::{Parts, Term, Usage};
 use super::terms::Terms;
 use super::trail::Trail;
 use crate::base::ids::{DenseId, NO_ID, SlotId, TableId};
-use crate::base::{table_index::TableIndex, tick::Seen};
+use crate::base::{reader::Reader, table_index::TableIndex};
 use crate::store::{Store, record::Record, tables::Flags};
 use alloc::vec::Vec;
 use core::ptr::NonNull;
@@ -45,9 +45,8 @@ pub(crate) struct Cache {
     /// How many of those tables have been looked at, and how many entries of their log.
     tables_seen: usize,
     logged: u64,
-    /// The store that `seen` is about.
-    store: u64,
-    pub(crate) seen: Seen,
+    /// It stays as it was made unless the query has ticks.
+    pub(super) reader: Reader,
     pub(super) matcher: Matcher,
     /// An entry for the whole of each matching table, in table order. A query that goes by sources has them only for the
     /// tables in which it has met a source, in any order.
@@ -109,8 +108,9 @@ impl Cache {
         let (tables, by_sources) = (store.tables(), self.matcher.route == Route::Sources);
         let goes_on = self.epoch == store.epoch() && !by_sources;
         let log = tables.logged_since(self.logged).filter(|_| goes_on).unwrap_or_else(|| {
-            let seen = if self.store == store.id() { self.seen } else { Seen::default() };
-            *self = Cache { store: store.id(), seen, matcher: core::mem::take(&mut self.matcher), ..Cache::default() };
+            self.reader.bind(store.id());
+            let (reader, matcher) = (core::mem::take(&mut self.reader), core::mem::take(&mut self.matcher));
+            *self = Cache { reader, matcher, ..Cache::default() };
             &[]
         });
         // A type that was unknown before is in none of the older tables unless the log says so, so their entries stay true.

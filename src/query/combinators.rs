@@ -52,6 +52,7 @@ macro_rules! tuple_terms {
                     widest
                 };
                 const DENSE: bool = true $(&& $T::DENSE)*;
+                const TICKS: bool = false $(|| $T::TICKS)*;
                 const ENTITIES: bool = false $(|| $T::ENTITIES)*;
                 const CLIMBS: usize = 0 $(+ $T::CLIMBS)*;
 
@@ -144,6 +145,7 @@ macro_rules! tuple_terms {
                 const WIDTH: usize = <($($T,)*)>::WIDTH;
                 const WORDS: usize = <($($T,)*)>::WORDS;
                 const DENSE: bool = <($($T,)*)>::DENSE;
+                const TICKS: bool = <($($T,)*)>::TICKS;
 
                 type Base = ($($T::Base,)*);
                 type Cursor = ($(Option<$T::Cursor>,)*);
@@ -195,6 +197,7 @@ macro_rules! tuple_terms {
             // SAFETY: a row that matches the tuple matches each part, and each part keeps the contract.
             unsafe impl<$($T: Fetch),*> Fetch for ($($T,)*) {
                 const MARKS: bool = false $(|| $T::MARKS)*;
+                const UNTRACKED: bool = false $(|| $T::UNTRACKED)*;
 
                 type Item<'w> = ($($T::Item<'w>,)*);
                 type Read<'w> = ($($T::Read<'w>,)*);
@@ -203,6 +206,12 @@ macro_rules! tuple_terms {
                 unsafe fn touch(cursor: &Self::Cursor, now: Tick) {
                     // SAFETY: passed on.
                     unsafe { $($T::touch(&cursor.$i, now);)* }
+                }
+
+                #[inline(always)]
+                unsafe fn invalidate(cursor: &Self::Cursor) {
+                    // SAFETY: passed on.
+                    unsafe { $($T::invalidate(&cursor.$i);)* }
                 }
 
                 #[inline(always)]
@@ -343,6 +352,7 @@ unsafe impl<Q: Terms, const FLAG: bool> Terms for Optional<Q, FLAG> {
     const WORDS: usize = Q::WORDS;
     const WIDEST: usize = Q::WIDEST;
     const DENSE: bool = true;
+    const TICKS: bool = Q::TICKS;
     const ENTITIES: bool = Q::ENTITIES;
     const CLIMBS: usize = Q::CLIMBS;
 
@@ -374,8 +384,16 @@ unsafe impl<Q: Terms, const FLAG: bool> Terms for Optional<Q, FLAG> {
 
 // SAFETY: `Q` is asked only for rows that it matches.
 unsafe impl<Q: Fetch> Fetch for Optional<Q> {
+    const UNTRACKED: bool = Q::UNTRACKED;
+
     type Item<'w> = Option<Q::Item<'w>>;
     type Read<'w> = Option<Q::Read<'w>>;
+
+    #[inline(always)]
+    unsafe fn invalidate(cursor: &Self::Cursor) {
+        // SAFETY: passed on.
+        cursor.iter().for_each(|inner| unsafe { Q::invalidate(inner) });
+    }
 
     #[inline(always)]
     unsafe fn touch(cursor: &Self::Cursor, now: Tick) {

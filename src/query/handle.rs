@@ -12,10 +12,11 @@ use super::filters::QueryFilter;
 use super::iter::{Invariant, Iter, IterMut};
 use super::matcher::{Outline, Route};
 use super::scratch::Scratch;
+use super::terms::Terms;
 use super::view::{View, Whole};
 use crate::base::error::Result;
-use crate::base::handle::Entity;
 use crate::base::tick::{Run, Runs, Seen, Tick};
+use crate::base::{handle::Entity, reader::Readers};
 use crate::links::id::Id;
 use crate::store::Store;
 use core::{any::type_name, fmt, marker::PhantomData};
@@ -141,10 +142,24 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
     /// As for `view_leased`. The query must be bound to the store, and for lookups if the view makes any.
     #[inline(always)]
     unsafe fn start<'a>(&'a mut self, store: &'a Store, runs: &mut impl Runs) -> View<'a, D, F> {
+        let run = self.begin_run(|seen| runs.start(seen));
+        // SAFETY: passed on from the caller.
+        unsafe { self.view_of(store, run) }
+    }
+
+    /// `start` is given what the query has seen, and brings it up to date.
+    #[inline(always)]
+    fn begin_run(&mut self, start: impl FnOnce(&mut Seen) -> Run) -> Run {
+        if Whole::<D, F>::TICKS { self.cache.reader.run(start) } else { start(&mut Seen::default()) }
+    }
+
+    /// # Safety
+    /// As for `start`. The run's tick must have been leased, if the view is used to write.
+    #[inline(always)]
+    unsafe fn view_of<'a>(&'a mut self, store: &'a Store, run: Run) -> View<'a, D, F> {
         // SAFETY: a bound query's cache is current.
         unsafe { self.cache.prepare(store) };
         self.cache.renew_trails::<D::Fetch>(store.entities().slots.len());
-        let run = runs.start(&mut self.cache.seen);
         // SAFETY: the cache is current and prepared, and the caller rules out the others.
         unsafe { View::new(store, &self.cache, &mut self.scratch, run) }
     }
@@ -163,13 +178,10 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
     /// The query must be bound as for `start`, and the view is not used to write.
     #[inline(always)]
     unsafe fn view_reading<'a>(&'a mut self, store: &'a Store) -> View<'a, D, F> {
-        // SAFETY: a bound query's cache is current.
-        unsafe { self.cache.prepare(store) };
-        self.cache.renew_trails::<D::Fetch>(store.entities().slots.len());
         let now = store.clock().now();
-        let run = Run { seen: core::mem::replace(&mut self.cache.seen, Seen::until(now)), now };
-        // SAFETY: the cache is current and prepared, and nobody writes while the store is borrowed like this.
-        unsafe { View::new(store, &self.cache, &mut self.scratch, run) }
+        let run = self.begin_run(|seen| Run { seen: core::mem::replace(seen, Seen::until(now)), now });
+        // SAFETY: it is bound, and nobody writes while the store is borrowed like this.
+        unsafe { self.view_of(store, run) }
     }
 
     /// A view for one entity, which is not a run: it leaves what has been seen alone, and writes with `now`.
@@ -185,7 +197,7 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
             unsafe { self.cache.meet(store, entity) };
         }
         self.cache.renew_trails::<D::Fetch>(0);
-        let run = Run { seen: self.cache.seen, now };
+        let run = Run { seen: if Whole::<D, F>::TICKS { self.cache.reader.seen() } else { Seen::default() }, now };
         // SAFETY: the cache is current, and the caller vouches for the rest.
         unsafe { View::new(store, &self.cache, &mut self.scratch, run) }
     }
@@ -199,6 +211,27 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
         self.bind_for_lookups(store);
         // SAFETY: it is bound, and this query cannot write.
         unsafe { self.view_reading(store) }
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(crate) fn view_shared_since<'a>(&'a mut self, store: &'a Store, tick: Tick) -> View<'a, D, F>
+    where
+        D: ReadOnlyQueryData,
+    {
+        self.bind_for_lookups(store);
+        // SAFETY: it is bound, this query cannot write, and nobody does while the store is borrowed like this.
+        unsafe { self.view_of(store, Run { seen: Seen::until(tick), now: store.clock().now() }) }
+    }
+
+    /// Makes the query one of a world's rewinding readers, if it has anything to rewind.
+    pub(crate) fn join(&mut self, store: &Store, readers: &mut Readers) {
+        if Whole::<D, F>::TICKS {
+            if !self.cache.reader.bind(store.id()) {
+                self.cache.invalidate();
+            }
+            readers.join(&mut self.cache.reader);
+        }
     }
 
     #[inline(always)]

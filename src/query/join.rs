@@ -185,6 +185,7 @@ unsafe impl<R: Relation, D: Fetch, F: Terms, Named, const UP: bool> Terms for Jo
     const WIDTH: usize = <(Link<R>, D, F)>::WIDTH;
     const WORDS: usize = <(Link<R>, D, F)>::WORDS;
     const DENSE: bool = false;
+    const TICKS: bool = <(D, F)>::TICKS;
     const ENTITIES: bool = UP;
     const CLIMBS: usize = UP as usize + D::CLIMBS;
 

@@ -5,9 +5,10 @@
 use super::term::{Key, Need, Parts, Source, Term, Usage};
 use super::terms::{ChunkFetch, Column, Fetch, Lookup, ReadOnlyFetch, Terms};
 use crate::base::handle::Entity;
-use crate::base::ids::Handle;
+use crate::base::ids::{Handle, TableId};
 use crate::base::refusal::{Refusal, Wording};
 use crate::base::tick::{Run, Seen, Summary, Tick};
+use crate::base::version::VersionCell;
 use crate::base::word::{WORD, Word, bit, retain};
 use crate::column::ticks::Ticks;
 use crate::component::descriptor::is_pooled;
@@ -93,6 +94,12 @@ pub struct LeafCursor<X> {
     bits: *const Word,
     added: *const Tick,
     changed: *mut Tick,
+    /// Null too where no rewind has altered a value of the component.
+    rewound: *const Tick,
+    /// For a leaf that writes, the way to the column's version.
+    record: *const Record,
+    table: TableId,
+    version: *const VersionCell,
     /// The summaries of the added ticks for `ADDED`, and otherwise of the changed ones.
     blocks: *const Summary,
     column: *const Summary,
@@ -112,6 +119,14 @@ impl<X> LeafCursor<X> {
     }
 
     /// # Safety
+    /// The row exists, and the store is borrowed for `'w`.
+    #[inline(always)]
+    unsafe fn rewound<'w>(&self, row: usize) -> Option<&'w Tick> {
+        // SAFETY: every row has a rewound tick if any has, and those change only under `&mut`.
+        (!self.rewound.is_null()).then(|| unsafe { &*self.rewound.add(row) })
+    }
+
+    /// # Safety
     /// `T` is the leaf's component, and the row holds a value.
     #[inline(always)]
     unsafe fn value<T: Component>(&self, row: usize) -> NonNull<T> {
@@ -127,7 +142,6 @@ impl<X> LeafCursor<X> {
 
 impl<K: Keyed, const HOW: u8> Leaf<K, HOW> {
     const FILTERS: bool = HOW == how::ADDED || HOW == how::CHANGED;
-    const TICKS: bool = K::TRACKED && (Self::FILTERS || HOW == how::WRITES || HOW == how::WATCHES);
     const PARTS: Parts = Parts { bits: K::MAYBE, ticks: Self::TICKS };
 
     #[inline(always)]
@@ -142,6 +156,7 @@ unsafe impl<K: Keyed, const HOW: u8> Terms for Leaf<K, HOW> {
     const WORDS: usize = Self::PARTS.words();
     const WIDEST: usize = if HOW == how::HOLDS { 0 } else { K::SIZE };
     const DENSE: bool = !K::MAYBE && !Self::FILTERS;
+    const TICKS: bool = K::TRACKED && (Self::FILTERS || HOW == how::WRITES || HOW == how::WATCHES);
 
     type Base = LeafBase<K::Extra>;
     type Cursor = LeafCursor<K::Extra>;
@@ -185,6 +200,10 @@ unsafe impl<K: Keyed, const HOW: u8> Terms for Leaf<K, HOW> {
                 bits,
                 added: ptr::null(),
                 changed: ptr::null_mut(),
+                rewound: ptr::null(),
+                record: if HOW == how::WRITES { record } else { ptr::null() },
+                table: if HOW == how::WRITES { at.table() } else { TableId::EMPTY },
+                version: ptr::null(),
                 blocks: ptr::null(),
                 column: ptr::null(),
                 all: ptr::null(),
@@ -195,6 +214,10 @@ unsafe impl<K: Keyed, const HOW: u8> Terms for Leaf<K, HOW> {
                 let tracking = record.ticks.as_deref().unwrap_unchecked();
                 cursor.added = tracking.added.rows.head(column).cast().as_ptr();
                 cursor.changed = tracking.changed.rows.head(column).cast().as_ptr();
+                cursor.rewound = tracking.rewound(column).map_or(ptr::null(), |head| head.as_ptr());
+                if HOW == how::WRITES {
+                    cursor.version = record.version_cell(column).map_or(ptr::null(), ptr::from_ref);
+                }
                 let ticks = Self::summarised(record).unwrap_unchecked();
                 let summaries = ticks.columns.get_unchecked(column.index());
                 (cursor.blocks, cursor.column, cursor.all) =
@@ -221,7 +244,16 @@ unsafe impl<K: Keyed, const HOW: u8> Terms for Leaf<K, HOW> {
         let ticks = if HOW == how::ADDED { cursor.added } else { cursor.changed };
         // SAFETY: a filter's component is tracked, and the rows hold values, so they have ticks.
         let is_new = |position: usize| seen.is_new(unsafe { *ticks.add(word * WORD).add(position) });
-        if Self::FILTERS { retain(rows, is_new) } else { rows }
+        if !Self::FILTERS {
+            return rows;
+        }
+        let mut new = retain(rows, is_new);
+        if !cursor.rewound.is_null() && !seen.rewinds {
+            core::hint::cold_path();
+            // SAFETY: the rows exist.
+            new |= unsafe { rewound_among(cursor.rewound.add(word * WORD), rows & !new, seen.until) };
+        }
+        new
     }
 
     #[inline(always)]
@@ -235,6 +267,16 @@ unsafe impl<K: Keyed, const HOW: u8> Terms for Leaf<K, HOW> {
         // SAFETY: a filter's component is tracked, so `enter` has found its summaries.
         Self::FILTERS && unsafe { (*cursor.column).get() <= seen.until }
     }
+}
+
+/// Those of some rows that a rewind has altered after `until`.
+///
+/// # Safety
+/// Each of them, counted from `first`, must have a rewound tick.
+#[inline(never)]
+unsafe fn rewound_among(first: *const Tick, rows: Word, until: Tick) -> Word {
+    // SAFETY: passed on from the caller.
+    retain(rows, |position| unsafe { *first.add(position) } > until)
 }
 
 /// Implements `Fetch` for a term whose item is the same however the world is borrowed.
@@ -266,12 +308,14 @@ pub(super) use read_only;
 
 read_only!([T: Component] Leaf<T, { how::READS }>: &'w T, |cursor, row, _| cursor.value(row).as_ref());
 read_only!([T: Tracked] Leaf<T, { how::WATCHES }>: Ref<'w, T>, |cursor, row, Run { seen, .. }| {
-    Ref::new(cursor.value(row).as_ref(), seen.is_new(*cursor.added.add(row)), seen.is_new(*cursor.changed.add(row)))
+    let is_new = |ticks: *const Tick| seen.is_new(*ticks.add(row)) | seen.is_rewound(cursor.rewound(row));
+    Ref::new(cursor.value(row).as_ref(), is_new(cursor.added), is_new(cursor.changed))
 });
 
 // SAFETY: an item is its row's value and ticks. The block's summary that it shares is atomic.
 unsafe impl<T: Mutable> Fetch for Leaf<T, { how::WRITES }> {
     const MARKS: bool = Self::TICKS;
+    const UNTRACKED: bool = !Self::TICKS;
 
     type Item<'w> = Write<'w, T>;
     type Read<'w> = &'w T;
@@ -281,6 +325,14 @@ unsafe impl<T: Mutable> Fetch for Leaf<T, { how::WRITES }> {
         if Self::TICKS {
             // SAFETY: the component is tracked, so `enter` has found its summaries.
             unsafe { [&*cursor.column, &*cursor.all] }.iter().for_each(|summary| summary.raise(now));
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn invalidate(cursor: &Self::Cursor) {
+        if Self::UNTRACKED {
+            // SAFETY: the store is still borrowed.
+            unsafe { &*cursor.record }.invalidate_in(cursor.table);
         }
     }
 
@@ -321,7 +373,9 @@ unsafe impl<T: Mutable> Fetch for Leaf<T, { how::WRITES }> {
             T::Mode::write(cursor.value(row).as_mut(), || Stamp {
                 added: &*cursor.added.add(row),
                 changed: &mut *cursor.changed.add(row),
+                rewound: cursor.rewound(row),
                 block: (!cursor.raised).then(|| &*cursor.blocks.add(row / WORD)),
+                version: cursor.version.as_ref(),
                 run,
             })
         }

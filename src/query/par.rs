@@ -201,6 +201,7 @@ impl<D: QueryData, F: QueryFilter> View<'_, D, F> {
     /// ```
     #[inline]
     pub fn par_iter_mut(&mut self) -> ParIterMut<'_, D, F> {
+        self.invalidate_tables();
         ParIterMut(Share::all(self))
     }
 }

@@ -8,7 +8,7 @@
 use super::data::{QueryData, RawItem, RawRead, leaf_data};
 use super::leaf::{Keyed, Leaf, LeafCursor, how, read_only};
 use super::terms::{Fetch, ReadOnlyFetch};
-use crate::base::{handle::Entity, tick::Run};
+use crate::base::{handle::Entity, tick::Run, version::VersionCell};
 use crate::column::pool::Pool;
 use crate::component::traits::Relation;
 use crate::store::Store;
@@ -38,6 +38,7 @@ pub struct Sources<R>(PhantomData<fn() -> R>);
 pub struct Arrays {
     lists: *const Lists,
     pool: *const Pool,
+    version: *const VersionCell,
 }
 
 macro_rules! side {
@@ -60,9 +61,11 @@ side!(Targets Out Sources In);
 
 #[inline(always)]
 fn arrays(store: &Store, record: &Record) -> Arrays {
-    let Role::Links(relation, side) = record.role else { return Arrays { lists: ptr::null(), pool: ptr::null() } };
+    let Role::Links(relation, side) = record.role else {
+        return Arrays { lists: ptr::null(), pool: ptr::null(), version: ptr::null() };
+    };
     let relation = &store.relations()[relation];
-    Arrays { lists: relation.lists(side), pool: relation.pool() }
+    Arrays { lists: relation.lists(side), pool: relation.pool(), version: relation.version() }
 }
 
 impl LeafCursor<Arrays> {
@@ -87,8 +90,16 @@ read_only!([R: Relation] Leaf<Targets<R>, { how::READS }>: Links<'w, R>, |cursor
 
 // SAFETY: an item writes only the values of its own row's links.
 unsafe impl<R: Relation> Fetch for Leaf<Targets<R>, { how::WRITES }> {
+    const UNTRACKED: bool = true;
+
     type Item<'w> = LinksMut<'w, R>;
     type Read<'w> = Links<'w, R>;
+
+    #[inline(always)]
+    unsafe fn invalidate(cursor: &Self::Cursor) {
+        // SAFETY: a relation that has a column is registered, and the store is still borrowed.
+        unsafe { &*cursor.extra.version }.invalidate();
+    }
 
     #[inline(always)]
     unsafe fn item<'w>(cursor: &Self::Cursor, row: usize, _: Run) -> Self::Item<'w> {

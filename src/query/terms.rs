@@ -159,6 +159,8 @@ pub unsafe trait Terms {
     const WIDEST: usize = 0;
     /// Whether every row of a matching table matches.
     const DENSE: bool;
+    /// Whether any tick is read or written.
+    const TICKS: bool = false;
     /// Whether the table's list of entities is read.
     const ENTITIES: bool = false;
     /// How many `Up`s there are.
@@ -249,7 +251,8 @@ pub unsafe trait Terms {
 ///
 /// For `'w`, the caller of `read` may read what `describe` declares: in that row, or in any ordinary one where the
 /// source is another. The row has matched under what the run has seen. The caller of `item` may also write what is
-/// declared written, and has called `touch` on the cursor with the run's tick.
+/// declared written, and has called `touch` on the cursor with the run's tick, and `invalidate` if the store is
+/// versioned.
 ///
 /// # Safety
 /// An item reaches nothing but what is declared, and writes only in its own row. `read` writes nothing.
@@ -257,6 +260,8 @@ pub unsafe trait Terms {
 pub unsafe trait Fetch: Terms {
     /// Whether `lend` needs `is_raised`.
     const MARKS: bool = false;
+    /// Whether an item can write a value that has no ticks.
+    const UNTRACKED: bool = false;
 
     type Item<'w>;
     type Read<'w>;
@@ -264,6 +269,10 @@ pub unsafe trait Fetch: Terms {
     /// Raises the summaries of the columns and components that items can write.
     #[inline(always)]
     unsafe fn touch(_: &Self::Cursor, _now: Tick) {}
+
+    /// Invalidates the versions of the untracked values that items can write.
+    #[inline(always)]
+    unsafe fn invalidate(_: &Self::Cursor) {}
 
     /// Whether `touch` and writes have raised the summary of a block, for all that items can write.
     #[inline(always)]

@@ -66,6 +66,10 @@ impl Store {
         // SAFETY: the row matches, `D` does not alias itself, and the item borrows the store mutably.
         unsafe {
             D::Fetch::touch(&cursor, run.now);
+            if D::Fetch::UNTRACKED && self.is_versioned() {
+                core::hint::cold_path();
+                D::Fetch::invalidate(&cursor);
+            }
             Ok(D::item(D::Fetch::item(&cursor, row, run)))
         }
     }
@@ -84,6 +88,9 @@ impl Store {
         unsafe {
             let mut base = D::base(self, Direct(TableId::EMPTY));
             D::attach(&mut base, &mut trails.as_deref().unwrap_or_default().iter());
+            if WRITE && D::UNTRACKED && self.is_versioned() {
+                Walk::<D, (), _, false>::new(candidates_of::<D>(self), (base, ()), run).invalidate_tables();
+            }
             (Walk::new(candidates_of::<D>(self), (base, ()), run), trails)
         }
     }

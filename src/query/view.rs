@@ -57,6 +57,8 @@ pub struct View<'a, D: QueryData, F: QueryFilter = ()> {
     /// What a lookup reads, one load away.
     pub(super) entities: &'a [Slot],
     memo: Memo<'a>,
+    /// Whether the store is.
+    versioned: bool,
     marker: Invariant<D, F>,
 }
 
@@ -82,6 +84,7 @@ impl<'a, D: QueryData, F: QueryFilter> View<'a, D, F> {
             run,
             entities: &store.entities().slots,
             memo: cache.memo(),
+            versioned: store.is_versioned(),
             marker: PhantomData,
         }
     }
@@ -90,8 +93,21 @@ impl<'a, D: QueryData, F: QueryFilter> View<'a, D, F> {
     /// The walk is used only while the view's borrows last, and its rights are not used for anything else that writes.
     #[inline(always)]
     pub(super) unsafe fn walk<const WRITE: bool>(&self) -> Walk<D::Fetch, F::Terms, Listed, WRITE> {
+        if WRITE {
+            self.invalidate_tables();
+        }
         // SAFETY: the cache is current and prepared.
         unsafe { Walk::new(Listed::new(self.cache.entries(), self.store.tables()), self.base, self.run) }
+    }
+
+    /// For a walk that writes.
+    #[inline(always)]
+    pub(super) fn invalidate_tables(&self) {
+        if D::Fetch::UNTRACKED && self.store.is_versioned() {
+            let pieces = Listed::new(self.cache.unmerged_entries(), self.store.tables());
+            // SAFETY: the entries and the base are this view's, and the walk ends here.
+            unsafe { Walk::<D::Fetch, F::Terms, _, false>::new(pieces, self.base, self.run) }.invalidate_tables();
+        }
     }
 
     /// `walk`, with each row's entity. It touches no table.
@@ -233,6 +249,10 @@ impl<'a, D: QueryData, F: QueryFilter> View<'a, D, F> {
         // SAFETY: passed on from the caller.
         unsafe {
             D::Fetch::touch(&cursor, self.run.now);
+            if D::Fetch::UNTRACKED && self.versioned {
+                core::hint::cold_path();
+                D::Fetch::invalidate(&cursor);
+            }
             D::item(D::Fetch::item(&cursor, row, self.run))
         }
     }

@@ -162,6 +162,17 @@ impl<D: Fetch, F: Terms, P: Pieces, const WRITE: bool> Walk<D, F, P, WRITE> {
         }
     }
 
+    /// Invalidates what items can write, in each table where a row matches. That keeps it out of the loops that write.
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn invalidate_tables(mut self) {
+        while let Some((cursor, _)) = self.next() {
+            // SAFETY: the contract of `new`.
+            unsafe { D::invalidate(&cursor) };
+            (self.row, self.bits) = (self.end, 0);
+        }
+    }
+
     /// How many more rows are certain.
     #[inline]
     pub(crate) fn at_least(&self) -> usize {

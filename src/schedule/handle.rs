@@ -66,8 +66,10 @@ pub struct Schedule {
     ordered: Set<(Label, Label)>,
     /// `None` since any of those last changed.
     plan: Option<Plan>,
-    /// The world that every node of the plan is bound to. `None` if there is no plan.
-    world: Option<u64>,
+    /// The world that every node of the plan is bound to, and its count of restores then. `None` if there is no plan.
+    world: Option<(u64, u64)>,
+    /// The world that it rewinds with.
+    rewinds_with: Option<u64>,
     /// Set during a run, and so still set after a panic.
     running: bool,
 }
@@ -206,7 +208,7 @@ impl Schedule {
     /// If the parameters of a system overlap.
     #[inline]
     pub fn bind(&mut self, world: &mut World) -> Result<()> {
-        if self.world == Some(world.id()) { Ok(()) } else { self.bind_anew(world) }
+        if self.world == Some((world.id(), world.timelines.count)) { Ok(()) } else { self.bind_anew(world) }
     }
 
     #[cold]
@@ -216,9 +218,50 @@ impl Schedule {
             Some(plan) => plan,
             None => self.plan.insert(Plan::new(&Outline::new(Graph::new(&self.nodes, &self.set_order))?)),
         };
+        if self.rewinds_with == Some(world.id()) {
+            self.nodes.iter_mut().for_each(|node| node.rewind_with(world));
+        }
         plan.nodes().for_each(|node| self.nodes[node.index()].bind(world));
-        self.world = Some(world.id());
+        self.world = Some((world.id(), world.timelines.count));
         Ok(())
+    }
+
+    /// Makes what the systems have seen part of the world's [checkpoints](World::checkpoint_into). After a
+    /// [`rewind`](World::rewind), their `Added`, `Changed`, `Removed`, `Relinked`, resource ticks and readers of
+    /// [kept messages](World::keep_messages) then give what they would have given at the checkpoint. Systems and
+    /// conditions that are added later do too. `Local`s do not go back.
+    ///
+    /// ```
+    /// # use transecs::{Checkpoint, prelude::*};
+    /// #[derive(Component, Clone)]
+    /// #[component(tracked)]
+    /// struct Coin;
+    /// #[derive(Component, Clone)]
+    /// struct Minted(usize);
+    ///
+    /// let (mut world, mut schedule) = (World::new(), Schedule::new());
+    /// schedule.add(|new: View<(), Added<Coin>>, mut minted: ResMut<Minted>| minted.0 += new.count());
+    /// schedule.rewind_with(&mut world);
+    /// world.insert_resource(Minted(0));
+    /// world.spawn(Coin);
+    /// schedule.run(&mut world)?;
+    ///
+    /// world.spawn(Coin);
+    /// let mut frame = Checkpoint::default();
+    /// world.checkpoint_into(&mut frame)?;
+    /// for _replay in 0..3 {
+    ///     schedule.run(&mut world)?;
+    ///     assert_eq!(world.resource::<Minted>()?.0, 2);
+    ///     world.rewind(&frame)?;
+    /// }
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    ///
+    /// Each reader keeps its place now, and none subscribes before its first use. A rewind to before this call, or to
+    /// before a system's first run, makes that as if it had never run. A schedule rewinds with one world at a time.
+    pub fn rewind_with(&mut self, world: &mut World) {
+        self.rewinds_with = Some(world.id());
+        self.nodes.iter_mut().for_each(|node| node.rewind_with(world));
     }
 
     /// Runs every system that can run, once.

@@ -100,11 +100,16 @@ impl Node {
         self.parts().any(|part| part.has_buffers())
     }
 
+    fn parts_mut(&mut self) -> impl Iterator<Item = &mut Box<dyn System>> {
+        self.conditions.iter_mut().chain(if let Body::Shared(system) = &mut self.body { Some(system) } else { None })
+    }
+
     pub(super) fn bind(&mut self, world: &mut World) {
-        self.conditions.iter_mut().for_each(|condition| condition.bind(world));
-        if let Body::Shared(system) = &mut self.body {
-            system.bind(world);
-        }
+        self.parts_mut().for_each(|part| part.bind(world));
+    }
+
+    pub(super) fn rewind_with(&mut self, world: &mut World) {
+        self.parts_mut().for_each(|part| part.rewind_with(world));
     }
 
     /// Evaluates the conditions and, if they pass, runs a shared body. Says whether they passed.

@@ -246,7 +246,7 @@ impl Store {
         }
         self.doomed.forget_all();
         for block in blocks {
-            self.tables.unpack(block.from);
+            self.tables.disturb(block.from);
             // SAFETY: the table exists, and no row holds a maybe value any longer.
             unsafe { self.tables.set_len(block.from, 0) };
         }

@@ -6,7 +6,7 @@ use super::Store;
 use super::{groups::HeldBy, record::Record};
 use crate::base::handle::Entity;
 use crate::base::ids::{ColumnId, ComponentId, Row};
-use crate::base::tick::{Run, Seen};
+use crate::base::tick::{Run, Seen, Summary};
 use crate::base::word::WORD;
 use crate::column::ticks::Ticks;
 use crate::component::mode::{Mutable, Write, WriteMode, is_tracked};
@@ -40,7 +40,9 @@ impl<'s, T: Component> Held<'s, T> {
         let tracking = self.record.ticks.as_deref().filter(|_| is_tracked::<T>());
         // SAFETY: the cell holds a value, so it has ticks if its record does. The caller rules out writers.
         unsafe {
-            let is_new = |ticks: &Ticks| seen.is_new(ticks.get(self.column, self.row));
+            let rewound = tracking.and_then(|ticks| ticks.rewound(self.column));
+            let is_rewound = seen.is_rewound(rewound.map(|head| head.add(self.row.index()).as_ref()));
+            let is_new = |ticks: &Ticks| is_rewound | seen.is_new(ticks.get(self.column, self.row));
             let (added, changed) =
                 tracking.map_or((false, false), |ticks| (is_new(&ticks.added), is_new(&ticks.changed)));
             Ref::new(self.cell().as_ref(), added, changed)
@@ -61,17 +63,33 @@ impl<'s, T: Component> Held<'s, T> {
             ticks.changed.all.raise(run.now);
             summaries.column.raise(run.now);
             // SAFETY: the cell holds a value, so it has ticks, which the caller has alone.
-            unsafe {
-                Stamp {
-                    added: ticks.added.rows.cell(column, row).as_ref(),
-                    changed: ticks.changed.rows.cell(column, row).as_mut(),
-                    block: summaries.blocks().get(row.index() / WORD),
-                    run,
-                }
-            }
+            unsafe { record.stamp(column, row, summaries.blocks().get(row.index() / WORD), run) }
         };
+        if !is_tracked::<T>() {
+            record.invalidate(column);
+        }
         // SAFETY: the cell holds a `T`, which the caller has alone.
         T::Mode::write(unsafe { self.cell().as_mut() }, stamp)
+    }
+}
+
+impl Record {
+    /// # Safety
+    /// The component must be tracked, and the row hold a value that the caller has alone while the result lives.
+    #[inline(always)]
+    unsafe fn stamp<'s>(&'s self, column: ColumnId, row: Row, block: Option<&'s Summary>, run: Run) -> Stamp<'s> {
+        // SAFETY: passed on from the caller, so the row has ticks.
+        unsafe {
+            let ticks = self.ticks.as_deref().unwrap_unchecked();
+            Stamp {
+                added: ticks.added.rows.cell(column, row).as_ref(),
+                changed: ticks.changed.rows.cell(column, row).as_mut(),
+                rewound: ticks.rewound(column).map(|head| head.add(row.index()).as_ref()),
+                block,
+                version: self.version_cell(column),
+                run,
+            }
+        }
     }
 }
 
@@ -148,23 +166,20 @@ impl Store {
         // mutably for as long as the result lives.
         unsafe {
             if !T::MAYBE && !is_tracked::<T>() {
-                let value = record.head(at.table).ok_or(true)?.0.cast().add(at.row.index()).as_mut();
+                let value = record.head_to_write(at.table).ok_or(true)?.0.cast().add(at.row.index()).as_mut();
                 return Ok(T::Mode::write(value, || unreachable!("only a tracked mode asks for a stamp")));
             }
             let column = record.find(at, T::MAYBE).ok_or(true)?;
+            if !is_tracked::<T>() {
+                record.invalidate(column);
+            }
             let (value, clock) = (record.typed_cell(column, at.row, is_pooled::<T>()).as_mut(), &mut self.clock);
             Ok(T::Mode::write(value, move || {
                 clock.advance(1);
                 let now = clock.now_mut();
-                let ticks = record.ticks.as_deref_mut().unwrap_unchecked();
                 // The block's summary too, which spares the write its locked instruction.
-                ticks.changed.raise(column, at.row, now);
-                Stamp {
-                    added: ticks.added.rows.cell(column, at.row).as_ref(),
-                    changed: ticks.changed.rows.cell(column, at.row).as_mut(),
-                    block: None,
-                    run: Run { seen: Seen::default(), now },
-                }
+                record.ticks.as_deref_mut().unwrap_unchecked().changed.raise(column, at.row, now);
+                record.stamp(column, at.row, None, Run { seen: Seen::default(), now })
             }))
         }
     }
@@ -185,7 +200,11 @@ impl Store {
 
     #[inline(always)]
     pub(crate) fn value_mut<V: 'static>(&mut self, entity: Entity, component: ComponentId) -> Option<&mut V> {
+        let (mut cell, record) = (self.value_cell(entity, component)?, &self.registry[component]);
+        if record.versioned {
+            record.invalidate_in(self.entities.locate(entity)?.table);
+        }
         // SAFETY: the cell holds a `V`, and the store is borrowed mutably.
-        self.value_cell(entity, component).map(|mut cell| unsafe { cell.as_mut() })
+        Some(unsafe { cell.as_mut() })
     }
 }

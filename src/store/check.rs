@@ -63,9 +63,9 @@ impl Store {
             return Ok(());
         }
         ensure!(self.tables.find(signature) == Some(table), "{table:?} is not found by its signature");
-        let mut expected = self.flags_for(signature) | Flags::PACKED;
+        let mut expected = self.flags_for(signature) | Flags::PACKED | Flags::INTACT;
         expected.set(Flags::MAYBE, !self.tables.groups(table).is_empty());
-        ensure!(expected == flags | Flags::PACKED, "{table:?} has the wrong flags");
+        ensure!(expected == flags | Flags::PACKED | Flags::INTACT, "{table:?} has the wrong flags");
         ensure!(!flags.any(Flags::PACKED) || shape.len == shape.capacity, "{table:?} is packed, but not full");
         for component in self.tables.columns(table) {
             let record = &self.registry[component];
@@ -167,7 +167,10 @@ impl Store {
             ensure!(summaries.blocks().len() * WORD >= shape.capacity, "`{record}` has too few blocks in {table:?}");
             for row in (0..shape.len).filter(|&row| bits.is_none_or(|bits| bits[row])) {
                 // SAFETY: the row holds a value, and nobody writes while the store is borrowed like this.
-                let tick = unsafe { ticks.get(column, Row::new(row)) };
+                let tick = unsafe {
+                    let rewound = record.ticks.as_ref().and_then(|tracking| tracking.rewound(column));
+                    ticks.get(column, Row::new(row)).max(rewound.map(|head| head.add(row).read()).unwrap_or_default())
+                };
                 let above =
                     [summaries.blocks()[row / WORD].get(), summaries.column.get(), ticks.all.get(), self.clock.now()];
                 ensure!(above.iter().all(|&summary| tick <= summary), "a summary of `{record}` is behind in {table:?}");

@@ -6,10 +6,10 @@ use super::keys::Definition;
 use super::record::{Record, Role};
 use super::tables::Tables;
 use crate::base::ids::{ColumnId, Handle, Row, TableId};
-use crate::base::{table_index::TableIndex, vec_bytes, word};
+use crate::base::{sort_along, table_index::TableIndex, vec_bytes, word};
 use crate::column::columns::{Shape, retain_flagged};
+use crate::column::pool::Pool;
 use crate::column::presence::{Mask, Presence};
-use crate::column::{pool::Pool, ticks::Ticks};
 
 /// `Record::heads` covers at most so many tables, so that it takes at most 8 KiB.
 const MAX_HEADS: usize = 1024;
@@ -28,6 +28,7 @@ impl Record {
             for table in (self.heads.len()..self.index.flat().len().min(MAX_HEADS)).map(TableId::new) {
                 self.heads.push(self.head_by_id(table));
             }
+            self.summarise();
         }
     }
 
@@ -40,7 +41,7 @@ impl Record {
         self.index.insert(table, column);
         self.tables.push(table);
         self.values.push();
-        self.each_ticks_mut().for_each(Ticks::push);
+        self.ticks.iter_mut().for_each(|ticks| ticks.push());
         self.refresh_head(table);
         self.extend_heads();
         column
@@ -67,12 +68,17 @@ impl Record {
             self.resize(table, Shape { len: 0, capacity }, 0);
             self.column_in(table)
         };
+        if self.versioned {
+            self.cover_columns();
+            self.versions.swap_remove(column.index());
+            self.version.invalidate();
+        }
         self.tables.swap_remove(column.index());
         self.presence.swap_remove(column.index());
         // SAFETY: the index is corrected below, and the caller tells the caches.
         unsafe {
             self.values.swap_remove(column);
-            self.each_ticks_mut().for_each(|ticks| ticks.swap_remove(column));
+            self.ticks.iter_mut().for_each(|ticks| ticks.swap_remove(column));
         }
         if let Ok(position) = self.sorted.binary_search(&table) {
             self.sorted.remove(position);
@@ -92,7 +98,7 @@ impl Record {
             let column = self.column_in(table);
             self.values.resize(column, old, capacity);
             self.refresh_head(table);
-            self.each_ticks_mut().for_each(|ticks| ticks.resize(column, old, capacity));
+            self.ticks.iter_mut().for_each(|ticks| ticks.resize(column, old, capacity));
             if let Some(presence) = self.presence.get_mut(column.index()) {
                 presence.resize(capacity);
             }
@@ -108,7 +114,7 @@ impl Record {
         // SAFETY: a column has its table's shape.
         unsafe {
             self.values.repack(shapes.clone());
-            self.ticks.iter_mut().flat_map(|tracking| tracking.both()).for_each(|ticks| ticks.repack(shapes.clone()));
+            self.ticks.iter_mut().for_each(|ticks| ticks.repack(shapes.clone()));
         }
         // SAFETY: the caller makes each length the capacity.
         self.presence.iter_mut().zip(shapes).for_each(|(presence, shape)| unsafe { presence.resize(shape.len) });
@@ -130,6 +136,7 @@ impl Record {
             **old = new;
         }
         self.sorted.shrink_to_fit();
+        self.versions.shrink_to_fit();
         self.tables.shrink_to_fit();
         self.index.shrink_to_fit();
         self.heads.clear();
@@ -142,16 +149,31 @@ impl Record {
     /// # Safety
     /// The caller gives the tables these ids, and starts a new epoch. Those without one have capacity 0.
     pub(super) unsafe fn renumber(&mut self, new_ids: &[Option<TableId>]) {
+        self.cover_columns();
         let old_tables = core::mem::take(&mut self.tables);
         let new_tables = old_tables.iter().map(|table| new_ids[table.index()]);
         let keep = new_tables.clone().map(|table| table.is_some());
         // SAFETY: the caller starts a new epoch, and the index is made anew below.
         unsafe {
             self.values.retain(keep.clone());
-            self.each_ticks_mut().for_each(|ticks| ticks.retain(keep.clone()));
+            self.ticks.iter_mut().for_each(|ticks| ticks.retain(keep.clone()));
         }
         retain_flagged(&mut self.presence, keep.clone());
+        retain_flagged(&mut self.versions, keep.clone());
+        self.version.invalidate();
         self.tables.extend(new_tables.flatten());
+        if !self.descriptor.storage.maybe {
+            sort_along(&mut self.tables, |a, b| {
+                // SAFETY: the two columns' tables trade places in the list too.
+                unsafe {
+                    self.values.trade(ColumnId::new(a), ColumnId::new(b));
+                    self.ticks.iter_mut().for_each(|ticks| ticks.trade(ColumnId::new(a), ColumnId::new(b)));
+                }
+                if self.versioned {
+                    self.versions.swap(a, b);
+                }
+            });
+        }
         self.index = TableIndex::default();
         for (column, &table) in self.tables.iter().enumerate() {
             self.index.insert(table, ColumnId::new(column));
@@ -166,14 +188,13 @@ impl Record {
 
     pub(crate) fn bytes(&self, tables: &Tables) -> usize {
         let shapes = self.tables.iter().map(|&table| tables.shape(table));
-        let ticks = self.each_ticks();
         (self.index.bytes() + vec_bytes(&self.tables) + vec_bytes(&self.sorted) + vec_bytes(&self.presence))
-            + vec_bytes(&self.heads)
+            + (vec_bytes(&self.heads) + vec_bytes(&self.versions))
             + self.pool.as_ref().map_or(0, |pool| size_of::<Pool>() + pool.bytes())
             + self.role.name().map_or(0, |name| size_of::<([usize; 2], Definition)>() + name.len())
             + self.watch.as_ref().map_or(0, |watch| watch.bytes())
             + self.values.bytes(shapes.clone())
             + self.presence.iter().map(Presence::bytes).sum::<usize>()
-            + ticks.map(|ticks| ticks.bytes(shapes.clone())).sum::<usize>()
+            + self.ticks.as_ref().map_or(0, |ticks| ticks.bytes(shapes.clone()))
     }
 }

@@ -31,6 +31,7 @@ impl Store {
         tables.packed = tables.list.iter().filter(|table| table.flags.any(Flags::PACKED)).count();
         tables.list.shrink_to_fit();
         tables.lens.shrink_to_fit();
+        tables.versions.shrink_to_fit();
 
         for component in (0..self.registry.records.len()).map(ComponentId::new) {
             let record = &self.registry[component];

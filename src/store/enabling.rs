@@ -52,11 +52,14 @@ impl Store {
             unsafe {
                 let column = record.column_in(table);
                 let bits = record.presence.get(column.index());
-                for ticks in record.ticks.iter_mut().flat_map(|tracking| tracking.both()) {
-                    for row in rows.clone().map(Row::new).filter(|&row| bits.is_none_or(|bits| bits.get(row))) {
-                        if ticks.get(column, row) >= since.add(row.index()).read() {
-                            ticks.set(column, row, self.clock.now());
-                        }
+                let Some(tracking) = &mut record.ticks else { continue };
+                for row in rows.clone().filter(|&row| bits.is_none_or(|bits| bits.get(Row::new(row)))) {
+                    let since = since.add(row).read();
+                    for ticks in tracking.both().into_iter().filter(|ticks| ticks.get(column, Row::new(row)) >= since) {
+                        ticks.set(column, Row::new(row), self.clock.now());
+                    }
+                    if tracking.rewound(column).is_some_and(|rewound| rewound.add(row).read() >= since) {
+                        tracking.set_rewound(column, row..row + 1, self.clock.now());
                     }
                 }
             }

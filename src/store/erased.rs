@@ -139,6 +139,7 @@ impl Store {
         for value in &staged.values()[..count] {
             let record = &mut self.registry[value.component];
             record.report_write(entity);
+            record.invalidate_for_insert(at.table);
             let (storage, size) = (record.descriptor.storage, record.descriptor.layout.size());
             // SAFETY: the caller vouches for the cell, which takes over the value. What it held goes to the queue's
             // memory, which is not used again before the doomed values are dropped.

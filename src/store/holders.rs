@@ -67,6 +67,7 @@ impl<'w, V> Iterator for KeyIterMut<'w, V> {
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
         let (entity, column, row) = self.0.next()?;
+        self.0.record.invalidate(column);
         // SAFETY: as for `KeyIter`, but the store is borrowed mutably, and no cell comes twice.
         Some((entity, unsafe { self.0.record.cell(column, row).cast().as_mut() }))
     }

@@ -183,14 +183,20 @@ impl Store {
         Some(unsafe { self.registry.of(sole.key).find(at, sole.maybe) }.is_none())
     }
 
-    /// The quick way to insert `B`, if it is one component and the entity has its column. It must not be
-    /// guarded, unless the caller has `seen_to` its hooks and requirements, and will settle.
+    /// The quick way to insert `B`, if it is one component and the entity has its column. It must have no
+    /// duties, unless the caller has `seen_to` its hooks and requirements, and will settle.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn in_place<B: Unpacked>(&mut self, entity: Entity, seen_to: bool) -> Option<InPlace<'_, B>> {
         let record = self.registry.of_mut(B::SOLE?.key);
         let at = self.entities.locate_ordinary(entity)?;
 
-        let column = record.column(at.table).filter(|_| seen_to || !record.guarded)?;
+        let column = record.column(at.table)?;
+        if seen_to || record.guarded {
+            if !seen_to && record.has_duties() {
+                return None;
+            }
+            record.invalidate_for_insert(at.table);
+        }
         if seen_to && B::SOLE?.indexed {
             record.report_write(entity);
         }
@@ -231,6 +237,9 @@ impl Store {
                 }
             }
             let (from, edge) = self.insert_edge(at.table, bundle);
+            if edge.to == from && self.is_versioned() {
+                self.invalidate_bundle(bundle, from);
+            }
             (from, self.follow_inline(entity, Location { table: from, ..at }, edge))
         }
     }
@@ -246,6 +255,9 @@ impl Store {
         self.staging(|store, staged| {
             store.stage_defaults(staged, &store.bundle(bundle).required, old.map(|(entity, _)| entity));
             let (from, edge) = store.insert_edge(old.map_or(TableId::EMPTY, |(_, at)| at.table), bundle);
+            if edge.to == from && store.is_versioned() {
+                store.invalidate_bundle(bundle, from);
+            }
             // SAFETY: the row gets a column for each required component, and those that were staged are the vacant ones.
             unsafe {
                 let (entity, at) = match old {

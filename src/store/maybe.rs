@@ -137,6 +137,7 @@ impl Store {
             if let Some(column) = record.column(at.table)
                 && record.set_bit(column, at.row, false)
             {
+                record.invalidate(column);
                 record.doom(entity, column, at.row, &mut self.doomed);
             }
         }

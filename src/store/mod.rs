@@ -50,6 +50,7 @@ mod steps;
 mod sweep;
 pub(crate) mod tables;
 mod teardown;
+mod versions;
 
 use crate::base::ids::{BundleId, ComponentId};
 use crate::base::tick::{Clock, Lease};

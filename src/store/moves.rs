@@ -71,13 +71,9 @@ impl Record {
     /// Both cells exist, and the first has held a value until now.
     #[inline(always)]
     pub(super) unsafe fn copy_ticks(&mut self, from: (ColumnId, Row), to: (ColumnId, Row)) {
-        // SAFETY: passed on from the caller.
-        unsafe {
-            if let Some(tracking) = &mut self.ticks {
-                for ticks in tracking.both() {
-                    ticks.set(to.0, to.1, ticks.get(from.0, from.1));
-                }
-            }
+        if let Some(tracking) = &mut self.ticks {
+            // SAFETY: passed on from the caller.
+            unsafe { tracking.copy(from, to) };
         }
     }
 }

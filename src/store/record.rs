@@ -11,10 +11,10 @@ use super::journal::Watch;
 use super::keys::Definition;
 use crate::base::handle::Entity;
 use crate::base::ids::{BundleId, ColumnId, Handle, RelationId, Row, TableId};
-use crate::base::{table_index::TableIndex, tick::Tick, word};
+use crate::base::{table_index::TableIndex, tick::Tick, version::VersionCell, word};
 use crate::column::columns::{Columns, Head};
 use crate::column::presence::Presence;
-use crate::column::{pool::Pool, ticks::Ticks};
+use crate::column::{pool::Pool, ticks::Ticks, tracking::Tracking};
 use crate::component::descriptor::{Descriptor, Storage};
 use crate::entity::Location;
 use alloc::{boxed::Box, sync::Arc, vec::Vec};
@@ -70,30 +70,23 @@ impl Role {
     }
 }
 
-pub(crate) struct Tracking {
-    pub(crate) added: Ticks,
-    pub(crate) changed: Ticks,
-}
-
-impl Tracking {
-    pub(crate) fn both(&mut self) -> [&mut Ticks; 2] {
-        [&mut self.added, &mut self.changed]
-    }
-}
-
 /// The fields that a lookup reads come first, and share cache lines.
 #[repr(C)]
 pub struct Record {
     /// The index with each column id resolved, for the first tables. Only an ordinary Rust type has it.
     pub(super) heads: Vec<Option<Head>>,
+    /// How many of those can be written through with nothing else to do: all, or none if the record is versioned.
+    pub(super) plain_heads: usize,
     pub(crate) index: TableIndex<ColumnId>,
-    /// Whether a write in place has more to do than write: there are hooks, requirements or an index.
-    pub(crate) guarded: bool,
+    /// Whether a write in place has more to do than write: it `has_duties`, or is versioned.
+    pub(super) guarded: bool,
     pub(crate) hooked: bool,
     /// Whether it has a `watch`.
     pub(super) watched: bool,
-    /// Whether it is either.
+    /// Whether it is either, or is a versioned component.
     pub(super) heeded: bool,
+    /// Whether its columns have `versions`.
+    pub(crate) versioned: bool,
     pub(crate) has_requirements: bool,
     /// Whether snapshots and saves leave this type's resource alone.
     pub(crate) transient: bool,
@@ -114,6 +107,9 @@ pub struct Record {
     /// The entity that stands for the component, or for the relation.
     pub(crate) entity: Option<Entity>,
     pub(super) watch: Option<Box<Watch>>,
+    /// Those of the first columns, and one for all its values together.
+    pub(super) versions: Vec<VersionCell>,
+    pub(super) version: VersionCell,
 }
 
 impl Record {
@@ -122,18 +118,20 @@ impl Record {
         let watch = Watch::of(&descriptor);
         Record {
             heads: Vec::new(),
+            plain_heads: 0,
             index: TableIndex::default(),
             guarded: false,
             hooked: false,
             watched: watch.is_some(),
             heeded: watch.is_some(),
+            versioned: false,
             has_requirements: false,
             transient: false,
             cascades: false,
             solo: None,
             values: Columns::new(if pooled { Layout::new::<Handle>() } else { descriptor.layout }),
             presence: Vec::new(),
-            ticks: tracked.then(|| Box::new(Tracking { added: Ticks::new(), changed: Ticks::new() })),
+            ticks: tracked.then(|| Box::new(Tracking::new())),
             pool: pooled.then(|| Box::new(Pool::new(&descriptor))),
             descriptor,
             tables: Vec::new(),
@@ -141,6 +139,8 @@ impl Record {
             role,
             entity,
             watch,
+            versions: Vec::new(),
+            version: VersionCell::default(),
         }
     }
 
@@ -151,8 +151,15 @@ impl Record {
     /// Brings up to date the flags that sum up other fields.
     pub(super) fn summarise(&mut self) {
         self.watched = self.watch.is_some();
-        self.heeded = self.hooked || self.watched;
-        self.guarded = self.hooked || self.has_requirements || self.is_indexed();
+        self.heeded = self.hooked || self.watched || (self.versioned && self.is_nameable());
+        self.guarded = self.has_duties() || self.versioned;
+        self.plain_heads = if self.versioned { 0 } else { self.heads.len() };
+    }
+
+    /// Whether an insert must see to hooks, requirements or an index.
+    #[inline(always)]
+    pub(super) fn has_duties(&self) -> bool {
+        self.hooked || self.has_requirements || self.is_indexed()
     }
 
     /// Whether a despawn has more to do for a value than drop it: hooks to run, or sources to despawn.
@@ -203,6 +210,21 @@ impl Record {
                 self.head_by_id(table)
             }
         }
+    }
+
+    /// `head`, for a caller that may write an untracked value.
+    #[inline(always)]
+    pub(super) fn head_to_write(&self, table: TableId) -> Option<Head> {
+        debug_assert!(self.plain_heads <= self.heads.len());
+        if table.index() < self.plain_heads {
+            // SAFETY: `summarise` follows every change to the length of `heads`.
+            return unsafe { *self.heads.get_unchecked(table.index()) };
+        }
+        core::hint::cold_path();
+        let column = self.column(table)?;
+        self.invalidate(column);
+        // SAFETY: the index names only this record's columns.
+        Some(Head(unsafe { self.values.head(column) }))
     }
 
     #[inline(always)]

@@ -226,7 +226,10 @@ impl Store {
 
     /// Says whether snapshots and saves leave a type's resource alone.
     pub(crate) fn set_transient(&mut self, component: ComponentId, transient: bool) {
-        self.registry[component].transient = transient;
+        let record = &mut self.registry[component];
+        if core::mem::replace(&mut record.transient, transient) != transient {
+            record.version.invalidate();
+        }
     }
 
     /// Keeps `despawn_plain` from despawning an entity, because something outside the store must hear of that.

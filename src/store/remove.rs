@@ -27,7 +27,10 @@ impl Store {
         // clear, nothing else owns the value.
         unsafe {
             if record.heeded {
-                return false;
+                if record.hooked || record.watched {
+                    return false;
+                }
+                record.find(at, true).inspect(|&column| record.invalidate(column));
             }
             if let Some(column) = record.column(at.table)
                 && record.set_bit(column, at.row, false)

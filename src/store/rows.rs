@@ -46,7 +46,7 @@ impl Store {
     pub(super) unsafe fn close_row(&mut self, at: Location, last: Row) {
         // SAFETY: the table exists.
         unsafe { core::hint::assert_unchecked(at.table.index() < self.tables.list.len()) };
-        self.tables.unpack(at.table);
+        self.tables.disturb(at.table);
         let (list, column) = (&self.tables.entities, entity_column(at.table));
         // SAFETY: the table exists, and both rows are below its length.
         unsafe {
@@ -110,7 +110,7 @@ impl Store {
             self.resize_masks(table, capacity);
             self.tables.entities.resize(entity_column(table), old, capacity);
         }
-        self.tables.unpack(table);
+        self.tables.disturb(table);
         self.tables.list[table.index()].capacity = capacity as u32;
         self.tables.note_relocation(table);
         commit.end();

@@ -7,10 +7,10 @@
 #![allow(unsafe_code)]
 
 use super::Store;
-use super::tables::Flags;
+use super::tables::{Flags, Tables};
 use crate::base::commit::Commit;
-use crate::base::ids::{ComponentId, Row, TableId};
-use crate::base::sync::unique;
+use crate::base::ids::{ColumnId, ComponentId, Row, TableId};
+use crate::base::{sort_along, sync::unique};
 use crate::column::columns::retain_flagged;
 use crate::entity::Location;
 use alloc::vec::Vec;
@@ -83,13 +83,26 @@ impl Store {
 
     /// Drops the dead tables and those that `keep` rejects, and starts a new epoch. With `shed`, the others lose their
     /// vacant columns. Aborts if a table that goes has rows.
-    pub(super) fn renumber(&mut self, shed: bool, keep: impl Fn(&Store, TableId) -> bool) {
-        let commit = Commit::begin();
+    fn renumber(&mut self, shed: bool, keep: impl Fn(&Store, TableId) -> bool) {
+        let new_ids = self.close_ranks(keep);
+        // SAFETY: those are such ids.
+        unsafe { self.give_ids(&new_ids, shed) };
+    }
+
+    /// The id that each table has once the dead ones, and those that `keep` rejects, have gone.
+    pub(super) fn close_ranks(&self, keep: impl Fn(&Store, TableId) -> bool) -> Vec<Option<TableId>> {
         let mut next = (0..).map(TableId::new);
         let stays =
             |table| table <= TableId::TYPES || (!self.tables.flags(table).any(Flags::DEAD) && keep(self, table));
-        let new_ids: Vec<_> = self.tables.ids().map(|table| if stays(table) { next.next() } else { None }).collect();
+        self.tables.ids().map(|table| if stays(table) { next.next() } else { None }).collect()
+    }
 
+    /// `renumber`, to given ids.
+    ///
+    /// # Safety
+    /// They must be those of `close_ranks`, in any order that leaves the two first tables where they are.
+    pub(super) unsafe fn give_ids(&mut self, new_ids: &[Option<TableId>], shed: bool) {
+        let commit = Commit::begin();
         // Only the records that have columns, so that a sweep does not pay for every id that is defined.
         let mut owners = core::mem::take(&mut self.tables.buried);
         owners.extend(self.tables.ids().flat_map(|table| self.tables.columns(table)));
@@ -98,7 +111,7 @@ impl Store {
         // These lists are made anew below. Keeping them sorted meanwhile would take quadratic time.
         owners.iter().for_each(|&component| self.registry[component].sorted.clear());
 
-        for (old, &new) in self.tables.ids().zip(&new_ids) {
+        for (old, &new) in self.tables.ids().zip(new_ids) {
             if shed || new.is_none() {
                 self.shed_vacant(old);
             }
@@ -115,11 +128,25 @@ impl Store {
         let kept = new_ids.iter().map(Option::is_some);
         // SAFETY: the tables that go have capacity 0, the entities of the others have followed them, and the epoch ends.
         unsafe {
-            owners.into_iter().for_each(|component| self.registry[component].renumber(&new_ids));
+            owners.into_iter().for_each(|component| self.registry[component].renumber(new_ids));
             self.tables.entities.retain(kept.clone());
         }
-        retain_flagged(&mut self.tables.list, kept.clone());
-        retain_flagged(&mut self.tables.lens, kept);
+        let Tables { list, lens, entities, versions, .. } = &mut self.tables;
+        if !versions.is_empty() {
+            versions.resize_with(list.len(), Default::default);
+        }
+        retain_flagged(versions, kept.clone());
+        retain_flagged(list, kept.clone());
+        retain_flagged(lens, kept);
+        sort_along(&mut Vec::from_iter(new_ids.iter().flatten()), |a, b| {
+            list.swap(a, b);
+            lens.swap(a, b);
+            // SAFETY: the two tables have just traded ids.
+            unsafe { entities.trade(ColumnId::new(a), ColumnId::new(b)) };
+            if !versions.is_empty() {
+                versions.swap(a, b);
+            }
+        });
         self.tables.relist();
         self.edges.clear();
         self.epoch = unique();

@@ -8,6 +8,7 @@
 
 use super::Store;
 use super::groups::{Group, HeldBy};
+use super::versions::RowsVersion;
 use crate::base::commit::Commit;
 use crate::base::ids::{ColumnId, ComponentId, DenseId, TableId};
 use crate::base::{handle::Entity, hash::Seeded, vec_bytes};
@@ -41,6 +42,8 @@ impl Flags {
     pub(crate) const PACKED: Flags = Flags(32);
     /// One of its ordinary components is watched: see `journal`.
     pub(crate) const WATCHED: Flags = Flags(64);
+    /// No row has left it since it got its version: see `versions`.
+    pub(crate) const INTACT: Flags = Flags(128);
 
     #[inline(always)]
     pub(crate) fn any(self, of: Flags) -> bool {
@@ -79,6 +82,8 @@ pub(crate) struct Tables {
     pub(crate) list: Vec<Table>,
     pub(crate) lens: Vec<u32>,
     pub(crate) entities: Columns,
+    /// Those of the first tables. Empty until the first checkpoint.
+    pub(super) versions: Vec<RowsVersion>,
     /// The living tables.
     by_signature: HashTable<TableId>,
     /// The signatures that the dead tables had, end to end: whose records may still list one.
@@ -105,6 +110,7 @@ impl Tables {
             list: Vec::new(),
             lens: Vec::new(),
             entities,
+            versions: Vec::new(),
             by_signature: HashTable::new(),
             buried: Vec::new(),
             packed: 0,
@@ -217,6 +223,7 @@ impl Tables {
     #[inline(always)]
     pub(super) unsafe fn set_len(&mut self, table: TableId, len: u32) {
         debug_assert!(len <= self.list[table.index()].capacity);
+        debug_assert!(len >= self.lens[table.index()] || !self.flags(table).any(Flags::INTACT));
         // SAFETY: there is a length for each table.
         let old = core::mem::replace(unsafe { self.lens.get_unchecked_mut(table.index()) }, len);
         if old == 0 || len == 0 {
@@ -335,20 +342,20 @@ impl Tables {
         self.buried.extend(signature);
     }
 
-    /// Must be called before a packed table's length or capacity changes.
+    /// Must be called before a table loses a row, or its capacity changes: it is then neither packed nor intact.
     #[inline(always)]
-    pub(super) fn unpack(&mut self, table: TableId) {
+    pub(super) fn disturb(&mut self, table: TableId) {
         let flags = &mut self.list[table.index()].flags;
-        if flags.any(Flags::PACKED) {
+        if flags.any(Flags::PACKED | Flags::INTACT) {
             core::hint::cold_path();
-            flags.set(Flags::PACKED, false);
-            self.packed -= 1;
+            self.packed -= usize::from(flags.any(Flags::PACKED));
+            flags.set(Flags::PACKED | Flags::INTACT, false);
         }
     }
 
     pub(super) fn bytes(&self) -> usize {
         (vec_bytes(&self.list) + vec_bytes(&self.lens) + vec_bytes(&self.buried) + self.by_signature.allocation_size())
-            + vec_bytes(&self.log)
+            + (vec_bytes(&self.log) + vec_bytes(&self.versions))
             + self.list.iter().flat_map(|table| &table.groups).map(Group::bytes).sum::<usize>()
             + self.list.iter().map(|table| size_of_val(&*table.signature)).sum::<usize>()
             + self.entities.bytes(self.ids().map(|table| self.shape(table)))

@@ -6,7 +6,7 @@ use super::param::{ReadOnlySystemParam, Sealed, SystemParam};
 use super::uses::Uses;
 use crate::base::{error::Result, tick::Runs};
 use crate::command::{Commands, Spawner};
-use crate::message::{MessageReader, MessageWriter, Subscription};
+use crate::message::{LazySubscription, MessageReader, MessageWriter};
 use crate::query::access::{Access, Single};
 use crate::query::data::{QueryData, ReadOnlyQueryData};
 use crate::query::term::Usage;
@@ -24,6 +24,10 @@ impl<D: QueryData, F: QueryFilter> SystemParam for View<'_, D, F> {
 
     fn declare(uses: &mut Uses) {
         uses.add::<Self>(Query::<D, F>::new().access().clone());
+    }
+
+    fn rewind_with(query: &mut Query<D, F>, world: &mut World) {
+        query.rewind_with(world);
     }
 
     #[inline(always)]
@@ -130,7 +134,7 @@ impl<M> Sealed for MessageReader<'_, M> {}
 
 impl<M: Send + Sync + 'static> SystemParam for MessageReader<'_, M> {
     type Item<'a> = MessageReader<'a, M>;
-    type State = Option<Subscription<M>>;
+    type State = LazySubscription<M>;
 
     fn declare(uses: &mut Uses) {
         uses.add::<Self>(Access::of_single::<M>(Single::Messages, Usage::Reads));
@@ -138,14 +142,19 @@ impl<M: Send + Sync + 'static> SystemParam for MessageReader<'_, M> {
 
     #[inline]
     fn bind(state: &mut Self::State, world: &mut World) {
-        if !state.as_ref().is_some_and(|subscription| subscription.belongs_to(world)) {
-            *state = Some(world.subscribe());
+        if !state.is_bound(world.channels.get()) {
+            let id = world.id();
+            state.bind(world.channels.get_mut(), id, false);
         }
+    }
+
+    fn rewind_with(state: &mut Self::State, world: &mut World) {
+        state.rewind_with(world.channels.get(), world.id());
     }
 
     #[inline]
     unsafe fn fetch<'a>(state: &'a mut Self::State, world: &'a World, _: &mut impl Runs) -> MessageReader<'a, M> {
-        MessageReader::new(world, state.as_mut().expect("a reader is bound before it is fetched"))
+        state.reader(world.channels.get())
     }
 }
 

@@ -6,7 +6,7 @@
 use super::param::{ReadOnlySystemParam, Sealed, SystemParam};
 use crate::base::{handle::Entity, tick::Runs};
 use crate::component::traits::{Component, Relation};
-use crate::message::{MessageReader, Subscription, Unread};
+use crate::message::{LazySubscription, MessageReader, Unread};
 use crate::world::World;
 use core::{iter::FusedIterator, marker::PhantomData};
 
@@ -34,7 +34,8 @@ use core::{iter::FusedIterator, marker::PhantomData};
 ///
 /// The entities are kept like [messages](World::subscribe), until every reader has had them, up to 2^20. But a reader
 /// starts at its first use, which for a system is its schedule's first run, and a type without a reader records
-/// nothing. `restore` and `load` discard what is unread, and record nothing.
+/// nothing. `restore` and `load` discard what is unread, and record nothing. So does a [`rewind`](World::rewind), but
+/// for readers that [rewind too](crate::Schedule::rewind_with).
 pub struct Removed<'a, T>(MessageReader<'a, Entity>, PhantomData<fn() -> T>);
 
 /// A system parameter that lists the source of each link of `R` that has been made, overwritten by
@@ -81,7 +82,7 @@ impl ExactSizeIterator for UnreadEntities<'_> {}
 impl FusedIterator for UnreadEntities<'_> {}
 
 macro_rules! readers {
-    ($($name:ident<$T:ident: $bound:ident> $log:ident $subscribe:ident)*) => {$(
+    ($($name:ident<$T:ident: $bound:ident> $log:ident $log_mut:ident)*) => {$(
         impl<$T: $bound> $name<'_, $T> {
             /// The entities that this reader has not had yet, oldest first. Only those that it yields count as read.
             #[inline]
@@ -100,20 +101,23 @@ macro_rules! readers {
 
         impl<$T: $bound> SystemParam for $name<'_, $T> {
             type Item<'a> = $name<'a, $T>;
-            type State = Option<Subscription<Entity>>;
+            type State = LazySubscription<Entity>;
 
             #[inline]
             fn bind(state: &mut Self::State, world: &mut World) {
-                if !state.as_ref().zip(world.store.$log::<$T>()).is_some_and(|(reader, log)| reader.is_to(log)) {
-                    *state = Some(world.store.$subscribe::<$T>());
+                if !state.is_bound(world.store.$log::<$T>()) {
+                    let id = world.id();
+                    state.bind(world.store.$log_mut::<$T>(), id, true);
                 }
+            }
+
+            fn rewind_with(state: &mut Self::State, world: &mut World) {
+                state.rewind_with(world.store.$log::<$T>(), world.id());
             }
 
             #[inline]
             unsafe fn fetch<'a>(state: &'a mut Self::State, world: &'a World, _: &mut impl Runs) -> $name<'a, $T> {
-                let bound = state.as_mut().zip(world.store.$log::<$T>()).filter(|(reader, log)| reader.is_to(log));
-                let (subscription, channel) = bound.expect("a reader is bound before it is fetched");
-                $name(MessageReader { subscription, channel }, PhantomData)
+                $name(state.reader(world.store.$log::<$T>()), PhantomData)
             }
         }
 
@@ -123,6 +127,6 @@ macro_rules! readers {
     )*};
 }
 readers! {
-    Removed<T: Component> removals subscribe_to_removals
-    Relinked<R: Relation> relinks subscribe_to_relinks
+    Removed<T: Component> removals removals_mut
+    Relinked<R: Relation> relinks relinks_mut
 }

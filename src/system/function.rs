@@ -91,6 +91,8 @@ pub trait System: Send {
 
     fn bind(&mut self, world: &mut World);
 
+    fn rewind_with(&mut self, world: &mut World);
+
     /// Runs it with the ticks after `clock`, and advances that. If a resource is missing, no view starts a run.
     ///
     /// # Safety
@@ -132,6 +134,10 @@ impl<M, F: Function<M, Output: Verdict>> System for Stateful<F, M> {
 
     fn bind(&mut self, world: &mut World) {
         F::Params::bind(&mut self.state, world);
+    }
+
+    fn rewind_with(&mut self, world: &mut World) {
+        F::Params::rewind_with(&mut self.state, world);
     }
 
     unsafe fn run(&mut self, world: &World, clock: &mut Tick) -> Result<bool> {

@@ -96,10 +96,14 @@ pub trait SystemParam: Sealed {
     #[doc(hidden)]
     fn declare(_: &mut Uses) {}
 
-    /// Does what needs the whole world. A second call on the same world changes nothing.
+    /// Does what needs the whole world. A second call on the same world changes nothing, until it is rewound.
     #[doc(hidden)]
     #[inline]
     fn bind(_: &mut Self::State, _: &mut World) {}
+
+    /// Makes the readers in the state rewind with the world, those that have yet to subscribe included.
+    #[doc(hidden)]
+    fn rewind_with(_: &mut Self::State, _: &mut World) {}
 
     /// Fails if `fetch` could not succeed. It reads nothing that a parameter can write.
     #[doc(hidden)]
@@ -198,6 +202,10 @@ macro_rules! tuple_param {
             #[inline]
             fn bind(states: &mut Self::State, world: &mut World) {
                 $($T::bind(&mut states.0.$i, world);)*
+            }
+
+            fn rewind_with(states: &mut Self::State, world: &mut World) {
+                $($T::rewind_with(&mut states.0.$i, world);)*
             }
 
             #[inline(always)]

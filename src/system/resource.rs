@@ -6,8 +6,8 @@
 
 use super::param::{ReadOnlySystemParam, Sealed, SystemParam};
 use super::uses::Uses;
-use crate::base::error::Result;
-use crate::base::tick::{Run, Runs, Seen};
+use crate::base::tick::{Run, Runs};
+use crate::base::{error::Result, reader::Reader};
 use crate::component::mode::{Mutable, ReadWriteTracked, Tracked, Write, is_tracked};
 use crate::component::traits::Component;
 use crate::query::access::{Access, Single};
@@ -132,25 +132,21 @@ impl<T: Mutable + fmt::Debug> fmt::Debug for ResMut<'_, T> {
     }
 }
 
-/// What a parameter has seen of a tracked resource, and in which world.
-#[derive(Default)]
-pub struct Watch {
-    world: u64,
-    seen: Seen,
+/// Finds the resource and, if it is tracked, starts a run.
+#[inline(always)]
+fn start<'a, T: Component>(reader: &mut Reader, world: &'a World, runs: &mut impl Runs) -> Option<(Held<'a, T>, Run)> {
+    let held = world.store.held::<T>(world.resource_entity::<T>().ok()?)?;
+    if !is_tracked::<T>() {
+        return Some((held, Run::default()));
+    }
+    reader.bind(world.id());
+    Some((held, reader.run(|seen| runs.start(seen))))
 }
 
-impl Watch {
-    /// Finds the resource and, if it is tracked, starts a run.
-    #[inline(always)]
-    fn start<'a, T: Component>(&mut self, world: &'a World, runs: &mut impl Runs) -> Option<(Held<'a, T>, Run)> {
-        let held = world.store.held::<T>(world.resource_entity::<T>().ok()?)?;
-        if !is_tracked::<T>() {
-            return Some((held, Run::default()));
-        }
-        if self.world != world.id() {
-            *self = Watch { world: world.id(), seen: Seen::default() };
-        }
-        Some((held, runs.start(&mut self.seen)))
+fn rewind_with<T: Component>(reader: &mut Reader, world: &mut World) {
+    if is_tracked::<T>() {
+        reader.bind(world.id());
+        world.readers.join(reader);
     }
 }
 
@@ -177,17 +173,21 @@ macro_rules! resource_param {
 
         impl<T: $bound> SystemParam for Option<$name<'_, T>> {
             type Item<'a> = Option<$name<'a, T>>;
-            type State = Watch;
+            type State = Reader;
             const RUNS: u64 = is_tracked::<T>() as u64;
 
             fn declare(uses: &mut Uses) {
                 uses.add::<Self>(Access::of_single::<T>(Single::Resource, Usage::$usage));
             }
 
+            fn rewind_with(reader: &mut Reader, world: &mut World) {
+                rewind_with::<T>(reader, world);
+            }
+
             #[inline(always)]
-            unsafe fn fetch<'a>(watch: &'a mut Watch, world: &'a World, runs: &mut impl Runs) -> Self::Item<'a> {
+            unsafe fn fetch<'a>(reader: &'a mut Reader, world: &'a World, runs: &mut impl Runs) -> Self::Item<'a> {
                 // SAFETY: it declares this use of the resource, and the caller rules out conflicts.
-                Some(unsafe { $borrow::<T>(watch.start::<T>(world, runs)?) })
+                Some(unsafe { $borrow::<T>(start::<T>(reader, world, runs)?) })
             }
         }
 
@@ -195,22 +195,26 @@ macro_rules! resource_param {
 
         impl<T: $bound> SystemParam for $name<'_, T> {
             type Item<'a> = $name<'a, T>;
-            type State = Watch;
+            type State = Reader;
             const RUNS: u64 = Option::<Self>::RUNS;
 
             fn declare(uses: &mut Uses) {
                 uses.add::<Self>(Access::of_single::<T>(Single::Resource, Usage::$usage));
             }
 
+            fn rewind_with(reader: &mut Reader, world: &mut World) {
+                rewind_with::<T>(reader, world);
+            }
+
             #[inline(always)]
-            fn check(_: &Watch, world: &World) -> Result<()> {
+            fn check(_: &Reader, world: &World) -> Result<()> {
                 world.resource_entity::<T>().map(drop)
             }
 
             #[inline(always)]
-            unsafe fn fetch<'a>(watch: &'a mut Watch, world: &'a World, runs: &mut impl Runs) -> Self::Item<'a> {
+            unsafe fn fetch<'a>(reader: &'a mut Reader, world: &'a World, runs: &mut impl Runs) -> Self::Item<'a> {
                 // SAFETY: both declare the same.
-                unsafe { Option::<Self>::fetch(watch, world, runs) }.expect("`check` has found the resource")
+                unsafe { Option::<Self>::fetch(reader, world, runs) }.expect("`check` has found the resource")
             }
         }
     };

@@ -136,6 +136,10 @@ macro_rules! param_set {
                 $($T::bind(&mut members.0.$i.state, world);)+
             }
 
+            fn rewind_with(members: &mut Self::State, world: &mut World) {
+                $($T::rewind_with(&mut members.0.$i.state, world);)+
+            }
+
             #[inline]
             fn check(members: &Self::State, world: &World) -> Result<()> {
                 $($T::check(&members.0.$i.state, world)?;)+

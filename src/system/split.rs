@@ -89,6 +89,12 @@ impl<P: SystemParam> Param<P> {
         Param { state: Default::default(), accesses: None }
     }
 
+    /// Makes the views, resource ticks and readers in `P` go back with the world, as
+    /// [`Schedule::rewind_with`](crate::Schedule::rewind_with) does for a system's.
+    pub fn rewind_with(&mut self, world: &mut World) {
+        P::rewind_with(&mut self.state, world);
+    }
+
     /// Applies what was queued through the `&mut Commands` and `Spawner`s in `P`, as [`Commands::apply`] does.
     pub fn apply(&mut self, world: &mut World) -> Result<()> {
         apply_all::<P>(&mut self.state, world)

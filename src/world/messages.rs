@@ -1,7 +1,7 @@
 //! Sending and subscribing to messages.
 
 use super::World;
-use crate::message::{Channel, Channels, HasChannels, MessageReader, MessageWriter, Subscription, Unread};
+use crate::message::{Channel, Channels, HasChannels, MessageWriter, Subscription, Unread};
 use core::any::type_name;
 
 /// A message is kept until every live subscription has read it or, while there is none, for the first. It is dropped by
@@ -54,6 +54,33 @@ impl World {
         Subscription::new(&mut self.channels)
     }
 
+    /// Makes the unread messages of type `M` part of every later [checkpoint](World::checkpoint_into). A
+    /// [`rewind`](World::rewind) brings them back for the readers that [rewind](Subscription::rewind_with), and
+    /// discards those of other types.
+    ///
+    /// ```
+    /// # use transecs::{Checkpoint, prelude::*};
+    /// #[derive(Clone)]
+    /// struct Hit(u32);
+    ///
+    /// let mut world = World::new();
+    /// world.keep_messages::<Hit>();
+    /// let mut hits = world.subscribe::<Hit>();
+    /// hits.rewind_with(&mut world);
+    ///
+    /// world.send(Hit(3));
+    /// let mut frame = Checkpoint::default();
+    /// world.checkpoint_into(&mut frame)?;
+    /// for _replay in 0..2 {
+    ///     assert!(hits.read(&world).map(|hit| hit.0).eq([3]));
+    ///     world.rewind(&frame)?;
+    /// }
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    pub fn keep_messages<M: Clone + Send + Sync + 'static>(&mut self) {
+        self.channels.get_mut::<M>().keep();
+    }
+
     /// Sets how many unread messages of type `M` are kept: 2^20 by default.
     ///
     /// Past that the oldest are lost, at once if there are too many now, and [`Subscription::missed`] counts them.
@@ -73,6 +100,19 @@ impl<M: Send + Sync + 'static> Subscription<M> {
         self.read_from(self.expect_channel(world))
     }
 
+    /// Makes its place, and its count of missed messages, part of the world's [checkpoints](World::checkpoint_into). The
+    /// messages come back only if they are [kept](World::keep_messages).
+    ///
+    /// It keeps its place now. A [`rewind`](World::rewind) to before this call puts it where a new one would start.
+    ///
+    /// # Panics
+    /// If it [belongs to](Subscription::belongs_to) another world.
+    #[track_caller]
+    pub fn rewind_with(&mut self, world: &mut World) {
+        self.expect_channel(world);
+        self.join(false);
+    }
+
     /// Whether this world made it.
     #[inline]
     pub fn belongs_to(&self, world: &World) -> bool {
@@ -84,15 +124,6 @@ impl<M: Send + Sync + 'static> Subscription<M> {
     fn expect_channel<'w>(&self, world: &'w World) -> &'w Channel<M> {
         let Some(channel) = self.channel(&world.channels) else { foreign(type_name::<M>()) };
         channel
-    }
-}
-
-impl<'a, M: Send + Sync + 'static> MessageReader<'a, M> {
-    /// Panics unless the subscription belongs to the world.
-    #[inline]
-    #[track_caller]
-    pub(crate) fn new(world: &'a World, subscription: &'a mut Subscription<M>) -> Self {
-        MessageReader { channel: subscription.expect_channel(world), subscription }
     }
 }
 

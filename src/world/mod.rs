@@ -36,7 +36,7 @@ mod trees;
 pub(crate) mod upkeep;
 
 use crate::base::error::{Error, Result, error};
-use crate::base::handle::Entity;
+use crate::base::{handle::Entity, reader::Readers};
 use crate::hook::{in_progress::InProgress, observers::Observers, registry::Hooks};
 use crate::message::Channels;
 use crate::query::bulk::Matches;
@@ -72,6 +72,7 @@ pub struct World {
     pub(crate) in_progress: InProgress,
     pub(crate) channels: Channels,
     pub(crate) timelines: Timelines,
+    pub(crate) readers: Readers,
     /// Memory that is kept between calls: what a hooked batch spawned, the work of a cascading despawn or of a copy,
     /// and the matches of a query that changes them all.
     spawned: Vec<Entity>,
@@ -98,6 +99,7 @@ impl World {
             in_progress: InProgress::default(),
             channels: Channels::default(),
             timelines: Timelines::new(),
+            readers: Readers::default(),
             spawned: Vec::new(),
             agenda: Vec::new(),
             copier: None,

@@ -1,7 +1,7 @@
 //! The methods of `Query` that take a world.
 
 use super::World;
-use crate::base::{error::Result, handle::Entity};
+use crate::base::{error::Result, handle::Entity, tick::Tick};
 use crate::query::data::{QueryData, ReadOnlyQueryData};
 use crate::query::iter::{Iter, IterMut};
 use crate::query::{filters::QueryFilter, handle::Query, view::View};
@@ -17,6 +17,46 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
         D: ReadOnlyQueryData,
     {
         self.view_shared(&world.store)
+    }
+
+    /// [`view`](Self::view), in which `Added` and `Changed` mean since a [`World::tick`] of this world.
+    ///
+    /// It is not a run, so one query can serve any number of observers that each keep a tick, such as a server's
+    /// clients. It sees a [`rewind`](World::rewind) as a reader that does not rewind would.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// #[derive(Component)]
+    /// #[component(tracked)]
+    /// struct Health(u32);
+    ///
+    /// let mut world = World::new();
+    /// let [knight, _] = [10, 7].map(|health| world.spawn(Health(health)));
+    /// let acknowledged = world.tick();
+    /// world.get_mut::<Health>(knight)?.0 = 9;
+    ///
+    /// let mut news = Query::<Entity, Changed<Health>>::new();
+    /// for _resend in 0..2 {
+    ///     assert!(news.view_since(&world, acknowledged).iter().eq([knight]));
+    /// }
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    #[inline]
+    #[track_caller]
+    pub fn view_since<'a>(&'a mut self, world: &'a World, tick: Tick) -> View<'a, D, F>
+    where
+        D: ReadOnlyQueryData,
+    {
+        self.view_shared_since(&world.store, tick)
+    }
+
+    /// Makes what the query has seen part of the world's [checkpoints](World::checkpoint_into), so that after a
+    /// [`rewind`](World::rewind) `Added` and `Changed` give what they would have given then.
+    ///
+    /// It keeps its place now. A rewind to before this call, or to before its first run, makes it as if it had never
+    /// run. It lasts until the query is used on another world.
+    pub fn rewind_with(&mut self, world: &mut World) {
+        self.join(&world.store, &mut world.readers);
     }
 
     /// Binds any query to a world.
@@ -65,5 +105,14 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
     #[track_caller]
     pub fn single_mut<'w>(&mut self, world: &'w mut World) -> Result<D::Item<'w>> {
         self.single_exclusive(&mut world.store)
+    }
+}
+
+impl World {
+    /// The present moment: every later write comes after it. It is for [`Query::view_since`], and never goes back, not
+    /// even in a [`rewind`](World::rewind).
+    #[inline]
+    pub fn tick(&self) -> Tick {
+        self.store.clock().now()
     }
 }

@@ -69,6 +69,7 @@ impl World {
         self.hooks.compact();
         self.observers.compact();
         self.timelines.compact();
+        self.readers.compact();
         (self.spawned, self.agenda, self.copier, self.matches) = Default::default();
         // Last, since dropping a message can panic.
         self.channels.compact();
@@ -95,7 +96,7 @@ impl World {
         let callbacks = self.hooks.bytes() + self.observers.bytes() + self.in_progress.bytes();
         let kept = vec_bytes(&self.spawned) + vec_bytes(&self.agenda) + self.matches.bytes();
         let copier = self.copier.as_ref().map_or(0, |copier| copier.bytes());
-        callbacks + self.channels.bytes() + self.timelines.bytes() + kept + copier
+        callbacks + self.channels.bytes() + self.timelines.bytes() + self.readers.bytes() + kept + copier
     }
 
     /// Verifies every internal invariant. It is slow, and meant for tests: an error is a bug in this crate.

@@ -38,6 +38,7 @@ impl<B> Sink for Spread<'_, B> {
         if record.is_indexed() {
             tables.rows(self.to)[rows.clone()].iter().for_each(|&entity| record.report_write(entity));
         }
+        record.invalidate_for_insert(self.to);
         let existed = !T::MAYBE && record.column(self.from).is_some();
         // SAFETY: `T` is the bundle's next type, and `first` points into the list, where that field recurs with each
         // `B`. The rows are in `to`, which has the column if it is ordinary, and there they hold values exactly if they

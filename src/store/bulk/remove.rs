@@ -8,6 +8,7 @@ use crate::base::commit::Commit;
 use crate::base::handle::Entity;
 use crate::base::ids::{BundleId, ColumnId, Row, TableId};
 use crate::base::word::{self, WORD, bit};
+use crate::column::presence::Presence;
 use crate::entity::Location;
 use crate::store::tables::Flags;
 use crate::store::{Store, doomed::Doomed, record::Record};
@@ -69,7 +70,7 @@ impl Store {
                 record.doom_column(record.column_in(table), self.tables.rows(table), &mut self.doomed);
             }
             self.entities.release_many(self.tables.rows(table).iter().copied());
-            self.tables.unpack(table);
+            self.tables.disturb(table);
             self.tables.set_len(table, 0);
         }
         commit.end();
@@ -103,6 +104,9 @@ impl Record {
     /// drops the doomed values before the column is written or moved, or the pool gives out a handle.
     pub(super) unsafe fn doom_column(&mut self, column: ColumnId, rows: &[Entity], doomed: &mut Doomed) {
         self.report_column(column, rows);
+        if self.versioned && !self.presence.get(column.index()).is_some_and(Presence::is_vacant) {
+            self.invalidate(column);
+        }
         let len = rows.len();
         // SAFETY: each run holds values, or their handles, which nothing else owns once the rows or their bits have
         // gone.

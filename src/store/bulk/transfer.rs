@@ -88,7 +88,7 @@ impl Store {
             } else {
                 self.tables.entities.copy_rows(entity_column(from), len, (entity_column(to), start));
             }
-            self.tables.unpack(from);
+            self.tables.disturb(from);
             self.tables.set_len(from, 0);
             self.tables.set_len(to, (start.index() + len) as u32);
         }
@@ -108,12 +108,12 @@ impl Record {
             let from = self.column_in(transfer.from);
             if transfer.trades {
                 self.values.trade(from, to);
-                self.each_ticks_mut().for_each(|ticks| ticks.trade(from, to));
+                self.ticks.iter_mut().for_each(|ticks| ticks.trade(from, to));
                 self.refresh_head(transfer.from);
                 self.refresh_head(transfer.to);
             } else {
                 self.values.copy_rows(from, len, (to, start));
-                self.each_ticks_mut().for_each(|ticks| ticks.copy_rows(from, len, (to, start)));
+                self.ticks.iter_mut().for_each(|ticks| ticks.copy_rows(from, len, (to, start)));
             }
             if let Ok([old, new]) = self.presence.get_disjoint_mut([from.index(), to.index()]) {
                 new.add(old.words(), len, start);

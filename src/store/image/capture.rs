@@ -1,118 +1,156 @@
 //! Fills an image. It names its store only once it is complete, so a panic cannot leave half of one to restore.
 
-#![allow(unsafe_code)]
-
-use super::{Edition, Held, Image, SavedComponent, SavedRelation};
-use crate::base::ids::{ComponentId, Row};
-use crate::base::{copy_into, word::WORD};
-use crate::column::{pile::Pile, pool::Pool};
-use crate::entity::type_entity;
+use super::{Edition, Image, Place, SavedComponent, SavedRelation, split_off_held};
+use crate::base::ids::{ComponentId, TableId};
+use crate::base::{copy_bits, handle::Entity, tick::Tick, version::Version};
+use crate::column::{raw::RawColumn, shelf::Shelf};
+use crate::component::descriptor::Descriptor;
 use crate::store::Store;
-use crate::store::record::Side;
-use crate::store::relations::Topology;
+use crate::store::record::{Role, Side};
+use alloc::vec::Vec;
 
 impl Image {
-    /// Panics if a value that it would hold cannot be cloned.
+    /// Copies everything. Panics if a value that it would hold cannot be cloned.
     pub(crate) fn capture(&mut self, store: &Store) {
         self.store = None;
-        self.values.iter_mut().for_each(Pile::clear);
-        self.relations.iter_mut().for_each(|relation| relation.pool.clear());
-
-        self.capture_tables(store);
-        self.capture_components(store);
-        self.capture_types(store);
-        self.capture_columns(store);
-        self.capture_links(store);
-        self.store = Some(store.id);
+        self.fill(store, None);
     }
 
-    fn capture_tables(&mut self, store: &Store) {
-        let Store { entities, tables, .. } = store;
-        copy_into(&mut self.slots, &entities.slots);
-        copy_into(&mut self.free, &entities.free);
+    /// `capture`, for an exact image. If this is one of the store already, it copies only what differs.
+    pub(crate) fn capture_exact(&mut self, store: &mut Store) {
+        store.renew_versions();
+        self.fill(store, Some(store.clock.now()));
+    }
+
+    fn fill(&mut self, store: &Store, taken: Option<Tick>) {
+        if self.store.take() != Some(store.id) || self.taken.is_none() {
+            self.forget();
+        }
+        self.capture_entities(store);
+        self.capture_tables(store, taken.is_some());
+        self.capture_components(store, taken.is_some());
+        self.capture_links(store, taken.is_some());
+        (self.store, self.taken) = (Some(store.id), taken);
+    }
+
+    /// Drops every value, and keeps the memory.
+    fn forget(&mut self) {
+        self.taken = None;
+        self.rows.clear();
+        for saved in &mut self.components {
+            saved.version = Version::NONE;
+            saved.values.clear();
+        }
+        self.relations.iter_mut().chain([&mut self.memberships]).for_each(|saved| saved.version = Version::NONE);
+    }
+
+    fn capture_entities(&mut self, store: &Store) {
+        let (entities, mut list) = (&store.entities, core::mem::take(&mut self.changed_slots));
+        let differing = self.compare_slots(store, &mut list);
+        differing.copy(&list, (&mut self.slots, &mut self.free), (&entities.slots, &entities.free));
+        self.changed_slots = list;
         (self.alive, self.fresh, self.reserved) = (entities.alive, entities.fresh, entities.reserved());
         self.external = entities.external;
+        copy_bits(&mut self.noted, &store.registry.noted);
+    }
 
+    fn capture_tables(&mut self, store: &Store, exact: bool) {
+        let tables = &store.tables;
         if self.edition != Edition::of(store) {
+            if self.taken.is_some() {
+                self.follow_tables(store);
+            }
             self.edition = Edition::default();
-            self.tables.clear();
             self.signatures.clear();
-            for table in tables.ordinary() {
+            self.ends.clear();
+            for table in tables.ids() {
                 self.signatures.extend_from_slice(tables.signature(table));
-                self.tables.push((table, self.signatures.len()));
+                self.ends.push(self.signatures.len());
             }
             self.edition = Edition::of(store);
         }
-        self.lens.clear();
-        self.lens.extend(self.tables.iter().map(|(table, _)| tables.lens[table.index()]));
-        self.rows.clear();
-        self.rows.reserve(entities.alive);
-        self.tables.iter().for_each(|&(table, _)| self.rows.extend_from_slice(tables.rows(table)));
+        let descriptor = &Descriptor::of_plain::<Entity>();
+        let columns = tables.ordinary().map(|table| {
+            let (head, len) = (tables.entities.heads()[table.index()], tables.len(table));
+            let version = if exact { tables.rows_version(table) } else { Version::NONE };
+            (table, version, RawColumn { descriptor, len, head, pool: None, bits: None, ticks: None, blocks: &[] })
+        });
+        // SAFETY: those are the tables' lists of entities, which change only under `&mut`.
+        unsafe { self.rows.update(columns, Tick::default()) };
     }
 
-    fn capture_components(&mut self, store: &Store) {
-        self.components.clear();
-        self.values.truncate(store.registry.records.len());
-        for (position, record) in store.registry.records.iter().enumerate() {
-            self.components.push(SavedComponent { role: record.role.clone(), entity: record.entity, held: 0 });
-            Pile::at(&mut self.values, position, &record.descriptor);
+    /// Gives the columns the ids that their tables have now. Versions say whether they are the same tables.
+    fn follow_tables(&mut self, store: &Store) {
+        let mut new_ids = Vec::new();
+        for table in self.rows.spans().iter().map(|span| span.key()) {
+            new_ids.resize(table.index(), None);
+            new_ids.push(store.tables.find(self.signature(table)));
+        }
+        let new_id = |table: TableId| new_ids.get(table.index()).copied().flatten();
+        self.rows.rekey(new_id);
+        for saved in &mut self.components {
+            saved.version = Version::NONE;
+            saved
+                .values
+                .rekey(|place| if let Place::Table(old) = place { new_id(old).map(Place::Table) } else { Some(place) });
         }
     }
 
-    fn capture_types(&mut self, store: &Store) {
-        self.held.clear();
-        for entity in (0..store.entities.types.len()).map(type_entity) {
-            let is_kept = |&component: &ComponentId| {
-                component != ComponentId::TYPE_MARK && !store.registry[component].is_transient_on(entity)
-            };
-            for component in store.components(entity).filter(is_kept) {
-                let pile = &mut self.values[component.index()];
-                self.held.push(Held { entity, component, position: pile.len() });
-                self.components[component.index()].held += 1;
-                // SAFETY: the cell holds a value, and `capture_components` has made this the pile of its type.
-                unsafe { pile.push_clones(store.cell(entity, component).expect("it is held"), 1) };
-            }
-        }
-    }
-
-    fn capture_columns(&mut self, store: &Store) {
-        self.maybes.clear();
-        self.presence.clear();
-        for (component, (record, pile)) in store.registry.records.iter().zip(&mut self.values).enumerate() {
-            let descriptor = &record.descriptor;
-            if descriptor.bitwise && descriptor.layout.size() == 0 && !descriptor.storage.maybe {
-                continue;
-            }
-            for (column, table) in record.imaged_columns(&store.tables) {
-                let len = store.tables.len(table);
-                if let Some(presence) = record.presence.get(column.index()) {
-                    self.maybes
-                        .push((ComponentId::new(component), self.tables.partition_point(|saved| saved.0 < table)));
-                    self.presence.extend_from_slice(&presence.words()[..len.div_ceil(WORD)]);
-                }
-                // SAFETY: a run is within the column, and holds values of the pile's type unless they are bitwise.
-                // Nobody writes them while the store is borrowed like this.
-                record.for_each_copied_run(column, len, |first, count| unsafe {
-                    pile.push_clones(record.cell(column, Row::new(first)), count);
+    fn capture_components(&mut self, store: &Store, exact: bool) {
+        let records = &store.registry.records;
+        self.components.truncate(records.len());
+        store.list_held(&mut self.held);
+        let (since, mut rest) = (self.taken.unwrap_or_default(), &self.held[..]);
+        for (position, record) in records.iter().enumerate() {
+            let held = split_off_held(&mut rest, ComponentId::new(position));
+            if position == self.components.len() {
+                let values = Shelf::new(&record.descriptor, exact);
+                self.components.push(SavedComponent {
+                    role: Role::Hidden,
+                    entity: None,
+                    version: Version::NONE,
+                    values,
                 });
             }
+            let saved = &mut self.components[position];
+            let version = if exact { record.version.get() } else { Version::NONE };
+            if saved.version.is(version) && record.is_quiet_since(since) {
+                continue;
+            }
+            (saved.role, saved.entity, saved.version) = (record.role.clone(), record.entity, version);
+            saved.values.dedicate(&record.descriptor, exact);
+            if record.descriptor.transient {
+                saved.values.clear();
+                continue;
+            }
+            let version = |column| if exact { record.column_version(column) } else { Version::NONE };
+            // SAFETY: each column is the record's, and each held value is in its row. The shelf has just been given
+            // their type, and nobody writes while the store is borrowed like this.
+            unsafe {
+                let columns = record.imaged_columns(store).map(|(column, table)| {
+                    (Place::Table(table), version(column), record.raw_column(column, store.tables.len(table)))
+                });
+                let rows = held.iter().map(|held| {
+                    let column = record.column_in(held.at.table);
+                    (Place::Type(held.holder), version(column), record.raw_row(column, held.at.row))
+                });
+                saved.values.update(columns.chain(rows), since);
+            }
         }
     }
 
-    fn capture_links(&mut self, store: &Store) {
-        // SAFETY: it is no store's.
-        unsafe { self.memberships.copy_from(&store.relations.memberships) };
-        self.relations.truncate(store.relations.records.len());
-        for (position, record) in store.relations.records.iter().enumerate() {
-            if position == self.relations.len() {
-                let pool = Pool::new(record.pool.descriptor());
-                self.relations.push(SavedRelation { entity: None, topology: Topology::default(), pool });
+    fn capture_links(&mut self, store: &Store, exact: bool) {
+        self.relations.resize_with(store.relations.records.len(), SavedRelation::default);
+        let records = store.relations.records.iter();
+        let sources = records
+            .map(|record| (store.registry[record.column(Side::Out)].entity, &record.topology, Some(&record.pool)));
+        let sources = sources.chain([(None, &store.relations.memberships, None)]);
+        for (saved, (entity, topology, pool)) in self.relations.iter_mut().chain([&mut self.memberships]).zip(sources) {
+            let version = if exact { topology.version.get() } else { Version::NONE };
+            saved.entity = entity;
+            if !saved.version.is(version) {
+                saved.copy_from(topology, pool, version);
             }
-            let saved = &mut self.relations[position];
-            saved.entity = store.registry[record.column(Side::Out)].entity;
-            // SAFETY: it is no store's.
-            unsafe { saved.topology.copy_from(&record.topology) };
-            saved.pool.clone_from(&record.pool);
         }
     }
 }

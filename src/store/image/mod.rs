@@ -1,12 +1,19 @@
 //! A copy of a store's contents in memory, to go back to. `design/snapshots.md` says how it works.
 //!
-//! An image lists the living tables of ordinary entities, in order. Each component's values follow that order, so nothing
-//! is stored for an ordinary column but its values. Entities that stand for types are kept value by value, since their
-//! tables are not brought back: a store keeps the types that it has met since.
+//! An image has a shelf for each component, with a copy of each of its columns, and one for the tables' rows. An *exact*
+//! image also has ticks and [versions](crate::store::versions), so that filling it again, or restoring it, passes over
+//! what is the same on both sides. Entities that stand for types are kept value by value, each as a column of one row,
+//! since their tables are not brought back: a store keeps the types that it has met since.
+
+#![allow(unsafe_code)]
 
 mod capture;
+mod evict;
+mod plan;
+mod refill;
 mod reshape;
 mod restore;
+mod slots;
 mod spare;
 
 pub(super) use spare::Spare;
@@ -14,17 +21,21 @@ pub(super) use spare::Spare;
 use super::Store;
 use super::record::{Record, Role};
 use super::relations::Topology;
-use super::tables::Tables;
-use crate::base::ids::{ColumnId, ComponentId, TableId};
-use crate::base::{handle::Entity, word::Word};
-use crate::column::{pile::Pile, pool::Pool};
-use crate::entity::Slot;
+use crate::base::ids::{ColumnId, ComponentId, Row, TableId};
+use crate::base::{handle::Entity, tick::Tick, version::Version, word::WORD};
+use crate::column::{pool::Pool, raw::RawColumn, shelf::Shelf};
+use crate::component::descriptor::Descriptor;
+use crate::entity::{Location, Slot, type_entity};
 use alloc::vec::Vec;
+use bitvec::vec::BitVec;
+use core::slice;
 
-#[derive(Default)]
+#[derive(Clone)]
 pub(crate) struct Image {
     /// The store that it is of. `None` unless it is complete.
     store: Option<u64>,
+    /// When it was filled, if it is exact.
+    taken: Option<Tick>,
 
     slots: Vec<Slot>,
     free: Vec<u32>,
@@ -32,28 +43,49 @@ pub(crate) struct Image {
     fresh: u32,
     external: u32,
     reserved: usize,
+    noted: BitVec,
 
-    /// The state of the table list that `tables` and `signatures` were copied from.
+    /// The state of the table list that the signatures, and the table ids in here, are from.
     edition: Edition,
-    /// Each table's id, and where its signature ends in `signatures`.
-    tables: Vec<(TableId, usize)>,
+    /// The signatures of all tables, end to end, and where each ends.
     signatures: Vec<ComponentId>,
-    lens: Vec<u32>,
-    /// The entities of all those tables, end to end.
-    rows: Vec<Entity>,
+    ends: Vec<usize>,
+    /// The entities of each living table of ordinary entities.
+    rows: Shelf<TableId>,
 
-    /// What each `ComponentId` in here meant.
+    /// By the ids that the store had.
     components: Vec<SavedComponent>,
-    /// Each component's values: first those on entities that stand for types, then those of its columns.
-    values: Vec<Pile>,
-    /// The maybe columns that a row holds, in the order of `values`: the component, and a position in `tables`.
-    maybes: Vec<(ComponentId, usize)>,
-    /// Their presence words, end to end.
-    presence: Vec<Word>,
-    /// The values on entities that stand for types, in the order of those entities.
-    held: Vec<Held>,
     relations: Vec<SavedRelation>,
-    memberships: Topology,
+    memberships: SavedRelation,
+
+    /// Memory that is kept between calls.
+    held: Vec<Held>,
+    changed_slots: Vec<u32>,
+}
+
+impl Default for Image {
+    fn default() -> Image {
+        Image {
+            store: None,
+            taken: None,
+            slots: Vec::new(),
+            free: Vec::new(),
+            alive: 0,
+            fresh: 1,
+            external: 0,
+            reserved: 0,
+            noted: BitVec::new(),
+            edition: Edition::default(),
+            signatures: Vec::new(),
+            ends: Vec::new(),
+            rows: Shelf::new(&Descriptor::of_plain::<Entity>(), false),
+            components: Vec::new(),
+            relations: Vec::new(),
+            memberships: SavedRelation::default(),
+            held: Vec::new(),
+            changed_slots: Vec::new(),
+        }
+    }
 }
 
 impl Image {
@@ -64,30 +96,70 @@ impl Image {
 
     /// How many entities and tables it has.
     pub(crate) fn size(&self) -> (usize, usize) {
-        self.store.map_or((0, 0), |_| (self.alive, self.tables.len()))
+        self.store.map_or((0, 0), |_| (self.alive, self.rows.spans().len()))
+    }
+
+    fn signature(&self, table: TableId) -> &[ComponentId] {
+        let start = table.index().checked_sub(1).map_or(0, |previous| self.ends[previous]);
+        &self.signatures[start..self.ends[table.index()]]
+    }
+
+    /// The entities of the table at a position of `rows`.
+    fn entities(&self, position: usize) -> &[Entity] {
+        let column = self.rows.column(position);
+        // SAFETY: that shelf holds entities, and changes only under `&mut`.
+        unsafe { slice::from_raw_parts(column.head.cast().as_ptr(), column.len) }
     }
 }
 
+/// Whose values a column of an image holds.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Place {
+    Table(TableId),
+    /// The entity of the type that was met after so many others.
+    Type(u32),
+}
+
+#[derive(Clone)]
 struct SavedComponent {
     role: Role,
     entity: Option<Entity>,
-    /// How many of its values are on entities that stand for types.
-    held: usize,
-}
-
-/// One value on an entity that stands for a type, at a position of its component's pile.
-#[derive(Clone, Copy)]
-struct Held {
-    entity: Entity,
-    component: ComponentId,
-    position: usize,
+    version: Version,
+    values: Shelf<Place>,
 }
 
 struct SavedRelation {
     /// `None` for a free record.
     entity: Option<Entity>,
+    version: Version,
     topology: Topology,
     pool: Pool,
+}
+
+impl Default for SavedRelation {
+    fn default() -> SavedRelation {
+        let pool = Pool::new(&Descriptor::of_tag());
+        SavedRelation { entity: None, version: Version::NONE, topology: Topology::default(), pool }
+    }
+}
+
+impl SavedRelation {
+    fn copy_from(&mut self, topology: &Topology, pool: Option<&Pool>, version: Version) {
+        self.version = Version::NONE;
+        self.pool.clear();
+        pool.inspect(|pool| self.pool.clone_from(pool));
+        // SAFETY: it is no store's.
+        unsafe { self.topology.copy_from(topology) };
+        self.version = version;
+    }
+}
+
+impl Clone for SavedRelation {
+    fn clone(&self) -> SavedRelation {
+        let mut clone = SavedRelation { entity: self.entity, ..SavedRelation::default() };
+        clone.copy_from(&self.topology, Some(&self.pool), self.version);
+        clone
+    }
 }
 
 /// Equal editions mean the same tables with the same ids: within an epoch, tables are only added and buried.
@@ -104,21 +176,89 @@ impl Edition {
     }
 }
 
+/// One value on an entity that stands for a type.
+#[derive(Clone, Copy)]
+struct Held {
+    component: ComponentId,
+    /// As in `Place::Type`.
+    holder: u32,
+    at: Location,
+}
+
+impl Store {
+    /// Lists the values on entities that stand for types, but for transient ones, by component and then by entity.
+    fn list_held(&self, list: &mut Vec<Held>) {
+        list.clear();
+        for (holder, &at) in (0..).zip(&self.entities.types) {
+            let is_imaged = |&component: &ComponentId| {
+                component != ComponentId::TYPE_MARK
+                    && !self.registry[component].is_transient_on(type_entity(holder as usize))
+            };
+            list.extend(self.tables.components(at).filter(is_imaged).map(|component| Held { component, holder, at }));
+        }
+        list.sort_unstable_by_key(|held| (held.component, held.holder));
+    }
+}
+
+/// Takes a component's values off the front of a list that `list_held` has made.
+fn split_off_held<'a>(list: &mut &'a [Held], component: ComponentId) -> &'a [Held] {
+    let count = list.iter().take_while(|held| held.component == component).count();
+    list.split_off(..count).unwrap_or_default()
+}
+
 impl Record {
-    /// The columns that an image holds, in order: those in ordinary tables, unless they are vacant.
-    fn imaged_columns(&self, tables: &Tables) -> impl Iterator<Item = (ColumnId, TableId)> {
-        let is_vacant =
-            |column: ColumnId| self.presence.get(column.index()).is_some_and(|presence| presence.is_vacant());
-        self.columns().filter(move |&(column, table)| tables.is_ordinary(table) && !is_vacant(column))
+    /// The columns in the living tables of ordinary entities, unless a table's signature says all about them.
+    #[inline]
+    fn imaged_columns(&self, store: &Store) -> impl Iterator<Item = (ColumnId, TableId)> {
+        let descriptor = &self.descriptor;
+        let is_blank = descriptor.bitwise && descriptor.layout.size() == 0;
+        let count = if is_blank && !descriptor.storage.maybe && self.ticks.is_none() { 0 } else { usize::MAX };
+        self.columns().take(count).filter(|&(_, table)| store.tables.is_ordinary(table))
     }
 
-    /// Visits the first row and the length of each run of a column that is copied. Bitwise cells are copied even if vacant.
+    /// Whether no value has been written, or put back by a rewind, since a tick.
+    fn is_quiet_since(&self, since: Tick) -> bool {
+        self.ticks.as_ref().is_none_or(|tracking| tracking.changed.all.get() <= since)
+    }
+
+    /// # Safety
+    /// The column must exist, and `len` be its table's length.
     #[inline]
-    fn for_each_copied_run(&self, column: ColumnId, len: usize, mut visit: impl FnMut(usize, usize)) {
-        if self.descriptor.bitwise && self.pool.is_none() {
-            visit(0, len)
-        } else {
-            self.for_each_run(column, len, visit)
+    unsafe fn raw_column(&self, column: ColumnId, len: usize) -> RawColumn<'_> {
+        let tracking = self.ticks.as_deref();
+        // SAFETY: the column exists, so it has ticks if the record does.
+        let (head, ticks) = unsafe {
+            let ticks =
+                tracking.map(|ticks| [&ticks.added, &ticks.changed].map(|ticks| ticks.rows.head(column).cast()));
+            (self.values.head(column), ticks)
+        };
+        RawColumn {
+            descriptor: &self.descriptor,
+            len,
+            head,
+            pool: self.pool.as_deref(),
+            bits: self.presence.get(column.index()).map(|bits| &bits.words()[..len.div_ceil(WORD)]),
+            ticks,
+            blocks: tracking.map_or(&[], |ticks| ticks.changed.columns[column.index()].blocks()),
+        }
+    }
+
+    /// One row of a column, as a column.
+    ///
+    /// # Safety
+    /// The row must hold a value.
+    unsafe fn raw_row(&self, column: ColumnId, row: Row) -> RawColumn<'_> {
+        // SAFETY: the column has the row.
+        unsafe {
+            let whole = self.raw_column(column, row.index() + 1);
+            RawColumn {
+                len: 1,
+                head: self.values.erased_cell(column, row),
+                bits: None,
+                ticks: whole.ticks.map(|ticks| ticks.map(|head| head.add(row.index()))),
+                blocks: whole.blocks.get(row.index() / WORD..).unwrap_or_default(),
+                ..whole
+            }
         }
     }
 

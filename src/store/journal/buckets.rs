@@ -67,7 +67,6 @@ pub(super) trait AnyBuckets: Any + Send + Sync {
     /// Starts to fetch the bucket of a value.
     fn prefetch(&self, value: &dyn Any);
     fn remove(&mut self, entity: Entity, digest: Digest);
-    fn clear(&mut self);
     fn shrink_to_fit(&mut self);
     fn for_each(&self, each: &mut dyn FnMut(Digest, &Members));
     /// Those of the table, without its members'.
@@ -110,10 +109,6 @@ impl<T: Indexed> AnyBuckets for Buckets<T> {
         {
             entry.remove();
         }
-    }
-
-    fn clear(&mut self) {
-        self.0.clear();
     }
 
     fn shrink_to_fit(&mut self) {

@@ -83,13 +83,6 @@ impl Index {
         }
     }
 
-    pub(super) fn clear(&mut self) {
-        self.buckets.clear();
-        self.digests.clear();
-        self.waiting.clear();
-        self.stuck.clear();
-    }
-
     pub(super) fn shrink_to_fit(&mut self) {
         self.buckets.shrink_to_fit();
         self.digests.truncate(self.digests.iter().rposition(|&digest| digest != ABSENT).map_or(0, |last| last + 1));

@@ -18,8 +18,8 @@ use crate::base::ids::{BundleId, ColumnId, ComponentId, TableId};
 use crate::base::word::{WORD, bit};
 use crate::component::descriptor::Descriptor;
 use crate::component::traits::{Component, Relation};
-use crate::message::{Channel, Subscription};
-use alloc::{boxed::Box, vec::Vec};
+use crate::message::Channel;
+use alloc::boxed::Box;
 use core::any::TypeId;
 use index::Index;
 
@@ -86,12 +86,32 @@ impl Record {
 
     /// `report`, for each holder in a column, from the last row up. `rows` are its table's.
     pub(super) fn report_column(&mut self, column: ColumnId, rows: &[Entity]) {
-        if !self.watched {
-            return;
+        if self.watched {
+            self.for_each_holder(column, rows, Record::report);
         }
+    }
+
+    /// Takes the holders in a column out of the index, and tells no log.
+    pub(super) fn unfile_column(&mut self, column: ColumnId, rows: &[Entity]) {
+        if self.is_indexed() {
+            self.for_each_holder(column, rows, |record, entity| {
+                _ = record.index_mut().map(|index| index.forget(entity))
+            });
+        }
+    }
+
+    /// `report_write`, for each holder in a column.
+    #[inline]
+    pub(super) fn refile_column(&mut self, column: ColumnId, rows: &[Entity]) {
+        if self.is_indexed() {
+            self.for_each_holder(column, rows, Record::tell_index);
+        }
+    }
+
+    fn for_each_holder(&mut self, column: ColumnId, rows: &[Entity], visit: impl Fn(&mut Record, Entity)) {
         for (row, &entity) in rows.iter().enumerate().rev() {
             if self.presence.get(column.index()).is_none_or(|presence| presence.words()[row / WORD] & bit(row) != 0) {
-                self.report(entity);
+                visit(self, entity);
             }
         }
     }
@@ -172,22 +192,22 @@ impl Store {
         self.registry.of(side_key::<R>(Side::Out)).log()
     }
 
-    pub(crate) fn subscribe_to_removals<T: Component>(&mut self) -> Subscription<Entity> {
+    /// `removals`, which is made if there is none.
+    pub(crate) fn removals_mut<T: Component>(&mut self) -> &mut Channel<Entity> {
         let component = self.register::<T>();
-        self.subscribe(component)
+        self.log_mut(component)
     }
 
-    pub(crate) fn subscribe_to_relinks<R: Relation>(&mut self) -> Subscription<Entity> {
+    /// `relinks`, which is made if there is none.
+    pub(crate) fn relinks_mut<R: Relation>(&mut self) -> &mut Channel<Entity> {
         let relation = self.register_relation::<R>();
-        self.subscribe(self.relations[relation].column(Side::Out))
+        self.log_mut(self.relations[relation].column(Side::Out))
     }
 
-    /// A new reader of a record's log, which hears of what happens from now on.
-    fn subscribe(&mut self, component: ComponentId) -> Subscription<Entity> {
-        let log = self.registry[component].watch.get_or_insert_default().log.get_or_insert_with(Channel::new);
-        let subscription = Subscription::from_now(log);
+    fn log_mut(&mut self, component: ComponentId) -> &mut Channel<Entity> {
+        self.registry[component].watch.get_or_insert_default().log.get_or_insert_with(Channel::new).keep();
         self.update_watched(component);
-        subscription
+        self.registry[component].watch.as_mut().and_then(|watch| watch.log.as_mut()).expect("it has just been made")
     }
 
     /// Frees a watch that has nothing left, and says whether there is one to the record and to the tables that have it.
@@ -204,19 +224,10 @@ impl Store {
         }
     }
 
-    /// For new contents: discards what is unread, and makes every holder of an indexed component wait to be filed.
-    pub(crate) fn restart_journal(&mut self) {
-        for watch in self.registry.records.iter_mut().filter_map(|record| record.watch.as_mut()) {
-            watch.log.iter_mut().for_each(Channel::discard_unread);
-        }
-        for position in 0..self.indexed.len() {
-            let component = self.indexed[position];
-            let holders = Vec::from_iter(self.holders(component).map(|(entity, ..)| entity));
-            if let Some(index) = self.registry[component].index_mut() {
-                index.clear();
-                holders.into_iter().rev().for_each(|holder| index.refile(holder));
-            }
-        }
+    /// Each log, with a number that stays its own.
+    pub(crate) fn logs(&mut self) -> impl Iterator<Item = (usize, &mut Channel<Entity>)> {
+        let records = self.registry.records.iter_mut().enumerate();
+        records.filter_map(|(position, record)| Some((position, record.watch.as_mut()?.log.as_mut()?)))
     }
 
     /// Takes over the logs of the store that this one was `emptied` from, with their readers.
@@ -244,7 +255,8 @@ impl Store {
 
     pub(super) fn check_watch(&self, component: ComponentId) -> Result<()> {
         let record = &self.registry[component];
-        let expected = (record.watch.is_some(), record.hooked || record.watch.is_some());
+        let watched = record.watch.is_some();
+        let expected = (watched, watched || record.hooked || (record.versioned && record.is_nameable()));
         ensure!((record.watched, record.heeded) == expected, "`{record}` is wrong about being watched");
         ensure!(record.is_indexed() == self.indexed.contains(&component), "the index of `{record}` is not listed");
         record.index().map_or(Ok(()), |index| index.check(self, component))

@@ -5,6 +5,7 @@ use super::lists::{LISTED, List};
 use crate::base::commit::Commit;
 use crate::base::handle::Entity;
 use crate::base::ids::{ColumnId, ComponentId, DenseId, Handle, RelationId};
+use crate::base::version::Version;
 use crate::column::bytes::prefetch;
 use crate::entity::{Entities, Location};
 use crate::store::record::{Record, Role, Side};
@@ -49,6 +50,7 @@ impl Linker<'_> {
         // whose bit is clear is given a list before it is read.
         unsafe {
             let column = self.tables.maybe_column(at.table, self.relation.column(side), record);
+            record.invalidate(column);
             let list = record.values.cell(column, at.row);
             if !record.bits(column).get(at.row) {
                 list.write(List::EMPTY);
@@ -66,6 +68,7 @@ impl Linker<'_> {
         unsafe {
             debug_assert!(record.find(at, true).is_some());
             let column = record.column_in(at.table);
+            record.invalidate(column);
             Open { list: record.values.cell(column, at.row), column }
         }
     }
@@ -168,6 +171,7 @@ impl Store {
     pub(super) fn linker(&mut self, relation: RelationId) -> Linker<'_> {
         let relation = &mut self.relations[relation];
         assert!(!relation.rules.mapped);
+        relation.topology.version.set(Version::NONE);
         // SAFETY: such a relation has two different records of this registry.
         let records =
             unsafe { self.registry.records.get_disjoint_unchecked_mut(relation.columns.map(ComponentId::index)) };

@@ -15,6 +15,7 @@ use alloc::vec::Vec;
 impl Topology {
     /// Adds to an entity's list, and says whether that was empty.
     fn add(&mut self, side: Side, owner: Entity, other: Entity) -> bool {
+        self.version.invalidate();
         let list = self.heads[side as usize].entry(owner).or_insert(List::EMPTY);
         let was_empty = list.first.is_none();
         self.lists[side as usize].push(owner, list, other, Handle::default());
@@ -23,6 +24,7 @@ impl Topology {
 
     /// Takes from an entity's list, and says whether that is empty now.
     fn take(&mut self, side: Side, owner: Entity, other: Entity) -> bool {
+        self.version.invalidate();
         let list = self.heads[side as usize].get_mut(&owner).expect(LISTED);
         self.lists[side as usize].remove(owner, list, other);
         list.first.is_none() && self.heads[side as usize].remove(&owner).is_some()
@@ -40,6 +42,7 @@ impl Topology {
     }
 
     pub(super) fn reorder_mapped(&mut self, target: Entity, source: Entity, position: usize) {
+        self.version.invalidate();
         let list = self.heads[Side::In as usize].get_mut(&target).expect(LISTED);
         self.lists[Side::In as usize].reorder(target, list, source, position);
     }
@@ -51,6 +54,7 @@ impl Topology {
 
     /// Rebuilds the lists that are in maps, without the room that dead links have left.
     pub(super) fn compact_mapped(&mut self) {
+        self.version.invalidate();
         let old = core::mem::replace(&mut self.lists, Topology::new(false).lists);
         for ((heads, lists), old) in self.heads.iter_mut().zip(&mut self.lists).zip(&old) {
             for (&owner, list) in heads.iter_mut() {

@@ -22,7 +22,7 @@ use super::record::{Record, Role, Side};
 use crate::base::commit::Commit;
 use crate::base::hash::{Map, copy_map};
 use crate::base::ids::{ComponentId, RelationId};
-use crate::base::{handle::Entity, vec_bytes};
+use crate::base::{handle::Entity, vec_bytes, version::VersionCell};
 use crate::column::pool::Pool;
 use crate::component::{cloning::Cloning, descriptor::Descriptor, traits::Relation};
 use alloc::vec::Vec;
@@ -58,11 +58,14 @@ pub(super) struct Topology {
     /// The lists of a relation that is `mapped`, by `Side` and owner.
     heads: [Map<Entity, List>; 2],
     len: usize,
+    /// Also that of the links' values. Copies leave it alone.
+    pub(super) version: VersionCell,
 }
 
 impl Topology {
     fn new(valued: bool) -> Topology {
-        Topology { lists: [Lists::new(valued, true), Lists::new(false, false)], heads: Default::default(), len: 0 }
+        let lists = [Lists::new(valued, true), Lists::new(false, false)];
+        Topology { lists, heads: Default::default(), len: 0, version: VersionCell::default() }
     }
 
     fn bytes(&self) -> usize {
@@ -154,6 +157,12 @@ impl RelationRecord {
     #[inline(always)]
     pub(crate) fn pool(&self) -> &Pool {
         &self.pool
+    }
+
+    /// Whoever writes a link's value must invalidate it.
+    #[inline(always)]
+    pub(crate) fn version(&self) -> &VersionCell {
+        &self.topology.version
     }
 
     /// Whether the links have values in the pool.
@@ -290,6 +299,7 @@ impl Store {
                 record.topology.compact_mapped();
                 continue;
             }
+            record.version().invalidate();
             let (valued, empty) = (record.is_valued(), Pool::new(record.pool.descriptor()));
             let mut old_pool = core::mem::replace(&mut record.pool, empty);
             record.pool.make_room(old_pool.count());

@@ -32,9 +32,11 @@ impl Store {
     /// If there is no such link, this lends the store back, so that the caller can find out why.
     #[inline]
     pub(crate) fn link_mut<R: Relation>(&mut self, source: Entity, target: Entity) -> Result<&mut R, &Store> {
-        let cell = self.relation_of::<R>().and_then(|relation| self.link_cell(relation, source, target));
+        let Some(relation) = self.relation_of::<R>() else { return Err(self) };
+        let Some(mut cell) = self.link_cell(relation, source, target) else { return Err(self) };
+        self.relations[relation].version().invalidate();
         // SAFETY: the cell holds an `R`, and the store is borrowed mutably.
-        Ok(unsafe { cell.ok_or(&*self)?.as_mut() })
+        Ok(unsafe { cell.as_mut() })
     }
 
     /// Adds or overwrites a link, in place of the old one if the relation is exclusive, and then drops the value that it

@@ -3,10 +3,15 @@
 //! Messages are numbered as they are sent, and the queue holds those from `first` on. A cursor that is behind `first`
 //! stands at `first`. Counts are brought up to date before any message is dropped, so a `Drop` may panic.
 
+mod rewind;
+
+pub(crate) use rewind::SavedChannel;
+
 use super::cursor::{Bell, Cursor};
 use super::queue::Queue;
 use crate::base::vec_bytes;
-use alloc::{sync::Arc, vec::Vec};
+use alloc::{boxed::Box, sync::Arc, vec::Vec};
+use rewind::Kept;
 
 const DEFAULT_LIMIT: usize = 1 << 20;
 
@@ -23,12 +28,14 @@ pub(crate) struct Channel<M> {
     bell: Arc<Bell>,
     /// How many messages, just before `first`, were lost while there was no subscription to tell.
     unheard: u64,
+    /// Set if checkpoints hold the unread messages.
+    kept: Option<Box<Kept<M>>>,
 }
 
 impl<M> Channel<M> {
     pub(crate) fn new() -> Channel<M> {
         let (queue, cursors, bell) = (Queue::new(), Vec::new(), Arc::default());
-        Channel { queue, first: 0, limit: DEFAULT_LIMIT, gate: 0, cursors, passed: 0, bell, unheard: 0 }
+        Channel { queue, first: 0, limit: DEFAULT_LIMIT, gate: 0, cursors, passed: 0, bell, unheard: 0, kept: None }
     }
 
     /// Readies the channel for sends: the first will drop what has been read by now.
@@ -128,7 +135,7 @@ impl<M> Channel<M> {
             closed.is_none()
         });
         // What the last subscription left unread waits for the next.
-        let read = slowest.unwrap_or(last_closed.1).saturating_sub(self.first);
+        let read = slowest.unwrap_or(last_closed.1).saturating_sub(self.first).min(self.queue.len() as u64);
         if read > 0 {
             self.unheard = 0;
             self.advance(read as usize);
@@ -161,12 +168,14 @@ impl<M> Channel<M> {
         self.cursors.shrink_to_fit();
         self.gate = 0;
         self.queue.shrink_to(0);
+        self.kept.iter_mut().for_each(|kept| kept.spare.shrink_to(0));
     }
 
     pub(crate) fn bytes(&self) -> usize {
         // Each cursor lies behind the two counts of its `Arc`.
         let cursors = vec_bytes(&self.cursors) + self.cursors.len() * size_of::<([usize; 2], Cursor)>();
-        size_of::<Self>() + self.queue.bytes() + cursors
+        let kept = self.kept.as_ref().map_or(0, |kept| size_of::<Kept<M>>() + kept.spare.bytes());
+        size_of::<Self>() + self.queue.bytes() + cursors + kept
     }
 
     /// Whether this channel opened the cursor.
@@ -179,6 +188,7 @@ impl<M> Channel<M> {
     #[inline]
     pub(super) fn unread(&self, cursor: &Cursor) -> (u64, &[M]) {
         let position = cursor.position().max(self.first);
-        (position, &self.queue.as_slice()[(position - self.first) as usize..])
+        let read = usize::try_from(position - self.first).unwrap_or(usize::MAX);
+        (position, self.queue.as_slice().get(read..).unwrap_or_default())
     }
 }
