@@ -19,7 +19,7 @@ pub struct Counted {
 
 #[derive(Component, Clone, Debug)]
 #[component(maybe, tracked)]
-pub struct MaybeCounted(#[expect(dead_code, reason = "tests compare its `Debug` form")] pub Counted);
+pub struct MaybeCounted(pub Counted);
 
 /// Needs no dropping, but its `Clone` can panic.
 #[derive(Component, Debug)]
@@ -35,6 +35,13 @@ pub fn counted(value: u32) -> Counted {
 /// How many `Counted` there are.
 pub fn living() -> usize {
     ALIVE.with_borrow(|alive| alive.iter().filter(|&&alive| alive).count())
+}
+
+/// How many `Counted` some work makes.
+pub fn made(work: impl FnOnce()) -> usize {
+    let before = ALIVE.with_borrow(Vec::len);
+    work();
+    ALIVE.with_borrow(Vec::len) - before
 }
 
 /// Makes one clone panic, after so many that do not. `None` calls that off.

@@ -5,15 +5,19 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod checkpoints;
 mod cloning;
+mod costs;
 mod counted;
 mod memory;
 mod panics;
+mod readers;
 mod restoring;
 mod surroundings;
+mod transient;
 mod twin;
 
-use transecs::prelude::*;
+use transecs::{Checkpoint, prelude::*};
 
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
 struct Position(i32);
@@ -67,5 +71,18 @@ fn entities(world: &World) -> Vec<Entity> {
 #[track_caller]
 fn restore(world: &mut World, saved: &transecs::Snapshot) {
     world.restore(saved).unwrap();
+    world.check().unwrap();
+}
+
+fn checkpoint(world: &mut World) -> Checkpoint {
+    let mut checkpoint = Checkpoint::default();
+    world.checkpoint_into(&mut checkpoint).unwrap();
+    checkpoint
+}
+
+/// Rewinds, and verifies the world.
+#[track_caller]
+fn rewind(world: &mut World, checkpoint: &Checkpoint) {
+    world.rewind(checkpoint).unwrap();
     world.check().unwrap();
 }

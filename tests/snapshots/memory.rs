@@ -5,7 +5,7 @@ use crate::*;
 use transecs::Id;
 
 /// Some of everything that clones without allocating, in a large table and in small ones.
-fn populated() -> (World, Vec<Entity>) {
+pub fn populated() -> (World, Vec<Entity>) {
     #[derive(Component, Relation, Clone)]
     struct Shared(#[expect(dead_code)] std::sync::Arc<()>);
 
