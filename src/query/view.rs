@@ -338,6 +338,8 @@ impl<'a, D: QueryData, F: QueryFilter> View<'a, D, F> {
 
     /// Calls `each` once for every unordered pair of matching rows, with the earlier row first.
     pub fn for_each_pair_mut(&mut self, mut each: impl FnMut(D::Item<'_>, D::Item<'_>)) {
+        // `item` knows only the first of the tables that a walk takes as one.
+        self.invalidate_tables();
         // SAFETY: a walk gives each row once, and its clone gives only later ones, so the two rows differ. No item
         // outlives its call, so none is alive while a walk reads ticks.
         unsafe {
