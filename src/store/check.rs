@@ -121,6 +121,8 @@ impl Store {
         let listed = in_order.len() == columns && in_order.iter().all(|&table| record.column(table).is_some());
         ensure!(listed && in_order.is_sorted_by(|a, b| a < b), "`{record}` does not list its tables in order");
         ensure!(record.index.len() == columns && record.values.len() == columns, "`{record}` miscounts its columns");
+        let plain_heads = if record.versioned { 0 } else { record.heads.len() };
+        ensure!(record.plain_heads == plain_heads && record.versions.len() <= columns, "`{record}` can miss a write");
         let mut heads = record.heads.iter().enumerate();
         ensure!(
             heads.all(|(table, &head)| head == record.head_by_id(TableId::new(table))),

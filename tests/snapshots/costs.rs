@@ -147,3 +147,18 @@ fn a_checkpoint_does_not_grow_while_tables_tags_and_readers_come_and_go() {
     rounds(400);
     assert!(heap(|| rounds(800)).1.bytes <= 0);
 }
+
+#[test]
+fn a_checkpoint_gives_back_the_memory_of_a_spike_once_the_world_has() {
+    let ((_world, _saved), kept) = heap(|| {
+        let mut world = World::new();
+        world.spawn(Position(0));
+        world.spawn_batch((0..20_000).map(Health));
+        let mut saved = checkpoint(&mut world);
+        world.despawn_all(&mut Query::<(), With<Health>>::new());
+        world.compact();
+        world.checkpoint_into(&mut saved).unwrap();
+        (world, saved)
+    });
+    assert!(kept.bytes < 30_000, "{} bytes", kept.bytes);
+}

@@ -9,6 +9,11 @@ use crate::store::Store;
 use crate::store::record::{Role, Side};
 use alloc::vec::Vec;
 
+/// An exact image gives back its memory if it has room for so many times the slots that `compact` has left, and for so
+/// many more.
+const MOST_OVERSIZED: usize = 4;
+const SMALL: usize = 256;
+
 impl Image {
     /// Copies everything. Panics if a value that it would hold cannot be cloned.
     pub(crate) fn capture(&mut self, store: &Store) {
@@ -18,6 +23,10 @@ impl Image {
 
     /// `capture`, for an exact image. If this is one of the store already, it copies only what differs.
     pub(crate) fn capture_exact(&mut self, store: &mut Store) {
+        let slots = store.entities.slots.len();
+        if self.edition.epoch != store.epoch && self.slots.capacity() > MOST_OVERSIZED * (slots + SMALL) {
+            drop(core::mem::take(self));
+        }
         store.renew_versions();
         self.fill(store, Some(store.clock.now()));
     }
