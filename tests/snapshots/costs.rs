@@ -155,7 +155,7 @@ fn a_checkpoint_gives_back_the_memory_of_a_spike_once_the_world_has() {
         world.spawn(Position(0));
         world.spawn_batch((0..20_000).map(Health));
         let mut saved = checkpoint(&mut world);
-        world.despawn_all(&mut Query::<(), With<Health>>::new());
+        Query::<(), With<Health>>::new().despawn_all(&mut world);
         world.compact();
         world.checkpoint_into(&mut saved).unwrap();
         (world, saved)
