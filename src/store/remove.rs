@@ -269,6 +269,8 @@ impl Store {
             if !self.tables.flags(table).any(Flags::DEAD) {
                 self.shed_vacant(table);
                 self.set_capacity(table, 0);
+                // A tombstone has no signature, by which a checkpoint would find these later.
+                self.tables.columns(table).for_each(|other| self.registry[other].invalidate_in(table));
                 // SAFETY: it has just been emptied. An edge into it starts from a table that is buried too, or belongs to
                 // the bundle that goes with the record.
                 unsafe { self.tables.bury(table) };

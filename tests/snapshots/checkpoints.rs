@@ -183,3 +183,16 @@ fn checkpoints_of_two_futures_can_be_visited_in_any_order() {
         assert!(world.iter::<&Health>().map(|health| health.0).eq(expected));
     }
 }
+
+#[test]
+fn values_come_back_to_a_table_that_went_with_its_tag() {
+    let mut world = World::new();
+    let tag = world.spawn(());
+    let e = world.spawn(name("old"));
+    world.add_id(e, tag).unwrap();
+    let saved = checkpoint(&mut world);
+    world.despawn(e).unwrap();
+    world.despawn(tag).unwrap();
+    rewind(&mut world, &saved);
+    assert_eq!(world.get::<Name>(e).unwrap(), &name("old"));
+}
