@@ -76,6 +76,8 @@ pub struct Store {
     id: u64,
     /// Names the present numbering of tables and columns. No two numberings, of any stores, share one.
     epoch: u64,
+    /// Changes with the epoch, but a restore brings back its image's. See `image::slots`.
+    lineage: u64,
     /// Memory that is kept between calls, and holds no values then.
     doomed: Doomed,
     staged: Staged,
@@ -95,6 +97,7 @@ impl Store {
             clock: Clock::default(),
             id: unique(),
             epoch: unique(),
+            lineage: 0,
             doomed: Doomed::default(),
             staged: Staged::default(),
             signature: Vec::new(),

@@ -150,6 +150,7 @@ impl Store {
         self.tables.relist();
         self.edges.clear();
         self.epoch = unique();
+        self.lineage = self.epoch;
         commit.end();
     }
 }

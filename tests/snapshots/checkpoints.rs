@@ -196,3 +196,17 @@ fn values_come_back_to_a_table_that_went_with_its_tag() {
     rewind(&mut world, &saved);
     assert_eq!(world.get::<Name>(e).unwrap(), &name("old"));
 }
+
+#[test]
+fn the_next_ids_go_back_though_no_table_differs() {
+    let mut world = World::new();
+    let [a, b, _] = empties(&mut world);
+    [a, b].into_iter().for_each(|e| world.despawn(e).unwrap());
+    let before = checkpoint(&mut world);
+    world.compact();
+    let after = checkpoint(&mut world);
+    let next = world.spawn(());
+    rewind(&mut world, &before);
+    rewind(&mut world, &after);
+    assert_eq!(world.spawn(()), next);
+}

@@ -59,7 +59,7 @@ impl Image {
         differing.copy(&list, (&mut self.slots, &mut self.free), (&entities.slots, &entities.free));
         self.changed_slots = list;
         (self.alive, self.fresh, self.reserved) = (entities.alive, entities.fresh, entities.reserved());
-        self.external = entities.external;
+        (self.external, self.lineage) = (entities.external, store.lineage);
         copy_bits(&mut self.noted, &store.registry.noted);
     }
 

@@ -44,6 +44,7 @@ pub(crate) struct Image {
     external: u32,
     reserved: usize,
     noted: BitVec,
+    lineage: u64,
 
     /// The state of the table list that the signatures, and the table ids in here, are from.
     edition: Edition,
@@ -75,6 +76,7 @@ impl Default for Image {
             external: 0,
             reserved: 0,
             noted: BitVec::new(),
+            lineage: 0,
             edition: Edition::default(),
             signatures: Vec::new(),
             ends: Vec::new(),

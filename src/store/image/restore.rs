@@ -75,6 +75,7 @@ impl Store {
 impl Image {
     /// The slots get the locations that they had, which `restore_rows` corrects where a table has another id.
     fn restore_entities(&self, store: &mut Store, spare: &Spare) {
+        store.lineage = self.lineage;
         let entities = &mut store.entities;
         entities.take_reserved();
         spare.slots.copy(&spare.changed_slots, (&mut entities.slots, &mut entities.free), (&self.slots, &self.free));
