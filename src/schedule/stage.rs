@@ -99,7 +99,16 @@ impl Plan {
     #[inline]
     pub(super) unsafe fn run(&mut self, nodes: &mut [Node], world: &mut World, report: &mut RunReport) {
         debug_assert_eq!(nodes.len(), self.passed.len());
-        for stage in &mut self.stages {
+        let (id, mut restores) = (world.id(), world.timelines.count);
+        for position in 0..self.stages.len() {
+            if world.timelines.count != restores && world.id() == id {
+                // A system or a command has rewound the world, so the readers that are yet to run may have lapsed.
+                core::hint::cold_path();
+                restores = world.timelines.count;
+                let steps = self.stages[position..].iter().flat_map(|stage| &stage.steps);
+                steps.for_each(|step| nodes[step.node.index()].bind(world));
+            }
+            let stage = &mut self.stages[position];
             // SAFETY: passed on from the caller.
             unsafe { stage.run(nodes, world, &self.passed, &mut report.errors) };
             for vertex in &stage.buffered {

@@ -171,3 +171,19 @@ fn a_schedule_that_starts_late_finds_again_only_what_was_left_by_then() {
 fn a_subscription_cannot_rewind_with_another_world() {
     World::new().subscribe::<u32>().rewind_with(&mut World::new());
 }
+
+#[test]
+fn a_reader_hears_what_is_sent_after_a_rewind_in_the_same_run() {
+    let mut world = World::new();
+    world.insert_resource(Heard::default());
+    let mut other = world.subscribe::<u32>();
+    other.rewind_with(&mut world);
+    let saved = checkpoint(&mut world);
+    let mut schedule = Schedule::new();
+    schedule.add((move |world: &mut World| rewind(world, &saved), |world: &mut World| world.send(1_u32), hear));
+    schedule.rewind_with(&mut world);
+    for _ in 0..2 {
+        schedule.run(&mut world).unwrap();
+        assert_eq!(heard(&world), [1]);
+    }
+}
