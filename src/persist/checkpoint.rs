@@ -14,7 +14,7 @@ use core::fmt;
 ///
 /// The default one holds nothing. Keep a ring of them and fill them again: each then costs only what has changed since
 /// it was last filled. A clone copies every value.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Checkpoint {
     /// The world that it is of. `None` unless it is complete.
     world: Option<u64>,
@@ -26,6 +26,20 @@ pub struct Checkpoint {
     logs: Vec<(usize, SavedChannel<Entity>)>,
     channels: SavedChannels,
     observers: SavedObservers<World>,
+}
+
+impl Clone for Checkpoint {
+    fn clone(&self) -> Checkpoint {
+        // What a panic has left half filled is fit only to be dropped.
+        self.world.map_or_else(Checkpoint::default, |_| Checkpoint {
+            image: self.image.clone(),
+            readers: self.readers.clone(),
+            logs: self.logs.clone(),
+            channels: self.channels.clone(),
+            observers: self.observers.clone(),
+            ..*self
+        })
+    }
 }
 
 impl Checkpoint {

@@ -210,3 +210,14 @@ fn the_next_ids_go_back_though_no_table_differs() {
     rewind(&mut world, &after);
     assert_eq!(world.spawn(()), next);
 }
+
+#[test]
+fn a_checkpoint_can_be_cloned_after_a_panic_in_a_column_that_it_was_giving_up() {
+    let mut world = World::new();
+    world.insert_resource(counted(0));
+    let mut saved = checkpoint(&mut world);
+    world.take_resource::<Counted>().unwrap();
+    fail_drop(Some(0));
+    assert!(!survives(|| world.checkpoint_into(&mut saved).unwrap()));
+    assert!(world.rewind(&saved.clone()).unwrap_err().to_string().contains("holds nothing"));
+}
