@@ -67,3 +67,13 @@ fn carrying_transient_values_allocates_nothing_once_warm() {
     assert_eq!(allocations(frame), 0);
     assert_eq!(world.get::<Mesh>(all[199]).unwrap().0[0], 199);
 }
+
+#[test]
+fn a_transient_value_stays_on_an_entity_that_the_snapshot_had_only_reserved() {
+    let mut world = World::new();
+    let e = world.reserve();
+    let snapshot = world.snapshot().unwrap();
+    world.insert(e, Mesh([1; 32])).unwrap();
+    restore(&mut world, &snapshot);
+    assert_eq!(world.get::<Mesh>(e).unwrap().0[0], 1);
+}

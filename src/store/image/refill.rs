@@ -177,7 +177,7 @@ impl Image {
     /// Fills the cells that `fill_columns` has left vacant. If a `Clone` panics, some still are, but none needs dropping.
     ///
     /// # Safety
-    /// No ordinary table may have changed since `fill_columns`.
+    /// No row that `fill_columns` filled may have moved or gone since.
     pub(super) unsafe fn clone_in_place(&self, store: &mut Store, spare: &Spare) {
         for source in &spare.fills {
             let shelf = &self.components[source.component].values;

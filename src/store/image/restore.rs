@@ -21,7 +21,6 @@ struct Unfinished<'s>(&'s mut Store);
 
 impl Drop for Unfinished<'_> {
     fn drop(&mut self) {
-        self.0.flush();
         let tables = &self.0.tables;
         for entity in Vec::from_iter(tables.ordinary().flat_map(|table| tables.rows(table)).copied()) {
             self.0.retire(entity);
@@ -57,6 +56,8 @@ impl Store {
             image.restore_rows(self, &spare);
             image.fill_columns(self, &spare);
             spare.incoming.iter_mut().for_each(Pile::forget);
+            // An id that the image has only reserved is alive afterwards, so it keeps its transient values.
+            self.flush();
             self.return_transient(&mut spare);
             image.restore_links(self, &mut spare);
             image.restore_records(self, &spare);
