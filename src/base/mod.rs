@@ -4,6 +4,7 @@ pub(crate) mod commit;
 pub(crate) mod error;
 pub(crate) mod handle;
 pub(crate) mod hash;
+pub(crate) mod history;
 pub(crate) mod ids;
 #[cfg(feature = "std")]
 pub(crate) mod non_send;

@@ -21,13 +21,13 @@ struct Shared {
 impl Shared {
     #[inline]
     fn get(&self) -> Seen {
-        Seen { until: Tick(self.until.load(Relaxed)), own: Tick(self.own.load(Relaxed)), rewinds: true }
+        Seen::new(Tick(self.until.load(Relaxed)), Tick(self.own.load(Relaxed))).rewinding()
     }
 
     #[inline]
     fn set(&self, seen: Seen) {
         self.until.store(seen.until.0, Relaxed);
-        self.own.store(seen.own.0, Relaxed);
+        self.own.store(seen.own().0, Relaxed);
     }
 }
 
@@ -60,12 +60,11 @@ impl Reader {
     /// Starts a run. `start` is given what has been seen, and brings it up to date.
     #[inline(always)]
     pub(crate) fn run(&mut self, start: impl FnOnce(&mut Seen) -> Run) -> Run {
-        let mut seen = self.seen();
+        let Some(shared) = &self.shared else { return start(&mut self.seen) };
+        core::hint::cold_path();
+        let mut seen = shared.get();
         let run = start(&mut seen);
-        match &self.shared {
-            Some(shared) => shared.set(seen),
-            None => self.seen = seen,
-        }
+        shared.set(seen);
         run
     }
 }

@@ -1,6 +1,6 @@
 //! The clock of change detection.
 //!
-//! Ticks have 64 bits, so they never wrap: at a tick a nanosecond the clock lasts 584 years.
+//! Ticks have 63 bits, so they never wrap: at a tick a nanosecond the clock lasts 292 years.
 
 use super::sync::{AtomicU64, Ordering::Relaxed, UnmodelledU64};
 
@@ -51,27 +51,43 @@ impl Clock {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Seen {
     pub(crate) until: Tick,
-    pub(crate) own: Tick,
-    /// Whether it goes back with the world, so that what a rewind puts back is no news to it.
-    pub(crate) rewinds: bool,
+    /// With `REWINDS` in its highest bit, which no tick reaches, so that the whole stays in two registers.
+    own: u64,
 }
 
 impl Seen {
+    const REWINDS: u64 = 1 << 63;
+
+    #[inline]
+    pub(crate) fn new(until: Tick, own: Tick) -> Seen {
+        Seen { until, own: own.0 }
+    }
+
     #[inline]
     pub(crate) fn until(until: Tick) -> Seen {
-        Seen { until, ..Seen::default() }
+        Seen::new(until, Tick(0))
+    }
+
+    /// The same, for a reader that goes back with the world, so that what a rewind puts back is no news to it.
+    #[inline]
+    pub(crate) fn rewinding(self) -> Seen {
+        Seen { own: self.own | Seen::REWINDS, ..self }
+    }
+
+    #[inline(always)]
+    pub(crate) fn rewinds(self) -> bool {
+        self.own & Seen::REWINDS != 0
+    }
+
+    #[inline(always)]
+    pub(crate) fn own(self) -> Tick {
+        Tick(self.own & !Seen::REWINDS)
     }
 
     /// Whether a write at `tick` is news to this reader.
     #[inline(always)]
     pub(crate) fn is_new(self, tick: Tick) -> bool {
-        (tick > self.until) & (tick != self.own)
-    }
-
-    /// Whether a value counts as added and changed for this reader because of its rewound tick, if it has one.
-    #[inline(always)]
-    pub(crate) fn is_rewound(self, rewound: Option<&Tick>) -> bool {
-        !self.rewinds && rewound.is_some_and(|&tick| tick > self.until)
+        (tick > self.until) & (tick != self.own())
     }
 }
 
@@ -113,7 +129,7 @@ impl Runs for Lease {
         let first = self.given == self.before;
         self.given.0 += 1;
         let now = self.given;
-        let next = if first { Seen::until(now) } else { Seen { own: now, ..Seen::until(self.before) } };
+        let next = if first { Seen::until(now) } else { Seen::new(self.before, now) };
         Run { seen: core::mem::replace(seen, next), now }
     }
 }

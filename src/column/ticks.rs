@@ -6,6 +6,7 @@
 #![allow(unsafe_code)]
 
 use super::columns::{Columns, Shape, retain_flagged};
+use crate::base::history::History;
 use crate::base::ids::{ColumnId, Row};
 use crate::base::tick::{Summary, Tick};
 use crate::base::vec_bytes;
@@ -24,12 +25,22 @@ pub(crate) struct Summaries {
     pub(crate) column: Summary,
     /// Empty if the column is one block, which then shares the column's summary.
     blocks: Box<[Summary]>,
+    /// Only changed ticks have one.
+    pub(crate) history: Option<Box<History>>,
 }
 
 impl Summaries {
     #[inline(always)]
     pub(crate) fn blocks(&self) -> &[Summary] {
         if self.blocks.is_empty() { slice::from_ref(&self.column) } else { &self.blocks }
+    }
+
+    #[inline(always)]
+    fn raise(&mut self, row: Row, tick: Tick) {
+        self.column.raise_mut(tick);
+        if let Some(block) = self.blocks.get_mut(row.index() / WORD) {
+            block.raise_mut(tick);
+        }
     }
 
     fn resize(&mut self, capacity: usize) {
@@ -53,10 +64,21 @@ impl Ticks {
     #[inline(always)]
     pub(crate) fn raise(&mut self, column: ColumnId, row: Row, tick: Tick) {
         self.all.raise_mut(tick);
-        let summaries = &mut self.columns[column.index()];
-        summaries.column.raise_mut(tick);
-        if let Some(block) = summaries.blocks.get_mut(row.index() / WORD) {
-            block.raise_mut(tick);
+        self.columns[column.index()].raise(row, tick);
+    }
+
+    /// Copies a row's tick to another. The summary of the whole component covers it already.
+    ///
+    /// # Safety
+    /// Both cells exist, and the first has held a value until now.
+    #[inline(always)]
+    pub(super) unsafe fn copy(&mut self, from: (ColumnId, Row), (column, row): (ColumnId, Row)) {
+        debug_assert!(column.index() < self.columns.len());
+        // SAFETY: passed on from the caller, and `self` is borrowed mutably.
+        unsafe {
+            let tick = self.get(from.0, from.1);
+            self.rows.cell(column, row).write(tick);
+            self.columns.get_unchecked_mut(column.index()).raise(row, tick);
         }
     }
 
@@ -125,7 +147,10 @@ impl Ticks {
     pub(crate) unsafe fn repack(&mut self, shapes: impl Iterator<Item = Shape> + Clone) {
         // SAFETY: passed on from the caller.
         unsafe { self.rows.repack(shapes.clone()) };
-        self.columns.iter_mut().zip(shapes).for_each(|(summaries, shape)| summaries.resize(shape.len));
+        for (summaries, shape) in self.columns.iter_mut().zip(shapes) {
+            summaries.resize(shape.len);
+            summaries.history.iter_mut().for_each(|history| history.shrink_to(shape.len));
+        }
         self.columns.shrink_to_fit();
     }
 
@@ -147,6 +172,8 @@ impl Ticks {
 
     pub(crate) fn bytes(&self, shapes: impl Iterator<Item = Shape>) -> usize {
         let blocks: usize = self.columns.iter().map(|summaries| size_of_val(&*summaries.blocks)).sum();
-        self.rows.bytes(shapes) + vec_bytes(&self.columns) + blocks
+        let histories: usize =
+            self.columns.iter().flat_map(|summaries| &summaries.history).map(|history| history.bytes()).sum();
+        size_of::<Ticks>() + self.rows.bytes(shapes) + vec_bytes(&self.columns) + blocks + histories
     }
 }

@@ -1,7 +1,7 @@
 //! References to tracked values, which know the ticks of their row.
 
+use crate::base::history::History;
 use crate::base::tick::{Run, Summary, Tick};
-use crate::base::version::VersionCell;
 use core::ops::{Deref, DerefMut};
 use core::{fmt, marker::PhantomData};
 
@@ -9,18 +9,18 @@ use core::{fmt, marker::PhantomData};
 pub struct Stamp<'w> {
     pub(crate) added: &'w Tick,
     pub(crate) changed: &'w mut Tick,
-    pub(crate) rewound: Option<&'w Tick>,
     /// `None` if that is raised already too.
     pub(crate) block: Option<&'w Summary>,
-    /// The column's, for a write that leaves the tick alone.
-    pub(crate) version: Option<&'w VersionCell>,
+    /// The column's, and the value's row there.
+    pub(crate) history: Option<&'w History>,
+    pub(crate) row: usize,
     pub(crate) run: Run,
 }
 
 impl Stamp<'_> {
     #[inline(always)]
     fn is_new(&self, tick: Tick) -> bool {
-        self.run.seen.is_new(tick) | self.run.seen.is_rewound(self.rewound)
+        self.run.seen.is_new(tick) | History::is_news(self.history, self.row, self.run.seen)
     }
 }
 
@@ -73,7 +73,7 @@ impl<'w, T> Mut<'w, T> {
     /// The value, to write without marking it. The next [checkpoint](crate::Checkpoint) copies its whole column.
     #[inline]
     pub fn bypass(&mut self) -> &mut T {
-        self.stamp.version.inspect(|version| version.invalidate());
+        self.stamp.history.inspect(|history| history.note_bypass());
         self.value
     }
 

@@ -5,12 +5,12 @@
 use super::term::{Key, Need, Parts, Source, Term, Usage};
 use super::terms::{ChunkFetch, Column, Fetch, Lookup, ReadOnlyFetch, Terms};
 use crate::base::handle::Entity;
-use crate::base::ids::{Handle, TableId};
+use crate::base::history::History;
+use crate::base::ids::{ColumnId, DenseId, Handle, TableId};
 use crate::base::refusal::{Refusal, Wording};
 use crate::base::tick::{Run, Seen, Summary, Tick};
-use crate::base::version::VersionCell;
 use crate::base::word::{WORD, Word, bit, retain};
-use crate::column::ticks::Ticks;
+use crate::column::ticks::{Summaries, Ticks};
 use crate::component::descriptor::is_pooled;
 use crate::component::mode::{Mutable, Tracked, Write, WriteMode, is_tracked};
 use crate::component::tracked::{Ref, Stamp};
@@ -94,16 +94,13 @@ pub struct LeafCursor<X> {
     bits: *const Word,
     added: *const Tick,
     changed: *mut Tick,
-    /// Null too where no rewind has altered a value of the component.
-    rewound: *const Tick,
-    /// For a leaf that writes, the way to the column's version.
-    record: *const Record,
-    table: TableId,
-    version: *const VersionCell,
     /// The summaries of the added ticks for `ADDED`, and otherwise of the changed ones.
     blocks: *const Summary,
-    column: *const Summary,
-    all: *const Summary,
+    column: *const Summaries,
+    /// For a leaf that writes or has ticks.
+    record: *const Record,
+    /// The column's id for `ADDED`, and the table's for a leaf that writes without ticks.
+    id: u32,
     /// Whether writes can leave their block alone.
     raised: bool,
     pub(super) extra: X,
@@ -116,14 +113,6 @@ impl<X> LeafCursor<X> {
     pub(super) unsafe fn cell<V>(&self, row: usize) -> NonNull<V> {
         // SAFETY: the caller keeps the offset inside the column.
         unsafe { self.values.cast::<V>().add(row) }
-    }
-
-    /// # Safety
-    /// The row exists, and the store is borrowed for `'w`.
-    #[inline(always)]
-    unsafe fn rewound<'w>(&self, row: usize) -> Option<&'w Tick> {
-        // SAFETY: every row has a rewound tick if any has, and those change only under `&mut`.
-        (!self.rewound.is_null()).then(|| unsafe { &*self.rewound.add(row) })
     }
 
     /// # Safety
@@ -147,6 +136,19 @@ impl<K: Keyed, const HOW: u8> Leaf<K, HOW> {
     #[inline(always)]
     fn summarised(record: &Record) -> Option<&Ticks> {
         record.ticks.as_deref().map(|ticks| if HOW == how::ADDED { &ticks.added } else { &ticks.changed })
+    }
+
+    /// # Safety
+    /// The leaf must have ticks, and the cursor's store be borrowed for `'w`.
+    #[inline(always)]
+    unsafe fn history<'w>(cursor: &LeafCursor<K::Extra>) -> Option<&'w History> {
+        // SAFETY: passed on from the caller, and a history is replaced only under `&mut`.
+        unsafe {
+            match HOW {
+                how::ADDED => (*cursor.record).ticks.as_ref()?.history(ColumnId::from_raw(cursor.id)),
+                _ => (*cursor.column).history.as_deref(),
+            }
+        }
     }
 }
 
@@ -200,13 +202,14 @@ unsafe impl<K: Keyed, const HOW: u8> Terms for Leaf<K, HOW> {
                 bits,
                 added: ptr::null(),
                 changed: ptr::null_mut(),
-                rewound: ptr::null(),
-                record: if HOW == how::WRITES { record } else { ptr::null() },
-                table: if HOW == how::WRITES { at.table() } else { TableId::EMPTY },
-                version: ptr::null(),
                 blocks: ptr::null(),
                 column: ptr::null(),
-                all: ptr::null(),
+                record: if HOW == how::WRITES || Self::TICKS { record } else { ptr::null() },
+                id: match HOW {
+                    how::ADDED => column.raw(),
+                    how::WRITES if !Self::TICKS => at.table().raw(),
+                    _ => 0,
+                },
                 raised: false,
                 extra: base.extra,
             };
@@ -214,14 +217,9 @@ unsafe impl<K: Keyed, const HOW: u8> Terms for Leaf<K, HOW> {
                 let tracking = record.ticks.as_deref().unwrap_unchecked();
                 cursor.added = tracking.added.rows.head(column).cast().as_ptr();
                 cursor.changed = tracking.changed.rows.head(column).cast().as_ptr();
-                cursor.rewound = tracking.rewound(column).map_or(ptr::null(), |head| head.as_ptr());
-                if HOW == how::WRITES {
-                    cursor.version = record.version_cell(column).map_or(ptr::null(), ptr::from_ref);
-                }
                 let ticks = Self::summarised(record).unwrap_unchecked();
                 let summaries = ticks.columns.get_unchecked(column.index());
-                (cursor.blocks, cursor.column, cursor.all) =
-                    (summaries.blocks().as_ptr(), &summaries.column, &ticks.all);
+                (cursor.blocks, cursor.column) = (summaries.blocks().as_ptr(), summaries);
             }
             Some(cursor)
         }
@@ -248,10 +246,10 @@ unsafe impl<K: Keyed, const HOW: u8> Terms for Leaf<K, HOW> {
             return rows;
         }
         let mut new = retain(rows, is_new);
-        if !cursor.rewound.is_null() && !seen.rewinds {
+        // SAFETY: a filter has ticks.
+        if let Some(history) = unsafe { Self::history(cursor) }.filter(|_| !seen.rewinds()) {
             core::hint::cold_path();
-            // SAFETY: the rows exist.
-            new |= unsafe { rewound_among(cursor.rewound.add(word * WORD), rows & !new, seen.until) };
+            new |= rewound_among(history, word, rows & !new, seen.until);
         }
         new
     }
@@ -265,18 +263,14 @@ unsafe impl<K: Keyed, const HOW: u8> Terms for Leaf<K, HOW> {
     #[inline(always)]
     unsafe fn table_quiet(cursor: &Self::Cursor, seen: Seen) -> bool {
         // SAFETY: a filter's component is tracked, so `enter` has found its summaries.
-        Self::FILTERS && unsafe { (*cursor.column).get() <= seen.until }
+        Self::FILTERS && unsafe { (*cursor.column).column.get() <= seen.until }
     }
 }
 
-/// Those of some rows that a rewind has altered after `until`.
-///
-/// # Safety
-/// Each of them, counted from `first`, must have a rewound tick.
+/// Those of a word's `rows` that a rewind has altered after `until`.
 #[inline(never)]
-unsafe fn rewound_among(first: *const Tick, rows: Word, until: Tick) -> Word {
-    // SAFETY: passed on from the caller.
-    retain(rows, |position| unsafe { *first.add(position) } > until)
+fn rewound_among(history: &History, word: usize, rows: Word, until: Tick) -> Word {
+    retain(rows, |position| history.rewound(word * WORD + position) > until)
 }
 
 /// Implements `Fetch` for a term whose item is the same however the world is borrowed.
@@ -308,7 +302,8 @@ pub(super) use read_only;
 
 read_only!([T: Component] Leaf<T, { how::READS }>: &'w T, |cursor, row, _| cursor.value(row).as_ref());
 read_only!([T: Tracked] Leaf<T, { how::WATCHES }>: Ref<'w, T>, |cursor, row, Run { seen, .. }| {
-    let is_new = |ticks: *const Tick| seen.is_new(*ticks.add(row)) | seen.is_rewound(cursor.rewound(row));
+    let is_rewound = History::is_news(Self::history(cursor), row, seen);
+    let is_new = |ticks: *const Tick| seen.is_new(*ticks.add(row)) | is_rewound;
     Ref::new(cursor.value(row).as_ref(), is_new(cursor.added), is_new(cursor.changed))
 });
 
@@ -324,7 +319,9 @@ unsafe impl<T: Mutable> Fetch for Leaf<T, { how::WRITES }> {
     unsafe fn touch(cursor: &Self::Cursor, now: Tick) {
         if Self::TICKS {
             // SAFETY: the component is tracked, so `enter` has found its summaries.
-            unsafe { [&*cursor.column, &*cursor.all] }.iter().for_each(|summary| summary.raise(now));
+            unsafe { [&(*cursor.column).column, &Self::summarised(&*cursor.record).unwrap_unchecked().all] }
+                .iter()
+                .for_each(|summary| summary.raise(now));
         }
     }
 
@@ -332,7 +329,7 @@ unsafe impl<T: Mutable> Fetch for Leaf<T, { how::WRITES }> {
     unsafe fn invalidate(cursor: &Self::Cursor) {
         if Self::UNTRACKED {
             // SAFETY: the store is still borrowed.
-            unsafe { &*cursor.record }.invalidate_in(cursor.table);
+            unsafe { &*cursor.record }.invalidate_in(TableId::from_raw(cursor.id));
         }
     }
 
@@ -373,9 +370,9 @@ unsafe impl<T: Mutable> Fetch for Leaf<T, { how::WRITES }> {
             T::Mode::write(cursor.value(row).as_mut(), || Stamp {
                 added: &*cursor.added.add(row),
                 changed: &mut *cursor.changed.add(row),
-                rewound: cursor.rewound(row),
                 block: (!cursor.raised).then(|| &*cursor.blocks.add(row / WORD)),
-                version: cursor.version.as_ref(),
+                history: Self::history(cursor),
+                row,
                 run,
             })
         }

@@ -5,6 +5,7 @@
 use super::Store;
 use super::{groups::HeldBy, record::Record};
 use crate::base::handle::Entity;
+use crate::base::history::History;
 use crate::base::ids::{ColumnId, ComponentId, Row};
 use crate::base::tick::{Run, Seen, Summary};
 use crate::base::word::WORD;
@@ -40,8 +41,8 @@ impl<'s, T: Component> Held<'s, T> {
         let tracking = self.record.ticks.as_deref().filter(|_| is_tracked::<T>());
         // SAFETY: the cell holds a value, so it has ticks if its record does. The caller rules out writers.
         unsafe {
-            let rewound = tracking.and_then(|ticks| ticks.rewound(self.column));
-            let is_rewound = seen.is_rewound(rewound.map(|head| head.add(self.row.index()).as_ref()));
+            let is_rewound =
+                History::is_news(tracking.and_then(|ticks| ticks.history(self.column)), self.row.index(), seen);
             let is_new = |ticks: &Ticks| is_rewound | seen.is_new(ticks.get(self.column, self.row));
             let (added, changed) =
                 tracking.map_or((false, false), |ticks| (is_new(&ticks.added), is_new(&ticks.changed)));
@@ -84,9 +85,9 @@ impl Record {
             Stamp {
                 added: ticks.added.rows.cell(column, row).as_ref(),
                 changed: ticks.changed.rows.cell(column, row).as_mut(),
-                rewound: ticks.rewound(column).map(|head| head.add(row.index()).as_ref()),
                 block,
-                version: self.version_cell(column),
+                history: ticks.changed.columns.get_unchecked(column.index()).history.as_deref(),
+                row: row.index(),
                 run,
             }
         }

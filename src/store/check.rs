@@ -169,10 +169,8 @@ impl Store {
             ensure!(summaries.blocks().len() * WORD >= shape.capacity, "`{record}` has too few blocks in {table:?}");
             for row in (0..shape.len).filter(|&row| bits.is_none_or(|bits| bits[row])) {
                 // SAFETY: the row holds a value, and nobody writes while the store is borrowed like this.
-                let tick = unsafe {
-                    let rewound = record.ticks.as_ref().and_then(|tracking| tracking.rewound(column));
-                    ticks.get(column, Row::new(row)).max(rewound.map(|head| head.add(row).read()).unwrap_or_default())
-                };
+                let tick = unsafe { ticks.get(column, Row::new(row)) };
+                let tick = record.ticks.iter().fold(tick, |tick, tracking| tick.max(tracking.rewound(column, row)));
                 let above =
                     [summaries.blocks()[row / WORD].get(), summaries.column.get(), ticks.all.get(), self.clock.now()];
                 ensure!(above.iter().all(|&summary| tick <= summary), "a summary of `{record}` is behind in {table:?}");

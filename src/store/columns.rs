@@ -8,8 +8,8 @@ use super::tables::Tables;
 use crate::base::ids::{ColumnId, Handle, Row, TableId};
 use crate::base::{sort_along, table_index::TableIndex, vec_bytes, word};
 use crate::column::columns::{Shape, retain_flagged};
-use crate::column::pool::Pool;
 use crate::column::presence::{Mask, Presence};
+use crate::column::{pool::Pool, ticks::Ticks};
 
 /// `Record::heads` covers at most so many tables, so that it takes at most 8 KiB.
 const MAX_HEADS: usize = 1024;
@@ -41,7 +41,7 @@ impl Record {
         self.index.insert(table, column);
         self.tables.push(table);
         self.values.push();
-        self.ticks.iter_mut().for_each(|ticks| ticks.push());
+        self.each_ticks_mut().for_each(Ticks::push);
         self.refresh_head(table);
         self.extend_heads();
         column
@@ -78,7 +78,7 @@ impl Record {
         // SAFETY: the index is corrected below, and the caller tells the caches.
         unsafe {
             self.values.swap_remove(column);
-            self.ticks.iter_mut().for_each(|ticks| ticks.swap_remove(column));
+            self.each_ticks_mut().for_each(|ticks| ticks.swap_remove(column));
         }
         if let Ok(position) = self.sorted.binary_search(&table) {
             self.sorted.remove(position);
@@ -98,7 +98,7 @@ impl Record {
             let column = self.column_in(table);
             self.values.resize(column, old, capacity);
             self.refresh_head(table);
-            self.ticks.iter_mut().for_each(|ticks| ticks.resize(column, old, capacity));
+            self.each_ticks_mut().for_each(|ticks| ticks.resize(column, old, capacity));
             if let Some(presence) = self.presence.get_mut(column.index()) {
                 presence.resize(capacity);
             }
@@ -114,7 +114,7 @@ impl Record {
         // SAFETY: a column has its table's shape.
         unsafe {
             self.values.repack(shapes.clone());
-            self.ticks.iter_mut().for_each(|ticks| ticks.repack(shapes.clone()));
+            self.ticks.iter_mut().flat_map(|tracking| tracking.both()).for_each(|ticks| ticks.repack(shapes.clone()));
         }
         // SAFETY: the caller makes each length the capacity.
         self.presence.iter_mut().zip(shapes).for_each(|(presence, shape)| unsafe { presence.resize(shape.len) });
@@ -156,7 +156,7 @@ impl Record {
         // SAFETY: the caller starts a new epoch, and the index is made anew below.
         unsafe {
             self.values.retain(keep.clone());
-            self.ticks.iter_mut().for_each(|ticks| ticks.retain(keep.clone()));
+            self.each_ticks_mut().for_each(|ticks| ticks.retain(keep.clone()));
         }
         retain_flagged(&mut self.presence, keep.clone());
         retain_flagged(&mut self.versions, keep.clone());
@@ -167,7 +167,10 @@ impl Record {
                 // SAFETY: the two columns' tables trade places in the list too.
                 unsafe {
                     self.values.trade(ColumnId::new(a), ColumnId::new(b));
-                    self.ticks.iter_mut().for_each(|ticks| ticks.trade(ColumnId::new(a), ColumnId::new(b)));
+                    self.ticks
+                        .iter_mut()
+                        .flat_map(|tracking| tracking.both())
+                        .for_each(|ticks| ticks.trade(ColumnId::new(a), ColumnId::new(b)));
                 }
                 if self.versioned {
                     self.versions.swap(a, b);
@@ -195,6 +198,6 @@ impl Record {
             + self.watch.as_ref().map_or(0, |watch| watch.bytes())
             + self.values.bytes(shapes.clone())
             + self.presence.iter().map(Presence::bytes).sum::<usize>()
-            + self.ticks.as_ref().map_or(0, |ticks| ticks.bytes(shapes.clone()))
+            + self.each_ticks().map(|ticks| ticks.bytes(shapes.clone())).sum::<usize>()
     }
 }

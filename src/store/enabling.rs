@@ -58,7 +58,7 @@ impl Store {
                     for ticks in tracking.both().into_iter().filter(|ticks| ticks.get(column, Row::new(row)) >= since) {
                         ticks.set(column, Row::new(row), self.clock.now());
                     }
-                    if tracking.rewound(column).is_some_and(|rewound| rewound.add(row).read() >= since) {
+                    if tracking.history(column).is_some_and(|history| history.rewound(row) >= since) {
                         tracking.set_rewound(column, row..row + 1, self.clock.now());
                     }
                 }

@@ -54,7 +54,7 @@ impl Record {
     /// Copies a cell with its ticks. For a pooled value, that is its handle.
     ///
     /// # Safety
-    /// As for `copy_ticks`, and the cells differ.
+    /// Both cells exist and differ, and the first has held a value until now.
     #[inline(always)]
     unsafe fn copy_cell(&mut self, from: (ColumnId, Row), to: (ColumnId, Row)) {
         // SAFETY: passed on from the caller.
@@ -63,17 +63,9 @@ impl Record {
             if size > 0 {
                 shift(Some(values.erased_cell(to.0, to.1)), values.erased_cell(from.0, from.1), None, size);
             }
-            self.copy_ticks(from, to);
-        }
-    }
-
-    /// # Safety
-    /// Both cells exist, and the first has held a value until now.
-    #[inline(always)]
-    pub(super) unsafe fn copy_ticks(&mut self, from: (ColumnId, Row), to: (ColumnId, Row)) {
-        if let Some(tracking) = &mut self.ticks {
-            // SAFETY: passed on from the caller.
-            unsafe { tracking.copy(from, to) };
+            if let Some(tracking) = &mut self.ticks {
+                tracking.copy(from, to);
+            }
         }
     }
 }

@@ -83,7 +83,7 @@ pub struct Record {
     pub(crate) hooked: bool,
     /// Whether it has a `watch`.
     pub(super) watched: bool,
-    /// Whether it is either, or is a versioned component.
+    /// Whether it is either, or is versioned.
     pub(super) heeded: bool,
     /// Whether its columns have `versions`.
     pub(crate) versioned: bool,
@@ -151,7 +151,7 @@ impl Record {
     /// Brings up to date the flags that sum up other fields.
     pub(super) fn summarise(&mut self) {
         self.watched = self.watch.is_some();
-        self.heeded = self.hooked || self.watched || (self.versioned && self.is_nameable());
+        self.heeded = self.hooked || self.watched || self.versioned;
         self.guarded = self.has_duties() || self.versioned;
         self.plain_heads = if self.versioned { 0 } else { self.heads.len() };
     }

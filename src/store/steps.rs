@@ -97,11 +97,13 @@ impl Record {
                 _ if size == 0 => {}
                 _ => shift(carried.map(|to| self.values.erased_cell(to, new.row)), hole, last, size),
             }
-            if let Some(to) = carried {
-                self.copy_ticks((from, at.row), (to, new.row));
-            }
-            if last.is_some() {
-                self.copy_ticks((from, last_row), (from, at.row));
+            if let Some(tracking) = &mut self.ticks {
+                if let Some(to) = carried {
+                    tracking.copy((from, at.row), (to, new.row));
+                }
+                if last.is_some() {
+                    tracking.copy((from, last_row), (from, at.row));
+                }
             }
         }
     }

@@ -4,7 +4,8 @@
 //!
 //! - A table's rows: a row that leaves clears `Flags::INTACT`, and one that comes changes the length. Either invalidates
 //!   all the table's columns when versions are next renewed. A table that is buried invalidates them at once.
-//! - A column, where its table's rows stay: `Record::invalidate`. A write that gives its row a new changed tick need not.
+//! - A column, where its table's rows stay: `Record::invalidate`. A write that gives its row a new changed tick need not,
+//!   and `bypass` leaves a note in the column's `History` instead.
 //! - A relation's lists or its links' values: the version in its `Topology`.
 
 use super::Store;
@@ -40,7 +41,7 @@ impl Tables {
 impl Record {
     /// A column that is newer than the last checkpoint has no cell, and so no version.
     #[inline(always)]
-    pub(crate) fn version_cell(&self, column: ColumnId) -> Option<&VersionCell> {
+    fn version_cell(&self, column: ColumnId) -> Option<&VersionCell> {
         self.versions.get(column.index())
     }
 
@@ -79,10 +80,11 @@ impl Record {
         }
     }
 
-    /// Gives each column a cell, if the record is versioned.
+    /// Gives each column a cell, and a tracked one a history, if the record is versioned.
     pub(super) fn cover_columns(&mut self) {
-        if self.versioned {
+        if self.versioned && self.versions.len() < self.tables.len() {
             self.versions.resize_with(self.tables.len(), VersionCell::default);
+            self.ticks.iter_mut().for_each(|tracking| tracking.keep_histories());
         }
     }
 }
@@ -129,6 +131,8 @@ impl Store {
             }
         }
         for record in registry.records.iter_mut().filter(|record| record.versioned) {
+            let bypassed = record.ticks.iter_mut().flat_map(|tracking| tracking.take_bypassed());
+            bypassed.for_each(|column| record.versions[column.index()].invalidate());
             if record.versions.iter_mut().fold(false, |any, column| any | column.renew(clock)) {
                 record.version.invalidate();
             }

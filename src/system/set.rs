@@ -74,7 +74,7 @@ impl Runs for Replay<'_> {
     #[inline]
     fn start(&mut self, seen: &mut Seen) -> Run {
         let run = *self.0.next().expect("a member starts the same runs while the world keeps its shape");
-        seen.own = run.now;
+        *seen = Seen::new(seen.until, run.now);
         run
     }
 }

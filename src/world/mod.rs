@@ -65,6 +65,8 @@ use timeline::Timelines;
 /// assert!(world.get::<Health>(e).is_err());
 /// # Ok::<(), transecs::Error>(())
 /// ```
+// With the store first, a call into it needs no new address.
+#[repr(C)]
 pub struct World {
     pub(crate) store: Store,
     pub(crate) hooks: Hooks<World>,

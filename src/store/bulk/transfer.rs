@@ -108,7 +108,7 @@ impl Record {
             let from = self.column_in(transfer.from);
             if transfer.trades {
                 self.values.trade(from, to);
-                self.ticks.iter_mut().for_each(|ticks| ticks.trade(from, to));
+                self.each_ticks_mut().for_each(|ticks| ticks.trade(from, to));
                 self.refresh_head(transfer.from);
                 self.refresh_head(transfer.to);
             } else {

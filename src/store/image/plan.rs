@@ -75,6 +75,7 @@ impl Image {
         if position.is_some_and(|position| self.components[position].version.is(record.version.get()))
             && record.is_quiet_since(since)
         {
+            debug_assert!(position.is_some_and(|position| self.has_rows_only_where_they_stay(position, spare)));
             return;
         }
         spare.kept.clear();
@@ -95,6 +96,15 @@ impl Image {
                 spare.departures.push((type_entity(held.holder as usize), component));
             }
         }
+    }
+
+    fn has_rows_only_where_they_stay(&self, component: usize, spare: &Spare) -> bool {
+        self.components[component].values.spans().iter().all(|span| match span.key() {
+            Place::Table(old) if span.len() > 0 => {
+                spare.by_old_id[old.index()].is_some_and(|table| spare.stays[table.index()])
+            }
+            _ => true,
+        })
     }
 
     /// Decides for each of the image's columns of a component whether it is patched in or copied whole.

@@ -8,7 +8,7 @@ use crate::base::word::for_each_run;
 use crate::base::{tick::Tick, version::Version};
 use crate::column::{pile::Pile, raw::RawColumn};
 use crate::entity::type_entity;
-use crate::store::{Store, erased::Owner, record::Record, tables::Tables};
+use crate::store::{Store, erased::Owner, record::Record};
 use core::{ops::Range, ptr::NonNull};
 
 /// Gives, run by run, the values that are to go into a column: the image's own bytes, or the clones that the plan made.
@@ -37,18 +37,15 @@ impl Record {
     /// they have the image's ticks, for those that do not rewind.
     ///
     /// # Safety
-    /// The record must be of these tables' store, and the column must have the rows.
+    /// The column must have the rows.
     #[inline]
-    unsafe fn announce(&mut self, tables: &Tables, column: ColumnId, rows: Range<usize>, (exact, now): (bool, Tick)) {
+    unsafe fn announce(&mut self, column: ColumnId, rows: Range<usize>, (exact, now): (bool, Tick)) {
         let Some(tracking) = &mut self.ticks else { return };
-        // SAFETY: passed on from the caller, and each column has its table's capacity.
-        unsafe {
-            if exact {
-                tracking.prepare_to_rewind(self.tables.iter().map(|&table| tables.shape(table).capacity));
-                tracking.set_rewound(column, rows, now);
-            } else {
-                tracking.both().into_iter().for_each(|ticks| ticks.fill(column, rows.clone(), now));
-            }
+        if exact {
+            tracking.set_rewound(column, rows, now);
+        } else {
+            // SAFETY: passed on from the caller.
+            tracking.both().into_iter().for_each(|ticks| unsafe { ticks.fill(column, rows.clone(), now) });
         }
     }
 }
@@ -83,7 +80,7 @@ impl Image {
                     .copy_from_nonoverlapping(supply.next(first, count), count * to.descriptor.layout.size());
                 to.copy_ticks(&from, first..first + count, held.is_some());
                 let rows = origin + first..origin + first + count;
-                record.announce(tables, column, rows.clone(), time);
+                record.announce(column, rows.clone(), time);
                 if record.watched {
                     tables.rows(table)[rows].iter().for_each(|&entity| record.report_write(entity));
                 }
@@ -150,7 +147,7 @@ impl Image {
                 });
             }
             to.copy_ticks(&from, 0..from.len, true);
-            record.announce(&store.tables, column, 0..from.len, (self.taken.is_some(), store.clock.now()));
+            record.announce(column, 0..from.len, (self.taken.is_some(), store.clock.now()));
             record.refile_column(column, store.tables.rows(table));
             record.set_column_version(column, version);
         }
@@ -170,7 +167,7 @@ impl Image {
             });
             let at = store.entities.locate(entity).expect("a type's entity never dies");
             let (record, rows) = (&mut store.registry[component], at.row.index()..at.row.index() + 1);
-            record.announce(&store.tables, record.column_in(at.table), rows, (self.taken.is_some(), store.clock.now()));
+            record.announce(record.column_in(at.table), rows, (self.taken.is_some(), store.clock.now()));
         }
     }
 

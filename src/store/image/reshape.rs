@@ -30,7 +30,8 @@ impl Image {
                 spare.tables[position] = Some(store.table_for(self.translated_signature(span.key(), spare)));
             }
         }
-        if !has_them(store, spare) {
+        // Tombstones go too, or a table that is buried and made again in every frame would leave one each time.
+        if !has_them(store, spare) || store.tables.living() < store.tables.count() {
             keep_in_order(store, &Vec::from_iter(spare.tables.iter().flatten().copied()));
         }
         self.match_tables(store, spare);

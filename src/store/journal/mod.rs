@@ -256,7 +256,7 @@ impl Store {
     pub(super) fn check_watch(&self, component: ComponentId) -> Result<()> {
         let record = &self.registry[component];
         let watched = record.watch.is_some();
-        let expected = (watched, watched || record.hooked || (record.versioned && record.is_nameable()));
+        let expected = (watched, watched || record.hooked || record.versioned);
         ensure!((record.watched, record.heeded) == expected, "`{record}` is wrong about being watched");
         ensure!(record.is_indexed() == self.indexed.contains(&component), "the index of `{record}` is not listed");
         record.index().map_or(Ok(()), |index| index.check(self, component))

@@ -39,7 +39,8 @@ pub(super) struct Open {
 }
 
 impl Linker<'_> {
-    /// An entity's list on one side, which may be empty. An empty one must then be pushed to.
+    /// An entity's list on one side, which may be empty. An empty one must then be pushed to. It is for the caller
+    /// to invalidate the column.
     ///
     /// # Safety
     /// `at` is a living entity's location.
@@ -50,7 +51,6 @@ impl Linker<'_> {
         // whose bit is clear is given a list before it is read.
         unsafe {
             let column = self.tables.maybe_column(at.table, self.relation.column(side), record);
-            record.invalidate(column);
             let list = record.values.cell(column, at.row);
             if !record.bits(column).get(at.row) {
                 list.write(List::EMPTY);
@@ -219,9 +219,16 @@ impl Store {
             return Some(Connected { handle: Handle::default(), is_new, occupied: false });
         }
         let mut linker = self.linker(id);
+        let [sources, targets] = &linker.records;
+        if sources.heeded {
+            if plain && (sources.hooked || sources.watched) {
+                return None;
+            }
+            sources.invalidate_in(from.table);
+            targets.invalidate_in(to.table);
+        }
         if plain {
-            let [sources, targets] = &linker.records;
-            if sources.heeded || (linker.relation.rules.acyclic && source == target) {
+            if linker.relation.rules.acyclic && source == target {
                 return None;
             }
             // SAFETY: it is the source's location, and the record is maybe.

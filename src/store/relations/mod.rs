@@ -307,6 +307,7 @@ impl Store {
                 let old = core::mem::replace(&mut self.relations[relation].topology.lists[side as usize], new);
                 for owner in Vec::from_iter(self.all_holders(self.relations[relation].column(side))) {
                     let at = self.entities.locate(owner).expect("a holder is alive");
+                    self.registry[self.relations[relation].column(side)].invalidate_in(at.table);
                     let mut linker = self.linker(relation);
                     // SAFETY: it is the owner's location, and its list keeps the same links.
                     let list = unsafe { linker.open(side, at).list.as_mut() };

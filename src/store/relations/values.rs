@@ -56,7 +56,7 @@ impl Store {
         unsafe { self.write_link(relation, (source, target), value, false) }.ok().expect(ALIVE)
     }
 
-    /// `put_link`, unless an end is dead, or the relation is unknown, is heeded or forbids the link. Then the value
+    /// `put_link`, unless an end is dead, or the relation is unknown, has hooks or a watch, or forbids the link. Then the value
     /// comes back.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn put_plain_link<'v, R: Relation>(
