@@ -103,6 +103,43 @@ impl Store {
         KeyIter(self.typed_holders::<V>(component), PhantomData)
     }
 
+    /// Where each of some consecutive rows of one table has its value of a component, if it has one.
+    #[cfg(feature = "serde")]
+    #[inline(always)]
+    pub(super) fn places_of_rows<'w>(
+        &'w self,
+        record: &'w Record,
+        rows: &[Entity],
+    ) -> impl Iterator<Item = Option<(ColumnId, Row)>> + use<'w> {
+        use crate::base::{ids::DenseId, word::WORD};
+
+        let (mut column, mut range) = (None, 0..rows.len());
+        if let Some(at) = rows.first().and_then(|&first| self.entities.locate(first)) {
+            (column, range) = (record.column(at.table), at.row.index()..at.row.index() + rows.len());
+            assert!(range.end <= self.tables.len(at.table));
+        }
+        let words = column.and_then(|column| record.presence.get(column.index())).map(|presence| presence.words());
+        let is_present = move |row: usize| words.is_none_or(|words| words[row / WORD] >> (row % WORD) & 1 == 1);
+        range.map(move |row| Some((column.filter(|_| is_present(row))?, Row::from_raw(row as u32))))
+    }
+
+    /// The value of each of some consecutive rows of one table. Panics unless the component's values are `V`s.
+    #[cfg(feature = "serde")]
+    #[inline(always)]
+    pub(crate) fn values_of_rows<'w, V: 'static>(
+        &'w self,
+        component: ComponentId,
+        rows: &[Entity],
+    ) -> impl Iterator<Item = Option<&'w V>> + use<'w, V> {
+        let record = &self.registry[component];
+        assert!(record.descriptor.stores::<V>() && record.is_nameable());
+        let pooled = record.pool.is_some();
+        // SAFETY: `places_of_rows` gives only cells that hold a value, the type is checked above, and nobody writes
+        // them while the store is borrowed like this.
+        let value = move |(column, row)| unsafe { record.typed_cell::<V>(column, row, pooled).as_ref() };
+        self.places_of_rows(record, rows).map(move |place| place.map(value))
+    }
+
     pub(crate) fn values_mut<V: 'static>(&mut self, component: ComponentId) -> KeyIterMut<'_, V> {
         KeyIterMut(self.typed_holders::<V>(component), PhantomData)
     }

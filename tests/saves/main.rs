@@ -7,7 +7,9 @@ mod battle;
 #[path = "../common/mod.rs"]
 mod common;
 
+mod checksums;
 mod damage;
+mod differences;
 mod errors;
 mod evolution;
 mod external;

@@ -10,7 +10,7 @@ fn types(world: &mut World) -> [Entity; 3] {
 }
 
 /// Makes one call, and returns the entity that it made, if any, or else whether it succeeded.
-fn step(world: &mut World, random: &mut Random, known: &[Entity]) -> Result<Entity, bool> {
+pub fn step(world: &mut World, random: &mut Random, known: &[Entity]) -> Result<Entity, bool> {
     // Mostly among a few recent entities, so that they meet.
     let [a, b, c] = [(); 3].map(|()| match random.below(12) {
         0 => types(world)[random.below(3)],

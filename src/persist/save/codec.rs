@@ -2,6 +2,7 @@
 //!
 //! The functions of one `Codec` agree on the type, and a buffer goes back only to the codec that made it.
 
+use super::sum::cells::{self, EncodeCells};
 use crate::base::handle::Entity;
 use crate::base::ids::{ComponentId, RelationId};
 use crate::component::{bundle::Parcel, descriptor::Descriptor, traits::Relation};
@@ -72,8 +73,19 @@ pub(super) struct Codec {
 
 #[derive(Clone, Copy)]
 pub(super) enum Kind {
-    Value { get: GetValue, put: PutValue },
-    Link { register: fn(&mut Store) -> RelationId, get: GetLink, put: PutLink, exclusive: bool, acyclic: bool },
+    Value {
+        get: GetValue,
+        put: PutValue,
+        encode: EncodeCells,
+    },
+    Link {
+        register: fn(&mut Store) -> RelationId,
+        get: GetLink,
+        put: PutLink,
+        encode: EncodeCells,
+        exclusive: bool,
+        acyclic: bool,
+    },
 }
 
 impl Codec {
@@ -81,6 +93,7 @@ impl Codec {
     pub(super) fn of_value<V: Serialize + DeserializeOwned + Send + Sync + 'static>(values: Descriptor) -> Codec {
         let kind = Kind::Value {
             get: |store, entity, component| Some(store.value::<V>(entity, component)?),
+            encode: cells::values::<V>,
             put: |buffer, store, staged, component| {
                 store.stage(staged, component, Parcel::new(&mut MaybeUninit::uninit(), take_first::<V>(buffer)));
             },
@@ -93,6 +106,7 @@ impl Codec {
             register: Store::register_relation::<R>,
             exclusive: R::EXCLUSIVE,
             acyclic: R::ACYCLIC,
+            encode: cells::links::<R>,
             get: |store, relation, source, target| {
                 store.link::<R>(relation, source, target).expect("the link is listed")
             },

@@ -72,7 +72,7 @@ pub(super) fn crate_of<T>() -> &'static str {
 }
 
 /// An entity as a save names it. One that stands for a type goes by the type's name, since its id is not stable.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Name<S = Box<str>> {
     Type(S),
     Entity(Entity),

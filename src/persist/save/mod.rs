@@ -9,6 +9,7 @@ mod build;
 mod codec;
 mod fate;
 mod format;
+mod ids;
 mod plan;
 mod read;
 mod registry;
@@ -18,11 +19,12 @@ mod ron;
 mod saved;
 mod scene;
 mod seed;
+mod sum;
 mod write;
 
 pub use scene::{Labelled, Labels, Scene, SceneView};
 pub use seed::{Loaded, SaveSeed};
-pub use {registry::Registry, write::Save};
+pub use {registry::Registry, sum::Difference, write::Save};
 
 use crate::base::commit::Commit;
 use crate::base::error::Result;

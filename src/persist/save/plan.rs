@@ -14,10 +14,18 @@ use alloc::vec::Vec;
 /// value in. So a rare value does not cost a cell in every row.
 const PART: usize = 128;
 
-pub(super) struct Table<'a> {
-    pub(super) rows: &'a [Entity],
+struct Table<'a> {
+    rows: &'a [Entity],
+    columns: Vec<ComponentId>,
+}
+
+/// One table of a save.
+#[derive(Clone, Copy)]
+pub(super) struct Part<'p> {
+    /// Consecutive rows of one of the world's tables, or else reserved ids, which have no columns.
+    pub(super) rows: &'p [Entity],
     /// Sorted by section and name.
-    pub(super) columns: Vec<ComponentId>,
+    pub(super) columns: &'p [ComponentId],
 }
 
 pub(super) struct Plan<'a> {
@@ -30,9 +38,9 @@ pub(super) struct Plan<'a> {
     pub(super) unsaved_keys: Vec<(&'a str, Entity)>,
     pub(super) requires: BTreeMap<&'a str, Vec<&'a str>>,
     /// The entities of types come last, with one table each.
-    pub(super) tables: Vec<Table<'a>>,
+    tables: Vec<Table<'a>>,
     /// How many of the first are parts of the table without ordinary components.
-    pub(super) bare_tables: usize,
+    bare_tables: usize,
 }
 
 impl<'a> Plan<'a> {
@@ -69,8 +77,28 @@ impl<'a> Plan<'a> {
     }
 
     /// `None` if the entity stands for a type that is left out.
+    #[inline(always)]
     pub(super) fn name(&self, entity: Entity) -> Option<Name<&'a str>> {
-        if let Fate::Saved((name, _)) = self.fates().of_entity(entity) { Some(name) } else { None }
+        if entity.is_type() { self.type_name(entity).map(Name::Type) } else { Some(Name::Entity(entity)) }
+    }
+
+    #[cold]
+    fn type_name(&self, entity: Entity) -> Option<&'a str> {
+        if let Fate::Saved((Name::Type(name), _)) = self.fates().of_entity(entity) { Some(name) } else { None }
+    }
+
+    /// The name of a row of one of the tables.
+    #[inline(always)]
+    pub(super) fn row(&self, entity: Entity) -> Name<&'a str> {
+        self.name(entity).expect("only saved entities are listed")
+    }
+
+    /// All the tables of the save. The reserved ids follow the rows of the table without components.
+    pub(super) fn tables<'p>(&'p self, reserved: &'p [Entity]) -> impl Iterator<Item = Part<'p>> + Clone {
+        let part = |table: &'p Table<'p>| Part { rows: table.rows, columns: &table.columns };
+        let reserved = (!reserved.is_empty()).then_some(Part { rows: reserved, columns: &[] });
+        let (bare, others) = self.tables.split_at(self.bare_tables);
+        bare.iter().map(part).chain(reserved).chain(others.iter().map(part))
     }
 
     /// The saved columns of some rows, in order, given those that the rows have in their table. Fails if one of them holds

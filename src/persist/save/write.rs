@@ -3,14 +3,13 @@
 //! Every list and map says its length first, which formats such as postcard need.
 
 use super::codec::Kind;
-use super::format::{Name, SAVE_FIELDS, Section, TABLE_FIELDS, VERSION, to_runs};
+use super::format::{Name, SAVE_FIELDS, Section, TABLE_FIELDS, VERSION};
 use super::registry::Registry;
-use super::{fate::Column, plan::Plan, plan::Table};
+use super::{fate::Column, ids::Ids, plan::Part, plan::Plan};
 use crate::base::{error::Result, handle::Entity};
 use crate::store::Store;
 use crate::store::record::Role;
-use alloc::vec::Vec;
-use core::{fmt, ops::Range};
+use core::fmt;
 use serde::ser::{self, Serialize, SerializeMap, SerializeSeq, SerializeStruct, Serializer};
 
 /// A world and a registry, ready for a serde format. See [`World::save`](crate::World::save).
@@ -20,12 +19,12 @@ pub struct Save<'a> {
     store: &'a Store,
     registry: &'a Registry,
     /// Counted once, since other threads can go on reserving.
-    reserved: u64,
+    reserved: usize,
 }
 
 impl<'a> Save<'a> {
     pub(super) fn new(store: &'a Store, registry: &'a Registry) -> Save<'a> {
-        Save { store, registry, reserved: store.entities().reserved() as u64 }
+        Save { store, registry, reserved: store.entities().reserved() }
     }
 
     /// Fails, naming the type, if the world stores one that the registry neither names nor skips.
@@ -45,49 +44,40 @@ impl fmt::Debug for Save<'_> {
 impl Serialize for Save<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let plan = &Plan::new(self.store, self.registry).map_err(ser::Error::custom)?;
-        let entities = self.store.entities();
-        let upcoming = (self.reserved..entities.free.len() as u64).map(|skipped| entities.upcoming(skipped));
-        let unused = (0_u32..).zip(&entities.slots).filter(|(_, slot)| slot.generation == 0).map(|(index, _)| index);
-        let unclaimed =
-            unused.clone().take_while(|&index| index < entities.external).map(|index| Entity::new(index, 1));
-        let unclaimed = to_runs(unclaimed).into_iter().map(|(first, count)| (first.index(), count.unsigned_abs()));
-        let used_up = unused.filter(|&index| index >= entities.external);
-        // The reserved ids follow the rows of the table without components.
-        let reserved = Table { rows: &[], columns: Vec::new() };
-        let reserved = (self.reserved > 0).then_some(Written { plan, table: &reserved, reserved: 0..self.reserved });
-        let written = |table| Written { plan, table, reserved: 0..0 };
-        let (bare, others) = plan.tables.split_at(plan.bare_tables);
-        let written = bare.iter().map(written).chain(reserved).chain(others.iter().map(written));
+        let ids = Ids::new(self.store, self.reserved);
+        let written = plan.tables(&ids.reserved).map(|table| Written { plan, table });
 
-        let [version, fresh, reusable, retired, external, vacant, keys, unsaved_keys, requires, tables] = *SAVE_FIELDS;
         let mut save = serializer.serialize_struct("Save", SAVE_FIELDS.len())?;
-        save.serialize_field(version, &VERSION)?;
-        save.serialize_field(fresh, &entities.fresh)?;
-        save.serialize_field(reusable, &to_runs(upcoming))?;
-        save.serialize_field(retired, &List(used_up))?;
-        save.serialize_field(external, &entities.external)?;
-        save.serialize_field(vacant, &List(unclaimed))?;
-        save.serialize_field(keys, &plan.keys)?;
-        save.serialize_field(unsaved_keys, &plan.unsaved_keys)?;
-        save.serialize_field(requires, &plan.requires)?;
-        save.serialize_field(tables, &List(written))?;
+        write_head(plan, &ids, &mut save)?;
+        save.serialize_field(SAVE_FIELDS[SAVE_FIELDS.len() - 1], &List(written))?;
         save.end()
     }
+}
+
+/// Writes every field of a save but the last, which is its tables.
+pub(super) fn write_head<S: SerializeStruct>(plan: &Plan<'_>, ids: &Ids, save: &mut S) -> Result<(), S::Error> {
+    let [version, fresh, reusable, retired, external, vacant, keys, unsaved_keys, requires, _] = *SAVE_FIELDS;
+    save.serialize_field(version, &VERSION)?;
+    save.serialize_field(fresh, &ids.fresh)?;
+    save.serialize_field(reusable, &ids.reusable)?;
+    save.serialize_field(retired, &ids.retired)?;
+    save.serialize_field(external, &ids.external)?;
+    save.serialize_field(vacant, &ids.vacant)?;
+    save.serialize_field(keys, &plan.keys)?;
+    save.serialize_field(unsaved_keys, &plan.unsaved_keys)?;
+    save.serialize_field(requires, &plan.requires)
 }
 
 #[derive(Clone)]
 struct Written<'p> {
     plan: &'p Plan<'p>,
-    table: &'p Table<'p>,
-    /// The reserved ids that follow its rows.
-    reserved: Range<u64>,
+    table: Part<'p>,
 }
 
 impl Serialize for Written<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Written { plan, table, .. } = *self;
-        let reserved = self.reserved.clone().map(|skipped| plan.store.entities().upcoming(skipped));
-        let entities = table.rows.iter().copied().chain(reserved).filter_map(|entity| plan.name(entity));
+        let Written { plan, table } = *self;
+        let entities = table.rows.iter().map(|&entity| plan.row(entity));
 
         let mut fields = serializer.serialize_struct("Table", TABLE_FIELDS.len())?;
         fields.serialize_field(TABLE_FIELDS[0], &List(entities))?;
@@ -101,7 +91,7 @@ impl Serialize for Written<'_> {
 
 struct Columns<'p> {
     plan: &'p Plan<'p>,
-    table: &'p Table<'p>,
+    table: Part<'p>,
     section: Section,
 }
 

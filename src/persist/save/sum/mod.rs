@@ -1,0 +1,110 @@
+//! Checksums of what a save would hold, and the differences between two worlds. `design/checksums.md` has the reasons.
+//!
+//! Both take their contents from the save's `Plan` and `Ids`, and their bytes from one `Encoder`, so they agree with
+//! saves and with each other.
+
+pub(super) mod cells;
+mod describe;
+mod diff;
+mod encode;
+
+pub use diff::Difference;
+
+use super::{ids::Ids, plan::Plan, registry::Registry, write::write_head};
+use crate::base::error::Result;
+use crate::world::World;
+use alloc::vec::Vec;
+use core::hash::Hasher;
+use encode::{Encoder, Tag};
+use twox_hash::XxHash3_64;
+
+/// So many rows of a column are encoded at a time, and hashed once there are so many bytes: they stay in the cache.
+const ROWS: usize = 128;
+const BYTES: usize = 8 * 1024;
+
+impl World {
+    /// A hash of all that [`save`](World::save) would write, to tell whether two worlds are the same.
+    ///
+    /// That includes the ids to come, and the order of tables, rows and links. The sum is the same on every platform,
+    /// and however a world or a registry met its types. It may change between releases of this crate, and is no defence
+    /// against forgery. Floats count by their bits: `0.0` is not `-0.0`, and a NaN equals only one with the same bits.
+    ///
+    /// ```
+    /// use serde::{Deserialize, Serialize};
+    /// use transecs::{Registry, prelude::*};
+    ///
+    /// #[derive(Component, Serialize, Deserialize, Clone)]
+    /// struct Health(u32);
+    ///
+    /// let registry = Registry::new().component::<Health>("health");
+    /// let mut ours = World::new();
+    /// let hero = ours.spawn(Health(10));
+    /// let mut theirs = ours.try_clone()?;
+    /// assert_eq!(ours.checksum(&registry)?, theirs.checksum(&registry)?);
+    ///
+    /// theirs.get_mut::<Health>(hero)?.0 = 9;
+    /// assert_ne!(ours.checksum(&registry)?, theirs.checksum(&registry)?);
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the world stores a type that the registry neither names nor skips, or if a value's `Serialize` fails.
+    pub fn checksum(&self, registry: &Registry) -> Result<u64> {
+        let plan = &Plan::new(&self.store, registry)?;
+        let ids = Ids::new(&self.store, self.store.entities().reserved());
+        let (mut hasher, mut encoder) = (XxHash3_64::new(), Encoder { bytes: Vec::with_capacity(2 * BYTES) });
+        let mut drain = |encoder: &mut Encoder, least| {
+            if encoder.bytes.len() >= least {
+                hasher.write(&encoder.bytes);
+                encoder.bytes.clear();
+            }
+        };
+
+        write_head(plan, &ids, &mut &mut encoder).expect("numbers and names can be encoded");
+        for table in plan.tables(&ids.reserved) {
+            encoder.tag(Tag::List);
+            for rows in table.rows.chunks(ROWS) {
+                rows.iter().for_each(|&entity| encoder.name(plan.row(entity)));
+                drain(&mut encoder, BYTES);
+            }
+            encoder.tag(Tag::End);
+            for column in table.columns.iter().map(|&component| plan.column(component)) {
+                encoder.scalar(Tag::U8, [column.section as u8]);
+                encoder.name(column.name);
+                for rows in table.rows.chunks(ROWS) {
+                    encoder.cells(plan, column, rows)?;
+                    drain(&mut encoder, BYTES);
+                }
+            }
+        }
+        drain(&mut encoder, 0);
+        Ok(hasher.finish())
+    }
+
+    /// How a save of this world would differ from one of `other`. It is empty exactly if they would be equal.
+    ///
+    /// Differences in entities come first, in the order of this world's save, then those in the ids to come, and then
+    /// in order. Those last two often follow from the first. Values are compared as in [`checksum`](World::checksum).
+    ///
+    /// ```
+    /// # use serde::{Deserialize, Serialize};
+    /// # use transecs::{Registry, prelude::*};
+    /// # #[derive(Component, Serialize, Deserialize, Clone)] struct Health(u32);
+    /// let registry = Registry::new().component::<Health>("health");
+    /// let mut ours = World::new();
+    /// let hero = ours.spawn(Health(10));
+    /// let mut theirs = ours.try_clone()?;
+    /// theirs.get_mut::<Health>(hero)?.0 = 9;
+    ///
+    /// let found = ours.diff(&theirs, &registry)?;
+    /// assert_eq!((found[0].entity(), found[0].name()), (Some(hero), "health"));
+    /// assert_eq!(found[0].to_string(), "`health` of entity 0v1: 10 here, 9 in the other world");
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If either world stores a type that the registry neither names nor skips, or if a value's `Serialize` fails.
+    pub fn diff(&self, other: &World, registry: &Registry) -> Result<Vec<Difference>> {
+        diff::diff(&self.store, &other.store, registry)
+    }
+}
