@@ -9,7 +9,7 @@ use crate::base::word::{self, WORD, Word};
 use crate::component::descriptor::Descriptor;
 use core::{ops::Range, ptr::NonNull};
 
-/// Whoever makes one vouches that it is true for `'a`: the pointers reach `len` cells, and a row has a value, with a
+/// Its unsafe methods require that it is *true*: the pointers reach `len` cells, and a row has a value, with a
 /// handle if there is a pool and with ticks if there are any, exactly if there are no bits or its own is set.
 #[derive(Clone, Copy)]
 pub(crate) struct RawColumn<'a> {
@@ -35,7 +35,7 @@ impl RawColumn<'_> {
     /// Where a row's value is.
     ///
     /// # Safety
-    /// The row must be one of the column's, with a handle if there is a pool.
+    /// It must be true, and the row be one of the column's, with a handle if there is a pool.
     #[inline]
     pub(crate) unsafe fn value(&self, row: usize) -> NonNull<u8> {
         debug_assert!(row < self.len);
@@ -77,7 +77,7 @@ impl RawColumn<'_> {
     /// Copies the ticks of some rows from another column, if both have ticks. The added ones only if asked.
     ///
     /// # Safety
-    /// Both must have the rows, and the caller must be free to write this one's ticks.
+    /// Both must be true and have the rows, and the caller must be free to write this one's ticks.
     #[inline]
     pub(crate) unsafe fn copy_ticks(&self, from: &RawColumn<'_>, rows: Range<usize>, added_too: bool) {
         debug_assert!(rows.end <= self.len.min(from.len));
@@ -90,8 +90,11 @@ impl RawColumn<'_> {
 
     /// Each block of a store's column in which some rows have another changed tick than in `saved`, with those rows. The
     /// two were alike at the tick `since`, and have the same version: so these are all the rows whose values differ.
+    ///
+    /// # Safety
+    /// Both must be true while the result is used, and nobody else may write their ticks.
     #[inline]
-    pub(crate) fn rows_unlike(self, saved: RawColumn<'_>, since: Tick) -> impl Iterator<Item = (usize, Word)> {
+    pub(crate) unsafe fn rows_unlike(self, saved: RawColumn<'_>, since: Tick) -> impl Iterator<Item = (usize, Word)> {
         let len = self.len.min(saved.len);
         let blocks = self.blocks.iter().zip(0..len.div_ceil(WORD)).filter(move |(summary, _)| summary.get() > since);
         blocks.filter_map(move |(_, block)| {

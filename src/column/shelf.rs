@@ -221,7 +221,8 @@ impl<K> Shelf<K> {
             self.scratch.reserve(1);
         }
         let (to, scratch, size) = (self.column(position), self.scratch.head(), self.descriptor.layout.size());
-        for rows in from.rows_unlike(to, since) {
+        // SAFETY: passed on from the caller, and the span is this shelf's.
+        for rows in unsafe { from.rows_unlike(to, since) } {
             // SAFETY: the rows hold values in both. An old one is dropped only when its clone has taken its place.
             from.for_each_run_among(rows, |first, count| unsafe {
                 match self.descriptor.clone.filter(|_| !self.descriptor.bitwise) {

@@ -1,7 +1,8 @@
 //! What a query yields. Each public term names the `Fetch` that does its work.
 
 use super::combinators::{Flag, Optional};
-use super::leaf::{EntityList, Keyed, Leaf, how};
+use super::entities::EntityList;
+use super::leaf::{Keyed, Leaf, how};
 use super::terms::{Fetch, ReadOnlyFetch};
 use crate::base::handle::Entity;
 use crate::component::mode::{Mutable, Tracked, Write};

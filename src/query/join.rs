@@ -6,8 +6,9 @@
 #![allow(unsafe_code)]
 
 use super::data::{QueryData, RawItem, RawRead, ReadOnlyQueryData};
+use super::entities::{EntityCursor, EntityList};
 use super::filters::QueryFilter;
-use super::leaf::{EntityCursor, EntityList, Leaf, how};
+use super::leaf::{Leaf, how};
 use super::related::Targets;
 use super::term::{Source, Term};
 use super::terms::{Direct, Fetch, Lookup, ReadOnlyFetch, Terms};

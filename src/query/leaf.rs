@@ -1,10 +1,9 @@
-//! The leaves of a query: terms that name one component, and the entity list.
+//! The leaves of a query: terms that name one component.
 
 #![allow(unsafe_code)]
 
 use super::term::{Key, Need, Parts, Source, Term, Usage};
 use super::terms::{ChunkFetch, Column, Fetch, Lookup, ReadOnlyFetch, Terms};
-use crate::base::handle::Entity;
 use crate::base::history::History;
 use crate::base::ids::{ColumnId, DenseId, Handle, TableId};
 use crate::base::refusal::{Refusal, Wording};
@@ -441,64 +440,5 @@ unsafe impl<T: Mutable> ChunkFetch for Leaf<T, { how::WRITES }> {
     unsafe fn read_chunk<'w>(cursor: &Self::Cursor, start: usize, len: usize) -> Self::ReadChunk<'w> {
         // SAFETY: the two leaves have the same cursor, and the caller may read.
         unsafe { Leaf::<T, { how::READS }>::read_chunk(cursor, start, len) }
-    }
-}
-
-/// Matches every row, and gives its entity.
-pub struct EntityList;
-
-#[derive(Clone, Copy)]
-pub struct EntityCursor(NonNull<Entity>);
-
-impl EntityCursor {
-    #[inline(always)]
-    pub(super) unsafe fn cell(&self, row: usize) -> NonNull<Entity> {
-        // SAFETY: the caller names a row that exists.
-        unsafe { self.0.add(row) }
-    }
-}
-
-// SAFETY: it uses no id, and no view can change the lists that it reads.
-unsafe impl Terms for EntityList {
-    const WIDTH: usize = 0;
-    const WORDS: usize = 0;
-    const DENSE: bool = true;
-    const ENTITIES: bool = true;
-
-    type Base = *const NonNull<u8>;
-    type Cursor = EntityCursor;
-
-    #[inline(always)]
-    fn describe(_: bool, _: &mut (impl FnMut(Term) + ?Sized)) {}
-
-    #[inline(always)]
-    unsafe fn base(store: &Store, _: impl Lookup) -> Self::Base {
-        store.tables().entities.heads().as_ptr()
-    }
-
-    #[inline(always)]
-    unsafe fn enter(base: &Self::Base, at: impl Lookup) -> Option<EntityCursor> {
-        // SAFETY: every table has a list, at its own id.
-        Some(EntityCursor(unsafe { *base.add(at.table().index()) }.cast()))
-    }
-}
-
-read_only!([] EntityList: Entity, |cursor, row, _| cursor.cell(row).read());
-
-// SAFETY: the slice is made of the rows' items.
-unsafe impl ChunkFetch for EntityList {
-    type Chunk<'w> = &'w [Entity];
-    type ReadChunk<'w> = &'w [Entity];
-
-    #[inline(always)]
-    unsafe fn chunk<'w>(cursor: &Self::Cursor, start: usize, len: usize, _: Run) -> Self::Chunk<'w> {
-        // SAFETY: who may write may read.
-        unsafe { Self::read_chunk(cursor, start, len) }
-    }
-
-    #[inline(always)]
-    unsafe fn read_chunk<'w>(cursor: &Self::Cursor, start: usize, len: usize) -> Self::ReadChunk<'w> {
-        // SAFETY: the rows exist, and no view can change the list.
-        unsafe { slice::from_raw_parts(cursor.cell(start).as_ptr(), len) }
     }
 }

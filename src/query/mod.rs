@@ -13,6 +13,7 @@ mod cascade;
 pub(crate) mod chunks;
 pub(crate) mod combinators;
 pub(crate) mod data;
+mod entities;
 pub(crate) mod filters;
 pub(crate) mod handle;
 mod isa;

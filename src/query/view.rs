@@ -8,9 +8,9 @@
 use super::addresses::Memo;
 use super::cache::Cache;
 use super::data::QueryData;
+use super::entities::EntityList;
 use super::filters::QueryFilter;
 use super::iter::{Invariant, Iter, IterMut};
-use super::leaf::EntityList;
 use super::matcher::Route;
 use super::miss::Why;
 use super::pieces::{Listed, enter_entry};

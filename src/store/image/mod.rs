@@ -264,6 +264,15 @@ impl Record {
         }
     }
 
+    /// `raw_row` if a row is given, and otherwise `raw_column`.
+    ///
+    /// # Safety
+    /// As for that.
+    unsafe fn raw_part(&self, column: ColumnId, len: usize, row: Option<Row>) -> RawColumn<'_> {
+        // SAFETY: passed on from the caller.
+        unsafe { row.map_or_else(|| self.raw_column(column, len), |row| self.raw_row(column, row)) }
+    }
+
     /// Whether images and saves leave an entity's value alone: that of a transient component or resource.
     pub(crate) fn is_transient_on(&self, holder: Entity) -> bool {
         self.descriptor.transient || (self.transient && self.entity == Some(holder))

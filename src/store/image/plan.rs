@@ -137,14 +137,9 @@ impl Image {
             if !saved.version.is(record.column_version(column)) {
                 patch((0, 1));
             } else if let Some(since) = self.taken.filter(|_| record.ticks.is_some()) {
-                // SAFETY: the column is the table's, and a held value is in its row.
-                let ours = unsafe {
-                    held.map_or_else(
-                        || record.raw_column(column, store.tables.len(table)),
-                        |row| record.raw_row(column, row),
-                    )
-                };
-                ours.rows_unlike(from, since).for_each(patch);
+                // SAFETY: the column is the table's, a held value is in its row, and the store is borrowed.
+                unsafe { record.raw_part(column, store.tables.len(table), held).rows_unlike(from, since) }
+                    .for_each(patch);
             }
         }
     }

@@ -71,8 +71,7 @@ impl Image {
             // SAFETY: the rows hold values on both sides. The old ones go to the outgoing pile if they need dropping,
             // and the new ones are bitwise, or clones that the caller forgets.
             from.for_each_run_among(rows, |first, count| unsafe {
-                let to = held
-                    .map_or_else(|| record.raw_column(column, tables.len(table)), |row| record.raw_row(column, row));
+                let to = record.raw_part(column, tables.len(table), held);
                 if to.descriptor.drop.is_some() {
                     Pile::at(&mut spare.outgoing, component.index(), to.descriptor).push_bytes(to.value(first), count);
                 }
