@@ -43,7 +43,7 @@ thread_safe!(Res<Health>, ResMut<Health>, Local<u8>, Subscription<u8>, MessageRe
 thread_safe!(Unread<u8>, Applied, RunReport, Snapshot, Find, Sorted<Writes, Filter>, WorldIter<Up<ChildOf, Reads, Filter>>);
 thread_safe!(Index<Health>, Graph<ChildOf>, Removed<Health>, Relinked<ChildOf>);
 #[cfg(feature = "serde")]
-thread_safe!(Registry, Save);
+thread_safe!(Registry, Save, Difference);
 
 /// What is used only by value or through `&mut` need only move to another thread.
 const _: () = {

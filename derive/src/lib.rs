@@ -19,7 +19,7 @@ use syn::DeriveInput;
 
 /// Implements `Component` for a struct or an enum.
 ///
-/// Options go in `#[component(..)]`: `maybe`, `tracked`, `immutable`, `indexed`, `entities`, `clone`,
+/// Options go in `#[component(..)]`: `maybe`, `transient`, `tracked`, `immutable`, `indexed`, `entities`, `clone`,
 /// `requires(A, B)` and `crate = path`. The trait describes them. `entities` can also mark a field.
 #[proc_macro_derive(Component, attributes(component))]
 pub fn derive_component(input: TokenStream) -> TokenStream {

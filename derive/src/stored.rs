@@ -3,13 +3,13 @@
 use crate::{handles::Handles, options::Options};
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
-use syn::{Data, DeriveInput, Generics, Result, parse_quote, parse_quote_spanned};
+use syn::{Data, DeriveInput, Error, Generics, Result, parse_quote, parse_quote_spanned};
 
 pub(crate) fn component(input: &DeriveInput) -> Result<TokenStream> {
     let options = Options::parse(
         input,
         "component",
-        &["maybe", "tracked", "immutable", "indexed", "entities", "clone", "requires"],
+        &["maybe", "transient", "tracked", "immutable", "indexed", "entities", "clone", "requires"],
     )?;
     let (library, handles) = (options.library(), Handles::find(input, &options, "component")?);
     let mode = match (options.has("immutable") || options.has("indexed"), options.has("tracked")) {
@@ -18,7 +18,13 @@ pub(crate) fn component(input: &DeriveInput) -> Result<TokenStream> {
         (true, false) => quote!(ReadOnly),
         (true, true) => quote!(ReadOnlyTracked),
     };
-    let flags = flags(&options, &[("maybe", quote!(MAYBE))]);
+    if let Some(span) = options.span("requires").filter(|_| options.has("transient")) {
+        let message = "a `transient` component cannot require others, since having it must change nothing else; \
+                       remove `requires`, or insert them beside it";
+        return Err(Error::new(span, message));
+    }
+    let maybe = if options.has("transient") { "transient" } else { "maybe" };
+    let flags = flags(&options, &[(maybe, quote!(MAYBE)), ("transient", quote!(TRANSIENT))]);
     let required = &options.requires;
     let requires = (!required.is_empty()).then(|| {
         quote! {

@@ -20,6 +20,7 @@ use crate::base::handle::Entity;
 /// | Option | Effect |
 /// |---|---|
 /// | `maybe` | Inserting and removing flip a presence bit instead of moving the entity. |
+/// | `transient` | Is [in no snapshot, save or copy](Component::TRANSIENT). Implies `maybe`, and cannot have `requires`. |
 /// | `tracked` | Keeps change ticks, for [`Added`](crate::Added) and [`Changed`](crate::Changed). |
 /// | `immutable` | Changes only by `insert`, so hooks see every change. |
 /// | `indexed` | Keeps an index from values to entities, and implies `immutable`. See [`Indexed`](crate::Indexed). |
@@ -47,8 +48,11 @@ pub trait Component: Send + Sync + Sized + 'static {
     /// Whether each row has a presence bit. This changes what a program costs, never what it means.
     const MAYBE: bool = false;
 
-    /// Whether snapshots, checkpoints, saves, checksums and copies leave it out. Such a component must be `MAYBE`, and
-    /// require nothing.
+    /// Whether snapshots, checkpoints, saves, checksums and copies leave it out. It suits what only this machine has,
+    /// such as a sprite: it need not be `Clone`, and having it changes no id and no order.
+    ///
+    /// Such a component must be `MAYBE`, or it does not compile. It must require nothing, or a world panics when it
+    /// first meets it. If another component requires it, copies and loads give that one's holders the default.
     const TRANSIENT: bool = false;
 
     /// How snapshots and `clone_entity` copy a value.

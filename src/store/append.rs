@@ -56,6 +56,8 @@ impl Store {
         other.detach_types();
         let mut translation = self.match_ids(other);
         self.make_room_for(other, &translation);
+        // Now, while a `Drop` can still panic.
+        translation.map.matched.iter().for_each(|&(key, _)| other.retain(key, |_, _| false));
 
         let commit = Commit::begin();
         // Their records stay until the columns have moved.
@@ -134,9 +136,10 @@ impl Store {
         Translation { map, types, components }
     }
 
-    /// Whether an entity holds nothing, has no links and serves as no relation.
+    /// Whether an entity holds nothing, has no links and serves as no relation. Transient values do not count, since
+    /// they must change no id.
     fn is_bare(&self, entity: Entity) -> bool {
-        self.components(entity).next().is_none()
+        self.components(entity).all(|component| self.registry[component].descriptor.transient)
             && self.mapped_sides(entity).next().is_none()
             && !self.relations.by_entity.contains_key(&entity)
     }

@@ -163,7 +163,7 @@ impl Record {
     }
 
     /// Whether a despawn has more to do for a value than drop it: hooks to run, or sources to despawn.
-    pub(super) fn entangles(&self) -> bool {
+    pub(crate) fn entangles(&self) -> bool {
         self.hooked || self.cascades
     }
 

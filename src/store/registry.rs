@@ -203,6 +203,15 @@ impl Store {
             return known;
         }
         let requirements = descriptor.requirements();
+        // Those that it requires too, since they may first be registered in the middle of a change.
+        for met in requirements.iter().map(|required| required.descriptor()).chain([&descriptor]) {
+            assert!(
+                !met.transient || met.requirements().is_empty(),
+                "the transient component `{}` requires others, so having it would change an entity's table; \
+                 remove its `requires`",
+                met.name
+            );
+        }
 
         let commit = Commit::begin();
         // SAFETY: that table has no cells to fill.

@@ -103,6 +103,23 @@ impl Store {
         }
     }
 
+    /// `stage_required` for a row of clones that is staged from the position `first` on, which needs only the defaults
+    /// of the transient components that it was cloned without.
+    #[inline]
+    pub(crate) fn stage_required_transients(&mut self, staged: &mut Staged, first: usize, of: Option<Entity>) {
+        for position in first..staged.len() {
+            let by = staged.values()[position].component;
+            if self.registry[by].has_requirements {
+                let bundle = self.solo(by);
+                for required in self.bundle(bundle).required.chunks(1) {
+                    if required[0].1.descriptor().transient && !staged.has(first..staged.len(), required[0].0) {
+                        self.stage_defaults(staged, required, of);
+                    }
+                }
+            }
+        }
+    }
+
     /// Stages the default of each required component that the entity lacks, or of all if there is no entity yet.
     #[inline]
     pub(crate) fn stage_defaults(
@@ -119,8 +136,9 @@ impl Store {
         }
     }
 
-    /// Stages a clone of each of a living entity's values that is `wanted`, with its marked handles mapped, and tells
-    /// `linked` the sides on which it has links. It stops at a component that cannot be cloned, and returns that.
+    /// Stages a clone of each of a living entity's values that is `wanted` and not transient, with its marked handles
+    /// mapped, and tells `linked` the sides on which it has links. It stops at a component that cannot be cloned, and
+    /// returns that.
     #[inline(always)]
     pub(crate) fn stage_clones(
         &self,
@@ -136,7 +154,7 @@ impl Store {
             match record.role {
                 Role::Links(relation, side) => linked(relation, side),
                 // SAFETY: the row holds the value, which nobody writes while the store is borrowed like this.
-                _ if record.is_nameable() && wanted(staged, component) => unsafe {
+                _ if record.is_nameable() && !record.descriptor.transient && wanted(staged, component) => unsafe {
                     let cell = record.cell(record.column_in(at.table), at.row);
                     if !staged.push_clone(component, &record.descriptor, cell, map) {
                         return Err(component);
@@ -145,7 +163,7 @@ impl Store {
                 _ => {}
             }
         }
-        if self.relations.memberships.has_heads() {
+        if self.has_mapped_links() {
             self.mapped_sides(entity).for_each(|(relation, side)| linked(relation, side));
         }
         Ok(())

@@ -2,6 +2,9 @@
 //!
 //! A table in which every row matches goes to the store whole. The other matches take the single call, and so do all
 //! that a hook watches. Hooks run and ids are freed in the order of slots, which `maybe` does not change.
+//!
+//! The hooks of a transient component must change no id and no order. So what only they watch takes the single call in
+//! the order that it would have had without them.
 
 use super::World;
 use crate::base::handle::Entity;
@@ -9,6 +12,7 @@ use crate::base::ids::{BundleId, ComponentId, TableId};
 use crate::component::bundle::{Bundle, Unpacked, unpacked};
 use crate::hook::registry::Moment;
 use crate::query::{bulk::Matches, data::QueryData, filters::QueryFilter, handle::Query};
+use crate::store::Store;
 use alloc::vec::Vec;
 use core::any::{type_name, type_name_of_val};
 use core::{cmp::Reverse, marker::PhantomData, mem};
@@ -116,6 +120,24 @@ impl World {
         !self.is_calm() || components.any(is_hooked)
     }
 
+    /// `is_watched`, but for the hooks of transient components.
+    fn is_reordered(&self, components: impl Iterator<Item = ComponentId>, moments: &[Moment]) -> bool {
+        self.is_watched(components.filter(|&component| !self.store.registry()[component].descriptor.transient), moments)
+    }
+
+    /// Whether a despawn has more to do for any of these components than drop it, or run a transient one's hooks.
+    fn any_entangles(&self, components: impl Iterator<Item = ComponentId>) -> bool {
+        let mut records = components.map(|component| &self.store.registry()[component]);
+        records.any(|record| record.entangles() && !record.descriptor.transient)
+    }
+
+    /// Leaves every match to the single call, in the order that gives the same rows as moving the blocks whole.
+    fn loosen_in_order(&self, matches: &mut Matches) {
+        let loose = matches.loose.len();
+        matches.keep_blocks(&self.store, |_, _| false);
+        matches.loose.rotate_left(loose);
+    }
+
     /// Leaves every match to the single call, by ascending slot, but for the blocks whose tables `keep` accepts.
     fn loosen(&self, matches: &mut Matches, keep: impl Fn(TableId) -> bool) {
         matches.keep_blocks(&self.store, |_, table| keep(table));
@@ -125,11 +147,15 @@ impl World {
     /// A table that takes in the rows of another has all of the bundle, so its own rows stay where they are.
     fn insert_on_blocks<B: Unpacked>(&mut self, matches: &mut Matches, make: impl Fn() -> B, name: &'static str) {
         let bundle = self.store.bundle_id(PhantomData::<B>, name);
-        if self.is_watched(self.store.bundle(bundle).all(), &[Moment::Replace, Moment::Add, Moment::Set]) {
+        let (components, moments) = (self.store.bundle(bundle).all(), &[Moment::Replace, Moment::Add, Moment::Set]);
+        if self.is_reordered(components.clone(), moments) {
             return self.loosen(matches, |_| false);
         }
         if !self.store.bundle(bundle).required.is_empty() {
             self.loosen(matches, |table| self.store.meets_requirements(table, bundle));
+        }
+        if self.is_watched(components, moments) {
+            return self.loosen_in_order(matches);
         }
         let mut values = Vec::new();
         for block in &matches.blocks {
@@ -141,8 +167,12 @@ impl World {
 
     /// The rows that a table takes in from another have lost the bundle already, so it does no harm to include them.
     fn remove_from_blocks(&mut self, matches: &mut Matches, bundle: BundleId) {
-        if self.is_watched(self.store.bundle(bundle).components.iter().copied(), &[Moment::Remove]) {
+        let components = self.store.bundle(bundle).components.iter().copied();
+        if self.is_reordered(components.clone(), &[Moment::Remove]) {
             return self.loosen(matches, |_| false);
+        }
+        if self.is_watched(components, &[Moment::Remove]) {
+            return self.loosen_in_order(matches);
         }
         for block in &matches.blocks {
             self.store.remove_from_table(block.table(&self.store), bundle);
@@ -152,20 +182,29 @@ impl World {
     /// First those that have neither hooks nor sources to take along, and then the others, from the highest slot down.
     fn despawn_matches(&mut self, matches: &mut Matches) {
         let (calm, store) = (self.is_calm(), &self.store);
-        matches.keep_blocks(store, |_, table| calm && !store.is_table_entangled(table));
+        matches.keep_blocks(store, |block, table| {
+            let held = || store.tables().components_among(table, 0..block.len);
+            calm && !(store.is_table_entangled(table) && self.any_entangles(held()))
+        });
         // Told apart before any goes, since a target ceases to be entangled when its last source does.
-        let entangled = move_to_front(&mut matches.loose, |entity| !calm || store.is_entangled(entity));
+        let entangled = move_to_front(&mut matches.loose, |entity| {
+            !calm || (store.is_entangled(entity) && self.any_entangles(store.components(entity)))
+        });
 
         let free = store.entities().free.len();
         // A noted entity may be a tag, whose end moves rows. So from there on each goes singly, but in the same order:
-        // a note can be stale, and a restore forgets those, so it must not change the result.
-        while let Some(block) = matches.blocks.pop_if(|block| !self.store.is_table_noted(block.table(&self.store))) {
+        // a note can be stale, and a restore forgets those, so it must not change the result. Nor must the hooks of a
+        // transient component, which are all that can entangle a block.
+        let is_plain = |store: &Store, table| !store.is_table_noted(table) && !store.is_table_entangled(table);
+        while let Some(block) = matches.blocks.pop_if(|block| is_plain(&self.store, block.table(&self.store))) {
             self.store.destroy_table(block.table(&self.store));
         }
         matches.keep_blocks(&self.store, |_, _| false);
         let (entangled, plain) = matches.loose.split_at_mut(entangled);
         plain.iter().rev().for_each(|&entity| _ = self.despawn(entity));
-        self.store.sort_freed(free);
+        // Those hooks may have spawned, or reserved.
+        self.flush();
+        self.store.sort_freed(free.min(self.store.entities().free.len()));
 
         entangled.sort_unstable_by_key(|entity| Reverse(entity.index()));
         // It may have gone with an earlier one.

@@ -42,7 +42,7 @@ pub(super) struct Copier {
 
 impl World {
     /// Spawns a copy of an entity: its components, run-time ids and links out. So it has the same parent, and no
-    /// children.
+    /// children. Transient components are left out, but one that another requires gets its default.
     ///
     /// Once the copy is complete, its `on_add` and `on_relate` hooks run in the order in which they were registered,
     /// and then its `on_set` hooks. After a panic in a `Clone`, the world is unchanged.
@@ -209,6 +209,7 @@ impl Copier {
             let linked = |relation, side| self.sides[side as usize].push((member, relation));
             let staging = store.stage_clones(staged, original, map, wanted, linked);
             staging.map_err(|component| not_clone(original, &store.registry()[component]))?;
+            store.stage_required_transients(staged, self.newcomers.rows.last().copied().unwrap_or(0), owner);
             store.stage_required(staged, core::mem::take(&mut overrides), owner.take());
             self.newcomers.rows.push(staged.len());
         }

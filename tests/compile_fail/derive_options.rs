@@ -68,4 +68,8 @@ enum MarkedVariant {
 #[derive(Bundle)]
 struct MarkedBundle(#[bundle(entities)] Misspelled);
 
+#[derive(Component)]
+#[component(transient, requires(Misspelled))]
+struct TransientWithRequirements;
+
 fn main() {}

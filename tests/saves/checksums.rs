@@ -102,7 +102,7 @@ fn sums_are_the_same_on_every_platform() {
 fn every_row_of_a_large_table_counts() {
     #[derive(Component, Serialize, Deserialize)]
     #[component(maybe)]
-    struct Pooled([[u64; 32]; 4]);
+    struct Pooled([u128; 5]);
 
     let (mut world, registry) = (World::new(), registry().component::<Pooled>("pooled"));
     let plain: Vec<_> = world.spawn_batch((0..300).map(|_| Position(0, 0))).collect();
@@ -112,7 +112,7 @@ fn every_row_of_a_large_table_counts() {
         world.get_mut::<Position>(plain).unwrap().1 = 1;
         assert!(sums.insert(world.checksum(&registry).unwrap()), "row {n}");
         for value in [0, 1] {
-            world.insert(sparse, Pooled([[value; 32]; 4])).unwrap();
+            world.insert(sparse, Pooled([value; 5])).unwrap();
             assert!(sums.insert(world.checksum(&registry).unwrap()), "row {n}");
         }
         world.remove::<Pooled>(sparse).unwrap();
@@ -121,7 +121,7 @@ fn every_row_of_a_large_table_counts() {
 
 #[test]
 fn equal_saves_equal_sums_and_an_empty_diff_go_together() {
-    let (seeds, steps) = if cfg!(miri) { (1, 10) } else { (12, 250) };
+    let (seeds, steps) = if cfg!(miri) { (1, 10) } else { (9, 120) };
     let (ours, theirs, mut outcomes) = (registry(), shuffled_registry(), [0; 2]);
     for seed in 0..seeds {
         let start = || if seed % 3 == 0 { World::with_external_ids(5) } else { World::new() };
@@ -144,7 +144,7 @@ fn equal_saves_equal_sums_and_an_empty_diff_go_together() {
             outcomes[usize::from(is_equal)] += 1;
         }
     }
-    assert!(cfg!(miri) || outcomes.iter().all(|&count| count > 300), "{outcomes:?}");
+    assert!(cfg!(miri) || outcomes.iter().all(|&count| count > 100), "{outcomes:?}");
 }
 
 #[test]

@@ -20,5 +20,6 @@ mod replacing;
 mod round_trip;
 mod samples;
 mod steps;
+mod transient;
 mod twins;
 mod versions;

@@ -69,5 +69,6 @@ mod resources;
 mod scale;
 mod split;
 mod tables;
+mod transient;
 mod trees;
 mod widening;

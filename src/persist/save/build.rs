@@ -230,7 +230,9 @@ impl Builder<'_> {
             requirements.retain(|required| {
                 let descriptor = required.descriptor();
                 let is_new = |new: &str| accounted.get(name).is_none_or(|old| old.iter().all(|old| **old != *new));
-                registry.skips(descriptor.value_type) || registry.name_of(descriptor.value_type).is_some_and(is_new)
+                descriptor.transient
+                    || registry.skips(descriptor.value_type)
+                    || registry.name_of(descriptor.value_type).is_some_and(is_new)
             });
             if requirements.is_empty() {
                 continue;

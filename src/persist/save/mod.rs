@@ -38,7 +38,8 @@ impl World {
     /// The world's entities, components, links and resources, to hand to a serde format.
     ///
     /// The same world always gives the same bytes. Ids that were reserved before this call are saved as empty entities.
-    /// Serializing fails if the world stores a type that the registry neither names nor skips; see [`Save::check`].
+    /// Transient components are left out. Serializing fails if the world stores another type that the registry neither
+    /// names nor skips; see [`Save::check`].
     ///
     /// ```
     /// use serde::{Deserialize, Serialize};
@@ -65,7 +66,7 @@ impl World {
     ///
     /// Afterwards the same calls give the same ids and the same order as on the world that was saved. No hook fires,
     /// and every tracked component counts as added and changed. Hooks, queries, subscriptions and transient resources
-    /// stay. Unread messages go, as do the observers of entities that are not in the save.
+    /// stay. Transient components and unread messages go, as do the observers of entities that are not in the save.
     ///
     /// It is an error if the input is not a save in the deserializer's format, if the save is damaged or of a newer
     /// version, if it has a name that the registry does not know, or if a hook is running. Whether anything follows the
@@ -88,8 +89,10 @@ impl World {
     fn commit(&mut self, registry: &Registry, saved: saved::Saved) -> Result<()> {
         let mut new = build::build(registry, saved, self.store.emptied())?;
         let store = &mut self.store;
-        let records = store.registry().records.iter().enumerate().filter(|(_, record)| record.transient);
-        let transient = records.filter_map(|(index, record)| Some((record.entity?, ComponentId::new(index))));
+        let records = store.registry().records.iter().enumerate();
+        let transient = records.filter_map(|(index, record)| {
+            Some((record.entity.filter(|&entity| record.is_transient_on(entity))?, ComponentId::new(index)))
+        });
         let transient: Vec<_> = transient.collect();
         // The save may be from when these were ordinary resources.
         for &(entity, component) in &transient {

@@ -109,7 +109,8 @@ impl<'a> Plan<'a> {
         components: impl Iterator<Item = ComponentId>,
     ) -> Result<Vec<ComponentId>> {
         let (store, mut saved) = (self.store, Vec::new());
-        let mapped = rows.iter().flat_map(|&entity| store.mapped_sides(entity));
+        let mapped = if store.has_mapped_links() { rows } else { &[] };
+        let mapped = mapped.iter().flat_map(|&entity| store.mapped_sides(entity));
         for component in components.chain(mapped.map(|(relation, side)| store.relations()[relation].column(side))) {
             match self.columns[component.index()] {
                 Fate::Saved(_) => saved.push(component),
@@ -131,17 +132,18 @@ impl<'a> Plan<'a> {
         let tables = self.store.tables();
         for table in tables.ordinary() {
             let (rows, signature) = (tables.rows(table), tables.signature(table));
-            let is_dense = tables.components_among(table, 0..rows.len()).count() == signature.len()
-                && rows.iter().all(|&entity| self.store.mapped_sides(entity).next().is_none());
-            let part = if is_dense { usize::MAX } else { PART };
-            for start in (0..rows.len().max(1)).step_by(part) {
-                let range = start..rows.len().min(start.saturating_add(part));
-                let rows = &rows[range.clone()];
-                let columns = self.saved_columns(rows, tables.components_among(table, range))?;
-                // Without one of its columns, an empty table would hold the place of another.
-                if !rows.is_empty() || columns.len() == signature.len() {
+            let columns = self.saved_columns(rows, tables.components_among(table, 0..rows.len()))?;
+            // Only what is saved decides this, so that a transient value leaves no trace.
+            let is_dense = columns.iter().all(|component| signature.binary_search(component).is_ok());
+            if !is_dense && rows.len() > PART {
+                for (start, rows) in (0..).step_by(PART).zip(rows.chunks(PART)) {
+                    let columns =
+                        self.saved_columns(rows, tables.components_among(table, start..start + rows.len()))?;
                     self.tables.push(Table { rows, columns });
                 }
+            } else if !rows.is_empty() || columns.len() == signature.len() {
+                // Without one of its columns, an empty table would hold the place of another.
+                self.tables.push(Table { rows, columns });
             }
             if signature.is_empty() {
                 self.bare_tables = self.tables.len();
@@ -183,7 +185,8 @@ impl<'a> Plan<'a> {
             {
                 self.requires.entry(name).or_insert_with(|| {
                     let requirements = record.descriptor.requirements();
-                    let types = requirements.iter().map(|required| required.descriptor().value_type);
+                    let required = requirements.iter().map(|required| required.descriptor());
+                    let types = required.filter(|required| !required.transient).map(|required| required.value_type);
                     let saved = types.filter(|&stored| !self.registry.skips(stored));
                     let mut names: Vec<_> = saved.filter_map(|stored| self.registry.name_of(stored)).collect();
                     names.sort_unstable();

@@ -64,7 +64,8 @@ impl Registry {
             .with_type("transecs:child_of", Codec::of_link::<ChildOf>())
     }
 
-    /// Saves the component, or resource, `T` under a name.
+    /// Saves the component, or resource, `T` under a name. If `T` is transient, its values are left out all the same,
+    /// and the name only lets a load pass over those of an old save.
     ///
     /// # Panics
     /// If `T` has another name, or another component or relation has this one. Also if the name starts with
@@ -165,6 +166,7 @@ impl Registry {
             (Section::Components, Kind::Link { .. }) => {
                 Err(damaged!("it has `{name}` as a component, but the registry has it as a relation"))
             }
+            (Section::Components, _) if named.codec.values.transient => Ok(Reading { kept: false, ..named }),
             (Section::Targets | Section::Sources, Kind::Value { .. }) => Ok(Reading { codec: bare_codec(), ..named }),
             _ => Ok(named),
         }

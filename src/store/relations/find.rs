@@ -115,6 +115,12 @@ impl Store {
         on(Side::Out).chain(on(Side::In))
     }
 
+    /// Whether any entity has such a side.
+    #[inline(always)]
+    pub(crate) fn has_mapped_links(&self) -> bool {
+        self.relations.memberships.has_heads()
+    }
+
     /// The handle of a link's value, if there is such a link.
     #[inline]
     pub(super) fn find_link(&self, relation: RelationId, source: Entity, target: Entity) -> Option<Handle> {

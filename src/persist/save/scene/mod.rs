@@ -186,8 +186,8 @@ impl World {
     /// Some entities and all that would be despawned with them, to hand to a serde format as a [`Scene`].
     ///
     /// Entities are labelled by their ids, and children and targets keep their order. Run-time tags and relations are
-    /// left out, as are links that lead outside and types that the registry skips. Serializing fails if a root is dead,
-    /// or if a type is neither named nor skipped; see [`SceneView::check`].
+    /// left out, as are links that lead outside, transient components and types that the registry skips. Serializing
+    /// fails if a root is dead, or if a type is neither named nor skipped; see [`SceneView::check`].
     ///
     /// ```
     /// # use transecs::{Registry, prelude::*};

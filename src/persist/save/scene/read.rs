@@ -164,7 +164,7 @@ impl Reader<'_> {
             self.note(|reader| reader.unknown(section, name));
             return None;
         };
-        let codec = reading.kept.then_some(reading.codec)?;
+        let codec = (reading.kept && !reading.codec.values.transient).then_some(reading.codec)?;
         if codec.values.clone.is_none() {
             self.note(|reader| {
                 let (owner, rust) = (reader.owner(), codec.values.name);
