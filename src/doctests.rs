@@ -35,6 +35,7 @@ pages! {
     design_readme "design/README.md";
     design_batches "design/batches.md";
     design_changes "design/changes.md";
+    design_checksums "design/checksums.md";
     design_copies "design/copies.md";
     design_hooks "design/hooks.md";
     design_joins "design/joins.md";

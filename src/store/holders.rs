@@ -103,45 +103,75 @@ impl Store {
         KeyIter(self.typed_holders::<V>(component), PhantomData)
     }
 
-    /// Where each of some consecutive rows of one table has its value of a component, if it has one.
-    #[cfg(feature = "serde")]
-    #[inline(always)]
-    pub(super) fn places_of_rows<'w>(
-        &'w self,
-        record: &'w Record,
-        rows: &[Entity],
-    ) -> impl Iterator<Item = Option<(ColumnId, Row)>> + use<'w> {
-        use crate::base::{ids::DenseId, word::WORD};
+    pub(crate) fn values_mut<V: 'static>(&mut self, component: ComponentId) -> KeyIterMut<'_, V> {
+        KeyIterMut(self.typed_holders::<V>(component), PhantomData)
+    }
+}
 
-        let (mut column, mut range) = (None, 0..rows.len());
-        if let Some(at) = rows.first().and_then(|&first| self.entities.locate(first)) {
-            (column, range) = (record.column(at.table), at.row.index()..at.row.index() + rows.len());
-            assert!(range.end <= self.tables.len(at.table));
-        }
+/// The cells of some consecutive rows of one table, in one record's column if it has one there.
+#[cfg(feature = "serde")]
+#[derive(Clone, Copy)]
+pub(super) struct Stretch<'w> {
+    column: Option<ColumnId>,
+    /// The column's presence bits, if it is maybe.
+    words: Option<&'w [crate::base::word::Word]>,
+    start: usize,
+    len: usize,
+}
+
+#[cfg(feature = "serde")]
+impl Stretch<'_> {
+    /// Where the value of one of the rows is, if it has one.
+    #[inline(always)]
+    pub(super) fn place(&self, nth: usize) -> Option<(ColumnId, Row)> {
+        use crate::base::{ids::DenseId, word::WORD, word::bit};
+
+        assert!(nth < self.len);
+        let (column, row) = (self.column?, self.start + nth);
+        self.words.is_none_or(|words| words[row / WORD] & bit(row) != 0).then(|| (column, Row::from_raw(row as u32)))
+    }
+}
+
+/// In each of these, `rows` are consecutive rows of one table.
+#[cfg(feature = "serde")]
+impl Store {
+    #[inline(always)]
+    pub(super) fn stretch(&self, component: ComponentId, rows: &[Entity]) -> Stretch<'_> {
+        let (record, len) = (&self.registry[component], rows.len());
+        let at = rows.first().and_then(|&first| self.entities.locate(first));
+        assert!(at.is_none_or(|at| at.row.index() + len <= self.tables.len(at.table)));
+        let column = at.and_then(|at| record.column(at.table));
         let words = column.and_then(|column| record.presence.get(column.index())).map(|presence| presence.words());
-        let is_present = move |row: usize| words.is_none_or(|words| words[row / WORD] >> (row % WORD) & 1 == 1);
-        range.map(move |row| Some((column.filter(|_| is_present(row))?, Row::from_raw(row as u32))))
+        Stretch { column, words, start: at.map_or(0, |at| at.row.index()), len }
     }
 
-    /// The value of each of some consecutive rows of one table. Panics unless the component's values are `V`s.
-    #[cfg(feature = "serde")]
+    /// The value of each row. Panics unless the component's values are `V`s.
     #[inline(always)]
     pub(crate) fn values_of_rows<'w, V: 'static>(
         &'w self,
         component: ComponentId,
         rows: &[Entity],
     ) -> impl Iterator<Item = Option<&'w V>> + use<'w, V> {
-        let record = &self.registry[component];
+        let (record, stretch) = (&self.registry[component], self.stretch(component, rows));
         assert!(record.descriptor.stores::<V>() && record.is_nameable());
         let pooled = record.pool.is_some();
-        // SAFETY: `places_of_rows` gives only cells that hold a value, the type is checked above, and nobody writes
-        // them while the store is borrowed like this.
+        // SAFETY: `place` gives only cells that hold a value, the type is checked above, and nobody writes them while
+        // the store is borrowed like this.
         let value = move |(column, row)| unsafe { record.typed_cell::<V>(column, row, pooled).as_ref() };
-        self.places_of_rows(record, rows).map(move |place| place.map(value))
+        (0..rows.len()).map(move |nth| stretch.place(nth).map(value))
     }
 
-    pub(crate) fn values_mut<V: 'static>(&mut self, component: ComponentId) -> KeyIterMut<'_, V> {
-        KeyIterMut(self.typed_holders::<V>(component), PhantomData)
+    /// `values_of_rows` as a slice, if the component is ordinary and the table has it.
+    #[inline(always)]
+    pub(crate) fn dense_values_of_rows<V: 'static>(&self, component: ComponentId, rows: &[Entity]) -> Option<&[V]> {
+        let (record, stretch) = (&self.registry[component], self.stretch(component, rows));
+        assert!(record.descriptor.stores::<V>() && record.is_nameable());
+        let column = stretch.column.filter(|_| stretch.words.is_none() && record.pool.is_none())?;
+        // SAFETY: `stretch` has checked that the table has these rows. Each row of an ordinary column holds a value,
+        // the type is checked above, and nobody writes them while the store is borrowed like this.
+        Some(unsafe {
+            core::slice::from_raw_parts(record.values.cell(column, Row::new(stretch.start)).as_ptr(), stretch.len)
+        })
     }
 }
 

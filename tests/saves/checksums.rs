@@ -74,6 +74,16 @@ fn variants_and_the_names_of_fields_count() {
 }
 
 #[test]
+fn the_end_of_a_value_counts_whatever_its_size() {
+    // Around the size at which the buffer first grows, and far past it.
+    let lens = (16_000..16_400).step_by(if cfg!(miri) { 200 } else { 1 }).chain([100_000]);
+    for len in lens {
+        let [(ours, registry), (theirs, _)] = [1_u8, 2].map(|last| holding(("x".repeat(len), last)));
+        assert_ne!(ours.checksum(&registry).unwrap(), theirs.checksum(&registry).unwrap(), "{len} bytes");
+    }
+}
+
+#[test]
 fn floats_count_by_their_bits() {
     let nans = [(f32::from_bits(0x7fc0_0000), "NaN(0x7fc00000)"), (f32::from_bits(0xffc0_0000), "NaN(0xffc00000)")];
     assert_told_apart([(0.0, "0.0"), (-0.0, "-0.0")].into_iter().chain(nans).collect());

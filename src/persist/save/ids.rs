@@ -20,7 +20,9 @@ impl Ids {
     pub(super) fn new(store: &Store, reserved: usize) -> Ids {
         let (entities, reserved) = (store.entities(), reserved as u64);
         let upcoming = |skipped| entities.upcoming(skipped);
-        let unused = entities.slots.iter().enumerate().filter(|(_, slot)| slot.generation == 0);
+        // Most worlds have no slot that is neither alive nor free.
+        let slots = if entities.slots.len() > entities.alive + entities.free.len() { &entities.slots[..] } else { &[] };
+        let unused = slots.iter().enumerate().filter(|(_, slot)| slot.generation == 0);
         let (vacant, retired): (Vec<_>, _) =
             unused.map(|(index, _)| index as u32).partition(|&index| index < entities.external);
         let vacant = to_runs(vacant.into_iter().map(|index| Entity::new(index, 1)));

@@ -59,25 +59,6 @@ impl Store {
         unsafe { Some(record.values.cell(record.find(at, true)?, at.row).as_ref()) }
     }
 
-    /// `list`, for each of some consecutive rows of one table.
-    #[cfg(feature = "serde")]
-    #[inline(always)]
-    pub(crate) fn lists_of_rows<'w>(
-        &'w self,
-        relation: RelationId,
-        side: Side,
-        rows: &'w [Entity],
-    ) -> impl Iterator<Item = Option<&'w List>> {
-        let relation = &self.relations[relation];
-        let (record, mapped) = (&self.registry[relation.column(side)], relation.rules.mapped);
-        self.places_of_rows(record, rows).zip(rows).map(move |(place, entity)| match place {
-            // SAFETY: `places_of_rows` gives only cells that hold a value, and those of a relation's columns are lists.
-            Some((column, row)) => Some(unsafe { record.values.cell(column, row).as_ref() }),
-            None if mapped => relation.topology.heads[side as usize].get(entity),
-            None => None,
-        })
-    }
-
     /// One side of the relation of a Rust type.
     #[inline(always)]
     pub(crate) fn side_of<R: Relation>(&self, side: Side) -> SideOf<'_> {

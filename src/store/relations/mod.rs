@@ -14,6 +14,8 @@ pub(crate) mod iter;
 pub(crate) mod lists;
 mod long;
 mod mapped;
+#[cfg(feature = "serde")]
+mod rows;
 pub(crate) mod values;
 
 use super::Store;

@@ -29,22 +29,6 @@ impl Store {
         self.link_cell(relation, source, target).map(|cell| unsafe { cell.as_ref() })
     }
 
-    /// The links out of each of some consecutive rows of one table. Panics unless the relation's values are `R`s.
-    #[cfg(feature = "serde")]
-    #[inline(always)]
-    pub(crate) fn links_of_rows<'w, R: 'static>(
-        &'w self,
-        relation: RelationId,
-        rows: &'w [Entity],
-    ) -> impl Iterator<Item = Option<Links<'w, R>>> {
-        let (lists, pool) = (self.relations[relation].lists(Side::Out), &self.relations[relation].pool);
-        assert!(pool.descriptor().stores::<R>());
-        // SAFETY: each list is a source's in this relation, whose type is checked above, and nobody writes the values
-        // while the store is borrowed like this.
-        let links = move |list| unsafe { Links::new(lists.ends(list), pool) };
-        self.lists_of_rows(relation, Side::Out, rows).map(move |list| list.map(links))
-    }
-
     /// If there is no such link, this lends the store back, so that the caller can find out why.
     #[inline]
     pub(crate) fn link_mut<R: Relation>(&mut self, source: Entity, target: Entity) -> Result<&mut R, &Store> {

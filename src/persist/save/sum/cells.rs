@@ -2,7 +2,7 @@
 //!
 //! A cell is a value, or links followed by `End`. So an empty cell is `End` in every kind of column.
 
-use super::encode::{Encoder, Failure, Tag};
+use super::encode::{Cursor, Failure, Tag};
 use crate::base::error::{Error, Result};
 use crate::base::{handle::Entity, ids::RelationId};
 use crate::persist::save::codec::Kind;
@@ -11,21 +11,39 @@ use crate::persist::save::format::Name;
 use crate::persist::save::plan::Plan;
 use crate::store::record::{Role, Side};
 use alloc::string::ToString;
+use core::{convert::identity, hint::cold_path};
 use serde::Serialize;
 
-pub(super) const EMPTY: &[u8] = &[Tag::End as u8];
-
 /// Encodes what consecutive rows of a table have in a column.
-pub(in crate::persist::save) type EncodeCells = fn(&Plan<'_>, &Column<'_>, &[Entity], &mut Encoder) -> Result<()>;
+pub(in crate::persist::save) type EncodeCells =
+    for<'b> fn(&Plan<'_>, &Column<'_>, &[Entity], Cursor<'b>) -> Result<Cursor<'b>>;
 
-impl Encoder {
-    pub(super) fn cells(&mut self, plan: &Plan<'_>, column: &Column<'_>, rows: &[Entity]) -> Result<()> {
+impl Cursor<'_> {
+    pub(super) fn cells(self, plan: &Plan<'_>, column: &Column<'_>, rows: &[Entity]) -> Result<Self> {
         let (Kind::Value { encode, .. } | Kind::Link { encode, .. }) = column.kind;
         encode(plan, column, rows, self)
     }
 
+    /// The ids of some rows of a table. A type's entity has a table to itself.
+    pub(super) fn rows(self, plan: &Plan<'_>, rows: &[Entity]) -> Self {
+        match *rows {
+            [only] => self.name(plan.row(only)),
+            _ => self.words(rows.iter().map(|entity| entity.to_bits())),
+        }
+    }
+
+    /// The other end of a link, unless that stands for a type which is left out.
     #[inline(always)]
-    pub(super) fn name(&mut self, name: Name<&str>) {
+    fn end(self, plan: &Plan<'_>, entity: Entity) -> Result<Self, Self> {
+        if !entity.is_type() {
+            return Ok(self.name(Name::Entity(entity)));
+        }
+        cold_path();
+        if let Some(name) = plan.name(entity) { Ok(self.name(name)) } else { Err(self) }
+    }
+
+    #[inline(always)]
+    pub(super) fn name(self, name: Name<&str>) -> Self {
         match name {
             Name::Entity(entity) => self.scalar(Tag::Entity, entity.to_bits().to_le_bytes()),
             Name::Type(name) => self.text(name),
@@ -33,54 +51,63 @@ impl Encoder {
     }
 }
 
-pub(in crate::persist::save) fn values<V: Serialize + 'static>(
+pub(in crate::persist::save) fn values<'b, V: Serialize + 'static>(
     plan: &Plan<'_>,
     column: &Column<'_>,
     rows: &[Entity],
-    encoder: &mut Encoder,
-) -> Result<()> {
-    for (row, value) in plan.store.values_of_rows::<V>(column.component, rows).enumerate() {
-        match value {
-            Some(value) => value.serialize(&mut *encoder).map_err(|why| failed(plan, column, rows[row], why))?,
-            None => encoder.tag(Tag::End),
+    mut cursor: Cursor<'b>,
+) -> Result<Cursor<'b>> {
+    if let Some(values) = plan.store.dense_values_of_rows::<V>(column.component, rows) {
+        for (value, entity) in values.iter().zip(rows) {
+            cursor = value.serialize(cursor).map_err(|why| failed(plan, column, *entity, why))?;
         }
+        return Ok(cursor);
     }
-    Ok(())
+    for (value, entity) in plan.store.values_of_rows::<V>(column.component, rows).zip(rows) {
+        cursor = match value {
+            Some(value) => value.serialize(cursor).map_err(|why| failed(plan, column, *entity, why))?,
+            None => cursor.tag(Tag::End),
+        };
+    }
+    Ok(cursor)
 }
 
-pub(in crate::persist::save) fn links<R: Serialize + 'static>(
+pub(in crate::persist::save) fn links<'b, R: Serialize + 'static>(
     plan: &Plan<'_>,
     column: &Column<'_>,
     rows: &[Entity],
-    encoder: &mut Encoder,
-) -> Result<()> {
+    mut cursor: Cursor<'b>,
+) -> Result<Cursor<'b>> {
     let Role::Links(relation, side) = plan.store.registry()[column.component].role else {
         unreachable!("the plan gives a relation's codec only to a relation's columns")
     };
     if side == Side::In {
-        sources(plan, relation, rows, encoder);
-        return Ok(());
+        return Ok(sources(plan, relation, rows, cursor));
     }
-    for (row, links) in plan.store.links_of_rows::<R>(relation, rows).enumerate() {
-        if let Some(links) = links {
-            for (name, value) in links.filter_map(|(target, value)| Some((plan.name(target)?, value))) {
-                encoder.name(name);
-                value.serialize(&mut *encoder).map_err(|why| failed(plan, column, rows[row], why))?;
+    let lists = plan.store.lists_of_rows(relation, Side::Out, rows).with_values::<R>();
+    for (row, entity) in rows.iter().enumerate() {
+        if let Some(links) = lists.links(row) {
+            for (target, value) in links {
+                cursor = match cursor.end(plan, target) {
+                    Ok(cursor) => value.serialize(cursor).map_err(|why| failed(plan, column, *entity, why))?,
+                    Err(unchanged) => unchanged,
+                };
             }
         }
-        encoder.tag(Tag::End);
+        cursor = cursor.tag(Tag::End);
     }
-    Ok(())
+    Ok(cursor)
 }
 
-fn sources(plan: &Plan<'_>, relation: RelationId, rows: &[Entity], encoder: &mut Encoder) {
-    let lists = plan.store.relations()[relation].lists(Side::In);
-    for list in plan.store.lists_of_rows(relation, Side::In, rows) {
-        if let Some(list) = list {
-            lists.others(list).filter_map(|source| plan.name(source)).for_each(|name| encoder.name(name));
+fn sources<'b>(plan: &Plan<'_>, relation: RelationId, rows: &[Entity], mut cursor: Cursor<'b>) -> Cursor<'b> {
+    let lists = plan.store.lists_of_rows(relation, Side::In, rows);
+    for row in 0..rows.len() {
+        if let Some(sources) = lists.others(row) {
+            cursor = sources.fold(cursor, |cursor, source| cursor.end(plan, source).unwrap_or_else(identity));
         }
-        encoder.tag(Tag::End);
+        cursor = cursor.tag(Tag::End);
     }
+    cursor
 }
 
 #[cold]

@@ -41,8 +41,9 @@ pub(super) fn cell<const READABLE: bool>(plan: &Plan<'_>, column: &Column<'_>, e
 }
 
 fn value<const READABLE: bool>(value: &dyn erased_serde::Serialize) -> String {
-    let (mut encoder, mut text) = (Encoder::<READABLE>::default(), String::new());
-    let written = value.serialize(&mut encoder).ok().and_then(|()| Decoder(&encoder.bytes).value(&mut text));
+    let (mut encoder, mut text) = (Encoder::default(), String::new());
+    let encoded = encoder.append::<READABLE, _>(|cursor| value.serialize(cursor));
+    let written = encoded.ok().and_then(|()| Decoder(encoder.bytes()).value(&mut text));
     written.map_or_else(|| "?".into(), |()| text)
 }
 

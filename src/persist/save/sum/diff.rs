@@ -3,9 +3,8 @@
 //! Entities are matched by id and not by place, so one that has moved does not make all the others differ. Every part
 //! of a save is compared: if the entities, the keys and the ids are the same, only the tables' order and bounds remain.
 
-use super::cells::EMPTY;
 use super::describe::{self, around_difference, holder};
-use super::encode::Encoder;
+use super::encode::{Encoder, Tag};
 use crate::base::error::{Error, Result};
 use crate::base::{handle::Entity, hash::Map};
 use crate::persist::save::fate::Column;
@@ -180,8 +179,8 @@ impl<'p> Comparison<'p> {
             let cells = [0, 1].map(|at| Some((columns[at].next_if(|&column| heading(column) == next)?, places[at]?.0)));
             self.encode(0, cells[0])?;
             self.encode(1, cells[1]).map_err(in_the_other)?;
-            if self.encoders[0].bytes != self.encoders[1].bytes {
-                self.reshaped |= self.encoders.iter().any(|encoder| encoder.bytes == EMPTY);
+            if self.encoders[0].bytes() != self.encoders[1].bytes() {
+                self.reshaped |= self.encoders.iter().any(|encoder| encoder.bytes() == [Tag::End as u8]);
                 if is_in_both { self.report_cells(row, next, cells) } else { held.push(format!("`{}`", next.1)) }
             }
         }
@@ -196,13 +195,12 @@ impl<'p> Comparison<'p> {
     }
 
     fn encode(&mut self, world: usize, cell: Option<(&Column<'_>, Entity)>) -> Result<()> {
-        let encoder = &mut self.encoders[world];
-        encoder.bytes.clear();
-        match cell {
-            Some((column, entity)) => encoder.cells(self.worlds[world].plan, column, &[entity])?,
-            None => encoder.bytes.extend(EMPTY),
-        }
-        Ok(())
+        let (encoder, plan) = (&mut self.encoders[world], self.worlds[world].plan);
+        encoder.clear();
+        encoder.append(|cursor| match cell {
+            Some((column, entity)) => cursor.cells(plan, column, &[entity]),
+            None => Ok(cursor.tag(Tag::End)),
+        })
     }
 
     fn report_cells(&mut self, row: Name<&str>, heading: Heading<'_>, cells: [Option<(&Column<'_>, Entity)>; 2]) {

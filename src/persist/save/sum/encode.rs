@@ -6,6 +6,7 @@
 
 use alloc::{boxed::Box, string::ToString, vec::Vec};
 use core::fmt::{self, Write};
+use core::{hint::cold_path, mem};
 use serde::ser::{self, Serialize, Serializer};
 
 macro_rules! tags {
@@ -28,15 +29,51 @@ macro_rules! tags {
 tags!(End Unit None Some Bool Char Text Bytes List Tuple Map Struct Variant Entity
       U8 U16 U32 U64 U128 I8 I16 I32 I64 I128 F32 F64);
 
-/// `READABLE` is what it tells a value that asks. That is only for messages, where an entity should read `12v3`.
+/// A buffer of encoded values.
 #[derive(Default)]
-pub(in crate::persist::save) struct Encoder<const READABLE: bool = false> {
-    pub(super) bytes: Vec<u8>,
+pub(super) struct Encoder {
+    /// All of it is initialised, so that a `Cursor` can be a plain slice.
+    buffer: Vec<u8>,
+    len: usize,
 }
 
-/// What a value's `Serialize` said when it failed.
+impl Encoder {
+    pub(super) fn bytes(&self) -> &[u8] {
+        &self.buffer[..self.len]
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.len = 0;
+    }
+
+    /// Appends what `write` writes. If that does not fit, it is called again with more room.
+    #[inline]
+    pub(super) fn append<const READABLE: bool, E>(
+        &mut self,
+        write: impl Fn(Cursor<'_, READABLE>) -> Result<Cursor<'_, READABLE>, E>,
+    ) -> Result<(), E> {
+        loop {
+            let left = write(Cursor(&mut self.buffer[self.len..]))?.0.len();
+            if left > 0 {
+                self.len = self.buffer.len() - left;
+                return Ok(());
+            }
+            self.buffer.resize((2 * self.buffer.len()).max(LEAST_BUFFER), 0);
+        }
+    }
+}
+
+const LEAST_BUFFER: usize = 16 * 1024;
+
+/// The room that is left in an `Encoder`. It is passed and returned by value, so that it stays in registers.
+///
+/// Once something does not fit, it is empty and stays so. That is no error, since a value's `Serialize` could replace
+/// an error with its own. `READABLE` is what it tells a value that asks: only messages use that, to show `12v3`.
+pub(in crate::persist::save) struct Cursor<'b, const READABLE: bool = false>(&'b mut [u8]);
+
+/// What a value's `Serialize` said when it failed. It is one word, so that a result fits in two registers.
 #[derive(Debug)]
-pub(in crate::persist::save) struct Failure(Box<str>);
+pub(in crate::persist::save) struct Failure(Box<Box<str>>);
 
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -48,67 +85,109 @@ impl ser::StdError for Failure {}
 
 impl ser::Error for Failure {
     fn custom<T: fmt::Display>(message: T) -> Failure {
-        Failure(message.to_string().into())
+        Failure(Box::new(message.to_string().into()))
     }
 }
 
-type Done = Result<(), Failure>;
-
-impl<const READABLE: bool> Encoder<READABLE> {
+impl<const READABLE: bool> Cursor<'_, READABLE> {
     #[inline(always)]
-    pub(super) fn tag(&mut self, tag: Tag) {
-        self.bytes.extend_from_slice(&[tag as u8]);
-    }
-
-    /// A tag and what follows it, for one test of the capacity.
-    #[inline(always)]
-    pub(super) fn scalar<const N: usize>(&mut self, tag: Tag, bytes: [u8; N]) {
-        let mut both = [tag as u8; 1 + size_of::<u128>()];
-        both[1..=N].copy_from_slice(&bytes);
-        self.bytes.extend_from_slice(&both[..=N]);
+    fn raw(self, bytes: &[u8]) -> Self {
+        let Some((room, rest)) = self.0.split_at_mut_checked(bytes.len()) else {
+            cold_path();
+            return Cursor(&mut []);
+        };
+        room.copy_from_slice(bytes);
+        Cursor(rest)
     }
 
     #[inline(always)]
-    pub(super) fn text(&mut self, text: &str) {
-        self.tag(Tag::Text);
-        self.bytes.extend_from_slice(text.as_bytes());
-        self.tag(Tag::End);
+    pub(super) fn tag(self, tag: Tag) -> Self {
+        self.raw(&[tag as u8])
+    }
+
+    /// A tag and what follows it, for one test of the room.
+    #[inline(always)]
+    pub(super) fn scalar<const N: usize>(self, tag: Tag, bytes: [u8; N]) -> Self {
+        let Some((room, rest)) = self.0.split_at_mut_checked(1 + N) else {
+            cold_path();
+            return Cursor(&mut []);
+        };
+        room[0] = tag as u8;
+        room[1..].copy_from_slice(&bytes);
+        Cursor(rest)
     }
 
     #[inline(always)]
-    fn open(&mut self, tag: Tag) -> Result<&mut Self, Failure> {
-        self.tag(tag);
-        Ok(self)
+    pub(super) fn text(self, text: &str) -> Self {
+        let Some(([first, room @ .., last], rest)) = self.0.split_at_mut_checked(text.len() + 2) else {
+            cold_path();
+            return Cursor(&mut []);
+        };
+        (*first, *last) = (Tag::Text as u8, Tag::End as u8);
+        room.copy_from_slice(text.as_bytes());
+        Cursor(rest)
+    }
+
+    /// Numbers without a tag for each, as bytes.
+    #[inline(always)]
+    pub(super) fn words(self, words: impl ExactSizeIterator<Item = u64>) -> Self {
+        let len = words.len() * size_of::<u64>();
+        let Some((room, rest)) = self.scalar(Tag::Bytes, (len as u64).to_le_bytes()).0.split_at_mut_checked(len) else {
+            return Cursor(&mut []);
+        };
+        room.as_chunks_mut().0.iter_mut().zip(words).for_each(|(room, word)| *room = word.to_le_bytes());
+        Cursor(rest)
+    }
+
+    /// Starts a value with so many fields. It asks for more room than most take, which lets the compiler drop the test
+    /// before each.
+    #[inline(always)]
+    fn open(self, tag: Tag, fields: usize) -> Self {
+        if self.0.len() < 32 * fields.min(32) {
+            cold_path();
+            return Cursor(&mut []);
+        }
+        self.tag(tag)
     }
 
     /// Some formats hold the index and some the name. What the variant holds comes next.
     #[inline(always)]
-    fn variant(&mut self, index: u32, name: &str) -> &mut Self {
-        self.scalar(Tag::Variant, index.to_le_bytes());
-        self.bytes.extend_from_slice(name.as_bytes());
-        self
+    fn variant(self, index: u32, name: &str) -> Self {
+        self.scalar(Tag::Variant, index.to_le_bytes()).raw(name.as_bytes())
+    }
+
+    /// For serde's and `fmt`'s methods that only borrow the cursor, and must put it back.
+    #[inline(always)]
+    fn take(&mut self) -> Self {
+        Cursor(mem::take(&mut self.0))
     }
 }
 
-impl<const READABLE: bool> Write for Encoder<READABLE> {
+impl<const READABLE: bool> Write for Cursor<'_, READABLE> {
     fn write_str(&mut self, text: &str) -> fmt::Result {
-        self.bytes.extend_from_slice(text.as_bytes());
+        *self = self.take().raw(text.as_bytes());
         Ok(())
     }
 }
 
-macro_rules! numbers {
-    ($($method:ident $type:ident $tag:ident)*) => {$(
+/// Each line is a method of `Serializer` that cannot fail, and the cursor after it.
+macro_rules! infallible {
+    ($($method:ident($this:ident $(, $argument:tt: $type:ty)*) => $after:expr;)*) => {$(
         #[inline(always)]
-        fn $method(self, number: $type) -> Done {
-            self.scalar(Tag::$tag, number.to_le_bytes());
-            Ok(())
+        fn $method($this $(, $argument: $type)*) -> Result<Self, Failure> {
+            Ok($after)
         }
     )*};
 }
 
-impl<const READABLE: bool> Serializer for &mut Encoder<READABLE> {
-    type Ok = ();
+macro_rules! numbers {
+    ($($method:ident $type:ident $tag:ident)*) => {
+        infallible! { $($method(self, number: $type) => self.scalar(Tag::$tag, number.to_le_bytes());)* }
+    };
+}
+
+impl<const READABLE: bool> Serializer for Cursor<'_, READABLE> {
+    type Ok = Self;
     type Error = Failure;
     type SerializeSeq = Self;
     type SerializeTuple = Self;
@@ -124,131 +203,77 @@ impl<const READABLE: bool> Serializer for &mut Encoder<READABLE> {
         serialize_u128 u128 U128  serialize_i128 i128 I128  serialize_f32 f32 F32  serialize_f64 f64 F64
     }
 
+    infallible! {
+        serialize_bool(self, value: bool) => self.scalar(Tag::Bool, [u8::from(value)]);
+        serialize_char(self, value: char) => self.scalar(Tag::Char, u32::from(value).to_le_bytes());
+        serialize_str(self, text: &str) => self.text(text);
+        serialize_bytes(self, bytes: &[u8]) => self.scalar(Tag::Bytes, (bytes.len() as u64).to_le_bytes()).raw(bytes);
+        serialize_none(self) => self.tag(Tag::None);
+        serialize_unit(self) => self.tag(Tag::Unit);
+        serialize_unit_struct(self, _: &str) => self.tag(Tag::Unit);
+        serialize_unit_variant(self, _: &str, index: u32, name: &str) => self.variant(index, name).tag(Tag::Unit);
+        serialize_seq(self, _: Option<usize>) => self.tag(Tag::List);
+        serialize_tuple(self, fields: usize) => self.open(Tag::Tuple, fields);
+        serialize_tuple_struct(self, _: &str, fields: usize) => self.open(Tag::Tuple, fields);
+        serialize_tuple_variant(self, _: &str, index: u32, name: &str, _: usize) =>
+            self.variant(index, name).tag(Tag::Tuple);
+        serialize_map(self, _: Option<usize>) => self.tag(Tag::Map);
+        serialize_struct(self, _: &str, fields: usize) => self.open(Tag::Struct, fields);
+        serialize_struct_variant(self, _: &str, index: u32, name: &str, _: usize) =>
+            self.variant(index, name).tag(Tag::Struct);
+    }
+
     #[inline]
     fn is_human_readable(&self) -> bool {
         READABLE
     }
 
-    #[inline]
-    fn serialize_bool(self, value: bool) -> Done {
-        self.scalar(Tag::Bool, [u8::from(value)]);
-        Ok(())
+    fn collect_str<T: fmt::Display + ?Sized>(self, text: &T) -> Result<Self, Failure> {
+        let mut cursor = self.tag(Tag::Text);
+        write!(cursor, "{text}").map_err(ser::Error::custom)?;
+        Ok(cursor.tag(Tag::End))
     }
 
     #[inline]
-    fn serialize_char(self, value: char) -> Done {
-        self.scalar(Tag::Char, u32::from(value).to_le_bytes());
-        Ok(())
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<Self, Failure> {
+        value.serialize(self.tag(Tag::Some))
     }
 
     #[inline]
-    fn serialize_str(self, text: &str) -> Done {
-        self.text(text);
-        Ok(())
-    }
-
-    fn collect_str<T: fmt::Display + ?Sized>(self, text: &T) -> Done {
-        self.tag(Tag::Text);
-        write!(self, "{text}").map_err(ser::Error::custom)?;
-        self.open(Tag::End).map(drop)
-    }
-
-    #[inline]
-    fn serialize_bytes(self, bytes: &[u8]) -> Done {
-        self.scalar(Tag::Bytes, (bytes.len() as u64).to_le_bytes());
-        self.bytes.extend_from_slice(bytes);
-        Ok(())
-    }
-
-    #[inline]
-    fn serialize_none(self) -> Done {
-        self.open(Tag::None).map(drop)
-    }
-
-    #[inline]
-    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Done {
-        value.serialize(self.open(Tag::Some)?)
-    }
-
-    #[inline]
-    fn serialize_unit(self) -> Done {
-        self.open(Tag::Unit).map(drop)
-    }
-
-    #[inline]
-    fn serialize_unit_struct(self, _: &str) -> Done {
-        self.serialize_unit()
-    }
-
-    #[inline]
-    fn serialize_unit_variant(self, _: &str, index: u32, name: &str) -> Done {
-        self.variant(index, name).serialize_unit()
-    }
-
-    #[inline]
-    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &str, value: &T) -> Done {
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &str, value: &T) -> Result<Self, Failure> {
         value.serialize(self)
     }
 
     #[inline]
-    fn serialize_newtype_variant<T: Serialize + ?Sized>(self, _: &str, index: u32, name: &str, value: &T) -> Done {
+    fn serialize_newtype_variant<T: Serialize + ?Sized>(
+        self,
+        _: &str,
+        index: u32,
+        name: &str,
+        value: &T,
+    ) -> Result<Self, Failure> {
         value.serialize(self.variant(index, name))
-    }
-
-    #[inline]
-    fn serialize_seq(self, _: Option<usize>) -> Result<Self, Failure> {
-        self.open(Tag::List)
-    }
-
-    #[inline]
-    fn serialize_tuple(self, _: usize) -> Result<Self, Failure> {
-        self.open(Tag::Tuple)
-    }
-
-    #[inline]
-    fn serialize_tuple_struct(self, _: &str, _: usize) -> Result<Self, Failure> {
-        self.open(Tag::Tuple)
-    }
-
-    #[inline]
-    fn serialize_tuple_variant(self, _: &str, index: u32, name: &str, _: usize) -> Result<Self, Failure> {
-        self.variant(index, name).open(Tag::Tuple)
-    }
-
-    #[inline]
-    fn serialize_map(self, _: Option<usize>) -> Result<Self, Failure> {
-        self.open(Tag::Map)
-    }
-
-    #[inline]
-    fn serialize_struct(self, _: &str, _: usize) -> Result<Self, Failure> {
-        self.open(Tag::Struct)
-    }
-
-    #[inline]
-    fn serialize_struct_variant(self, _: &str, index: u32, name: &str, _: usize) -> Result<Self, Failure> {
-        self.variant(index, name).open(Tag::Struct)
     }
 }
 
 /// Implements serde's traits for values with parts. A part follows its name, if it has one, and `End` follows the last.
 macro_rules! compounds {
     ($($trait:ident: $($method:ident($($name:ident)?)),*;)*) => {$(
-        impl<const READABLE: bool> ser::$trait for &mut Encoder<READABLE> {
-            type Ok = ();
+        impl<const READABLE: bool> ser::$trait for Cursor<'_, READABLE> {
+            type Ok = Self;
             type Error = Failure;
 
             $(
                 #[inline(always)]
-                fn $method<T: Serialize + ?Sized>(&mut self, $($name: &'static str,)? part: &T) -> Done {
-                    $(self.bytes.extend_from_slice($name.as_bytes());)?
-                    part.serialize(&mut **self)
+                fn $method<T: Serialize + ?Sized>(&mut self, $($name: &'static str,)? part: &T) -> Result<(), Failure> {
+                    *self = part.serialize(self.take()$(.raw($name.as_bytes()))?)?;
+                    Ok(())
                 }
             )*
 
             #[inline(always)]
-            fn end(self) -> Done {
-                self.open(Tag::End).map(drop)
+            fn end(self) -> Result<Self, Failure> {
+                Ok(self.tag(Tag::End))
             }
         }
     )*};

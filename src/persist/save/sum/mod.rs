@@ -15,7 +15,7 @@ use crate::base::error::Result;
 use crate::world::World;
 use alloc::vec::Vec;
 use core::hash::Hasher;
-use encode::{Encoder, Tag};
+use encode::{Cursor, Encoder, Tag};
 use twox_hash::XxHash3_64;
 
 /// So many rows of a column are encoded at a time, and hashed once there are so many bytes: they stay in the cache.
@@ -52,32 +52,30 @@ impl World {
     pub fn checksum(&self, registry: &Registry) -> Result<u64> {
         let plan = &Plan::new(&self.store, registry)?;
         let ids = Ids::new(&self.store, self.store.entities().reserved());
-        let (mut hasher, mut encoder) = (XxHash3_64::new(), Encoder { bytes: Vec::with_capacity(2 * BYTES) });
-        let mut drain = |encoder: &mut Encoder, least| {
-            if encoder.bytes.len() >= least {
-                hasher.write(&encoder.bytes);
-                encoder.bytes.clear();
+        let (mut hasher, mut encoder) = (XxHash3_64::new(), Encoder::default());
+        let mut hash = |write: &dyn Fn(Cursor<'_>) -> Result<Cursor<'_>>| {
+            if encoder.bytes().len() >= BYTES {
+                hasher.write(encoder.bytes());
+                encoder.clear();
             }
+            encoder.append(write)
         };
 
-        write_head(plan, &ids, &mut &mut encoder).expect("numbers and names can be encoded");
+        hash(&|mut cursor| {
+            write_head(plan, &ids, &mut cursor).expect("numbers and names can be encoded");
+            Ok(cursor)
+        })?;
         for table in plan.tables(&ids.reserved) {
-            encoder.tag(Tag::List);
+            hash(&|cursor| Ok(cursor.tag(Tag::List)))?;
             for rows in table.rows.chunks(ROWS) {
-                rows.iter().for_each(|&entity| encoder.name(plan.row(entity)));
-                drain(&mut encoder, BYTES);
+                hash(&|cursor| Ok(cursor.rows(plan, rows)))?;
             }
-            encoder.tag(Tag::End);
             for column in table.columns.iter().map(|&component| plan.column(component)) {
-                encoder.scalar(Tag::U8, [column.section as u8]);
-                encoder.name(column.name);
-                for rows in table.rows.chunks(ROWS) {
-                    encoder.cells(plan, column, rows)?;
-                    drain(&mut encoder, BYTES);
-                }
+                hash(&|cursor| Ok(cursor.scalar(Tag::U8, [column.section as u8]).name(column.name)))?;
+                table.rows.chunks(ROWS).try_for_each(|rows| hash(&|cursor| cursor.cells(plan, column, rows)))?;
             }
         }
-        drain(&mut encoder, 0);
+        hasher.write(encoder.bytes());
         Ok(hasher.finish())
     }
 

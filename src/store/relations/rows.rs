@@ -1,0 +1,71 @@
+//! The links of consecutive rows of one table, found without a look-up for each entity.
+
+use super::RelationRecord;
+use super::{iter::Linked, lists::List, values::Links};
+use crate::base::{handle::Entity, ids::RelationId};
+use crate::store::record::{Record, Side};
+use crate::store::{Store, holders::Stretch};
+use core::marker::PhantomData;
+
+/// The lists that some rows have on one side of a relation.
+pub(crate) struct ListsOfRows<'w> {
+    relation: &'w RelationRecord,
+    side: Side,
+    /// That side's record, and the rows' cells in it.
+    record: &'w Record,
+    stretch: Stretch<'w>,
+    rows: &'w [Entity],
+}
+
+/// The lists of some sources, in a relation whose values are `R`s.
+pub(crate) struct LinksOfRows<'w, R>(ListsOfRows<'w>, PhantomData<&'w R>);
+
+impl Store {
+    #[inline(always)]
+    pub(crate) fn lists_of_rows<'w>(&'w self, relation: RelationId, side: Side, rows: &'w [Entity]) -> ListsOfRows<'w> {
+        let relation = &self.relations[relation];
+        let component = relation.column(side);
+        ListsOfRows { relation, side, record: &self.registry[component], stretch: self.stretch(component, rows), rows }
+    }
+}
+
+impl<'w> ListsOfRows<'w> {
+    #[inline(always)]
+    fn list(&self, nth: usize) -> Option<&'w List> {
+        #[cold]
+        fn mapped(relation: &RelationRecord, side: Side, owner: Entity) -> Option<&List> {
+            relation.topology.heads[side as usize].get(&owner)
+        }
+
+        match self.stretch.place(nth) {
+            // SAFETY: `place` gives only cells that hold a value, and those of a relation's columns are lists.
+            Some((column, row)) => Some(unsafe { self.record.values.cell(column, row).as_ref() }),
+            None if self.relation.rules.mapped => mapped(self.relation, self.side, self.rows[nth]),
+            None => None,
+        }
+    }
+
+    /// The other ends of the links of one of the rows, if it has any.
+    #[inline(always)]
+    pub(crate) fn others(&self, nth: usize) -> Option<Linked<'w>> {
+        Some(self.relation.lists(self.side).others(self.list(nth)?))
+    }
+
+    /// Panics unless these are the lists of sources, and the relation's values are `R`s.
+    #[inline(always)]
+    pub(crate) fn with_values<R: 'static>(self) -> LinksOfRows<'w, R> {
+        assert!(self.side == Side::Out && self.relation.pool.descriptor().stores::<R>());
+        LinksOfRows(self, PhantomData)
+    }
+}
+
+impl<'w, R> LinksOfRows<'w, R> {
+    /// The links out of one of the rows, if it has any.
+    #[inline(always)]
+    pub(crate) fn links(&self, nth: usize) -> Option<Links<'w, R>> {
+        let (relation, list) = (self.0.relation, self.0.list(nth)?);
+        // SAFETY: `with_values` has checked that the list is a source's, and the type of the pool. Nobody writes the
+        // values while the store is borrowed for `'w`.
+        Some(unsafe { Links::new(relation.lists(Side::Out).ends(list), &relation.pool) })
+    }
+}
