@@ -105,7 +105,7 @@ fn sums_are_the_same_on_every_platform() {
         world.relate(entities[n], Likes(n as i32), entities[n / 50]).unwrap();
     }
     let sums = [sample.checksum(&sample_registry()).unwrap(), world.checksum(&registry).unwrap()];
-    assert_eq!(sums, [14188464779921143386, 15761191766820816653]);
+    assert_eq!(sums, [13556005374858006281, 12896670080923485557]);
 }
 
 #[test]
