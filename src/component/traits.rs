@@ -20,7 +20,7 @@ use crate::base::handle::Entity;
 /// | Option | Effect |
 /// |---|---|
 /// | `maybe` | Inserting and removing flip a presence bit instead of moving the entity. |
-/// | `transient` | Is [in no snapshot, save or copy](Component::TRANSIENT). Implies `maybe`, and cannot have `requires`. |
+/// | `transient` | Is [in no snapshot, save or copy](Component::TRANSIENT). Implies `maybe`. Excludes `requires`. |
 /// | `tracked` | Keeps change ticks, for [`Added`](crate::Added) and [`Changed`](crate::Changed). |
 /// | `immutable` | Changes only by `insert`, so hooks see every change. |
 /// | `indexed` | Keeps an index from values to entities, and implies `immutable`. See [`Indexed`](crate::Indexed). |
