@@ -64,7 +64,7 @@ impl ByHand {
     fn hash(&mut self, world: &World) -> u64 {
         let (mut hasher, mut buffer) = (XxHash3_64::new(), Vec::with_capacity(16 * 1024));
         for (positions, velocities, healths) in self.floats.view(world).chunks() {
-            let columns = [cast_slice(&positions), cast_slice(&velocities), cast_slice(&healths)];
+            let columns = [cast_slice(positions), cast_slice(velocities), cast_slice(healths)];
             columns.into_iter().for_each(|bytes| hasher.write(bytes));
         }
         self.rest.iter(world).for_each(|(entity, name, parent, children)| {
