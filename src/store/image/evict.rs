@@ -78,10 +78,11 @@ impl Store {
     }
 
     /// Gives the transient values back to the entities that are alive. The others join the values to be dropped.
+    /// Those given back count as added like the rest of their rows, which may have gained or lost `Disabled`.
     ///
     /// # Safety
     /// `evict` must have taken them out, and the entities and their rows must have been restored since.
-    pub(super) unsafe fn return_transient(&mut self, spare: &mut Spare) {
+    pub(super) unsafe fn return_transient(&mut self, spare: &mut Spare, exact: bool) {
         for &Carried { component, entity, position, ticks } in &spare.carried {
             let (record, value) =
                 (&mut self.registry[component], spare.transient[component.index()].values(position, 1));
@@ -100,6 +101,8 @@ impl Store {
                     .each_ticks_mut()
                     .zip(ticks.into_iter().flatten())
                     .for_each(|(to, tick)| to.set(column, at.row, tick));
+                let row = at.row.index();
+                record.announce(column, row..row + 1, (exact, self.clock.now()));
             }
             record.report_write(entity);
         }

@@ -33,13 +33,13 @@ impl Supply<'_> {
 }
 
 impl Record {
-    /// Makes some rows that have just been given an image's values count as added and changed: for every reader, or, if
-    /// they have the image's ticks, for those that do not rewind.
+    /// Makes some rows that have just been given their values count as added and changed: for every reader, or, if
+    /// the image is exact, for those that do not rewind.
     ///
     /// # Safety
     /// The column must have the rows.
     #[inline]
-    unsafe fn announce(&mut self, column: ColumnId, rows: Range<usize>, (exact, now): (bool, Tick)) {
+    pub(super) unsafe fn announce(&mut self, column: ColumnId, rows: Range<usize>, (exact, now): (bool, Tick)) {
         let Some(tracking) = &mut self.ticks else { return };
         if exact {
             tracking.set_rewound(column, rows, now);

@@ -58,7 +58,7 @@ impl Store {
             spare.incoming.iter_mut().for_each(Pile::forget);
             // An id that the image has only reserved is alive afterwards, so it keeps its transient values.
             self.flush();
-            self.return_transient(&mut spare);
+            self.return_transient(&mut spare, image.taken.is_some());
             image.restore_links(self, &mut spare);
             image.restore_records(self, &spare);
             commit.end();
