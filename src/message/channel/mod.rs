@@ -28,6 +28,8 @@ pub(crate) struct Channel<M> {
     bell: Arc<Bell>,
     /// How many messages, just before `first`, were lost while there was no subscription to tell.
     unheard: u64,
+    /// Whether the cursors that have lapsed, if any, keep the messages for the first reader to come.
+    lapsed_hold: bool,
     /// Set if checkpoints hold the unread messages.
     kept: Option<Box<Kept<M>>>,
 }
@@ -35,7 +37,18 @@ pub(crate) struct Channel<M> {
 impl<M> Channel<M> {
     pub(crate) fn new() -> Channel<M> {
         let (queue, cursors, bell) = (Queue::new(), Vec::new(), Arc::default());
-        Channel { queue, first: 0, limit: DEFAULT_LIMIT, gate: 0, cursors, passed: 0, bell, unheard: 0, kept: None }
+        Channel {
+            queue,
+            first: 0,
+            limit: DEFAULT_LIMIT,
+            gate: 0,
+            cursors,
+            passed: 0,
+            bell,
+            unheard: 0,
+            lapsed_hold: false,
+            kept: None,
+        }
     }
 
     /// Readies the channel for sends: the first will drop what has been read by now.
@@ -96,6 +109,7 @@ impl<M> Channel<M> {
             self.sweep();
             self.cursors.reserve(self.cursors.len());
         }
+        self.relieve_lapsed();
         let cursor = Arc::new(Cursor::new(self.first, self.unheard, self.bell.clone()));
         self.cursors.push(cursor.clone());
         cursor
@@ -146,7 +160,8 @@ impl<M> Channel<M> {
     fn lose(&mut self, count: usize) {
         if count > 0 {
             self.cursors.iter().for_each(|cursor| cursor.miss(self.first, self.first + count as u64));
-            self.unheard = if self.cursors.is_empty() { self.unheard + count as u64 } else { 0 };
+            let is_unheard = self.cursors.iter().all(|cursor| cursor.has_lapsed());
+            self.unheard = if is_unheard { self.unheard + count as u64 } else { 0 };
             self.advance(count);
         }
     }

@@ -109,8 +109,15 @@ impl<M> Channel<M> {
                 Err(_) => cursor.move_to(end),
             }
         }
-        // One that has lapsed holds the messages only if no reader that was there does.
+        self.lapsed_hold = true;
         if self.cursors.iter().any(|cursor| cursor.is_rewinding()) {
+            self.relieve_lapsed();
+        }
+    }
+
+    /// Cursors that have lapsed hold the messages only until another reader does.
+    pub(super) fn relieve_lapsed(&mut self) {
+        if core::mem::take(&mut self.lapsed_hold) {
             self.cursors.iter().filter(|cursor| cursor.has_lapsed()).for_each(|cursor| cursor.move_to(u64::MAX));
         }
     }
@@ -119,7 +126,9 @@ impl<M> Channel<M> {
     #[cold]
     pub(in crate::message) fn reopen(&mut self, cursor: &Cursor, from_now: bool) {
         self.release();
-        cursor.go_back(self.first + if from_now { self.queue.len() as u64 } else { 0 }, cursor.missed());
+        self.relieve_lapsed();
+        let (skipped, missed) = if from_now { (self.queue.len() as u64, 0) } else { (0, self.unheard) };
+        cursor.go_back(self.first + skipped, missed);
         self.passed = 0;
         self.bell.ring();
     }
