@@ -1,13 +1,14 @@
-//! Random operations against a plain model.
+//! Random operations against a plain model, and in `game` a game with rollback against itself without.
 //!
-//! The seed is fixed. `MODEL_SEED` chooses another, and `MODEL_CASES` says how many scripts each test runs. A failure
-//! shrinks its script, and prints the calls that are left.
+//! The seed is fixed. `MODEL_SEED` chooses another, and `MODEL_CASES` says how many scripts or games each test runs.
+//! A failure shrinks its script, and prints the calls that are left. A game prints its last steps.
 
 #![cfg(not(target_family = "wasm"))]
 
 #[path = "../common/mod.rs"]
 mod common;
 mod engine;
+mod game;
 
 use engine::{Op, Options};
 use proptest::prelude::*;
