@@ -11,7 +11,7 @@ use super::driver::{Shared, State};
 use super::handles::NEVER_ALIVE;
 use super::hooks::{Event, Moment};
 use super::listeners::{Listeners, Topic};
-use super::model::{Row, RuntimeId, Stock};
+use super::model::{Row, RuntimeId};
 use super::unclonable;
 use super::values::{is_fused, unfused};
 use transecs::{Entity, EntityMap, World};
@@ -30,9 +30,9 @@ impl Annex {
         let mut world = first.map_or_else(|| World::with_external_ids(state.external), |it| it.try_clone().unwrap());
         if let Some(first) = first {
             let of = of.lock();
-            (state.model, state.issued, state.external) = (of.model.clone(), of.issued.clone(), of.external);
+            (state.model, state.issued, state.external) =
+                (of.model.without_transients(), of.issued.clone(), of.external);
             (state.keys, state.all_keys, state.named_ids) = (of.keys.clone(), of.keys.clone(), of.named_ids.clone());
-            state.model.resources.remove(&Stock::Transient);
             assert_eq!(order(&world), order(first), "the order of iteration");
         }
         (state.focus, state.large_batches) = (of.lock().focus, false);
@@ -150,7 +150,7 @@ impl State {
         }
         for key in matched.keys() {
             // A key's entity comes along only if it is more than that.
-            let is_bare = self.model.rows[key] == Row::default();
+            let is_bare = self.model.rows[key].without_transients() == Row::default();
             let in_pair = |id: &RuntimeId| matches!(id, RuntimeId::Pair(..)) && id.entities().contains(key);
             assert!(moved.contains_key(key) != is_bare || self.named_ids.iter().any(in_pair), "the key {key}");
         }

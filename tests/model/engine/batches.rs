@@ -6,6 +6,7 @@
 use super::calls::{Call, Reply};
 use super::decode::Calls;
 use super::driver::{Shared, State};
+use super::hooks::{Event, Hook};
 use super::model::{Kind, Row};
 use super::readers::Reader;
 use super::rules::Refusals;
@@ -44,7 +45,10 @@ impl Shared {
     fn batch(&self, world: &mut World, readers: &mut [Reader], calls: &mut Calls) {
         let (choice, shape) = (calls.below(18), calls.shape(&self.lock()));
         let number = self.lock().numbers(1).start;
+        let is_transient = |hook: &Hook| matches!(hook.event, Some(Event::Value(_, Kind::Sprite)));
         match choice {
+            // The hooks of a transient component run in the order of the tables, which the model does not know.
+            3..14 if self.lock().hooks.iter().any(is_transient) => {}
             0..2 => {
                 let items: Vec<_> = self.some(calls).into_iter().zip(self.lock().numbers(4)).collect();
                 let each = items.iter().map(|&(entity, number)| Call::Insert(entity, shape, number)).collect();

@@ -43,7 +43,7 @@ impl State {
         let inside = if rels.is_empty() { &nothing } else { &copies };
         let follow = |old| *inside.get(&old).unwrap_or(&old);
         let copy = |original: &Entity| {
-            let mut row = self.model.rows[original].clone();
+            let mut row = self.model.rows[original].without_transients();
             // No hook says when an outer call has taken an id away.
             row.ids.retain(|&id, _| self.frames.len() == 1 || world.has_id(*original, id));
             let id = |id| match id {

@@ -184,6 +184,8 @@ impl Op {
             #[cfg(feature = "serde")]
             88..91 => Step::Scene(Calls(bytes)),
             91 => Step::RefuseToClone(Calls(bytes)),
+            92..98 => Step::Keep(bytes.one_of(&Medium::CHECKPOINTS), bytes.below(6) == 0),
+            98..106 => Step::GoBack(bytes.one_of(&Medium::CHECKPOINTS), (bytes.below(6) == 0).then_some(Calls(bytes))),
             _ => Step::Calls(Calls(bytes)),
         }
     }

@@ -5,11 +5,12 @@
 use super::Options;
 use super::annex::Annex;
 use super::batches::Loop;
+use super::bursts::Burst;
 use super::calls::{Call, Reply};
 use super::commands::Tally;
 use super::decode::{Calls, Focus, Op, Step};
 use super::handles::with_handle;
-use super::history::History;
+use super::history::{History, Medium, Places};
 use super::hooks::{Event, Firing, Frame, Hook};
 use super::joins::Joins;
 use super::listeners::{Listeners, Topic};
@@ -239,12 +240,28 @@ impl Driver {
         self.state.lock().large_batches = false;
     }
 
+    /// Makes every reader rewind with the world, and returns where they are. None does before the first checkpoint.
+    fn join_rewinds(&mut self) -> Places {
+        let world = &mut self.world;
+        Places {
+            readers: self.readers.iter_mut().map(|reader| reader.join_rewinds(world)).collect(),
+            joins: self.joins.join_rewinds(world),
+            systems: self.systems.join_rewinds(world),
+            listeners: self.listeners.join_rewinds(world),
+        }
+    }
+
     pub fn step(&mut self, op: Op) {
+        let step = op.step(self.state.lock().focus);
+        if let Step::Keep(Medium::Checkpoint { .. }, _) | Step::Burst(Burst::Tables(Medium::Checkpoint { .. }), _) =
+            step
+        {
+            self.history.places = self.join_rewinds();
+        }
         let Driver { world, state, readers, joins, listeners, history, commands, systems, annex, .. } = self;
         state.lock().fuel = FUEL;
-        let focus = state.lock().focus;
         let types = state.lock().types;
-        match op.step(focus) {
+        match step {
             Step::Focus(focus, listens) => {
                 state.lock().focus = focus;
                 let topics = match focus {
@@ -297,6 +314,12 @@ impl Driver {
                 state.lock().model = model;
             }
         }
+        if let Some(places) = history.rewound_to.take() {
+            readers.iter_mut().zip(places.readers).for_each(|(reader, seen)| reader.rewind(seen));
+            joins.rewind(places.joins);
+            systems.rewind(places.systems);
+            listeners.rewind(places.listeners);
+        }
         listeners.expect(&mut state.lock().model);
     }
 
@@ -337,6 +360,9 @@ impl Driver {
         self.listeners.catch_up(&mut self.world);
         drop(state);
         self.systems.catch_up(&mut self.world);
+        if self.history.has_torn_checkpoint() {
+            self.history.places = self.join_rewinds();
+        }
         let state = self.state.lock();
         self.history.refill(&mut self.world, &state);
         self.leaked = values::living().checked_sub(self.counted_values(&state)).expect("a stored value was dropped");

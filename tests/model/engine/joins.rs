@@ -5,6 +5,7 @@ use super::model::{Kind, Model, Rel};
 use super::readers::Candidate;
 use super::types::{Numbered, Small, Unit, Value, Watched, Wide};
 use super::values::user_code;
+use std::{cell::RefCell, rc::Rc};
 use transecs::*;
 
 /// What every join here takes from the other end.
@@ -36,6 +37,7 @@ type Follow = for<'a> fn(&Candidate<'a>) -> Option<Candidate<'a>>;
 struct Join {
     /// One run, by one of its paths.
     run: Box<dyn FnMut(&World, &Model, usize) -> Vec<Joined>>,
+    join_rewinds: Box<dyn Fn(&mut World)>,
     follow: Follow,
     is_optional: bool,
     seen: u64,
@@ -43,9 +45,11 @@ struct Join {
 
 macro_rules! join {
     ($term:ty, optional: $is_optional:literal, ticks: $ticks:literal, $follow:expr) => {{
-        let mut query = Query::<(Entity, $term)>::new();
+        let query = Rc::new(RefCell::new(Query::<(Entity, $term)>::new()));
+        let shared = query.clone();
+        let join_rewinds = Box::new(move |world: &mut World| _ = shared.borrow_mut().rewind_with(world));
         let run = move |world: &World, model: &Model, path: usize| -> Vec<Joined> {
-            let living = || model.rows.keys().copied();
+            let (mut query, living) = (query.borrow_mut(), || model.rows.keys().copied());
             let got: Vec<Joined> =
                 living().filter_map(|it| query.get(world, it).ok().map(|it| (it.0, it.1.end()))).collect();
             let (view, mut found) = (query.view(world), Vec::new());
@@ -64,7 +68,7 @@ macro_rules! join {
             assert_eq!((sorted(got), view.count()), (sorted(found.clone()), found.len()), "`get`, `count` and a run");
             found
         };
-        Join { run: Box::new(run), follow: $follow, is_optional: $is_optional, seen: 0 }
+        Join { run: Box::new(run), join_rewinds, follow: $follow, is_optional: $is_optional, seen: 0 }
     }};
 }
 
@@ -108,6 +112,15 @@ impl Joins {
             join.seen = model.clock;
         }
         (self.walks)(world, model, path);
+    }
+
+    /// Makes them rewind with the world, and returns what each has seen.
+    pub fn join_rewinds(&mut self, world: &mut World) -> Vec<u64> {
+        self.joins.iter().inspect(|join| (join.join_rewinds)(world)).map(|join| join.seen).collect()
+    }
+
+    pub fn rewind(&mut self, seen: Vec<u64>) {
+        self.joins.iter_mut().zip(seen).for_each(|(join, seen)| join.seen = seen);
     }
 
     /// Sees every change so far, for a model whose clock starts again.

@@ -18,10 +18,12 @@ pub enum Kind {
     Badge,
     /// Indexed, with values that are `Copy`.
     Cell,
+    /// Transient, and so a maybe component in both runs.
+    Sprite,
 }
 
 impl Kind {
-    pub const ALL: [Kind; 9] = [
+    pub const ALL: [Kind; 10] = [
         Kind::Small,
         Kind::Watched,
         Kind::Wide,
@@ -31,6 +33,7 @@ impl Kind {
         Kind::Disabled,
         Kind::Badge,
         Kind::Cell,
+        Kind::Sprite,
     ];
 
     pub fn is_indexed(self) -> bool {
@@ -39,7 +42,7 @@ impl Kind {
 
     /// Whether the handle in its number follows copies and moves.
     pub const fn is_marked(self) -> bool {
-        !matches!(self, Kind::Small | Kind::Spare | Kind::Disabled)
+        !matches!(self, Kind::Small | Kind::Spare | Kind::Disabled | Kind::Sprite)
     }
 }
 
@@ -156,6 +159,13 @@ impl Row {
         self.values.contains_key(&kind)
     }
 
+    /// What a snapshot, a save or a copy has of it.
+    pub fn without_transients(&self) -> Row {
+        let mut row = self.clone();
+        row.values.remove(&Kind::Sprite);
+        row
+    }
+
     pub fn has_id(&self, id: RuntimeId) -> bool {
         self.ids.keys().any(|&held| id.matches(held))
     }
@@ -193,6 +203,14 @@ pub struct Model {
 impl Model {
     pub fn is_alive(&self, entity: Entity) -> bool {
         self.rows.contains_key(&entity)
+    }
+
+    /// What a snapshot, a save or a clone of the world has of it.
+    pub fn without_transients(&self) -> Model {
+        let mut model = self.clone();
+        model.resources.remove(&Stock::Transient);
+        model.rows.values_mut().for_each(|row| _ = row.values.remove(&Kind::Sprite));
+        model
     }
 
     pub fn row(&mut self, entity: Entity) -> &mut Row {

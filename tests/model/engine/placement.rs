@@ -27,7 +27,11 @@ pub struct Placement {
 
 impl State {
     fn effect(&self, call: &Call) -> Option<Effect> {
-        let is_maybe = |kind: &Kind| self.types.maybe && !matches!(kind, Kind::Anchor | Kind::Disabled);
+        let is_maybe = |kind: &Kind| match kind {
+            Kind::Anchor | Kind::Disabled => false,
+            Kind::Sprite => true,
+            _ => self.types.maybe,
+        };
         let of_kinds =
             |entity, kinds: &[Kind]| if kinds.iter().all(is_maybe) { Effect::Nothing } else { Effect::Moves(entity) };
         Some(match *call {

@@ -65,6 +65,8 @@ trait Cached {
     fn run(&mut self, world: &mut World, path: usize, write: Option<u32>) -> Vec<Seen>;
 
     fn insert_units(&mut self, world: &mut World) -> usize;
+
+    fn join_rewinds(&mut self, world: &mut World);
 }
 
 impl<const M: bool, F: QueryFilter> Cached for Query<Item<M>, F> {
@@ -78,6 +80,10 @@ impl<const M: bool, F: QueryFilter> Cached for Query<Item<M>, F> {
 
     fn insert_units(&mut self, world: &mut World) -> usize {
         self.insert_all(world, Unit::<M>::new(0))
+    }
+
+    fn join_rewinds(&mut self, world: &mut World) {
+        self.rewind_with(world);
     }
 }
 
@@ -208,6 +214,16 @@ impl Reader {
     /// A run that gives each match a `Unit`, and returns how many those were.
     pub fn insert_units(&mut self, world: &mut World) -> usize {
         self.query.insert_units(world)
+    }
+
+    /// Makes it rewind with the world, and returns what it has seen.
+    pub fn join_rewinds(&mut self, world: &mut World) -> u64 {
+        self.query.join_rewinds(world);
+        self.twin.seen
+    }
+
+    pub fn rewind(&mut self, seen: u64) {
+        self.twin.seen = seen;
     }
 
     /// Sees every change so far, for a model whose clock starts again.

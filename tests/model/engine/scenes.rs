@@ -51,7 +51,7 @@ impl Shared {
         if !are_alive || family.len() > if state.has_room() { 20 } else { 2 } {
             return None;
         }
-        let rows = family.iter().map(|it| (it.to_string(), (*it, state.model.rows[it].clone()))).collect();
+        let rows = family.iter().map(|it| (it.to_string(), (*it, state.model.rows[it].without_transients()))).collect();
         let keys = KEY_NAMES.into_iter().filter_map(|name| Some((state.living_key(name)?, name))).collect();
         drop(state);
         Some(Written { scene: format.read_scene(registry, &format.write(&view)), rows, keys })

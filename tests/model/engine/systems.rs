@@ -85,6 +85,16 @@ impl Systems {
         state.lock().tally.expect(result.map(|()| None));
     }
 
+    /// Makes them rewind with the world, and returns what the view has seen.
+    pub fn join_rewinds(&mut self, world: &mut World) -> u64 {
+        self.schedule.rewind_with(world);
+        self.orders.lock().unwrap().twin.seen
+    }
+
+    pub fn rewind(&mut self, seen: u64) {
+        self.orders.lock().unwrap().twin.seen = seen;
+    }
+
     /// Sees every change so far, for a model whose clock starts again. The commands that a panic left must go unapplied.
     pub fn catch_up(&mut self, world: &mut World) {
         self.orders.lock().unwrap().calls = None;

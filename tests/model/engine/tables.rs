@@ -38,12 +38,32 @@ pub struct KindCalls {
     /// For an indexed component, which cannot be written in place, this is `None` and `find` is not.
     pub write: Option<fn(&mut World, Entity, u32) -> Result<()>>,
     pub find: Option<fn(&World, u32) -> Vec<Entity>>,
-    pub listen: fn() -> Listen,
+    pub listen: fn() -> Box<dyn Listen>,
     hook: fn(&mut World, Moment, Callback) -> HookId,
 }
 
-/// Reads a `Removed` or a `Relinked`. The first call subscribes.
-pub type Listen = Box<dyn FnMut(&mut World) -> Vec<Entity> + Send>;
+/// A `Removed` or a `Relinked`.
+pub trait Listen {
+    /// The first call subscribes.
+    fn read(&mut self, world: &mut World) -> Vec<Entity>;
+
+    fn join_rewinds(&mut self, world: &mut World);
+}
+
+macro_rules! listen {
+    ($($name:ident: $bound:ident),*) => {$(
+        impl<T: $bound> Listen for Param<$name<'static, T>> {
+            fn read(&mut self, world: &mut World) -> Vec<Entity> {
+                world.split((self,)).unwrap().0.read().collect()
+            }
+
+            fn join_rewinds(&mut self, world: &mut World) {
+                self.rewind_with(world);
+            }
+        }
+    )*};
+}
+listen!(Removed: Component, Relinked: Relation);
 
 fn kind_calls<T: Value + Mutable>() -> KindCalls {
     let write = |world: &mut World, entity, number| world.get_mut::<T>(entity).map(|mut value| *value = T::new(number));
@@ -63,10 +83,7 @@ fn common_calls<T: Value>() -> KindCalls {
         built: |builder| builder.has::<T>().then(|| builder.get::<T>().unwrap().number()),
         write: None,
         find: None,
-        listen: || {
-            let mut removed = Param::<Removed<T>>::new();
-            Box::new(move |world| world.split((&mut removed,)).unwrap().0.read().collect())
-        },
+        listen: || Box::new(Param::<Removed<T>>::new()),
         hook: |world, moment, callback| {
             let hook = move |world: &mut World, entity| callback(world, entity, None);
             match moment {
@@ -193,7 +210,7 @@ pub struct RelCalls {
     pub all_sources: fn(&World) -> Vec<(Entity, Vec<Entity>)>,
     pub reorder: fn(&mut World, Entity, Entity, usize) -> Result<()>,
     pub sort: fn(&mut World, Entity) -> Result<()>,
-    pub listen: fn() -> Listen,
+    pub listen: fn() -> Box<dyn Listen>,
     hook: fn(&mut World, Moment, Callback) -> HookId,
 }
 
@@ -220,10 +237,7 @@ fn rel_calls<R: Link>() -> RelCalls {
             world.iter::<(Entity, Sources<R>, Has<Disabled>)>().map(|item| (item.0, item.1.collect())).collect()
         },
         reorder: World::reorder_source::<R>,
-        listen: || {
-            let mut relinked = Param::<Relinked<R>>::new();
-            Box::new(move |world| world.split((&mut relinked,)).unwrap().0.read().collect())
-        },
+        listen: || Box::new(Param::<Relinked<R>>::new()),
         sort: |world, target| {
             world.sort_sources_by_key::<R, _>(target, |_, source| {
                 user_code();
@@ -260,12 +274,16 @@ pub struct Types {
 impl Types {
     pub fn get(maybe: bool) -> &'static Types {
         static BOTH: std::sync::LazyLock<[Types; 2]> = std::sync::LazyLock::new(|| {
-            [Types::new::<false, Badge, Cell>(), Types::new::<true, MaybeBadge, MaybeCell>()]
+            [Types::new::<false, Badge, Cell, 0>(), Types::new::<true, MaybeBadge, MaybeCell, 20>()]
         });
         &BOTH[usize::from(maybe)]
     }
 
-    fn new<const M: bool, B: Value + Indexed + Encoded + Decoded, C: Value + Indexed + Encoded + Decoded>() -> Types {
+    fn new<const M: bool, B, C, const PADDING: usize>() -> Types
+    where
+        B: Value + Indexed + Encoded + Decoded,
+        C: Value + Indexed + Encoded + Decoded,
+    {
         Types {
             maybe: M,
             kinds: [
@@ -278,6 +296,7 @@ impl Types {
                 kind_calls::<Disabled>(),
                 indexed_calls::<B>(),
                 indexed_calls::<C>(),
+                kind_calls::<Sprite<PADDING>>(),
             ],
             rels: [
                 rel_calls::<ChildOf>(),
@@ -299,7 +318,9 @@ impl Types {
                 shape::<Disabled>(),
                 shape::<B>(),
                 shape::<C>(),
+                shape::<Sprite<PADDING>>(),
                 shape::<()>(),
+                shape::<(Watched<M>, Sprite<PADDING>)>(),
                 shape::<((Small<M>, B), (Anchor<M>, C))>(),
                 shape::<(Small<M>, Watched<M>)>(),
                 shape::<(Watched<M>, (Unit<M>, Wide<M>))>(),

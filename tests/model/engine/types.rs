@@ -99,6 +99,29 @@ impl<const MAYBE: bool> Value for Anchor<MAYBE> {
     }
 }
 
+/// Transient. It is pooled if it has padding. It is `Clone` for `insert_all`, but the world is not told so.
+#[derive(Clone)]
+pub struct Sprite<const PADDING: usize>(Payload, [u32; PADDING]);
+
+impl<const PADDING: usize> Component for Sprite<PADDING> {
+    type Mode = ReadWrite;
+    const MAYBE: bool = true;
+    const TRANSIENT: bool = true;
+}
+
+impl<const PADDING: usize> Value for Sprite<PADDING> {
+    const KIND: Kind = Kind::Sprite;
+
+    fn new(number: u32) -> Self {
+        Sprite(Payload::new(number), [number; PADDING])
+    }
+
+    fn number(&self) -> u32 {
+        assert_eq!(self.1, [self.0.number(); PADDING]);
+        self.0.number()
+    }
+}
+
 impl Value for Disabled {
     const KIND: Kind = Kind::Disabled;
 
