@@ -132,7 +132,7 @@ impl World {
     /// From then on, the same calls give the same ids and the same order as if it had never left that state, so handles
     /// made since may be given out again. No hook runs. Hooks, queries, subscriptions, `Local`s and transient resources
     /// stay, as do the transient components of entities that are alive both before and after. Unread messages go, as do
-    /// the observers of entities that are no longer there. Every other tracked value counts as added and changed. For
+    /// the observers of entities that are no longer there. Every tracked value counts as added and changed. For
     /// rollback that also covers those, see [`rewind`](World::rewind).
     ///
     /// It is an error inside a hook or an observer, and for another world's snapshot.

@@ -221,3 +221,29 @@ fn a_checkpoint_can_be_cloned_after_a_panic_in_a_column_that_it_was_giving_up() 
     assert!(!survives(|| world.checkpoint_into(&mut saved).unwrap()));
     assert!(world.rewind(&saved.clone()).unwrap_err().to_string().contains("holds nothing"));
 }
+
+#[test]
+fn a_resource_that_was_transient_at_the_checkpoint_is_removed() {
+    let mut world = World::new();
+    world.insert_resource(Health(1));
+    let mut saved = checkpoint(&mut world);
+    world.insert_transient_resource(Health(2));
+    rewind(&mut world, &saved);
+    assert_eq!(world.resource::<Health>().unwrap().0, 2);
+    world.checkpoint_into(&mut saved).unwrap();
+    world.insert_resource(Health(3));
+    rewind(&mut world, &saved);
+    assert!(!world.has_resource::<Health>());
+}
+
+#[test]
+fn a_resource_that_turns_transient_leaves_the_next_checkpoint() {
+    let mut world = World::new();
+    world.insert_resource(Health(1));
+    let mut saved = checkpoint(&mut world);
+    world.insert_transient_resource(Health(2));
+    world.checkpoint_into(&mut saved).unwrap();
+    world.insert_resource(Health(3));
+    rewind(&mut world, &saved);
+    assert!(!world.has_resource::<Health>());
+}

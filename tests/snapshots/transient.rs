@@ -4,22 +4,14 @@ use crate::common::{Drops, Token, allocations};
 use crate::*;
 
 /// It is not `Clone`.
+#[derive(Component)]
+#[component(transient, tracked)]
 struct Sprite(u32, #[expect(dead_code, reason = "it counts its drop")] Token);
 
-impl Component for Sprite {
-    type Mode = transecs::ReadWriteTracked;
-    const MAYBE: bool = true;
-    const TRANSIENT: bool = true;
-}
-
 /// It is large enough for a pool.
+#[derive(Component)]
+#[component(transient)]
 struct Mesh([u32; 32]);
-
-impl Component for Mesh {
-    type Mode = transecs::ReadWrite;
-    const MAYBE: bool = true;
-    const TRANSIENT: bool = true;
-}
 
 #[test]
 fn a_transient_value_stays_exactly_on_a_handle_that_lives_before_and_after() {
@@ -46,7 +38,9 @@ fn a_transient_value_stays_exactly_on_a_handle_that_lives_before_and_after() {
 
         let dressed = world.iter::<(Entity, &Sprite, &Mesh)>().map(|(e, sprite, mesh)| (e, sprite.0, mesh.0[31]));
         assert!(dressed.eq([(moved, 0, 0), (still, 2, 2)]) && world.contains(killed));
-        assert_eq!((world.resource::<Mesh>().unwrap().0[0], added.iter(&world).count()), (4, 0));
+        assert_eq!(world.resource::<Mesh>().unwrap().0[0], 4);
+        // Only a rewind leaves a table untouched.
+        assert!(added.iter(&world).eq([moved].into_iter().chain((!exact).then_some(still))));
         assert_eq!(drops.counts(), [1, 0, 0, 1]);
         assert_eq!(world.try_clone().unwrap().iter::<&Sprite>().count(), 0);
         drop(world);
