@@ -5,11 +5,13 @@
 //! ```
 //!
 //! A peer guesses that the other player still does what they last did, and carries on. When an input arrives that
-//! differs from the guess, it restores the snapshot of that frame and plays the frames since then again. Both end with
+//! differs from the guess, it rewinds to that frame's checkpoint and plays the frames since then again. Both end with
 //! the checksum of a game that never guessed, although it covers entity ids and iteration order.
+//!
+//! `examples/netcode` does the same on ggrs, with a schedule, messages, observers and a late joiner.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use transecs::{Result, Snapshot, prelude::*};
+use transecs::{Checkpoint, Result, prelude::*};
 
 const FRAMES: usize = 600;
 /// The latest that an input arrives, and so the furthest that a peer rolls back.
@@ -23,7 +25,7 @@ struct Input {
     fire: bool,
 }
 
-// All that a snapshot holds must be `Clone`.
+// All that a checkpoint holds must be `Clone`.
 #[derive(Component, Clone, Hash)]
 struct Player(usize);
 
@@ -37,7 +39,7 @@ struct Bullet {
 }
 
 #[derive(Component, Clone, Hash)]
-#[component(maybe)]
+#[component(maybe, tracked)]
 struct Stunned(u32);
 
 #[derive(Relation, Clone)]
@@ -54,9 +56,10 @@ struct FramesPlayed(usize);
 
 struct Game {
     world: World,
-    // Queries outlive a restore.
+    // Queries outlive a rewind.
     players: Query<(Entity, &'static Player, &'static mut Position, Option<&'static mut Stunned>)>,
     bullets: Query<(Entity, &'static mut Bullet, &'static mut Position, FirstTarget<FiredBy>), Without<Player>>,
+    newly_stunned: Query<&'static Player, Added<Stunned>>,
     commands: Commands,
 }
 
@@ -66,17 +69,23 @@ impl Game {
         world.spawn_batch([(Player(0), Position(0)), (Player(1), Position(ARENA / 2))]);
         world.insert_resource(Score([0, 0]));
         world.insert_transient_resource(FramesPlayed(0));
-        Game { world, players: Query::new(), bullets: Query::new(), commands: Commands::new() }
+        // What this query has seen is part of the game's state, so it must go back with the world.
+        let mut newly_stunned = Query::new();
+        newly_stunned.rewind_with(&mut world);
+        Game { world, players: Query::new(), bullets: Query::new(), newly_stunned, commands: Commands::new() }
     }
 
     fn play(&mut self, inputs: [Input; 2]) -> Result<()> {
+        for loser in Vec::from_iter(self.newly_stunned.iter(&self.world).map(|player| player.0)) {
+            self.world.resource_mut::<Score>()?.0[1 - loser] += 1;
+        }
         let parts = (&mut self.players, &mut self.bullets, &mut self.commands);
         let (mut players, mut bullets, mut spawner) = self.world.split(parts)?;
         for (entity, player, position, stunned) in players.iter_mut() {
             let Input { step, fire } = inputs[player.0];
             match stunned {
-                Some(Stunned(0)) => spawner.remove::<Stunned>(entity),
-                Some(Stunned(frames)) => *frames -= 1,
+                Some(stunned) if stunned.0 == 0 => spawner.remove::<Stunned>(entity),
+                Some(mut stunned) => stunned.0 -= 1,
                 None => {
                     position.0 = (position.0 + step).rem_euclid(ARENA);
                     if fire {
@@ -91,9 +100,8 @@ impl Game {
             position.0 = (position.0 + bullet.speed).rem_euclid(ARENA);
             bullet.range -= 1;
             let victim = players.iter().find(|&(player, _, at, _)| player != owner && at.0 == position.0);
-            if let Some((victim, &Player(loser), ..)) = victim {
+            if let Some((victim, ..)) = victim {
                 spawner.insert(victim, Stunned(3));
-                spawner.try_queue(move |world| world.resource_mut::<Score>().map(|score| score.0[1 - loser] += 1));
             }
             if victim.is_some() || bullet.range == 0 {
                 spawner.despawn(entity);
@@ -134,7 +142,7 @@ struct Peer {
     remote: Vec<Input>,
     confirmed: usize,
     /// The state before each of the last frames, at the frame's number modulo the length.
-    history: [Snapshot; MAX_DELAY],
+    history: [Checkpoint; MAX_DELAY],
     rollbacks: usize,
     deepest: usize,
 }
@@ -146,7 +154,7 @@ impl Peer {
     }
 
     fn play(&mut self, frame: usize) -> Result<()> {
-        self.game.world.snapshot_into(&mut self.history[frame % MAX_DELAY])?;
+        self.game.world.checkpoint_into(&mut self.history[frame % MAX_DELAY])?;
         let mut inputs = [self.remote[frame]; 2];
         inputs[self.player] = pressed(self.player, frame);
         self.game.play(inputs)
@@ -171,7 +179,7 @@ impl Peer {
         let Some(wrong) = wrong else { return Ok(()) };
         self.rollbacks += 1;
         self.deepest = self.deepest.max(self.remote.len() - wrong);
-        self.game.world.restore(&self.history[wrong % MAX_DELAY])?;
+        self.game.world.rewind(&self.history[wrong % MAX_DELAY])?;
         (wrong..self.remote.len()).try_for_each(|frame| self.play(frame))
     }
 }
