@@ -1,4 +1,4 @@
-//! Plays in place of `controls`, and checks that saving, loading, rewinding and pausing give the very same world.
+//! Plays in place of `controls`, and checks that loading, rewinding, pausing and restarting give the very same world.
 
 use crate::{Fallible, clock::STEP, game::Game, parts::*, sets::Frame};
 use glam::Vec2;
@@ -6,7 +6,7 @@ use std::fs;
 use transecs::{Error, NonSendMut, ParamSet, prelude::*};
 
 /// The frame of the last check.
-pub const CHECKED: u32 = 88;
+pub const CHECKED: u32 = 108;
 
 pub fn add_to(frame: &mut Schedule) {
     let mut checks = Checks::default();
@@ -26,11 +26,12 @@ fn act(
     match *frame {
         20 => agenda.0.push(Action::Save),
         41 | 83 | 84 => agenda.0.push(Action::Load),
+        89 => agenda.0.push(Action::Restart),
         _ => {}
     }
     elapsed.0 = if agenda.0.is_empty() { STEP } else { 0.0 };
     input.rewind = (62..=81).contains(&*frame);
-    paused.0 = (85..=CHECKED).contains(&*frame);
+    paused.0 = (85..=88).contains(&*frame);
 }
 
 /// `&World` could reach the game too, so the two take turns.
@@ -66,7 +67,8 @@ impl Checks {
                 fs::remove_file(&game.save_path)?;
             }
             84 => check(refused && json()? == self.later, "so is a missing one")?,
-            CHECKED => check(json()? == self.later, "nothing moves in a pause")?,
+            88 => check(json()? == self.later, "nothing moves in a pause")?,
+            CHECKED => check(json()? == self.saved, "a restart goes back past the load, and plays the same again")?,
             _ => {}
         }
         if refused {

@@ -5,7 +5,7 @@
 use crate::{Fallible, parts::*, rules, sets::Frame, templates};
 use glam::Vec2;
 use std::{collections::VecDeque, fs, io::Write, mem, path::PathBuf};
-use transecs::{Registry, Result, Snapshot, prelude::*};
+use transecs::{Checkpoint, Registry, Result, prelude::*};
 
 /// How many steps can be undone.
 pub const HISTORY: usize = 240;
@@ -23,23 +23,32 @@ fn advance(world: &mut World) -> Result<()> {
     outcome
 }
 
+fn checkpoint(world: &mut World) -> Result<Checkpoint> {
+    let mut checkpoint = Checkpoint::default();
+    world.checkpoint_into(&mut checkpoint)?;
+    Ok(checkpoint)
+}
+
 /// A `Schedule` is not `Sync`, so this is kept as a non-`Send` value, which a rewind and a load leave alone.
 pub struct Game {
     /// The world before each of the latest steps, oldest first.
-    pub history: VecDeque<Snapshot>,
+    pub history: VecDeque<Checkpoint>,
     pub rewinding: bool,
     /// How the last save or load went, and for how many more steps to show that.
     pub notice: Option<(String, u32)>,
     pub save_path: PathBuf,
     schedule: Schedule,
     registry: Registry,
-    opening: Snapshot,
+    opening: Checkpoint,
 }
 
 impl Game {
-    pub fn new(world: &World, save_path: PathBuf) -> Result<Game> {
-        let (schedule, registry, opening) = (rules::schedule(), registry(), world.snapshot()?);
-        let history = VecDeque::new();
+    pub fn new(world: &mut World, save_path: PathBuf) -> Result<Game> {
+        // A rule may then use `Added`, `Changed` or `Removed`, and still play the same after a rewind.
+        let mut schedule = rules::schedule();
+        schedule.rewind_with(world);
+        schedule.bind(world)?;
+        let (history, registry, opening) = (VecDeque::new(), registry(), checkpoint(world)?);
         Ok(Game { history, rewinding: false, notice: None, save_path, schedule, registry, opening })
     }
 
@@ -60,21 +69,21 @@ impl Game {
             }
             Action::Rewind => {
                 if let Some(past) = self.history.pop_back() {
-                    world.restore(&past)?;
+                    world.rewind(&past)?;
                 }
             }
             Action::Restart => {
                 self.history.clear();
-                world.restore(&self.opening)?;
+                world.rewind(&self.opening)?;
             }
             Action::Save => match self.save(world) {
                 Ok(()) => self.notify(format!("Saved {}", self.save_path.display())),
                 Err(error) => self.notify(format!("Cannot save {}: {error}", self.save_path.display())),
             },
             Action::Load => {
-                let before = world.snapshot()?;
+                let before = checkpoint(world)?;
                 if let Err(error) = self.load(world) {
-                    world.restore(&before)?;
+                    world.rewind(&before)?;
                     self.notify(format!("Cannot load {}: {error}", self.save_path.display()));
                 } else {
                     self.history.clear();
@@ -85,12 +94,12 @@ impl Game {
         Ok(())
     }
 
-    /// When the history is full, the new snapshot reuses the memory of the oldest.
-    fn remember(&mut self, world: &World) -> Result<()> {
+    /// When the history is full, its oldest checkpoint is filled again, with only what differs.
+    fn remember(&mut self, world: &mut World) -> Result<()> {
         let oldest = if self.history.len() == HISTORY { self.history.pop_front() } else { None };
-        let mut snapshot = oldest.unwrap_or_default();
-        world.snapshot_into(&mut snapshot)?;
-        self.history.push_back(snapshot);
+        let mut checkpoint = oldest.unwrap_or_default();
+        world.checkpoint_into(&mut checkpoint)?;
+        self.history.push_back(checkpoint);
         Ok(())
     }
 

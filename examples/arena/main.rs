@@ -6,8 +6,8 @@
 //! ```
 //!
 //! Read `parts.rs` for the components, `templates.ron` for what is made of them, `rules/` for the hooks and systems,
-//! and `game.rs` for snapshots and saves. Each module adds its own systems to a schedule, and places them by the sets
-//! of `sets.rs`. Only this file, `controls.rs` and `draw.rs` know of the window.
+//! and `game.rs` for checkpoints and saves. Each module adds its own systems to a schedule, and places them by the
+//! sets of `sets.rs`. Only this file, `controls.rs` and `draw.rs` know of the window.
 
 mod autopilot;
 mod clock;
@@ -32,7 +32,7 @@ type Fallible<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 const USAGE: &str = "usage: arena [--frames N [--screenshot FILE.png]]
 
 With no arguments you play, and F5 saves to arena-save.json in the current folder.
-  --frames N          play N frames on autopilot, checking rewind, save, load and pause, then exit
+  --frames N          play N frames on autopilot, checking rewind, save, load, pause and restart, then exit
   --screenshot FILE   write the last of those frames as a PNG";
 
 #[derive(Default)]
@@ -100,7 +100,8 @@ fn assemble(add_player: fn(&mut Schedule), save_path: PathBuf) -> Fallible<(Worl
     world.insert_transient_resource(Elapsed::default());
     world.insert_transient_resource(Paused::default());
     world.insert_transient_resource(Agenda::default());
-    world.insert_non_send(Game::new(&world, save_path)?);
+    let game = Game::new(&mut world, save_path)?;
+    world.insert_non_send(game);
     world.insert_non_send(draw::light_material()?);
 
     let mut frame = Schedule::new();

@@ -1,6 +1,6 @@
-//! The components and resources. All of the game's state is in them, so a snapshot or a save misses nothing.
+//! The components and resources. All of the game's state is in them, so a checkpoint or a save misses nothing.
 //!
-//! Snapshots need each to be `Clone`, and saves need each to have a name in [`registry`]. Lengths are in pixels of an
+//! Checkpoints need each to be `Clone`, and saves need each to have a name in [`registry`]. Lengths are in pixels of an
 //! unscaled window, and times are in steps, of which there are 60 to a second.
 
 use glam::Vec2;
@@ -70,8 +70,8 @@ pub struct Spark {
     pub hue: f32,
 }
 
-/// A resource: the disabled entities that `templates.ron` describes. Snapshots and saves hold them like any others, so
-/// these handles are kept with them.
+/// A resource: the disabled entities that `templates.ron` describes. Checkpoints and saves hold them like any others,
+/// so these handles are kept with them.
 #[derive(Component, Clone, Copy, Serialize, Deserialize)]
 pub struct Templates {
     pub ship: Entity,
@@ -87,7 +87,7 @@ pub struct Round {
     pub score: u64,
 }
 
-/// A resource: what the player holds down. Like the next three it is transient, so snapshots and saves leave it alone.
+/// A resource: what the player holds down. Like the next three it is transient, so rewinds and saves leave it alone.
 #[derive(Component, Default)]
 pub struct Input {
     pub thrust: Vec2,
