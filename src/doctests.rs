@@ -23,6 +23,7 @@ pages! {
     ids "docs/ids.md";
     indexes "docs/indexes.md";
     inspect "docs/inspect.md";
+    netcode "docs/netcode.md" "serde";
     queries "docs/queries.md";
     recipes "docs/recipes.md";
     relations "docs/relations.md";
