@@ -26,6 +26,14 @@ pub(crate) struct RawColumn<'a> {
 }
 
 impl RawColumn<'_> {
+    /// With `DENSE`, tells the compiler that there is nothing but values. A loop over many small columns is compiled both
+    /// ways, and then spends on each little more than its copy.
+    #[inline(always)]
+    pub(crate) fn narrowed<const DENSE: bool>(self) -> Self {
+        debug_assert!(!DENSE || self.descriptor.storage.is_dense());
+        if DENSE { RawColumn { pool: None, bits: None, ticks: None, blocks: &[], ..self } } else { self }
+    }
+
     /// Whether the cells can be copied as bytes, vacant ones and all.
     #[inline]
     pub(crate) fn is_plain(&self) -> bool {
@@ -49,7 +57,7 @@ impl RawColumn<'_> {
     }
 
     /// Visits the first row and the length of each run of values that are adjacent in memory.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn for_each_run(&self, mut visit: impl FnMut(usize, usize)) {
         match self.bits {
             Some(bits) => {

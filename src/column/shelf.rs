@@ -11,7 +11,7 @@ use crate::base::ids::Handle;
 use crate::base::tick::Tick;
 use crate::base::version::Version;
 use crate::base::word::{WORD, Word, bit, pop};
-use crate::component::descriptor::Descriptor;
+use crate::component::descriptor::{CloneFn, Descriptor};
 use alloc::vec::Vec;
 use core::{alloc::Layout, ptr};
 
@@ -93,7 +93,7 @@ impl<K> Shelf<K> {
     }
 
     /// The column in the span at a position.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn column(&self, position: usize) -> RawColumn<'_> {
         let &Span { len, start, word, .. } = &self.spans[position];
         let (len, maybe) = (len as usize, self.descriptor.storage.maybe);
@@ -149,73 +149,89 @@ impl<K> Shelf<K> {
         self.cut = 0;
     }
 
-    /// Gives an empty span room for so many rows.
-    #[inline]
-    fn fit(&mut self, position: usize, len: usize) {
+    /// Gives an empty span room for so many rows, and returns its first cell.
+    #[inline(always)]
+    fn fit(&mut self, position: usize, len: usize) -> usize {
         let span = &mut self.spans[position];
         if len <= span.room as usize {
-            return;
+            return span.start;
         }
         let room = if span.room == 0 { len } else { len + len / 2 };
-        let is_last = span.start + span.room as usize == self.cut && span.room > 0;
+        let is_last = span.room > 0 && span.start + span.room as usize == self.cut;
         let (start, word) = if is_last { (span.start, span.word) } else { (self.cut, self.bits.len()) };
         self.cells.reserve(start + room);
-        self.ticks.iter_mut().flatten().for_each(|ticks| ticks.reserve(start + room));
+        if let Some(ticks) = &mut self.ticks {
+            ticks.iter_mut().for_each(|ticks| ticks.reserve(start + room));
+        }
         if self.descriptor.storage.maybe {
             self.bits.resize(word + room.div_ceil(WORD), 0);
         }
         (span.start, span.word, span.room, self.cut) = (start, word, room as u32, start + room);
+        start
     }
 
-    /// Fills an empty span with clones of a column's values.
+    /// Fills an empty span with clones of a column's values. Panics if there is one that cannot be cloned.
     ///
     /// # Safety
-    /// As for `update`.
-    #[inline]
+    /// As for `Update::put`.
+    #[inline(always)]
     unsafe fn fill(&mut self, position: usize, from: RawColumn<'_>) {
         let len = from.len;
         if len == 0 || from.bits.is_some_and(|bits| bits.iter().all(|&word| word == 0)) {
             return;
         }
-        self.fit(position, len);
-        let (&Span { start, word, .. }, size) = (&self.spans[position], self.descriptor.layout.size());
+        let start = self.fit(position, len);
         let clone = self.descriptor.clone.expect("the caller has checked that the type can be cloned");
-        // SAFETY: the span has room for the rows, and is vacant. Its length or a row's bit is set once the clone is
-        // there.
+        // SAFETY: the span has room for the rows, and is vacant. Its length is set once the clones are there.
         unsafe {
-            if !self.descriptor.storage.maybe || (from.is_plain() && from.bits.is_some()) {
+            if self.descriptor.storage.maybe && !(from.is_plain() && from.bits.is_some()) {
+                self.fill_by_runs(position, from, clone);
+            } else {
                 match from.is_plain() {
-                    true => self.cells.cell(start).copy_from_nonoverlapping(from.head, len * size),
+                    true => {
+                        self.cells.cell(start).copy_from_nonoverlapping(from.head, len * self.descriptor.layout.size())
+                    }
                     false => clone(from.head, self.cells.cell(start), len),
                 }
-                from.bits.inspect(|bits| self.bits[word..][..bits.len()].copy_from_slice(bits));
-                self.spans[position].len = len as u32;
-            } else {
-                self.bits[word..][..len.div_ceil(WORD)].fill(0);
-                self.spans[position].len = len as u32;
-                from.for_each_run(|first, count| {
-                    let cell = self.cells.cell(start + first);
-                    if let Some(pool) = &mut self.pool {
-                        pool.make_room(1);
-                        self.scratch.reserve(1);
-                        clone(from.value(first), self.scratch.head(), 1);
-                        let handle = pool.allocate();
-                        pool.cell(handle).copy_from_nonoverlapping(self.scratch.head(), size);
-                        cell.cast().write(handle);
-                    } else {
-                        clone(from.value(first), cell, count);
-                    }
-                    (first..first + count).for_each(|row| self.bits[word + row / WORD] |= bit(row));
-                });
+                let span = &mut self.spans[position];
+                from.bits.inspect(|bits| self.bits[span.word..][..bits.len()].copy_from_slice(bits));
+                span.len = len as u32;
             }
-            self.column(position).copy_ticks(&from, 0..len, true);
+            if from.ticks.is_some() {
+                self.column(position).copy_ticks(&from, 0..len, true);
+            }
         }
+    }
+
+    /// `fill`, for a maybe component whose vacant cells cannot be copied.
+    ///
+    /// # Safety
+    /// As for `fill`. The span must have room for the rows, and `clone` be the type's.
+    unsafe fn fill_by_runs(&mut self, position: usize, from: RawColumn<'_>, clone: CloneFn) {
+        let &Span { start, word, .. } = &self.spans[position];
+        self.bits[word..][..from.len.div_ceil(WORD)].fill(0);
+        self.spans[position].len = from.len as u32;
+        // SAFETY: a run holds values there, and is vacant here. A row's bit is set once its clone is in place.
+        from.for_each_run(|first, count| unsafe {
+            let cell = self.cells.cell(start + first);
+            if let Some(pool) = &mut self.pool {
+                pool.make_room(1);
+                self.scratch.reserve(1);
+                clone(from.value(first), self.scratch.head(), 1);
+                let handle = pool.allocate();
+                pool.cell(handle).copy_from_nonoverlapping(self.scratch.head(), self.descriptor.layout.size());
+                cell.cast().write(handle);
+            } else {
+                clone(from.value(first), cell, count);
+            }
+            (first..first + count).for_each(|row| self.bits[word + row / WORD] |= bit(row));
+        });
     }
 
     /// Replaces the values of a span that a column of the same version has written since.
     ///
     /// # Safety
-    /// As for `update`.
+    /// As for `Update::put`.
     unsafe fn patch(&mut self, position: usize, from: RawColumn<'_>, since: Tick) {
         if !self.descriptor.bitwise {
             self.scratch.reserve(1);
@@ -263,49 +279,62 @@ impl<K: Copy + Ord> Shelf<K> {
         self.spans.sort_unstable_by_key(|span| span.key);
     }
 
-    /// Makes this hold clones of some columns, which come by ascending key, and nothing else. It was last updated at
-    /// the tick `since`, and copies only what differs. After a panic it must be cleared.
-    ///
-    /// # Safety
-    /// The columns must be true, of this shelf's type and storage, and have ticks if it keeps those. Nobody may write
-    /// them meanwhile. If one has a value, the type must have a `clone`.
-    #[inline]
-    pub(crate) unsafe fn update<'a>(
-        &mut self,
-        columns: impl Iterator<Item = (K, Version, RawColumn<'a>)>,
-        since: Tick,
-    ) {
+    /// Starts to make this hold clones of some columns, and nothing else. It was last updated at the tick `since`. If
+    /// the update is not finished, as after a panic, the shelf must be cleared.
+    pub(crate) fn update(&mut self, since: Tick) -> Update<'_, K> {
         if self.cut / MOST_WASTE > self.spans.iter().map(|span| span.room as usize).sum::<usize>() + WORD {
             self.clear();
         }
-        let (known, mut next, mut is_tidy) = (self.spans.len(), 0, true);
-        for (key, version, column) in columns {
-            debug_assert!(column.descriptor.identity() == self.descriptor.identity());
-            while next < known && self.spans[next].key < Some(key) {
-                (self.spans[next].key, next, is_tidy) = (None, next + 1, false);
-            }
-            let position = if next < known && self.spans[next].key == Some(key) {
-                next += 1;
-                next - 1
-            } else {
-                is_tidy &= next == known;
-                self.spans.push(Span { key: Some(key), version: Version::NONE, len: 0, room: 0, start: 0, word: 0 });
-                self.spans.len() - 1
-            };
-            // SAFETY: passed on from the caller.
-            unsafe {
-                if !self.spans[position].version.is(version) {
-                    self.empty(position);
-                    self.fill(position, column);
-                    self.spans[position].version = version;
-                } else if self.ticks.is_some() {
-                    self.patch(position, column, since);
-                }
-            }
+        Update { known: self.spans.len(), shelf: self, since, next: 0, is_tidy: true }
+    }
+}
+
+/// Walks a shelf's spans beside the columns that it is given.
+pub(crate) struct Update<'a, K> {
+    shelf: &'a mut Shelf<K>,
+    since: Tick,
+    /// How many spans it had, and how many of those have been passed.
+    known: usize,
+    next: usize,
+    is_tidy: bool,
+}
+
+impl<K: Copy + Ord> Update<'_, K> {
+    /// Copies what differs of a column. Columns must come by ascending key.
+    ///
+    /// # Safety
+    /// It must be true, of the shelf's type and storage, and have ticks if that keeps those. Nobody may write it
+    /// meanwhile.
+    #[inline(always)]
+    pub(crate) unsafe fn put(&mut self, key: K, version: Version, column: RawColumn<'_>) {
+        let shelf = &mut *self.shelf;
+        debug_assert!(column.descriptor.identity() == shelf.descriptor.identity());
+        while self.next < self.known && shelf.spans[self.next].key < Some(key) {
+            (shelf.spans[self.next].key, self.next, self.is_tidy) = (None, self.next + 1, false);
         }
-        self.spans[next..known].iter_mut().for_each(|span| span.key = None);
-        if !is_tidy || next < known {
-            self.tidy();
+        let mut position = self.next;
+        // SAFETY: passed on from the caller, and a span is empty when it is filled.
+        unsafe {
+            if position < self.known && shelf.spans[position].key == Some(key) {
+                self.next += 1;
+                if shelf.spans[position].version.is(version) {
+                    return column.ticks.map_or((), |_| shelf.patch(position, column, self.since));
+                }
+                shelf.empty(position);
+            } else {
+                (position, self.is_tidy) = (shelf.spans.len(), self.is_tidy && self.next == self.known);
+                shelf.spans.push(Span { key: Some(key), version: Version::NONE, len: 0, room: 0, start: 0, word: 0 });
+            }
+            shelf.fill(position, column);
+        }
+        shelf.spans[position].version = version;
+    }
+
+    /// Drops the columns that it was not given.
+    pub(crate) fn finish(self) {
+        self.shelf.spans[self.next..self.known].iter_mut().for_each(|span| span.key = None);
+        if !self.is_tidy || self.next < self.known {
+            self.shelf.tidy();
         }
     }
 }
@@ -313,10 +342,12 @@ impl<K: Copy + Ord> Shelf<K> {
 impl<K: Copy + Ord> Clone for Shelf<K> {
     fn clone(&self) -> Self {
         let mut clone = Shelf::new(&self.descriptor, self.ticks.is_some());
-        let spans = self.spans.iter().enumerate();
-        let columns = spans.map(|(position, span)| (span.key(), span.version, self.column(position)));
-        // SAFETY: the columns are this shelf's, whose values are clones already.
-        unsafe { clone.update(columns, Tick::default()) };
+        let mut update = clone.update(Tick::default());
+        for (position, span) in self.spans.iter().enumerate() {
+            // SAFETY: the column is this shelf's, which the clone is like.
+            unsafe { update.put(span.key(), span.version, self.column(position)) };
+        }
+        update.finish();
         clone
     }
 }

@@ -42,6 +42,12 @@ impl Storage {
     pub(crate) fn of<T: Component>() -> Storage {
         Storage { maybe: T::MAYBE, tracked: has_ticks::<T>(), pooled: is_pooled::<T>() }
     }
+
+    /// Whether a column is nothing but a value for each row.
+    #[inline]
+    pub(crate) fn is_dense(self) -> bool {
+        !self.maybe && !self.tracked
+    }
 }
 
 #[inline(always)]

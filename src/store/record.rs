@@ -176,10 +176,16 @@ impl Record {
     /// Each column and its table, in table order.
     #[inline]
     pub(crate) fn columns(&self) -> impl Iterator<Item = (ColumnId, TableId)> + Clone {
-        self.in_order().iter().enumerate().map(|(position, &table)| match self.descriptor.storage.maybe {
-            true => (self.column(table).expect("a listed table has a column"), table),
-            false => (ColumnId::new(position), table),
-        })
+        self.in_order().iter().enumerate().map(|(position, &table)| (self.nth_column(position, table), table))
+    }
+
+    /// The column of the table at a position of `in_order`.
+    #[inline(always)]
+    pub(super) fn nth_column(&self, position: usize, table: TableId) -> ColumnId {
+        match self.descriptor.storage.maybe {
+            true => self.column(table).expect("a listed table has a column"),
+            false => ColumnId::new(position),
+        }
     }
 
     /// Visits the first row and the length of each run of a column's values that are adjacent in memory.

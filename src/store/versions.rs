@@ -29,6 +29,7 @@ impl Tables {
     }
 
     /// Says that a table's rows are those of a version, or of none.
+    #[inline]
     pub(super) fn set_rows_version(&mut self, table: TableId, version: Version) {
         if let Some(rows) = self.versions.get_mut(table.index()) {
             rows.version.set(version);

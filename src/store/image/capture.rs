@@ -1,12 +1,12 @@
 //! Fills an image. It names its store only once it is complete, so a panic cannot leave half of one to restore.
 
-use super::{Edition, Image, Place, SavedComponent, SavedRelation, split_off_held};
+use super::{Edition, Held, Image, Place, SavedComponent, SavedRelation, split_off_held};
 use crate::base::ids::{ComponentId, TableId};
 use crate::base::{copy_bits, handle::Entity, tick::Tick, version::Version};
-use crate::column::{raw::RawColumn, shelf::Shelf};
+use crate::column::{raw::RawColumn, shelf::Shelf, shelf::Update};
 use crate::component::descriptor::Descriptor;
 use crate::store::Store;
-use crate::store::record::{Role, Side};
+use crate::store::record::{Record, Role, Side};
 use alloc::vec::Vec;
 
 /// An exact image gives back its memory if it has room for so many times the slots that `compact` has left, and for so
@@ -79,13 +79,14 @@ impl Image {
             self.edition = Edition::of(store);
         }
         let descriptor = &Descriptor::of_plain::<Entity>();
-        let columns = tables.ordinary().map(|table| {
+        let mut update = self.rows.update(Tick::default());
+        for table in tables.ordinary() {
             let (head, len) = (tables.entities.heads()[table.index()], tables.len(table));
-            let version = if exact { tables.rows_version(table) } else { Version::NONE };
-            (table, version, RawColumn { descriptor, len, head, pool: None, bits: None, ticks: None, blocks: &[] })
-        });
-        // SAFETY: those are the tables' lists of entities, which change only under `&mut`.
-        unsafe { self.rows.update(columns, Tick::default()) };
+            let column = RawColumn { descriptor, len, head, pool: None, bits: None, ticks: None, blocks: &[] };
+            // SAFETY: it is the table's list of entities, which changes only under `&mut`.
+            unsafe { update.put(table, if exact { tables.rows_version(table) } else { Version::NONE }, column) };
+        }
+        update.finish();
     }
 
     /// Gives the columns the ids that their tables have now. Versions say whether they are the same tables.
@@ -132,18 +133,12 @@ impl Image {
                 saved.values.clear();
                 continue;
             }
-            let version = |column| if exact { record.column_version(column) } else { Version::NONE };
-            // SAFETY: each column is the record's, and each held value is in its row. The shelf has just been given
-            // their type, and nobody writes while the store is borrowed like this.
+            // SAFETY: the shelf has just been given the record's type, and the held values are the record's.
             unsafe {
-                let columns = record.imaged_columns(store).map(|(column, table)| {
-                    (Place::Table(table), version(column), record.raw_column(column, store.tables.len(table)))
-                });
-                let rows = held.iter().map(|held| {
-                    let column = record.column_in(held.at.table);
-                    (Place::Type(held.holder), version(column), record.raw_row(column, held.at.row))
-                });
-                saved.values.update(columns.chain(rows), since);
+                match record.descriptor.storage.is_dense() {
+                    true => record.capture::<true>(store, held, saved.values.update(since), exact),
+                    false => record.capture::<false>(store, held, saved.values.update(since), exact),
+                }
             }
         }
     }
@@ -161,5 +156,34 @@ impl Image {
                 saved.copy_from(topology, pool, version);
             }
         }
+    }
+}
+
+impl Record {
+    /// # Safety
+    /// The record must be the store's, and `held` its values on entities that stand for types. The shelf must be for its
+    /// type and storage.
+    #[inline(never)]
+    unsafe fn capture<const DENSE: bool>(
+        &self,
+        store: &Store,
+        held: &[Held],
+        mut update: Update<'_, Place>,
+        exact: bool,
+    ) {
+        let version = |column| if exact { self.column_version(column) } else { Version::NONE };
+        // SAFETY: each column is the record's, each held value is in its row, and nobody writes while the store is
+        // borrowed like this.
+        unsafe {
+            for (column, table) in self.imaged_columns(store) {
+                let values = self.raw_column(column, store.tables.len(table)).narrowed::<DENSE>();
+                update.put(Place::Table(table), version(column), values);
+            }
+            for held in held {
+                let column = self.column_in(held.at.table);
+                update.put(Place::Type(held.holder), version(column), self.raw_row(column, held.at.row));
+            }
+        }
+        update.finish();
     }
 }

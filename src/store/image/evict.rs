@@ -43,9 +43,6 @@ impl Store {
     unsafe fn evict_column(&mut self, (component, column, table): (ComponentId, ColumnId, TableId), spare: &mut Spare) {
         let record = &mut self.registry[component];
         record.invalidate(column);
-        if record.descriptor.drop.is_none() && record.presence.is_empty() && !record.watched {
-            return;
-        }
         let rows = self.tables.rows(table);
         record.unfile_column(column, rows);
         // SAFETY: a run holds values, with their ticks and handles, all of which the column gives up here.

@@ -214,8 +214,9 @@ impl Record {
     fn imaged_columns(&self, store: &Store) -> impl Iterator<Item = (ColumnId, TableId)> {
         let descriptor = &self.descriptor;
         let is_blank = descriptor.bitwise && descriptor.layout.size() == 0;
-        let count = if is_blank && !descriptor.storage.maybe && self.ticks.is_none() { 0 } else { usize::MAX };
-        self.columns().take(count).filter(|&(_, table)| store.tables.is_ordinary(table))
+        let tables = if is_blank && descriptor.storage.is_dense() { &[] } else { self.in_order() };
+        let ordinary = tables.iter().enumerate().filter(|&(_, &table)| store.tables.is_ordinary(table));
+        ordinary.map(|(position, &table)| (self.nth_column(position, table), table))
     }
 
     /// Whether no value has been written, or put back by a rewind, since a tick.
@@ -225,7 +226,7 @@ impl Record {
 
     /// # Safety
     /// The column must exist, and `len` be its table's length.
-    #[inline]
+    #[inline(always)]
     unsafe fn raw_column(&self, column: ColumnId, len: usize) -> RawColumn<'_> {
         let tracking = self.ticks.as_deref();
         // SAFETY: the column exists, so it has ticks if the record does.

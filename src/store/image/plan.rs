@@ -4,12 +4,12 @@
 use super::spare::{Patch, Source, Spare};
 use super::{Edition, Held, Image, Place, split_off_held};
 use crate::base::ids::{ComponentId, RelationId};
-use crate::column::{pile::Pile, pool::Pool, raw::RawColumn};
+use crate::column::{pile::Pile, pool::Pool, shelf::Span};
 use crate::component::descriptor::Descriptor;
 use crate::entity::type_entity;
 use crate::store::Store;
 use crate::store::relations::Bare;
-use alloc::vec::Vec;
+use core::{mem, ops::Range};
 
 /// Whether a type's columns are left vacant until the rest is done, and then cloned straight into.
 pub(super) fn is_cloned_in_place(descriptor: &Descriptor) -> bool {
@@ -27,7 +27,7 @@ impl Image {
         spare.evictions.clear();
         spare.departures.clear();
         spare.fills.clear();
-        let mut held = core::mem::take(&mut spare.held);
+        let mut held = mem::take(&mut spare.held);
         store.list_held(&mut held);
         let mut rest = &held[..];
         for component in (0..store.registry.records.len()).map(ComponentId::new) {
@@ -36,7 +36,7 @@ impl Image {
         spare.held = held;
         for (position, saved) in self.components.iter().enumerate() {
             if spare.ids[position] == ComponentId::UNKNOWN {
-                (0..saved.values.spans().len()).for_each(|span| self.plan_fill(spare, position, span));
+                self.plan_fill(spare, position, 0..saved.values.spans().len());
             }
         }
         self.plan_links(store, spare);
@@ -83,7 +83,10 @@ impl Image {
         if let Some(position) = position {
             self.plan_spans(store, spare, (component, position), held);
         }
-        for (column, table) in record.imaged_columns(store) {
+        // A column that has nothing but plain values is simply overwritten.
+        let needs_evicting =
+            record.versioned || record.watched || record.descriptor.storage.maybe || record.descriptor.drop.is_some();
+        for (column, table) in record.imaged_columns(store).take_while(|_| needs_evicting) {
             if !(spare.kept[column.index()] || (record.descriptor.transient && spare.stays[table.index()])) {
                 spare.evictions.push((component, column, table));
             }
@@ -110,28 +113,39 @@ impl Image {
     /// Decides for each of the image's columns of a component whether it is patched in or copied whole.
     fn plan_spans(&self, store: &Store, spare: &mut Spare, (component, position): (ComponentId, usize), held: &[Held]) {
         let (record, shelf) = (&store.registry[component], &self.components[position].values);
-        for (span, saved) in shelf.spans().iter().enumerate() {
+        // Where no table stays, as for a snapshot, only the values on entities that stand for types need a look.
+        let none_stays = spare.refilled.len() == spare.tables.len();
+        let mut filled = 0..shelf.spans().partition_point(|span| none_stays && matches!(span.key(), Place::Table(_)));
+        for (span, saved) in shelf.spans().iter().enumerate().skip(filled.end) {
             let found = match saved.key() {
                 Place::Table(old) => (spare.by_old_id.get(old.index()).copied().flatten())
                     .filter(|table| spare.stays[table.index()])
                     .and_then(|table| Some((record.column(table)?, table, None)))
                     .filter(|&(column, ..)| saved.version.is(record.column_version(column))),
                 // A resource that has become transient since stays as it is.
-                Place::Type(holder) if record.is_transient_on(type_entity(holder as usize)) => continue,
+                Place::Type(holder) if record.is_transient_on(type_entity(holder as usize)) => {
+                    self.plan_fill(spare, position, mem::replace(&mut filled, span + 1..span + 1));
+                    continue;
+                }
                 Place::Type(holder) => (held.binary_search_by_key(&holder, |held| held.holder).ok())
                     .and_then(|found| Some((record.column(held[found].at.table)?, held[found].at)))
                     .map(|(column, at)| (column, at.table, Some(at.row))),
             };
             let Some((column, table, held)) = found else {
-                self.plan_fill(spare, position, span);
+                filled.end += 1;
                 continue;
             };
+            self.plan_fill(spare, position, mem::replace(&mut filled, span + 1..span + 1));
             spare.kept[column.index()] = true;
             let from = shelf.column(span);
             let mut patch = |rows| {
-                let clones =
-                    clone_runs(&mut spare.incoming, position, &from, |each| from.for_each_run_among(rows, each));
-                let source = Source { component: position, span, clones };
+                let mut source = Source { component: position, spans: span..span + 1, clones: 0 };
+                if !from.descriptor.bitwise {
+                    let pile = Pile::at(&mut spare.incoming, position, from.descriptor);
+                    source.clones = pile.len();
+                    // SAFETY: the rows hold values, of the pile's type.
+                    from.for_each_run_among(rows, |row, count| unsafe { pile.push_clones(from.value(row), count) });
+                }
                 spare.patches.push(Patch { source, component, column, table, held, rows });
             };
             if !saved.version.is(record.column_version(column)) {
@@ -142,18 +156,28 @@ impl Image {
                     .for_each(patch);
             }
         }
+        self.plan_fill(spare, position, filled);
     }
 
+    /// Has some of a component's columns copied whole.
     #[inline]
-    fn plan_fill(&self, spare: &mut Spare, component: usize, span: usize) {
-        let shelf = &self.components[component].values;
-        let is_later = matches!(shelf.spans()[span].key(), Place::Table(_)) && is_cloned_in_place(shelf.descriptor());
-        let mut clones = 0;
-        if !is_later && !shelf.descriptor().bitwise {
-            let from = shelf.column(span);
-            clones = clone_runs(&mut spare.incoming, component, &from, |each| from.for_each_run(each));
+    fn plan_fill(&self, spare: &mut Spare, component: usize, spans: Range<usize>) {
+        if spans.is_empty() {
+            return;
         }
-        spare.fills.push(Source { component, span, clones });
+        let (shelf, mut clones) = (&self.components[component].values, 0);
+        if !shelf.descriptor().bitwise {
+            let pile = Pile::at(&mut spare.incoming, component, shelf.descriptor());
+            clones = pile.len();
+            let is_later =
+                |span: &Span<Place>| matches!(span.key(), Place::Table(_)) && is_cloned_in_place(shelf.descriptor());
+            for span in spans.start + shelf.spans()[spans.clone()].partition_point(is_later)..spans.end {
+                let from = shelf.column(span);
+                // SAFETY: a run holds values, of the pile's type.
+                from.for_each_run(|row, count| unsafe { pile.push_clones(from.value(row), count) });
+            }
+        }
+        spare.fills.push(Source { component, spans, clones });
     }
 
     /// Lists the relations that stay but whose links do not, and clones the image's values for them. Only a Rust type
@@ -176,22 +200,4 @@ impl Image {
             spare.relinked.push(relation);
         }
     }
-}
-
-/// Adds clones of some runs of an image's column to its component's pile, unless they are bitwise. Returns the position
-/// of the first.
-fn clone_runs(
-    piles: &mut Vec<Pile>,
-    component: usize,
-    from: &RawColumn<'_>,
-    runs: impl FnOnce(&mut dyn FnMut(usize, usize)),
-) -> usize {
-    if from.descriptor.bitwise {
-        return 0;
-    }
-    let pile = Pile::at(piles, component, from.descriptor);
-    let first = pile.len();
-    // SAFETY: a run holds values, of the type that the pile has just been given.
-    runs(&mut |row, count| unsafe { pile.push_clones(from.value(row), count) });
-    first
 }

@@ -7,20 +7,20 @@ use crate::base::{handle::Entity, tick::Tick, vec_bytes, word::Word};
 use crate::column::{pile::Pile, pool::Pool};
 use crate::store::staged::Staged;
 use alloc::vec::Vec;
+use core::ops::Range;
 
-/// One of an image's columns, and the first of the clones that were made of it, if any were.
-#[derive(Clone, Copy)]
+/// Consecutive columns of one of an image's components, and the first of the clones that were made of them, if any were.
 pub(super) struct Source {
-    /// A position in `Image::components`, and one among that shelf's spans.
+    /// A position in `Image::components`, and some among that shelf's spans.
     pub(super) component: usize,
-    pub(super) span: usize,
+    pub(super) spans: Range<usize>,
     /// A position in the component's incoming pile.
     pub(super) clones: usize,
 }
 
 /// Some rows of a column that stays, whose values are exchanged for an image's.
-#[derive(Clone, Copy)]
 pub(super) struct Patch {
+    /// One column.
     pub(super) source: Source,
     pub(super) component: ComponentId,
     pub(super) column: ColumnId,
