@@ -8,8 +8,8 @@ use core::ops::Range;
 
 #[derive(Default)]
 pub struct History {
-    /// For each of the first rows, when a rewind last altered its value. A new value keeps what its cell had, which is no
-    /// later than its added tick and so changes nothing.
+    /// For each of the first rows, when a rewind last altered its value. A new value keeps what its cell had, which is
+    /// no later than its added tick and so changes nothing.
     rewound: Vec<Tick>,
     /// Not 0 if a value has been lent through `bypass`. It is read only once such borrows have ended.
     bypassed: UnmodelledU64,

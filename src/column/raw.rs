@@ -26,8 +26,8 @@ pub(crate) struct RawColumn<'a> {
 }
 
 impl RawColumn<'_> {
-    /// With `DENSE`, tells the compiler that there is nothing but values. A loop over many small columns is compiled both
-    /// ways, and then spends on each little more than its copy.
+    /// With `DENSE`, tells the compiler that there is nothing but values. A loop over many small columns is compiled
+    /// both ways, and then spends on each little more than its copy.
     #[inline(always)]
     pub(crate) fn narrowed<const DENSE: bool>(self) -> Self {
         debug_assert!(!DENSE || self.descriptor.storage.is_dense());
@@ -96,8 +96,9 @@ impl RawColumn<'_> {
         }
     }
 
-    /// Each block of a store's column in which some rows have another changed tick than in `saved`, with those rows. The
-    /// two were alike at the tick `since`, and have the same version: so these are all the rows whose values differ.
+    /// Each block of a store's column in which some rows have another changed tick than in `saved`, with those rows.
+    /// The two were alike at the tick `since`, and have the same version: so these are all the rows whose values
+    /// differ.
     ///
     /// # Safety
     /// Both must be true while the result is used, and nobody else may write their ticks.

@@ -1,7 +1,8 @@
 //! All the ticks of one tracked component: when each value was added, written, and last put back by a rewind.
 //!
 //! A rewind gives a value its old added and changed ticks, which is what readers that rewind must see. The third tick
-//! is for all other readers. It is in the `History` of a column's changed ticks, and raises the summaries of both kinds.
+//! is for all other readers. It is in the `History` of a column's changed ticks, and raises the summaries of both
+//! kinds.
 
 #![allow(unsafe_code)]
 

@@ -67,7 +67,8 @@ impl Checkpoint {
     }
 }
 
-/// Brings the rest of a world into line once its contents have been replaced, even if a value's `Clone` or `Drop` panics.
+/// Brings the rest of a world into line once its contents have been replaced, even if a value's `Clone` or `Drop`
+/// panics.
 struct Rewinding<'a> {
     world: &'a mut World,
     checkpoint: &'a Checkpoint,
@@ -150,8 +151,8 @@ impl World {
     /// It copies only what differs.
     ///
     /// From then on, the same calls give the same results as if it had never left that state: ids, order and values,
-    /// the entities' observers, kept messages, and what `Added`, `Changed`, `Removed` and `Relinked` give to readers that
-    /// rewind. No hook runs. Hooks, global observers, `Local`s and transient resources stay, as do the transient
+    /// the entities' observers, kept messages, and what `Added`, `Changed`, `Removed` and `Relinked` give to readers
+    /// that rewind. No hook runs. Hooks, global observers, `Local`s and transient resources stay, as do the transient
     /// components of entities that are alive both before and after. Messages that are not kept go.
     ///
     /// A reader that does not rewind loses its unread messages, and finds added and changed at least every value that

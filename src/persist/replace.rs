@@ -1,4 +1,5 @@
-//! What `restore`, `rewind` and `load` share: the checks before they replace a world's contents, and the tidying afterwards.
+//! What `restore`, `rewind` and `load` share: the checks before they replace a world's contents, and the tidying
+//! afterwards.
 
 use crate::base::commit::Commit;
 use crate::base::error::{Result, error};

@@ -178,7 +178,7 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
     /// The query must be bound as for `start`, and the view is not used to write.
     #[inline(always)]
     unsafe fn view_reading<'a>(&'a mut self, store: &'a Store) -> View<'a, D, F> {
-        let now = store.clock().now();
+        let now = if Whole::<D, F>::TICKS { store.clock().now() } else { Tick::default() };
         let run = self.begin_run(|seen| Run { seen: core::mem::replace(seen, Seen::until(now)), now });
         // SAFETY: it is bound, and nobody writes while the store is borrowed like this.
         unsafe { self.view_of(store, run) }

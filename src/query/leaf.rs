@@ -8,7 +8,7 @@ use crate::base::history::History;
 use crate::base::ids::{ColumnId, DenseId, Handle, TableId};
 use crate::base::refusal::{Refusal, Wording};
 use crate::base::tick::{Run, Seen, Summary, Tick};
-use crate::base::word::{WORD, Word, bit, retain};
+use crate::base::word::{WORD, Word, bit, pop, retain};
 use crate::column::ticks::{Summaries, Ticks};
 use crate::component::descriptor::is_pooled;
 use crate::component::mode::{Mutable, Tracked, Write, WriteMode, is_tracked};
@@ -246,9 +246,14 @@ unsafe impl<K: Keyed, const HOW: u8> Terms for Leaf<K, HOW> {
         }
         let mut new = retain(rows, is_new);
         // SAFETY: a filter has ticks.
-        if let Some(history) = unsafe { Self::history(cursor) }.filter(|_| !seen.rewinds()) {
+        if let Some(history) = unsafe { Self::history(cursor) } {
             core::hint::cold_path();
-            new |= rewound_among(history, word, rows & !new, seen.until);
+            // A call here would make the caller's loop give up its vector registers.
+            let mut rest = if seen.rewinds() { 0 } else { rows & !new };
+            while rest != 0 {
+                let position = pop(&mut rest);
+                new |= Word::from(history.rewound(word * WORD + position) > seen.until) << position;
+            }
         }
         new
     }
@@ -264,12 +269,6 @@ unsafe impl<K: Keyed, const HOW: u8> Terms for Leaf<K, HOW> {
         // SAFETY: a filter's component is tracked, so `enter` has found its summaries.
         Self::FILTERS && unsafe { (*cursor.column).column.get() <= seen.until }
     }
-}
-
-/// Those of a word's `rows` that a rewind has altered after `until`.
-#[inline(never)]
-fn rewound_among(history: &History, word: usize, rows: Word, until: Tick) -> Word {
-    retain(rows, |position| history.rewound(word * WORD + position) > until)
 }
 
 /// Implements `Fetch` for a term whose item is the same however the world is borrowed.

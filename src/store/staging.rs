@@ -138,7 +138,7 @@ impl Store {
 
     /// Stages a clone of each of a living entity's values that is `wanted` and not transient, with its marked handles
     /// mapped, and tells `linked` the sides on which it has links. It stops at a component that cannot be cloned, and
-    /// returns that.
+    /// returns that. Otherwise it says whether it has left out a transient value.
     #[inline(always)]
     pub(crate) fn stage_clones(
         &self,
@@ -147,14 +147,16 @@ impl Store {
         map: &mut dyn FnMut(Entity) -> Entity,
         wanted: impl Fn(&Staged, ComponentId) -> bool,
         mut linked: impl FnMut(RelationId, Side),
-    ) -> Result<(), ComponentId> {
+    ) -> Result<bool, ComponentId> {
+        let mut left_out = false;
         let at = self.entities.locate(entity).expect("the entity is alive");
         for component in self.tables.components(at) {
             let record = &self.registry[component];
             match record.role {
                 Role::Links(relation, side) => linked(relation, side),
+                _ if record.descriptor.transient => left_out = true,
                 // SAFETY: the row holds the value, which nobody writes while the store is borrowed like this.
-                _ if record.is_nameable() && !record.descriptor.transient && wanted(staged, component) => unsafe {
+                _ if record.is_nameable() && wanted(staged, component) => unsafe {
                     let cell = record.cell(record.column_in(at.table), at.row);
                     if !staged.push_clone(component, &record.descriptor, cell, map) {
                         return Err(component);
@@ -166,7 +168,7 @@ impl Store {
         if self.has_mapped_links() {
             self.mapped_sides(entity).for_each(|(relation, side)| linked(relation, side));
         }
-        Ok(())
+        Ok(left_out)
     }
 
     /// Stages a clone of a value, or of a link's value, from outside the store, with its marked handles mapped. Returns

@@ -2,10 +2,11 @@
 //!
 //! A store has none until its first checkpoint. From then on, whatever changes a part must invalidate its version:
 //!
-//! - A table's rows: a row that leaves clears `Flags::INTACT`, and one that comes changes the length. Either invalidates
-//!   all the table's columns when versions are next renewed. A table that is buried invalidates them at once.
-//! - A column, where its table's rows stay: `Record::invalidate`. A write that gives its row a new changed tick need not,
-//!   and `bypass` leaves a note in the column's `History` instead.
+//! - A table's rows: a row that leaves clears `Flags::INTACT`, and one that comes changes the length. Either
+//!   invalidates all the table's columns when versions are next renewed. A table that is buried invalidates them at
+//!   once.
+//! - A column, where its table's rows stay: `Record::invalidate`. A write that gives its row a new changed tick need
+//!   not, and `bypass` leaves a note in the column's `History` instead.
 //! - A relation's lists or its links' values: the version in its `Topology`.
 
 use super::Store;

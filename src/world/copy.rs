@@ -208,8 +208,9 @@ impl Copier {
             };
             let linked = |relation, side| self.sides[side as usize].push((member, relation));
             let staging = store.stage_clones(staged, original, map, wanted, linked);
-            staging.map_err(|component| not_clone(original, &store.registry()[component]))?;
-            store.stage_required_transients(staged, self.newcomers.rows.last().copied().unwrap_or(0), owner);
+            if staging.map_err(|component| not_clone(original, &store.registry()[component]))? {
+                store.stage_required_transients(staged, self.newcomers.rows.last().copied().unwrap_or(0), owner);
+            }
             store.stage_required(staged, core::mem::take(&mut overrides), owner.take());
             self.newcomers.rows.push(staged.len());
         }

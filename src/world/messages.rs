@@ -100,8 +100,8 @@ impl<M: Send + Sync + 'static> Subscription<M> {
         self.read_from(self.expect_channel(world))
     }
 
-    /// Makes its place, and its count of missed messages, part of the world's [checkpoints](World::checkpoint_into). The
-    /// messages come back only if they are [kept](World::keep_messages).
+    /// Makes its place, and its count of missed messages, part of the world's [checkpoints](World::checkpoint_into).
+    /// The messages come back only if they are [kept](World::keep_messages).
     ///
     /// It keeps its place now. A [`rewind`](World::rewind) to before this call puts it where a new one would start.
     ///

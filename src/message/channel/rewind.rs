@@ -122,7 +122,8 @@ impl<M> Channel<M> {
         }
     }
 
-    /// Starts a cursor of this channel that has lapsed where `open` would, or with `from_now` where `open_at_end` would.
+    /// Starts a cursor of this channel that has lapsed where `open` would, or with `from_now` where `open_at_end`
+    /// would.
     #[cold]
     pub(in crate::message) fn reopen(&mut self, cursor: &Cursor, from_now: bool) {
         self.release();

@@ -161,8 +161,8 @@ impl Image {
 
 impl Record {
     /// # Safety
-    /// The record must be the store's, and `held` its values on entities that stand for types. The shelf must be for its
-    /// type and storage.
+    /// The record must be the store's, and `held` its values on entities that stand for types. The shelf must be for
+    /// its type and storage.
     #[inline(never)]
     unsafe fn capture<const DENSE: bool>(
         &self,

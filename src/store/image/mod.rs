@@ -1,9 +1,9 @@
 //! A copy of a store's contents in memory, to go back to. `design/snapshots.md` says how it works.
 //!
-//! An image has a shelf for each component, with a copy of each of its columns, and one for the tables' rows. An *exact*
-//! image also has ticks and [versions](crate::store::versions), so that filling it again, or restoring it, passes over
-//! what is the same on both sides. Entities that stand for types are kept value by value, each as a column of one row,
-//! since their tables are not brought back: a store keeps the types that it has met since.
+//! An image has a shelf for each component, with a copy of each of its columns, and one for the tables' rows. An
+//! *exact* image also has ticks and [versions](crate::store::versions), so that filling it again, or restoring it,
+//! passes over what is the same on both sides. Entities that stand for types are kept value by value, each as a column
+//! of one row, since their tables are not brought back: a store keeps the types that it has met since.
 
 #![allow(unsafe_code)]
 

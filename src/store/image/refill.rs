@@ -132,7 +132,8 @@ impl Image {
         }
     }
 
-    /// Fills the cells that `fill_columns` has left vacant. If a `Clone` panics, some still are, but none needs dropping.
+    /// Fills the cells that `fill_columns` has left vacant. If a `Clone` panics, some still are, but none needs
+    /// dropping.
     ///
     /// # Safety
     /// No row that `fill_columns` filled may have moved or gone since.

@@ -1,8 +1,8 @@
 //! Puts an image's contents into a store: the steps, in order.
 //!
 //! Values are cloned before the store is touched, and the old ones wait in the spare memory, to be dropped once it is
-//! whole again. In between, bytes move and no user code runs. The exception is plain data that is not `Copy`: its columns
-//! are cloned last, straight into place, since a second copy would take as long as the first.
+//! whole again. In between, bytes move and no user code runs. The exception is plain data that is not `Copy`: its
+//! columns are cloned last, straight into place, since a second copy would take as long as the first.
 
 use super::{Image, SavedRelation, spare::Spare};
 use crate::base::commit::Commit;

@@ -3,8 +3,8 @@
 //! Within an epoch, a slot changes only if its entity enters or leaves a row, or moves to another. So two slots differ
 //! only if one of them is free, or is named by a table whose rows differ.
 //!
-//! If no table's rows differ, neither do the free slots, unless `compact` has rearranged those or a sweep has dropped the
-//! table that would tell. Both start a new *lineage*, which unlike the epoch goes back with a rewind.
+//! If no table's rows differ, neither do the free slots, unless `compact` has rearranged those or a sweep has dropped
+//! the table that would tell. Both start a new *lineage*, which unlike the epoch goes back with a rewind.
 
 use super::Image;
 use crate::base::copy_into;

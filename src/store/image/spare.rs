@@ -9,7 +9,8 @@ use crate::store::staged::Staged;
 use alloc::vec::Vec;
 use core::ops::Range;
 
-/// Consecutive columns of one of an image's components, and the first of the clones that were made of them, if any were.
+/// Consecutive columns of one of an image's components, and the first of the clones that were made of them, if any
+/// were.
 pub(super) struct Source {
     /// A position in `Image::components`, and some among that shelf's spans.
     pub(super) component: usize,

@@ -4,8 +4,7 @@ use super::RelationRecord;
 use super::lists::{LISTED, List};
 use crate::base::commit::Commit;
 use crate::base::handle::Entity;
-use crate::base::ids::{ColumnId, ComponentId, DenseId, Handle, RelationId};
-use crate::base::version::Version;
+use crate::base::ids::{ColumnId, ComponentId, DenseId, Handle, RelationId, TableId};
 use crate::column::bytes::prefetch;
 use crate::entity::{Entities, Location};
 use crate::store::record::{Record, Role, Side};
@@ -40,7 +39,7 @@ pub(super) struct Open {
 
 impl Linker<'_> {
     /// An entity's list on one side, which may be empty. An empty one must then be pushed to. It is for the caller
-    /// to invalidate the column.
+    /// to invalidate the column and the relation.
     ///
     /// # Safety
     /// `at` is a living entity's location.
@@ -68,7 +67,10 @@ impl Linker<'_> {
         unsafe {
             debug_assert!(record.find(at, true).is_some());
             let column = record.column_in(at.table);
-            record.invalidate(column);
+            if record.versioned {
+                record.invalidate(column);
+                self.relation.version().invalidate();
+            }
             Open { list: record.values.cell(column, at.row), column }
         }
     }
@@ -139,6 +141,20 @@ impl Linker<'_> {
         }
     }
 
+    /// For a link between rows of these tables, in a relation that is heeded: invalidates what it will change, and says
+    /// whether it is to be declined instead.
+    #[inline(always)]
+    fn heed(&self, plain: bool, from: TableId, to: TableId) -> bool {
+        #[cold]
+        #[inline(never)]
+        fn heed(relation: &RelationRecord, records: [&Record; 2], plain: bool, tables: [TableId; 2]) -> bool {
+            relation.version().invalidate();
+            records.into_iter().zip(tables).for_each(|(record, table)| record.invalidate_in(table));
+            plain && (records[0].hooked || records[0].watched)
+        }
+        heed(self.relation, [self.records[0], self.records[1]], plain, [from, to])
+    }
+
     /// Tells the journal that a link of this source has changed.
     #[inline(always)]
     fn report(&mut self, source: Entity) {
@@ -171,7 +187,6 @@ impl Store {
     pub(super) fn linker(&mut self, relation: RelationId) -> Linker<'_> {
         let relation = &mut self.relations[relation];
         assert!(!relation.rules.mapped);
-        relation.topology.version.set(Version::NONE);
         // SAFETY: such a relation has two different records of this registry.
         let records =
             unsafe { self.registry.records.get_disjoint_unchecked_mut(relation.columns.map(ComponentId::index)) };
@@ -219,15 +234,11 @@ impl Store {
             return Some(Connected { handle: Handle::default(), is_new, occupied: false });
         }
         let mut linker = self.linker(id);
-        let [sources, targets] = &linker.records;
-        if sources.heeded {
-            if plain && (sources.hooked || sources.watched) {
-                return None;
-            }
-            sources.invalidate_in(from.table);
-            targets.invalidate_in(to.table);
+        if linker.records[Side::Out as usize].heeded && linker.heed(plain, from.table, to.table) {
+            return None;
         }
         if plain {
+            let [_, targets] = &linker.records;
             if linker.relation.rules.acyclic && source == target {
                 return None;
             }

@@ -56,8 +56,8 @@ impl Store {
         unsafe { self.write_link(relation, (source, target), value, false) }.ok().expect(ALIVE)
     }
 
-    /// `put_link`, unless an end is dead, or the relation is unknown, has hooks or a watch, or forbids the link. Then the value
-    /// comes back.
+    /// `put_link`, unless an end is dead, or the relation is unknown, has hooks or a watch, or forbids the link. Then
+    /// the value comes back.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn put_plain_link<'v, R: Relation>(
         &mut self,
