@@ -72,6 +72,9 @@ impl Store {
             _ => None,
         };
         let (from, edge) = self.edge_for(staged, count, old.map_or(TableId::EMPTY, |at| at.table), owner);
+        if edge.to == from && self.is_versioned() {
+            self.invalidate_staged(staged, count, from);
+        }
         // SAFETY: the edge starts from the owner's table and leaves no column behind. Each ordinary column that it adds
         // is that of a staged value.
         unsafe {
@@ -126,7 +129,8 @@ impl Store {
     ///
     /// # Safety
     /// Each value is of its component's type. `at` is the entity's row, with a column for each that is ordinary, in
-    /// which it holds a value exactly if the table `from` has the column too.
+    /// which it holds a value exactly if the table `from` has the column too. Unless the row is new to its table,
+    /// the caller has invalidated those columns.
     #[inline]
     pub(super) unsafe fn fill(
         &mut self,
@@ -139,7 +143,6 @@ impl Store {
         for value in &staged.values()[..count] {
             let record = &mut self.registry[value.component];
             record.report_write(entity);
-            record.invalidate_for_insert(at.table);
             let (storage, size) = (record.descriptor.storage, record.descriptor.layout.size());
             // SAFETY: the caller vouches for the cell, which takes over the value. What it held goes to the queue's
             // memory, which is not used again before the doomed values are dropped.

@@ -257,6 +257,7 @@ impl Store {
             let (from, edge) = store.insert_edge(old.map_or(TableId::EMPTY, |(_, at)| at.table), bundle);
             if edge.to == from && store.is_versioned() {
                 store.invalidate_bundle(bundle, from);
+                store.invalidate_staged(staged, staged.len(), from);
             }
             // SAFETY: the row gets a column for each required component, and those that were staged are the vacant ones.
             unsafe {

@@ -11,6 +11,7 @@
 
 use super::Store;
 use super::record::Record;
+use super::staged::Staged;
 use super::tables::{Flags, Tables};
 use crate::base::ids::{BundleId, ColumnId, TableId};
 use crate::base::version::{Version, VersionCell};
@@ -102,8 +103,17 @@ impl Store {
     #[cold]
     #[inline(never)]
     pub(super) fn invalidate_bundle(&self, bundle: BundleId, table: TableId) {
-        let components = &self.bundle(bundle).components;
-        components.iter().for_each(|&component| self.registry[component].invalidate_for_insert(table));
+        self.bundle(bundle)
+            .components
+            .iter()
+            .for_each(|&component| self.registry[component].invalidate_for_insert(table));
+    }
+
+    /// The same, for the first `count` staged values.
+    #[cold]
+    #[inline(never)]
+    pub(super) fn invalidate_staged(&self, staged: &Staged, count: usize, table: TableId) {
+        staged.values()[..count].iter().for_each(|value| self.registry[value.component].invalidate_for_insert(table));
     }
 
     /// Gives each table and each record, but for transient ones, the cells for its versions.

@@ -10,6 +10,23 @@ use transecs::{Disabled, Removed};
 #[component(tracked)]
 struct TrackedCounted(Counted);
 
+#[test]
+fn a_required_maybe_value_that_comes_without_a_move_is_noticed() {
+    #[derive(Component, Clone, Default)]
+    #[component(maybe)]
+    struct Smoke;
+    #[derive(Component, Clone)]
+    #[component(maybe, requires(Smoke))]
+    struct Fire;
+
+    let mut world = World::new();
+    let [_, e] = [world.spawn(Fire), world.spawn(())];
+    let saved = checkpoint(&mut world);
+    world.insert(e, Fire).unwrap();
+    rewind(&mut world, &saved);
+    assert!(!world.has::<Fire>(e) && !world.has::<Smoke>(e));
+}
+
 /// Three tables of 10, 100 and 1,000 rows, a relation with five values, and a resource.
 fn tables() -> (World, [Vec<Entity>; 3]) {
     fn fill<const N: usize>(world: &mut World, rows: u32) -> Vec<Entity> {
