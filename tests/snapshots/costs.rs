@@ -107,7 +107,10 @@ fn rollback_game() -> impl FnMut() {
     let (mut schedule, mut ring, mut frame) = (Schedule::new(), vec![Checkpoint::default(); 8], 0_usize);
     world.keep_messages::<u32>();
     world.observe_entity::<u8>(all[0], |_, _| ()).unwrap();
-    schedule.add(|mut sent: MessageReader<u32>, mut lost: Removed<Speed>| _ = (sent.clear(), lost.read().count()));
+    // The two conflict over `Position`, so no measurement can send them to the pool, where rayon allocates.
+    schedule.add(|mut sent: MessageReader<u32>, mut lost: Removed<Speed>, _: View<&Position>| {
+        _ = (sent.clear(), lost.read().count());
+    });
     schedule.add(|hurt: View<&mut Position, Changed<Health>>| hurt.into_iter().for_each(|position| position.0 ^= 1));
     schedule.rewind_with(&mut world);
     let mut play = move |world: &mut World, frame: usize| {
