@@ -1,4 +1,4 @@
-//! Rollback netcode on [ggrs](https://crates.io/crates/ggrs), in four parts that each check their own result.
+//! Rollback netcode on the ggrs crate, in four parts that each check their own result.
 //!
 //! ```sh
 //! cargo run --manifest-path examples/netcode/Cargo.toml
