@@ -39,7 +39,7 @@
 //! | link entities | [`trait@Relation`], [`ChildOf`], [`Via`], [`Up`], [`View::cascade`] |
 //! | react | [`Changed`], [`Removed`], [`World::on_add`], [`World::observe`], [`World::subscribe`] |
 //! | run a frame | [`Schedule`], [`SystemSet`], [`trait@SystemParam`], [`Commands`] |
-//! | make components at run time | [`Id`], [`World::define`] |
+//! | make components at run time | [`Id`], [`World::define`], [`World::define_bytes`], [`DynamicQuery`] |
 //! | spawn from templates and levels | [`World::instantiate`], [`World::append`], [`EntityBuilder`] |
 //! | roll back | [`World::snapshot`] |
 //! | debug | [`World::layout`], [`World::inspect`] |
@@ -109,17 +109,19 @@ pub use component::descriptor::Requirements;
 pub use component::indexed::Indexed;
 pub use component::mapping::MapEntities;
 pub use component::mode::{Mode, Mutable, ReadOnly, ReadOnlyTracked, ReadWrite, ReadWriteTracked, Tracked, Write};
+pub use component::options::KeyOptions;
 pub use component::tracked::{Mut, Ref};
 pub use component::traits::{ChildOf, Component, Disabled, Relation};
 pub use entity::map::{EntityMap, Moved};
 pub use hook::{observers::On, registry::HookId};
 pub use inspect::{Inspection, Layout};
-pub use links::id::{Each, Id};
+pub use links::id::{Each, Id, Ids};
 pub use links::walk::{Ancestors, Descendants};
 pub use message::*;
 pub use persist::*;
 pub use query::chunks::{Chunk, ChunkData, ChunkMut, Chunks, ChunksMut};
 pub use query::data::{Has, QueryData, ReadOnlyQueryData};
+pub use query::dynamic::{DynamicQuery, chunk::DynamicChunk};
 pub use query::filters::{Added, Changed, Or, QueryFilter, With, Without};
 pub use query::iter::{Iter, IterMut, WorldIter, WorldIterMut};
 pub use query::join::{Up, Via};
@@ -135,7 +137,7 @@ pub use store::relations::{iter::Linked, values::Links, values::LinksMut};
 pub use system::*;
 #[cfg(feature = "derive")]
 pub use transecs_derive::{Bundle, Component, QueryData, Relation, SystemParam};
-pub use world::{World, keys::Key, spawn::Spawned, upkeep::Stats};
+pub use world::{World, bytes::ByteKey, keys::Key, spawn::Spawned, upkeep::Stats};
 
 /// What the derives expand to. Not part of the API.
 #[doc(hidden)]

@@ -46,6 +46,8 @@ pub enum ErrorKind {
     Other,
     /// A value that is not `Send` was asked for on another thread than the one that inserted it.
     WrongThread,
+    /// A value, a length or a layout that was given at run time does not fit the component.
+    InvalidValue,
 }
 
 /// Why a call failed. The message names the entity and the component.

@@ -76,8 +76,8 @@ impl Pile {
             if self.descriptor.bitwise {
                 return self.push_bytes(from, count);
             }
-            let clone = self.descriptor.clone.expect("the caller has checked that the type can be cloned");
-            clone(from, self.room(count), count);
+            let room = self.room(count);
+            self.descriptor.clone_values(from, room, count);
         }
         self.len += count;
     }

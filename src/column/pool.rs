@@ -138,9 +138,8 @@ impl Pool {
             self.live.copy_from_slice(&other.live);
         } else {
             for_each_run(&other.live, other.len, |first, count| {
-                let clone = other.descriptor.clone.expect("the caller has checked that the type can be cloned");
                 // SAFETY: the run holds values there, and is vacant here. Nobody writes while `other` is borrowed.
-                unsafe { clone(other.memory.cell(first), self.memory.cell(first), count) };
+                unsafe { other.descriptor.clone_values(other.memory.cell(first), self.memory.cell(first), count) };
                 (first..first + count).for_each(|position| self.live[position / WORD] |= bit(position));
             });
         }

@@ -11,7 +11,7 @@ use crate::base::ids::Handle;
 use crate::base::tick::Tick;
 use crate::base::version::Version;
 use crate::base::word::{WORD, Word, bit, pop};
-use crate::component::descriptor::{CloneFn, Descriptor};
+use crate::component::descriptor::Descriptor;
 use alloc::vec::Vec;
 use core::{alloc::Layout, ptr};
 
@@ -74,8 +74,8 @@ impl<K> Shelf<K> {
 
     /// Makes it a shelf for a component, and keeps what it has if it is for that type and storage.
     pub(crate) fn dedicate(&mut self, descriptor: &Descriptor, timed: bool) {
-        let suits = self.descriptor.identity() == descriptor.identity()
-            && (self.descriptor.storage, self.descriptor.bitwise) == (descriptor.storage, descriptor.bitwise)
+        let suits = self.descriptor.is_stored_like(descriptor)
+            && self.descriptor.bitwise == descriptor.bitwise
             && self.ticks.is_some() == (timed && descriptor.storage.tracked);
         if suits {
             self.descriptor = *descriptor;
@@ -181,17 +181,16 @@ impl<K> Shelf<K> {
             return;
         }
         let start = self.fit(position, len);
-        let clone = self.descriptor.clone.expect("the caller has checked that the type can be cloned");
         // SAFETY: the span has room for the rows, and is vacant. Its length is set once the clones are there.
         unsafe {
             if self.descriptor.storage.maybe && !(from.is_plain() && from.bits.is_some()) {
-                self.fill_by_runs(position, from, clone);
+                self.fill_by_runs(position, from);
             } else {
                 match from.is_plain() {
                     true => {
                         self.cells.cell(start).copy_from_nonoverlapping(from.head, len * self.descriptor.layout.size())
                     }
-                    false => clone(from.head, self.cells.cell(start), len),
+                    false => self.descriptor.clone_values(from.head, self.cells.cell(start), len),
                 }
                 let span = &mut self.spans[position];
                 from.bits.inspect(|bits| self.bits[span.word..][..bits.len()].copy_from_slice(bits));
@@ -206,8 +205,8 @@ impl<K> Shelf<K> {
     /// `fill`, for a maybe component whose vacant cells cannot be copied.
     ///
     /// # Safety
-    /// As for `fill`. The span must have room for the rows, and `clone` be the type's.
-    unsafe fn fill_by_runs(&mut self, position: usize, from: RawColumn<'_>, clone: CloneFn) {
+    /// As for `fill`. The span must have room for the rows.
+    unsafe fn fill_by_runs(&mut self, position: usize, from: RawColumn<'_>) {
         let &Span { start, word, .. } = &self.spans[position];
         self.bits[word..][..from.len.div_ceil(WORD)].fill(0);
         self.spans[position].len = from.len as u32;
@@ -217,12 +216,12 @@ impl<K> Shelf<K> {
             if let Some(pool) = &mut self.pool {
                 pool.make_room(1);
                 self.scratch.reserve(1);
-                clone(from.value(first), self.scratch.head(), 1);
+                self.descriptor.clone_values(from.value(first), self.scratch.head(), 1);
                 let handle = pool.allocate();
                 pool.cell(handle).copy_from_nonoverlapping(self.scratch.head(), self.descriptor.layout.size());
                 cell.cast().write(handle);
             } else {
-                clone(from.value(first), cell, count);
+                self.descriptor.clone_values(from.value(first), cell, count);
             }
             (first..first + count).for_each(|row| self.bits[word + row / WORD] |= bit(row));
         });

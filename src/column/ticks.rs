@@ -102,6 +102,20 @@ impl Ticks {
         self.raise_rows(column, rows, tick);
     }
 
+    /// `fill`, for a borrower that shares the store.
+    ///
+    /// # Safety
+    /// The rows must hold values, and nobody else may use their ticks meanwhile.
+    #[inline]
+    pub(crate) unsafe fn fill_shared(&self, column: ColumnId, rows: Range<usize>, tick: Tick) {
+        let summaries = &self.columns[column.index()];
+        let blocks = &summaries.blocks()[rows.start / WORD..rows.end.div_ceil(WORD)];
+        blocks.iter().chain([&summaries.column, &self.all]).for_each(|summary| summary.raise(tick));
+        // SAFETY: the rows have ticks, which the caller has alone.
+        unsafe { slice::from_raw_parts_mut(self.rows.cell(column, Row::new(rows.start)).as_ptr(), rows.len()) }
+            .fill(tick);
+    }
+
     #[inline]
     pub(super) fn raise_rows(&mut self, column: ColumnId, rows: Range<usize>, tick: Tick) {
         (rows.start / WORD..rows.end.div_ceil(WORD)).for_each(|block| self.raise(column, Row::new(block * WORD), tick));

@@ -10,7 +10,8 @@ use crate::base::handle::Entity;
 use crate::component::bundle::Bundle;
 use crate::component::traits::{ChildOf, Component, Relation};
 use crate::links::id::Id;
-use crate::world::World;
+use crate::world::{World, bytes::ByteKey, keys::Key};
+use alloc::boxed::Box;
 use core::{fmt, mem, panic::Location};
 
 /// Changes that are queued now, while the world is borrowed, and applied later in the same order.
@@ -194,6 +195,27 @@ impl Commands {
         self.push_naming::<false, false, _>(named(entity, id), move |world, named @ [entity, ..]| {
             expect_alive(world, &named)?;
             world.remove_id(entity, id)
+        });
+    }
+
+    /// Queues [`World::set_key`]. If the key is dead by then, it is skipped.
+    #[inline]
+    #[track_caller]
+    pub fn set_key<V: Send + 'static>(&mut self, entity: Entity, key: Key<V>, value: V) {
+        self.push_naming::<false, false, _>([entity, key.entity()], move |world, named @ [entity, _]| {
+            expect_alive(world, &named)?;
+            world.set_key(entity, key, value)
+        });
+    }
+
+    /// Queues [`World::set_bytes`], with a copy of the value on the heap. If the key is dead by then, it is skipped.
+    #[inline]
+    #[track_caller]
+    pub fn set_bytes(&mut self, entity: Entity, key: ByteKey, value: &[u8]) {
+        let value = Box::<[u8]>::from(value);
+        self.push_naming::<false, false, _>([entity, key.entity()], move |world, named @ [entity, _]| {
+            expect_alive(world, &named)?;
+            world.set_bytes(entity, key, &value)
         });
     }
 

@@ -1,13 +1,15 @@
 //! What the storage knows of a type once the type is erased.
 //!
 //! Every function in a `Descriptor` is for the type that `value_type` names, and `layout` is that type's. Only this file
-//! can make one, so the storage can trust any that it is given.
+//! can make one, so the storage can trust any that it is given. A byte component has no Rust type: its descriptor names
+//! `Bytes`, has a layout of its own, and has no functions.
 
 #![allow(unsafe_code)]
 
 use super::cloning::Cloning;
-use super::mode::has_ticks;
-use super::traits::{Component, Relation};
+use super::mode::{Mode, has_ticks};
+use super::options::{ByteLayout, KeyOptions};
+use super::traits::{Component, Disabled, Relation};
 use crate::base::handle::Entity;
 use alloc::{boxed::Box, vec::Vec};
 use core::any::{Any, TypeId, type_name};
@@ -55,8 +57,12 @@ pub(crate) const fn is_pooled<T: Component>() -> bool {
     T::MAYBE && size_of::<T>() > MOST_IN_A_CELL
 }
 
+/// Stands for the type of every byte component, each byte of whose values is initialised. No typed call can reach one,
+/// since no value has this type and no user can name it.
+pub(crate) enum Bytes {}
+
 /// Two descriptors with the same identity can hold each other's values, and reuse each other's memory.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Identity(TypeId, Layout);
 
 impl Identity {
@@ -82,6 +88,8 @@ pub struct Facts {
     pub(crate) bitwise: bool,
     /// Whether images, saves and copies leave the values out. Only a maybe component's can be.
     pub(crate) transient: bool,
+    /// Whether a value may be written in place.
+    pub(crate) mutable: bool,
     /// Makes this again, if all of it is what the type's `Component` implementation says.
     pub(crate) of_component: Option<fn() -> Descriptor>,
     pub(crate) clone: Option<CloneFn>,
@@ -129,6 +137,7 @@ impl Descriptor {
         Descriptor(Facts {
             storage,
             transient: T::TRANSIENT,
+            mutable: T::Mode::MUTABLE,
             of_component: Some(Descriptor::of::<T>),
             requires: T::requires,
             new_index,
@@ -145,6 +154,17 @@ impl Descriptor {
         // SAFETY: the contract of `CloneFn`.
         let clone: CloneFn = |from, to, count| unsafe { clone_values(from, to, count, V::clone) };
         Descriptor(Facts { clone: Some(clone), ..Facts::bare::<V>() })
+    }
+
+    /// For a key.
+    pub(crate) fn of_key<V: Clone + Send + Sync + 'static>(options: KeyOptions) -> Descriptor {
+        Descriptor(Descriptor::of_value::<V>().0.stored_with(options))
+    }
+
+    /// For a byte component.
+    pub(crate) fn of_bytes(layout: ByteLayout, options: KeyOptions) -> Descriptor {
+        let facts = Facts { layout: layout.get(), bitwise: true, name: "bytes", ..Facts::bare::<Bytes>() };
+        Descriptor(facts.stored_with(options))
     }
 
     /// For an entity that serves as a tag.
@@ -168,10 +188,53 @@ impl Descriptor {
         Identity(self.value_type, self.layout)
     }
 
+    /// Whether two components could trade columns.
+    pub(crate) fn is_stored_like(&self, other: &Descriptor) -> bool {
+        self.identity() == other.identity() && self.storage == other.storage
+    }
+
     /// Whether the values are `V`s.
     #[inline(always)]
     pub(crate) fn stores<V: 'static>(&self) -> bool {
         self.value_type == TypeId::of::<V>()
+    }
+
+    /// Whether it is a byte component's.
+    #[inline(always)]
+    pub(crate) fn is_bytes(&self) -> bool {
+        self.stores::<Bytes>()
+    }
+
+    /// Whether it has ticks that stand for writes. Those of `Disabled` do not.
+    #[inline]
+    pub(crate) fn is_tracked(&self) -> bool {
+        self.storage.tracked && !self.stores::<Disabled>()
+    }
+
+    /// The options that a key was defined with.
+    pub(crate) fn options(&self) -> KeyOptions {
+        KeyOptions { maybe: self.storage.maybe, tracked: self.storage.tracked }
+    }
+
+    #[inline]
+    pub(crate) fn can_clone(&self) -> bool {
+        self.clone.is_some() || self.bitwise
+    }
+
+    /// Clones so many consecutive values. If a clone panics, `to` is vacant again. Panics if the type cannot be cloned.
+    ///
+    /// # Safety
+    /// `from` must point at so many values of this type, and `to` at separate, vacant room for as many.
+    #[inline(always)]
+    pub(crate) unsafe fn clone_values(&self, from: NonNull<u8>, to: NonNull<u8>, count: usize) {
+        // SAFETY: passed on from the caller, and the bytes of a bitwise value are a clone of it.
+        unsafe {
+            match self.clone {
+                Some(clone) => clone(from, to, count),
+                None if self.bitwise => to.copy_from_nonoverlapping(from, count * self.layout.size()),
+                None => unreachable!("the caller has checked that the type can be cloned"),
+            }
+        }
     }
 
     /// Every component that comes with this one, directly or through another.
@@ -183,6 +246,10 @@ impl Descriptor {
 }
 
 impl Facts {
+    fn stored_with(self, KeyOptions { maybe, tracked }: KeyOptions) -> Facts {
+        Facts { storage: Storage { maybe, tracked, pooled: maybe && self.layout.size() > MOST_IN_A_CELL }, ..self }
+    }
+
     fn bare<T: Send + Sync + 'static>() -> Facts {
         // SAFETY: the contract of `DropFn`.
         let drop: DropFn =
@@ -193,6 +260,7 @@ impl Facts {
             storage: Storage { maybe: false, tracked: false, pooled: false },
             bitwise: false,
             transient: false,
+            mutable: true,
             of_component: None,
             clone: None,
             map: None,

@@ -6,5 +6,6 @@ pub(crate) mod descriptor;
 pub(crate) mod indexed;
 pub(crate) mod mapping;
 pub(crate) mod mode;
+pub(crate) mod options;
 pub(crate) mod tracked;
 pub(crate) mod traits;

@@ -12,6 +12,8 @@ mod sealed {
 pub trait Mode: sealed::Sealed + 'static {
     #[doc(hidden)]
     const TRACKED: bool;
+    #[doc(hidden)]
+    const MUTABLE: bool;
 }
 
 #[diagnostic::on_unimplemented(
@@ -38,7 +40,7 @@ pub trait TrackedMode: Mode {}
 pub trait ReadOnlyMode: Mode {}
 
 macro_rules! modes {
-    ($($(#[$doc:meta])* $name:ident, $tracked:literal;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident, tracked: $tracked:literal, mutable: $mutable:literal;)*) => {$(
         $(#[$doc])*
         #[derive(Debug)]
         #[non_exhaustive]
@@ -48,19 +50,20 @@ macro_rules! modes {
 
         impl Mode for $name {
             const TRACKED: bool = $tracked;
+            const MUTABLE: bool = $mutable;
         }
     )*};
 }
 
 modes! {
     /// The mode of a plain component: written through `&mut T`, with no ticks.
-    ReadWrite, false;
+    ReadWrite, tracked: false, mutable: true;
     /// The mode of a `tracked` component: written through [`Mut`].
-    ReadWriteTracked, true;
+    ReadWriteTracked, tracked: true, mutable: true;
     /// The mode of an `immutable` component: changed only by `insert`.
-    ReadOnly, false;
+    ReadOnly, tracked: false, mutable: false;
     /// The mode of a component that is both `immutable` and `tracked`.
-    ReadOnlyTracked, true;
+    ReadOnlyTracked, tracked: true, mutable: false;
 }
 
 impl WriteMode for ReadWrite {

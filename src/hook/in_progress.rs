@@ -3,7 +3,7 @@
 //! All marks are on stacks, so that an operation undoes its own, on return or on unwind, by going back to a checkpoint.
 
 use super::registry::{HookId, Subject};
-use crate::base::{handle::Entity, hash::Map, vec_bytes};
+use crate::base::{handle::Entity, hash::Map, ids::ComponentId, vec_bytes};
 use alloc::{sync::Arc, vec::Vec};
 use bitvec::vec::BitVec;
 
@@ -189,6 +189,13 @@ impl InProgress {
         if let Some(position) = self.position(subject) {
             self.marks[position].subject = None;
             self.index.remove(&subject);
+        }
+    }
+
+    /// For a tag or a key that has gone, so that the next one with its record is not taken for it.
+    pub(crate) fn unmark_all(&mut self, component: ComponentId) {
+        for mark in &mut self.marks {
+            mark.subject.take_if(|subject| subject.component == component).inspect(|gone| _ = self.index.remove(gone));
         }
     }
 }

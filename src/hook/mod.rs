@@ -2,6 +2,7 @@
 //!
 //! Nothing here calls one. The registries are generic over what callbacks are given, which is the `World`.
 
+pub(crate) mod ids;
 pub(crate) mod in_progress;
 pub(crate) mod observers;
 pub(crate) mod registry;

@@ -135,10 +135,10 @@ impl<C> Observers<C> {
             roster.insert(id, callback);
         } else if let Some(entity) = entity {
             let own = self.by_entity.entry(entity).or_insert_with(|| Vec::with_capacity(1));
-            own.push_mut((event, Roster::default())).1.push(id, callback);
+            own.push_mut((event, Roster::default())).1.insert(id, callback);
         } else {
             self.by_event.insert(event, Some(self.global.len() as u32));
-            self.global.push_mut(Roster::default()).push(id, callback);
+            self.global.push_mut(Roster::default()).insert(id, callback);
         }
         self.homes.insert(id, (event, entity));
     }

@@ -1,7 +1,8 @@
 //! The hooks of each component, in the order in which they were registered.
 
-use super::roster::Roster;
+use super::{ids::HookedIds, roster::Roster};
 use crate::base::{handle::Entity, hash::Map, ids::ComponentId, sync::unique, vec_bytes};
+use crate::store::Store;
 use alloc::{sync::Arc, vec::Vec};
 
 /// Names a hook or an observer, for [`World::unhook`](crate::World::unhook).
@@ -56,36 +57,42 @@ pub(crate) type Callback<C> = Arc<Hook<C>>;
 
 pub(crate) struct Hooks<C> {
     /// By component, and then by `Moment`.
-    by_component: Vec<[Roster<Hook<C>>; 4]>,
+    pub(super) by_component: Vec<[Roster<Hook<C>>; 4]>,
     /// The list that each hook is in.
-    homes: Map<HookId, (ComponentId, Moment)>,
+    pub(super) homes: Map<HookId, (ComponentId, Moment)>,
+    pub(super) ids: HookedIds<C>,
     /// Emptied lists of calls, so that a warm operation allocates nothing.
     spare: Vec<Vec<Due>>,
 }
 
 impl<C> Hooks<C> {
     pub(crate) fn new() -> Self {
-        Hooks { by_component: Vec::new(), homes: Map::default(), spare: Vec::new() }
+        Hooks { by_component: Vec::new(), homes: Map::default(), ids: HookedIds::default(), spare: Vec::new() }
     }
 
     pub(crate) fn is_empty(&self) -> bool {
         self.homes.is_empty()
     }
 
-    pub(crate) fn add(&mut self, component: ComponentId, moment: Moment, callback: Callback<C>) -> HookId {
-        let id = HookId::new();
+    /// Requires an id that is not in use.
+    pub(crate) fn add(&mut self, store: &mut Store, id: HookId, home: (ComponentId, Moment), callback: Callback<C>) {
+        let (component, moment) = home;
         self.by_component.resize_with(self.by_component.len().max(component.index() + 1), Default::default);
-        self.by_component[component.index()][moment as usize].push(id, callback);
-        self.homes.insert(id, (component, moment));
-        id
+        self.by_component[component.index()][moment as usize].insert(id, callback);
+        self.homes.insert(id, home);
+        self.ids.update(store, component, true);
+        store.set_hooked(component, true);
     }
 
-    /// Takes a hook out, and returns its component and whether that has any left.
-    pub(crate) fn remove(&mut self, id: HookId) -> Option<(ComponentId, bool, Callback<C>)> {
+    /// Takes a hook out, for the caller to drop.
+    pub(crate) fn remove(&mut self, store: &mut Store, id: HookId) -> Option<Callback<C>> {
         let (component, moment) = self.homes.remove(&id)?;
         let moments = &mut self.by_component[component.index()];
         let callback = moments[moment as usize].remove(id)?;
-        Some((component, !moments.iter().all(Roster::is_empty), callback))
+        let has_others = !moments.iter().all(Roster::is_empty);
+        self.ids.update(store, component, has_others);
+        store.set_hooked(component, has_others);
+        Some(callback)
     }
 
     #[inline(always)]
@@ -157,12 +164,14 @@ impl<C> Hooks<C> {
         self.by_component.iter_mut().flatten().for_each(Roster::compact);
         self.by_component.shrink_to_fit();
         self.homes.shrink_to_fit();
+        self.ids.compact();
         self.spare = Vec::new();
     }
 
     pub(crate) fn bytes(&self) -> usize {
         let lists = self.by_component.iter().flatten().map(Roster::bytes).chain(self.spare.iter().map(vec_bytes));
-        lists.sum::<usize>() + vec_bytes(&self.by_component) + self.homes.allocation_size() + vec_bytes(&self.spare)
+        let maps = self.homes.allocation_size() + self.ids.bytes();
+        lists.sum::<usize>() + maps + vec_bytes(&self.by_component) + vec_bytes(&self.spare)
     }
 }
 

@@ -45,15 +45,10 @@ impl<F: ?Sized> Roster<F> {
         (self.entries.len() <= 1).then(|| self.entries.first().map(|entry| entry.id))
     }
 
-    /// Requires an id later than all in the list.
-    pub(super) fn push(&mut self, id: HookId, callback: Arc<F>) {
+    /// Requires an id that is not in use.
+    pub(super) fn insert(&mut self, id: HookId, callback: Arc<F>) {
         // Most lists stay at one entry.
         self.entries.reserve_exact(usize::from(self.is_empty()));
-        self.entries.push(Entry { id, callback: Some(callback), spare: None });
-    }
-
-    /// `push`, for any id that is not in use.
-    pub(super) fn insert(&mut self, id: HookId, callback: Arc<F>) {
         let entry = Entry { id, callback: Some(callback), spare: None };
         match self.entries.binary_search_by_key(&id, |entry| entry.id) {
             Ok(gap) => (self.entries[gap], self.gaps) = (entry, self.gaps - 1),

@@ -1,13 +1,15 @@
 //! Ids chosen at run time: an entity, a pair, or a wildcard; and what each means in a world.
 
+use crate::base::error::{Error, Result, error};
 use crate::base::handle::Entity;
 use crate::base::ids::{ComponentId, RelationId};
 use crate::base::refusal::{Refusal, Subject, Wording};
 use crate::store::holders::Holders;
 use crate::store::keys::RawKey;
-use crate::store::record::Side;
+use crate::store::record::{Record, Role, Side};
 use crate::store::{Store, relations::iter::Linked};
 use alloc::vec::{self, Vec};
+use alloc::{format, string::String, string::ToString};
 use core::hash::{Hash, Hasher};
 use core::{fmt, iter::FusedIterator};
 
@@ -34,6 +36,19 @@ impl Id {
     /// At least one link of `relation`.
     pub const fn any_target(relation: Entity) -> Id {
         Id(Form::AnyTarget(relation))
+    }
+
+    /// The entity that stands for a component, a tag or a key. `None` for a pair or a wildcard.
+    pub const fn entity(self) -> Option<Entity> {
+        match self.0 {
+            Form::Plain(entity) | Form::Key(RawKey { entity, .. }) => Some(entity),
+            Form::Pair(..) | Form::AnyTarget(_) => None,
+        }
+    }
+
+    /// The relation and the target of a [pair](Id::pair).
+    pub const fn as_pair(self) -> Option<(Entity, Entity)> {
+        if let Form::Pair(relation, target) = self.0 { Some((relation, target)) } else { None }
     }
 
     /// The form that is compared: a key's id equals its entity's.
@@ -115,6 +130,66 @@ impl Store {
         resolved.unwrap_or(Resolved { component: ComponentId::UNKNOWN, link: None })
     }
 
+    /// Fails for an id of which a part is dead, and for a key that names no component here.
+    pub(crate) fn expect_id(&self, id: Id) -> Result<()> {
+        let dead = id.entities().into_iter().find(|&entity| self.entities().locate(entity).is_none());
+        match (id.0, dead) {
+            (Form::Key(key), _) if self.registry().keyed(key).is_none() => Err(error!(
+                InvalidId,
+                "the key {id:?} names no component here; find it again with `World::key` or `World::byte_key`"
+            )),
+            (_, Some(dead)) => Err(Error::dead(dead).within(format_args!("the id {id:?} cannot be used"))),
+            _ => Ok(()),
+        }
+    }
+
+    /// The component that an id names, or `UNKNOWN` for an entity that has yet to serve as a tag. It fails as
+    /// `expect_id` does, and for an id of links.
+    pub(crate) fn expect_component(&self, id: Id) -> Result<ComponentId> {
+        self.expect_id(id)?;
+        let known = id.entity().map(|entity| self.registry().by_entity.get(&entity).copied());
+        match known {
+            Some(None) => Ok(ComponentId::UNKNOWN),
+            Some(Some(component)) if self.registry()[component].is_nameable() => Ok(component),
+            _ => {
+                Err(error!(InvalidId, "`{}` stands for links, and not for a component, a tag or a key", self.label(id)))
+            }
+        }
+    }
+
+    pub(crate) fn name_of(&self, id: Id) -> Option<String> {
+        self.expect_id(id).ok()?;
+        let record = &self.registry()[*self.registry().by_entity.get(&id.entities()[0])?];
+        Some(match id.0 {
+            _ if matches!(record.role, Role::Tag) => return None,
+            Form::Plain(_) | Form::Key(_) => record.to_string(),
+            Form::Pair(_, target) => format!("({record}, {target})"),
+            Form::AnyTarget(_) => format!("({record}, *)"),
+        })
+    }
+
+    /// What a message calls an id.
+    pub(crate) fn label(&self, id: Id) -> String {
+        self.name_of(id).unwrap_or_else(|| format!("{id:?}"))
+    }
+
+    /// The id of a component that users can name.
+    pub(crate) fn id_for(&self, record: &Record) -> Option<Id> {
+        let plain = record.entity.filter(|_| record.is_nameable()).map(Form::Plain);
+        self.key_of(record).map(Form::Key).or(plain).map(Id)
+    }
+
+    pub(crate) fn ids(&self, entity: Entity) -> Ids {
+        let mut ids = Vec::from_iter(self.components(entity).filter_map(|held| self.id_for(&self.registry()[held])));
+        for (relation, side) in self.sides(entity).filter(|&(_, side)| side == Side::Out) {
+            let pair = |target| Id::pair(self.relation_entity(relation), target);
+            ids.extend(self.linked(relation, side, entity).map(pair));
+        }
+        // The order of a row's components can differ after a restore.
+        ids.sort_by_key(|id| (id.as_pair().is_some(), id.entities()[0]));
+        Ids(ids.into_iter())
+    }
+
     pub(crate) fn has_id(&self, entity: Entity, id: Resolved) -> bool {
         match id.link {
             Some((relation, Some(target))) => self.is_linked(relation, entity, target),
@@ -168,3 +243,22 @@ impl Iterator for Each<'_> {
 impl FusedIterator for Each<'_> {}
 
 crate::base::opaque_debug!([] Each<'_>);
+
+/// The ids that an entity had. See [`World::ids`](crate::World::ids).
+#[derive(Clone, Debug)]
+pub struct Ids(vec::IntoIter<Id>);
+
+impl Iterator for Ids {
+    type Item = Id;
+
+    fn next(&mut self) -> Option<Id> {
+        self.0.next()
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.0.size_hint()
+    }
+}
+
+impl ExactSizeIterator for Ids {}
+impl FusedIterator for Ids {}

@@ -3,6 +3,7 @@
 use super::snapshot::expect_cloneable;
 use crate::base::error::Result;
 use crate::base::{handle::Entity, reader::SavedReaders};
+use crate::hook::ids::{IdHook, SavedHooks};
 use crate::hook::observers::SavedObservers;
 use crate::message::{SavedChannel, SavedChannels};
 use crate::store::{Store, image::Image};
@@ -26,6 +27,7 @@ pub struct Checkpoint {
     logs: Vec<(usize, SavedChannel<Entity>)>,
     channels: SavedChannels,
     observers: SavedObservers<World>,
+    hooks: SavedHooks<World>,
 }
 
 impl Clone for Checkpoint {
@@ -37,6 +39,7 @@ impl Clone for Checkpoint {
             logs: self.logs.clone(),
             channels: self.channels.clone(),
             observers: self.observers.clone(),
+            hooks: self.hooks.clone(),
             ..*self
         })
     }
@@ -73,14 +76,17 @@ struct Rewinding<'a> {
     world: &'a mut World,
     checkpoint: &'a Checkpoint,
     replaced: bool,
+    /// The checkpoint's hooks of the tags and keys that the world did not have.
+    revived: Vec<IdHook<World>>,
 }
 
 impl Drop for Rewinding<'_> {
     fn drop(&mut self) {
-        let Rewinding { world, checkpoint, replaced } = self;
-        let mut gone = Vec::new();
+        let Rewinding { world, checkpoint, replaced, revived } = self;
+        let mut gone = (Vec::new(), Vec::new());
         if *replaced {
             world.flush();
+            gone.0 = world.hooks.follow_ids(&mut world.store, core::mem::take(revived));
             world.timelines.end(world.store.entities(), Some(checkpoint.timeline));
             world.readers.rewind(&checkpoint.readers);
             checkpoint.rewind_logs(&mut world.store);
@@ -88,7 +94,8 @@ impl Drop for Rewinding<'_> {
             // A `Clone` that has panicked may have left no entity.
             let entities = world.store.entities();
             let is_whole = entities.alive == checkpoint.image.size().0;
-            gone = world.observers.rewind(&checkpoint.observers, is_whole, |entity| entities.locate(entity).is_some());
+            gone.1 =
+                world.observers.rewind(&checkpoint.observers, is_whole, |entity| entities.locate(entity).is_some());
         }
         world.channels.drop_spare(*replaced);
         drop(gone);
@@ -143,6 +150,7 @@ impl World {
         checkpoint.save_logs(&mut self.store);
         self.channels.save(&mut checkpoint.channels);
         self.observers.save(&mut checkpoint.observers);
+        checkpoint.hooks = self.hooks.save();
         checkpoint.world = Some(self.id());
         Ok(())
     }
@@ -166,7 +174,9 @@ impl World {
     pub fn rewind(&mut self, checkpoint: &Checkpoint) -> Result<()> {
         self.expect_replaceable("rewind")?;
         self.expect_of_this_world(checkpoint.world, "checkpoint")?;
-        let mut rewinding = Rewinding { world: self, checkpoint, replaced: false };
+        let saved = checkpoint.hooks.as_deref().unwrap_or_default().iter();
+        let revived = saved.filter(|hook| !hook.has_id_in(&self.store)).cloned().collect();
+        let mut rewinding = Rewinding { world: self, checkpoint, replaced: false, revived };
         rewinding.world.channels.prepare_rewind(&checkpoint.channels);
         rewinding.world.store.restore(&checkpoint.image, &mut rewinding.replaced);
         drop(rewinding);

@@ -27,12 +27,13 @@ impl World {
 
     /// Brings the rest of the world into line with new contents, in which reserved entities come to life. `source` is
     /// the timeline that a snapshot was taken in, and `None` for a save. This ends the `commit` that replaced them.
-    /// The world is valid before this drops a message or an observer. The caller then settles the indexes.
+    /// The world is valid before this drops a message or a callback. The caller then settles the indexes.
     pub(crate) fn contents_replaced(&mut self, source: Option<u64>, commit: Commit) {
         self.flush();
         self.timelines.end(self.store.entities(), source);
         let gone: Vec<_> = self.observers.entities().filter(|&entity| !self.contains(entity)).collect();
         let observers: Vec<_> = gone.into_iter().map(|entity| self.observers.remove_entity(entity)).collect();
+        let hooks = self.hooks.follow_ids(&mut self.store, Vec::new());
 
         self.store.logs().for_each(|(_, log)| log.discard_unread());
         self.store.renote();
@@ -40,7 +41,7 @@ impl World {
         commit.end();
 
         self.channels.discard_unread();
-        drop(observers);
+        drop((hooks, observers));
     }
 
     /// How many times [`restore`](World::restore), [`rewind`](World::rewind) or `load` has replaced the contents.

@@ -22,7 +22,7 @@ pub struct Snapshot {
 pub(super) fn expect_cloneable(store: &Store) -> Result<()> {
     let records = store.registry().records.iter().enumerate();
     for (position, record) in
-        records.filter(|(_, record)| record.descriptor.clone.is_none() && !record.descriptor.transient)
+        records.filter(|(_, record)| !record.descriptor.can_clone() && !record.descriptor.transient)
     {
         match store.all_holders(ComponentId::new(position)).find(|&holder| !record.is_transient_on(holder)) {
             Some(entity) if record.entity == Some(entity) => {
@@ -37,7 +37,7 @@ pub(super) fn expect_cloneable(store: &Store) -> Result<()> {
         }
     }
     for (position, record) in store.relations().records.iter().enumerate() {
-        if record.pool().descriptor().clone.is_none()
+        if !record.pool().descriptor().can_clone()
             && let Some(source) = store.all_holders(record.column(Side::Out)).next()
         {
             return Err(not_clone(source, store.face(RelationId::new(position))));

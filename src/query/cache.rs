@@ -14,7 +14,7 @@ use super::term::{Parts, Term, Usage};
 use super::terms::Terms;
 use super::trail::Trail;
 use crate::base::ids::{DenseId, NO_ID, SlotId, TableId};
-use crate::base::{reader::Reader, table_index::TableIndex};
+use crate::base::{reader::Reader, reader::Readers, table_index::TableIndex};
 use crate::store::{Store, record::Record, tables::Flags};
 use alloc::vec::Vec;
 use core::ptr::NonNull;
@@ -75,6 +75,14 @@ impl Cache {
     /// Makes the next use start afresh, but for what has been seen.
     pub(super) fn invalidate(&mut self) {
         self.epoch = 0;
+    }
+
+    /// Makes the query one of a world's rewinding readers.
+    pub(super) fn join(&mut self, store: &Store, readers: &mut Readers) {
+        if !self.reader.bind(store.id()) {
+            self.invalidate();
+        }
+        readers.join(&mut self.reader);
     }
 
     pub(super) fn stride(&self) -> usize {

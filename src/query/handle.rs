@@ -227,10 +227,7 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
     /// Makes the query one of a world's rewinding readers, if it has anything to rewind.
     pub(crate) fn join(&mut self, store: &Store, readers: &mut Readers) {
         if Whole::<D, F>::TICKS {
-            if !self.cache.reader.bind(store.id()) {
-                self.cache.invalidate();
-            }
-            readers.join(&mut self.cache.reader);
+            self.cache.join(store, readers);
         }
     }
 

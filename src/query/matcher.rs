@@ -5,7 +5,7 @@
 #![allow(unsafe_code)]
 
 use super::miss::Why;
-use super::term::{Key, Need, Term};
+use super::term::{Key, Need, Parts, Term};
 use super::terms::{Cached, Terms};
 use crate::base::ids::{ColumnId, ComponentId, DenseId, NO_ID, TableId};
 use crate::base::refusal::Subject;
@@ -47,8 +47,9 @@ pub(super) enum Route {
 
 #[derive(Default)]
 pub(crate) struct Matcher {
+    /// A dynamic query has none.
     outline: Option<&'static Outline>,
-    /// The leaves of the query's type, once it has an outline, and then its ids.
+    /// The query's leaves, which for a typed one come with its outline, and then the ids that filter it.
     terms: Vec<Term>,
     /// A raw component id for each leaf, and a meaning for each id, in the store that was last resolved in.
     components: Vec<u32>,
@@ -62,11 +63,14 @@ impl Matcher {
     pub(super) fn outline(&mut self, outline: &'static Outline) {
         if self.outline.is_none() {
             self.outline = Some(outline);
-            (outline.describe)(&mut |term| {
-                self.terms.insert(self.components.len(), term);
-                self.components.push(ComponentId::UNKNOWN.raw());
-            });
+            (outline.describe)(&mut |term| self.insert_leaf(self.width(), term));
         }
+    }
+
+    /// Panics unless the position is among the leaves, or just after them.
+    pub(super) fn insert_leaf(&mut self, position: usize, term: Term) {
+        self.components.insert(position, ComponentId::UNKNOWN.raw());
+        self.terms.insert(position, term);
     }
 
     pub(super) fn push_id(&mut self, id: Id, with: bool) {
@@ -81,10 +85,16 @@ impl Matcher {
 
     /// Finds what each term means in a store.
     pub(super) fn resolve(&mut self, store: &Store) {
-        for (component, term) in self.components.iter_mut().zip(&self.terms) {
-            if let Key::Type(key) = term.key {
-                *component = store.registry().id_of(key).raw();
-            }
+        for (component, term) in self.components.iter_mut().zip(&mut self.terms) {
+            *component = match term.key {
+                Key::Type(key) => store.registry().id_of(key).raw(),
+                Key::Id(id) => {
+                    let component = store.resolve(id).component;
+                    let storage = store.registry()[component].descriptor.storage;
+                    term.parts = Parts { bits: storage.maybe, ticks: storage.tracked };
+                    component.raw()
+                }
+            };
         }
         self.resolve_ids(store);
         let shows_disabled = self.named().any(|(term, named)| term.shows_disabled() && named == ComponentId::DISABLED);
@@ -125,7 +135,7 @@ impl Matcher {
     }
 
     pub(super) fn reads_entities(&self) -> bool {
-        self.outline.is_some_and(|outline| outline.reads_entities)
+        self.outline.is_none_or(|outline| outline.reads_entities)
     }
 
     /// Each leaf, with its record.
@@ -139,7 +149,7 @@ impl Matcher {
     }
 
     /// Each term, with its component.
-    fn named(&self) -> impl Iterator<Item = (&Term, ComponentId)> {
+    pub(super) fn named(&self) -> impl Iterator<Item = (&Term, ComponentId)> {
         let leaves = self.components.iter().map(|&raw| ComponentId::from_raw(raw));
         self.terms.iter().zip(leaves.chain(self.ids.iter().map(|id| id.component)))
     }
@@ -191,10 +201,15 @@ impl Matcher {
             (_, Need::Either) => false,
             (record, need) => record.column(table).is_some() != (need == Need::Present),
         };
-        let barrier = self.outline.expect("the query has described itself").barrier;
+        let is_lacking = |(term, &column): (&Term, &u32)| term.need == Need::Present && column == NO_ID;
         Why::hidden(store.tables().flags(table), self.hidden)
-            // SAFETY: both lists are those of the outline's leaves, and `flags` has checked the table's bounds.
-            .or_else(|| unsafe { barrier(store, self.components(), Cached(table, columns.as_ptr())) })
+            .or_else(|| match self.outline {
+                // SAFETY: both lists are those of the outline's leaves, and `flags` has checked the table's bounds.
+                Some(outline) => unsafe {
+                    (outline.barrier)(store, self.components(), Cached(table, columns.as_ptr()))
+                },
+                None => self.terms.iter().zip(columns).position(is_lacking).map(Why::lacks),
+            })
             .or_else(|| (self.width()..self.terms.len()).find(is_unmet).map(Why::refused))
     }
 

@@ -3,7 +3,8 @@
 //! A query's type becomes a tree of `Terms`, which describes itself as a list of `Term`s. From that list `Access` says
 //! what it borrows, and the `Matcher` which tables it matches. Its `Cache` lists those, with one column id for each
 //! leaf. A `View` resolves each leaf's record once, and a `Walk` turns the list into runs of rows for the inner loop. A
-//! lookup reads `Addresses`, the same ids resolved.
+//! lookup reads `Addresses`, the same ids resolved. A `DynamicQuery` is given its list, and shares the matcher and the
+//! cache.
 
 pub(crate) mod access;
 mod addresses;
@@ -13,6 +14,7 @@ mod cascade;
 pub(crate) mod chunks;
 pub(crate) mod combinators;
 pub(crate) mod data;
+pub(crate) mod dynamic;
 mod entities;
 pub(crate) mod filters;
 pub(crate) mod handle;

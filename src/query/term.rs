@@ -1,7 +1,7 @@
 //! A query as data: a list of terms, each of which names one thing and says what is asked of it.
 //!
-//! A query's type describes its leaves as terms, and `with_id` adds more. Matching, borrowing and errors read that
-//! list.
+//! A query's type describes its leaves as terms, and `with_id` adds more. A dynamic query's leaves name ids.
+//! Matching, borrowing and errors read that list.
 
 use crate::base::refusal::{Refusal, Wording};
 use crate::component::traits::Disabled;
@@ -57,7 +57,7 @@ impl Parts {
     }
 }
 
-/// One leaf of a query's type, or one of its ids.
+/// One leaf of a query, or one of the ids that filter it.
 #[derive(Clone, Copy)]
 pub struct Term {
     pub(crate) key: Key,
@@ -81,12 +81,17 @@ impl Term {
         Term { key: Key::Id(id), source, need, usage, parts, name: "", refusal }
     }
 
+    /// A leaf of a dynamic query. Its parts are set when its id is resolved.
+    pub(super) fn leaf_of_id(id: Id, need: Need, usage: Usage) -> Term {
+        Term { need, usage, ..Term::of_id(id, true) }
+    }
+
     /// Whether disabled entities can match a query with this term. An id must also turn out to be that of `Disabled`.
     #[inline(always)]
     pub(super) fn shows_disabled(&self) -> bool {
         match self.key {
             Key::Type(key) => key == DISABLED && self.source == Source::Own,
-            Key::Id(_) => self.need == Need::Present,
+            Key::Id(_) => self.need != Need::Absent,
         }
     }
 

@@ -9,9 +9,9 @@ use super::Store;
 use super::record::{Record, Role};
 use super::tables::entity_column;
 use crate::base::commit::Commit;
-use crate::base::handle::Entity;
 use crate::base::ids::{ColumnId, ComponentId, Row, TableId};
 use crate::base::word::for_each_run;
+use crate::base::{error::Result, handle::Entity};
 use crate::entity::{Location, map::EntityMap, type_entity};
 use alloc::{vec, vec::Vec};
 
@@ -48,8 +48,16 @@ impl Translation {
 }
 
 impl Store {
-    /// A panic before the move leaves every ordinary entity where it was, and one in a `map_entities` leaves them all
-    /// moved. The caller settles the indexes.
+    /// Fails if the other store defines one of this one's keys in another way, so that its columns could not move.
+    pub(crate) fn expect_keys_alike(&self, other: &Store) -> Result<()> {
+        let mut records = other.registry.records.iter();
+        records.try_for_each(|record| {
+            record.role.name().map_or(Ok(()), |name| self.expect_alike(name, &record.descriptor))
+        })
+    }
+
+    /// Requires `expect_keys_alike`. A panic before the move leaves every ordinary entity where it was, and one in a
+    /// `map_entities` leaves them all moved. The caller settles the indexes.
     pub(crate) fn append(&mut self, other: &mut Store) -> EntityMap {
         self.flush();
         other.flush();
@@ -195,8 +203,7 @@ impl Store {
             let (id, theirs) = (translation.components[component.index()], &mut other.registry[component]);
             if theirs.is_nameable() {
                 let ours = &mut self.registry[id];
-                assert!(ours.descriptor.identity() == theirs.descriptor.identity());
-                assert!(ours.descriptor.storage == theirs.descriptor.storage);
+                assert!(ours.descriptor.is_stored_like(&theirs.descriptor));
                 // SAFETY: the records are of one type, and both tables have a column. Ours has room for the rows.
                 unsafe {
                     let columns = (self.tables.maybe_column(to, id, ours), theirs.column_in(from));

@@ -7,13 +7,13 @@ use super::{groups::HeldBy, record::Record};
 use crate::base::handle::Entity;
 use crate::base::history::History;
 use crate::base::ids::{ColumnId, ComponentId, Row};
-use crate::base::tick::{Run, Seen, Summary};
+use crate::base::tick::{Run, Seen, Summary, Tick};
 use crate::base::word::WORD;
 use crate::column::ticks::Ticks;
 use crate::component::mode::{Mutable, Write, WriteMode, is_tracked};
 use crate::component::{descriptor::is_pooled, tracked::Ref, tracked::Stamp, traits::Component};
 use crate::entity::Location;
-use core::{any::TypeId, marker::PhantomData, ptr::NonNull};
+use core::{any::TypeId, marker::PhantomData, ops::Range, ptr::NonNull};
 
 /// Where an entity's `T` is, for a borrower that shares the store and has rights of its own to that one value.
 pub(crate) struct Held<'s, T> {
@@ -75,6 +75,24 @@ impl<'s, T: Component> Held<'s, T> {
 }
 
 impl Record {
+    /// Whether `mark_written` may have anything to do.
+    #[inline(always)]
+    pub(crate) fn notices_writes(&self) -> bool {
+        self.versioned | self.descriptor.storage.tracked
+    }
+
+    /// Tells readers and checkpoints that some rows are being lent for writing, by a caller that has no `Mut` to do so.
+    ///
+    /// # Safety
+    /// The rows must hold values that the caller has alone, and `now` be a tick of the store that no reader has seen.
+    pub(crate) unsafe fn mark_written(&self, column: ColumnId, rows: Range<usize>, now: Tick) {
+        match self.ticks.as_deref().filter(|_| self.descriptor.is_tracked()) {
+            // SAFETY: a row that holds a value has ticks, which go with it.
+            Some(tracking) => unsafe { tracking.changed.fill_shared(column, rows, now) },
+            None => self.invalidate(column),
+        }
+    }
+
     /// # Safety
     /// The component must be tracked, and the row hold a value that the caller has alone while the result lives.
     #[inline(always)]
@@ -199,13 +217,47 @@ impl Store {
         self.value_cell(entity, component).map(|cell| unsafe { cell.as_ref() })
     }
 
+    /// `value`, which counts as written from now.
     #[inline(always)]
     pub(crate) fn value_mut<V: 'static>(&mut self, entity: Entity, component: ComponentId) -> Option<&mut V> {
-        let (mut cell, record) = (self.value_cell(entity, component)?, &self.registry[component]);
-        if record.versioned {
-            record.invalidate_in(self.entities.locate(entity)?.table);
-        }
+        let mut cell = self.value_cell(entity, component)?;
+        self.mark_written(entity, component);
         // SAFETY: the cell holds a `V`, and the store is borrowed mutably.
         Some(unsafe { cell.as_mut() })
+    }
+
+    /// An entity's value of a byte component, if it has one. Panics if the component is of another kind.
+    #[inline(always)]
+    fn bytes_cell(&self, entity: Entity, component: ComponentId) -> Option<NonNull<[u8]>> {
+        let (cell, descriptor) = (self.cell(entity, component)?, &self.registry[component].descriptor);
+        assert!(descriptor.is_bytes());
+        Some(NonNull::slice_from_raw_parts(cell, descriptor.layout.size()))
+    }
+
+    #[inline]
+    pub(crate) fn value_bytes(&self, entity: Entity, component: ComponentId) -> Option<&[u8]> {
+        // SAFETY: each byte of such a value is initialised, and nobody writes it while the store is borrowed like this.
+        self.bytes_cell(entity, component).map(|cell| unsafe { cell.as_ref() })
+    }
+
+    /// `value_bytes`, which count as written from now.
+    #[inline]
+    pub(crate) fn value_bytes_mut(&mut self, entity: Entity, component: ComponentId) -> Option<&mut [u8]> {
+        let mut cell = self.bytes_cell(entity, component)?;
+        self.mark_written(entity, component);
+        // SAFETY: each byte of such a value is initialised, any bytes are a value, and the store is borrowed mutably.
+        Some(unsafe { cell.as_mut() })
+    }
+
+    #[inline(always)]
+    fn mark_written(&mut self, entity: Entity, component: ComponentId) {
+        let record = &self.registry[component];
+        if record.notices_writes()
+            && let Some((column, row)) = self.place(entity, record)
+        {
+            self.clock.advance(1);
+            // SAFETY: the row holds a value, and the store is borrowed mutably.
+            unsafe { record.mark_written(column, row.index()..row.index() + 1, self.clock.now()) };
+        }
     }
 }

@@ -35,7 +35,7 @@ impl Store {
 
         for component in (0..self.registry.records.len()).map(ComponentId::new) {
             let record = &self.registry[component];
-            if matches!(record.role, Role::Tag) && record.tables.is_empty() {
+            if matches!(record.role, Role::Tag) && record.tables.is_empty() && !record.hooked {
                 self.release_record(component);
             }
         }

@@ -6,9 +6,9 @@ use super::Store;
 use super::candidates::Candidates;
 use super::record::Record;
 use super::tables::Flags;
-use crate::base::handle::Entity;
 use crate::base::ids::{ColumnId, ComponentId, Row};
 use crate::base::word::find;
+use crate::base::{handle::Entity, tick::Tick};
 use core::{iter::FusedIterator, marker::PhantomData};
 
 #[derive(Clone)]
@@ -47,8 +47,8 @@ impl Iterator for Holders<'_> {
 /// The entities that have a run-time component, with their values. See [`World::iter_key`](crate::World::iter_key).
 pub struct KeyIter<'w, V>(Holders<'w>, PhantomData<&'w V>);
 
-/// [`KeyIter`], with values that can be written.
-pub struct KeyIterMut<'w, V>(Holders<'w>, PhantomData<&'w mut V>);
+/// [`KeyIter`], with values that can be written. Each value of a tracked key that it yields counts as changed.
+pub struct KeyIterMut<'w, V>(Holders<'w>, Tick, PhantomData<&'w mut V>);
 
 impl<'w, V> Iterator for KeyIter<'w, V> {
     type Item = (Entity, &'w V);
@@ -67,9 +67,13 @@ impl<'w, V> Iterator for KeyIterMut<'w, V> {
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
         let (entity, column, row) = self.0.next()?;
-        self.0.record.invalidate(column);
-        // SAFETY: as for `KeyIter`, but the store is borrowed mutably, and no cell comes twice.
-        Some((entity, unsafe { self.0.record.cell(column, row).cast().as_mut() }))
+        // SAFETY: as for `KeyIter`, but the store is borrowed mutably, no cell comes twice, and the tick is this walk's.
+        unsafe {
+            if self.0.record.notices_writes() {
+                self.0.record.mark_written(column, row.index()..row.index() + 1, self.1);
+            }
+            Some((entity, self.0.record.cell(column, row).cast().as_mut()))
+        }
     }
 }
 
@@ -104,7 +108,8 @@ impl Store {
     }
 
     pub(crate) fn values_mut<V: 'static>(&mut self, component: ComponentId) -> KeyIterMut<'_, V> {
-        KeyIterMut(self.typed_holders::<V>(component), PhantomData)
+        self.clock.advance(1);
+        KeyIterMut(self.typed_holders::<V>(component), self.clock.now(), PhantomData)
     }
 }
 

@@ -11,7 +11,8 @@ use super::record::Record;
 use super::tables::{Flags, Tables};
 use crate::base::commit::Commit;
 use crate::base::handle::Entity;
-use crate::base::ids::{ColumnId, ComponentId, TableId};
+use crate::base::ids::{ColumnId, ComponentId, Row, TableId};
+use crate::base::word::find;
 use crate::column::columns::Shape;
 use crate::column::presence::Mask;
 use crate::entity::Location;
@@ -74,24 +75,42 @@ impl Store {
             let group = &self.tables.groups(table)[position];
             let held = group.held_among(0..self.tables.len(table));
             for lane in each_lane(group.used & !held) {
-                let group = &mut self.tables.list[table.index()].groups[position];
-                let component = group.member(lane);
-                // SAFETY: no row holds it, and it leaves both its group and its record.
-                unsafe {
-                    group.leave(lane);
-                    self.remove_column(component, table);
-                }
+                // SAFETY: no row holds it.
+                unsafe { self.remove_column(self.tables.groups(table)[position].member(lane), table, lane) };
             }
         }
         self.drop_unused_groups(table);
     }
 
+    /// Drops every value of a maybe component that users can name, and sheds its columns.
+    pub(super) fn shed_everywhere(&mut self, component: ComponentId) {
+        assert!(self.registry[component].descriptor.storage.maybe && self.registry[component].is_nameable());
+        while let Some(&table) = self.registry[component].in_order().last() {
+            let column = self.registry[component].column(table).expect("a listed table has a column").index();
+            let (mut row, len) = (0, self.tables.len(table));
+            loop {
+                let words = self.registry[component].presence[column].words();
+                row = find(row, len, |word, rows| rows & words[word]);
+                let Some(&entity) = self.tables.rows(table).get(row) else { break };
+                // SAFETY: it is the entity's row, and the value is no list.
+                unsafe { self.doom_maybe(component, entity, Location { table, row: Row::new(row) }) };
+                self.doomed.drop_all();
+            }
+            // SAFETY: each row has just given up its value.
+            unsafe { self.remove_column(component, table, self.registry[component].presence[column].lane()) };
+            self.drop_unused_groups(table);
+        }
+    }
+
     /// # Safety
-    /// The table has this maybe column, which no row holds, and which has left its group.
-    unsafe fn remove_column(&mut self, component: ComponentId, table: TableId) {
+    /// The table must have this maybe column, in this lane, and no row may hold it.
+    unsafe fn remove_column(&mut self, component: ComponentId, table: TableId, lane: Mask) {
         let commit = Commit::begin();
-        // SAFETY: the column has the table's capacity, and no values to keep.
-        let renamed = unsafe { self.registry[component].remove_maybe_column(table, self.tables.shape(table).capacity) };
+        // SAFETY: the column leaves both its group and its record. It has the table's capacity, and no values to keep.
+        let renamed = unsafe {
+            self.tables.group_of(table, component, lane).leave(lane);
+            self.registry[component].remove_maybe_column(table, self.tables.shape(table).capacity)
+        };
         [table].into_iter().chain(renamed).for_each(|table| self.tables.log(component, table));
         commit.end();
     }

@@ -99,7 +99,7 @@ impl Registry {
 
     /// Makes a living entity that stands for no component stand for a tag or a run-time component.
     pub(super) fn add_for(&mut self, entity: Entity, descriptor: Descriptor, role: Role) -> ComponentId {
-        assert!(!entity.is_type() && !self.by_entity.contains_key(&entity) && !descriptor.storage.maybe);
+        assert!(!entity.is_type() && !self.by_entity.contains_key(&entity));
         let commit = Commit::begin();
         if let Role::Key(definition) = &role {
             self.by_name.entry(definition.name.clone()).or_default().push(entity);

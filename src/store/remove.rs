@@ -254,9 +254,13 @@ impl Store {
         }
     }
 
-    /// Takes a tag or a key off every holder, buries the tables that had it, and frees its record.
+    /// Takes a tag or a key off every holder, and frees its record.
     pub(super) fn retire_component(&mut self, component: ComponentId) {
         assert!(self.registry[component].entity.is_some_and(|entity| !entity.is_type()));
+        if self.registry[component].descriptor.storage.maybe {
+            self.shed_everywhere(component);
+            return self.release_record(component);
+        }
         for column in 0..self.registry[component].tables.len() {
             let table = self.registry[component].tables[column];
             if self.tables.len(table) > 0 {

@@ -142,11 +142,13 @@ impl Staged {
         value: NonNull<u8>,
         map: &mut dyn FnMut(Entity) -> Entity,
     ) -> bool {
-        let Some(clone) = descriptor.clone else { return false };
+        if !descriptor.can_clone() {
+            return false;
+        }
         // SAFETY: passed on from the caller, and both functions are for that type. The queue owns the clone by the time
         // that it is mapped.
         unsafe {
-            let cell = self.push(component, descriptor, |cell| clone(value, cell, 1)).cell;
+            let cell = self.push(component, descriptor, |cell| descriptor.clone_values(value, cell, 1)).cell;
             descriptor.map.inspect(|map_handles| map_handles(cell, map));
         }
         true

@@ -73,6 +73,15 @@ impl Store {
         unsafe { staged.push(component, descriptor, |cell| cell.cast().copy_from_nonoverlapping(value.into_raw(), 1)) };
     }
 
+    /// Stages a copy of a byte component's value. Panics unless the component is one, of that size.
+    #[inline]
+    pub(crate) fn stage_bytes(&self, staged: &mut Staged, component: ComponentId, value: &[u8]) {
+        let descriptor = &self.registry[component].descriptor;
+        assert!(descriptor.is_bytes() && descriptor.layout.size() == value.len());
+        // SAFETY: any bytes of that length are a value, and the type is bitwise.
+        unsafe { staged.push_bytes(component, descriptor, NonNull::from_ref(value).cast()) };
+    }
+
     /// Stages the value of a zero-sized component or link. Panics if the type cannot make one.
     pub(crate) fn stage_unit(&self, staged: &mut Staged, component: ComponentId) {
         let descriptor = self.staged_type(component);

@@ -13,7 +13,7 @@ impl World {
     /// marked handle becomes one that is never alive. Keys are matched by name and type. Once everything is in place,
     /// this world's hooks run as for [`instantiate`](World::instantiate), and tracked values count as added.
     ///
-    /// `other` is left empty, and its handles dead. It keeps its resources and its hooks, and runs none.
+    /// `other` is left empty, and its handles dead. It keeps its resources and the hooks of its types, and runs none.
     ///
     /// Nothing is cloned. A column is handed over whole if its table is empty here, and is otherwise one copy.
     ///
@@ -35,7 +35,8 @@ impl World {
     /// ```
     ///
     /// # Errors
-    /// Inside a hook or an observer of `other`. Neither world is changed.
+    /// Inside a hook or an observer of `other`, or if both worlds have a key but differ in its options or its layout.
+    /// Neither world is changed.
     ///
     /// # Panics
     /// If a `map_entities` does. All entities have been moved by then, but not all handles mapped, and no hook runs.
@@ -48,12 +49,16 @@ impl World {
                 "a world cannot be appended inside one of its own hooks or observers; call `append` afterwards"
             ));
         }
+        self.store
+            .expect_keys_alike(&other.store)
+            .map_err(|why| why.within(format_args!("a world cannot be appended")))?;
         self.flush();
+        let hooks = other.hooks.take_of_all_ids(&mut other.store);
         let observed = Vec::from_iter(other.observers.entities().filter(|entity| !entity.is_type()));
         let observers = Vec::from_iter(observed.into_iter().map(|entity| other.observers.remove_entity(entity)));
         let map = self.store.append(&mut other.store);
         self.announce_newcomers(map.iter().map(|(_, new)| new));
-        drop(observers);
+        drop((hooks, observers));
         Ok(map)
     }
 }

@@ -182,13 +182,18 @@ impl World {
     /// First those that have neither hooks nor sources to take along, and then the others, from the highest slot down.
     fn despawn_matches(&mut self, matches: &mut Matches) {
         let (calm, store) = (self.is_calm(), &self.store);
+        let is_hooked_id = |entity| self.hooks.of_id(entity).is_some();
         matches.keep_blocks(store, |block, table| {
             let held = || store.tables().components_among(table, 0..block.len);
+            let has_hooked_id = || store.tables().rows(table).iter().any(|&entity| is_hooked_id(entity));
             calm && !(store.is_table_entangled(table) && self.any_entangles(held()))
+                && !(self.hooks.hooked_ids().next().is_some() && has_hooked_id())
         });
         // Told apart before any goes, since a target ceases to be entangled when its last source does.
         let entangled = move_to_front(&mut matches.loose, |entity| {
-            !calm || (store.is_entangled(entity) && self.any_entangles(store.components(entity)))
+            !calm
+                || is_hooked_id(entity)
+                || (store.is_entangled(entity) && self.any_entangles(store.components(entity)))
         });
 
         let free = store.entities().free.len();

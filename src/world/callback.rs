@@ -5,7 +5,7 @@
 use super::World;
 use crate::hook::in_progress::{Checkpoint, InProgress};
 use crate::hook::registry::{Due, Subject};
-use alloc::vec::Vec;
+use alloc::{string::String, string::ToString, vec::Vec};
 use core::mem::ManuallyDrop;
 
 /// How deep hooks and observers may nest, and how often hooks may renew the work of one operation.
@@ -63,7 +63,7 @@ impl World {
 
     /// Runs a hook or an observer. `name` says of what.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn nested(&mut self, name: impl FnOnce(&World) -> &str, callback: impl FnOnce(&mut World)) {
+    pub(super) fn nested(&mut self, name: impl FnOnce(&World) -> String, callback: impl FnOnce(&mut World)) {
         assert!(self.in_progress.depth < MAX_DEPTH, "hooks are nested more than {MAX_DEPTH} deep at `{}`", name(self));
         let mut call = self.in_progress.enter();
         let scope = Scope { id: self.id(), undo: move |marks: &mut InProgress| marks.leave(&mut call), world: self };
@@ -77,10 +77,7 @@ impl World {
     pub(super) fn fire(&mut self, due: &Due) {
         if let Some(callback) = self.hooks.lend(due) {
             let Subject { component, source, target } = due.subject;
-            self.nested(
-                |world| world.store.registry()[component].descriptor.name,
-                |world| callback(world, source, target),
-            );
+            self.nested(|world| world.store.registry()[component].to_string(), |world| callback(world, source, target));
             self.hooks.take_back(due, callback);
         }
     }

@@ -1,7 +1,8 @@
 //! Despawning, and the cascade to the sources that go with their target.
 //!
 //! The cascade keeps its own stack, so its depth is no limit. An entity is marked when the cascade reaches it, and
-//! nothing can be added to or linked to it from then on. Its sources go, then its hooks run, then it goes.
+//! nothing can be added to or linked to it from then on. Its sources go, then its hooks run, then it goes. If it
+//! serves as a tag or a key, the hooks of its holders come before its own.
 
 use super::World;
 use super::farewell::Leaving;
@@ -36,12 +37,18 @@ impl World {
         } else if self.in_progress.is_dying(entity) {
             return Ok(());
         }
-        if self.store.is_entangled(entity) {
+        if self.is_entangled(entity) {
             self.cascade(entity, |_| ());
         } else {
             self.destroy(entity);
         }
         Ok(())
+    }
+
+    /// Whether despawning an entity may run hooks, or take others along.
+    #[inline]
+    fn is_entangled(&self, entity: Entity) -> bool {
+        self.store.is_entangled(entity) || self.hooks.of_id(entity).is_some()
     }
 
     /// Flushes, and fails if the entity is dead or stands for a type. `done` is what would be done to it.
@@ -101,7 +108,7 @@ impl World {
         if self.in_progress.depth == 0 && self.hooks.is_empty() {
             self.despawn_plain_sources(entity);
         }
-        if !self.store.is_entangled(entity) {
+        if !self.is_entangled(entity) {
             return self.destroy(entity);
         }
         agenda.push(Task::Finish(entity, self.in_progress.checkpoint()));
@@ -116,6 +123,7 @@ impl World {
 
     fn finish<R>(&mut self, entity: Entity, checkpoint: Checkpoint, last: impl FnOnce(&mut Store) -> R) -> R {
         if !self.hooks.is_empty() {
+            self.remove_from_holders(entity);
             self.farewell(entity, Leaving::All, checkpoint);
         }
         self.in_progress.rewind(checkpoint);
@@ -129,10 +137,12 @@ impl World {
         if !self.store.registry().is_noted(entity) {
             return self.store.destroy(entity);
         }
+        let component = self.store.registry().by_entity.get(&entity).copied();
         self.store.retire(entity);
-        let observers = self.observers.remove_entity(entity);
+        component.inspect(|&component| self.in_progress.unmark_all(component));
+        let callbacks = (self.hooks.take_of_ids(&[entity]), self.observers.remove_entity(entity));
         self.store.destroy(entity);
-        drop(observers);
+        drop(callbacks);
     }
 
     /// Despawns every entity, with hooks. Resources, hooks and the entities that those hooks spawn stay.

@@ -4,7 +4,7 @@ use super::World;
 use crate::base::{handle::Entity, ids::ComponentId};
 use crate::hook::registry::{Due, HookId, Moment, Subject, sort};
 use crate::store::record::{Role, Side};
-use crate::store::{erased::Owner, staged::Staged};
+use crate::store::{Store, erased::Owner, staged::Staged};
 use alloc::vec::Vec;
 
 impl World {
@@ -15,6 +15,18 @@ impl World {
         let result = work(self, &mut staged);
         self.store.keep_staged(staged);
         result
+    }
+
+    /// Inserts what `stage` stages, with hooks, on an entity that has been admitted. The components stay the same across
+    /// the hooks that come before the commit, since only Rust types have those.
+    #[inline]
+    pub(crate) fn insert_staged(&mut self, entity: Entity, stage: impl FnOnce(&Store, &mut Staged)) {
+        self.staging(|world, staged| {
+            stage(&world.store, staged);
+            if world.before_overwrite(entity, staged).is_some() {
+                world.commit_row(staged, Owner::Living(entity));
+            }
+        });
     }
 
     /// Runs the `on_replace` hooks for the staged values that an entity has too. A value that an `on_remove` hook has

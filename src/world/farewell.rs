@@ -16,6 +16,8 @@ use crate::store::record::{Role, Side};
 #[derive(Clone, Copy)]
 pub(super) enum Leaving {
     Bundle(BundleId),
+    /// Its value of the tag or the key that this entity stands for.
+    Id(Entity, Removal),
     /// Its link to one target.
     Link(RelationId, Entity),
     /// All its links of one relation.
@@ -28,13 +30,22 @@ pub(super) enum Leaving {
     All,
 }
 
+/// Why an entity loses a tag or a key.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Removal {
+    Asked,
+    /// The id is being despawned, so the value cannot wait for an outer operation.
+    Forced,
+}
+
 impl Leaving {
     /// Whether it goes even if an outer operation is removing it too. Then the hooks that have not been told are now.
     fn overrides(self) -> bool {
-        matches!(self, Leaving::Replaced(..) | Leaving::All)
+        matches!(self, Leaving::Replaced(..) | Leaving::All | Leaving::Id(_, Removal::Forced))
     }
 
-    /// Visits the values of Rust types that it means, and the links of those relations that `heard` accepts.
+    /// Visits the values that it means, but for those of tags and keys without hooks, and the links of those relations
+    /// that `heard` accepts.
     #[inline]
     fn subjects(
         self,
@@ -44,12 +55,16 @@ impl Leaving {
         mut each: impl FnMut(Subject),
     ) {
         let mut value = |component: ComponentId| {
-            if matches!(store.registry()[component].role, Role::Type) && store.has(entity, component) {
+            let record = &store.registry()[component];
+            if (matches!(record.role, Role::Type) || (record.hooked && record.is_nameable()))
+                && store.has(entity, component)
+            {
                 each(Subject::value(entity, component));
             }
         };
         match self {
             Leaving::Bundle(bundle) => store.bundle(bundle).components.iter().copied().for_each(value),
+            Leaving::Id(id, _) => store.registry().by_entity.get(&id).copied().into_iter().for_each(value),
             Leaving::Own | Leaving::All => store.components(entity).for_each(&mut value),
             _ => {}
         }
@@ -63,7 +78,7 @@ impl Leaving {
             }
         };
         match self {
-            Leaving::Bundle(_) => {}
+            Leaving::Bundle(_) | Leaving::Id(..) => {}
             Leaving::Link(relation, target) => {
                 if store.is_linked(relation, entity, target) {
                     each(store.subject(relation, entity, target));
@@ -97,9 +112,11 @@ impl World {
     }
 
     fn exists(&self, Subject { component, source, target }: Subject) -> bool {
-        match self.store.registry()[component].role {
-            Role::Links(relation, _) => self.store.is_linked(relation, source, target),
-            _ => self.store.has(source, component),
+        // The record of a tag or a key may have gone. If another has its number, the call finds no hook there.
+        match self.store.registry().records.get(component.index()).map(|record| &record.role) {
+            Some(&Role::Links(relation, _)) => self.store.is_linked(relation, source, target),
+            Some(_) => self.store.has(source, component),
+            None => false,
         }
     }
 

@@ -61,13 +61,7 @@ impl World {
 
     /// Removes a hook or an observer, and says whether it was there. It does not start again, even in this operation.
     pub fn unhook(&mut self, id: HookId) -> bool {
-        match self.hooks.remove(id) {
-            Some((component, others, _callback)) => {
-                self.store.set_hooked(component, others);
-                true
-            }
-            None => self.observers.remove(id).is_some(),
-        }
+        self.hooks.remove(&mut self.store, id).is_some() || self.observers.remove(id).is_some()
     }
 
     fn hook_value<T: Component>(
@@ -84,9 +78,10 @@ impl World {
         self.hook(self.store.relations()[relation].column(Side::Out), moment, callback)
     }
 
-    fn hook(&mut self, component: ComponentId, moment: Moment, callback: Callback<World>) -> HookId {
+    pub(super) fn hook(&mut self, component: ComponentId, moment: Moment, callback: Callback<World>) -> HookId {
         self.in_progress.changes += 1;
-        self.store.set_hooked(component, true);
-        self.hooks.add(component, moment, callback)
+        let id = HookId::new();
+        self.hooks.add(&mut self.store, id, (component, moment), callback);
+        id
     }
 }

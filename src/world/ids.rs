@@ -1,12 +1,13 @@
 //! Components, tags and links that are named at run time, by an `Id`.
 
 use super::World;
-use super::farewell::Leaving;
+use super::farewell::{Leaving, Removal};
 use crate::base::error::{Result, error};
 use crate::base::handle::Entity;
 use crate::component::traits::Component;
-use crate::links::id::{Each, Form, Id};
-use crate::store::{erased::Owner, record::Role, record::Side};
+use crate::links::id::{Each, Form, Id, Ids};
+use crate::store::{record::Role, record::Side, relations::iter::Linked};
+use alloc::string::String;
 
 impl World {
     /// The entity that stands for `T`.
@@ -68,16 +69,15 @@ impl World {
         if record.descriptor.unit.is_none() {
             let remedy = match record.role {
                 Role::Links(..) => "a target; use `Id::pair`",
-                Role::Key { .. } => "a value; use `set_key`",
+                Role::Key(_) if record.descriptor.is_bytes() => "a value; use `set_bytes`",
+                Role::Key(_) => "a value; use `set_key`",
                 _ => "a value; use `insert`",
             };
             return Err(error!(InvalidId, "entity {entity} cannot be given `{record}` without {remedy}"));
         }
+        self.expect_both_staying(entity, component)?;
         if !self.store.has(entity, component) {
-            self.staging(|world, staged| {
-                world.store.stage_unit(staged, component);
-                world.commit_row(staged, Owner::Living(entity));
-            });
+            self.insert_staged(entity, |store, staged| store.stage_unit(staged, component));
         }
         Ok(())
     }
@@ -113,7 +113,7 @@ impl World {
         self.flush();
         self.expect_alive(entity)?;
         self.expect_own(entity, id)?;
-        let id = self.store.resolve(id);
+        let (named, id) = (id.entities()[0], self.store.resolve(id));
         if !self.store.has_id(entity, id) {
             return Ok(());
         }
@@ -123,6 +123,7 @@ impl World {
                 world.farewell(entity, Leaving::Links(relation), outer);
                 world.unlink_all(relation, entity, outer);
             }),
+            None if self.hooks.of_id(named).is_some() => self.remove_hooked_id(entity, named, Removal::Asked),
             None => {
                 let bundle = self.store.solo(id.component);
                 self.remove_bundle(entity, bundle);
@@ -139,5 +140,63 @@ impl World {
     /// Every entity that has the id, once, disabled ones included. Entities that stand for types are left out.
     pub fn each(&self, id: impl Into<Id>) -> Each<'_> {
         self.store.each(self.store.resolve(id.into()))
+    }
+
+    /// All that an entity has: its components, tags and keys, and a [pair](Id::pair) for each of its links out. The
+    /// order is not promised. The list is a copy, so the world can be changed while it is walked.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// let mut world = World::new();
+    /// let ship = world.spawn(());
+    /// let turret = world.spawn_child(ship, ())?;
+    /// let ammo = world.define::<u32>("ammo");
+    /// world.set_key(turret, ammo, 40)?;
+    ///
+    /// for id in world.ids(turret)? {
+    ///     match id.as_pair() {
+    ///         Some((relation, target)) => assert_eq!((relation, target), (world.relation::<ChildOf>(), ship)),
+    ///         None => assert_eq!(world.name_of(id).unwrap(), "ammo"),
+    ///     }
+    /// }
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the entity is dead.
+    pub fn ids(&self, entity: Entity) -> Result<Ids> {
+        self.expect_alive(entity).map(|()| self.store.ids(entity))
+    }
+
+    /// The name of a run-time component, or the [`type_name`](core::any::type_name) of a Rust component or relation. A
+    /// pair of such a relation reads `(name, 12v3)`. Other entities have no name, nor has a dead or foreign id.
+    pub fn name_of(&self, id: impl Into<Id>) -> Option<String> {
+        self.store.name_of(id.into())
+    }
+
+    /// [`targets`](World::targets), for a relation that is named at run time: any entity, or
+    /// [`relation`](World::relation). If either entity is dead there are none.
+    ///
+    /// ```
+    /// # use transecs::{Id, prelude::*};
+    /// let mut world = World::new();
+    /// let [guards, soldier, gate] = [(); 3].map(|()| world.spawn(()));
+    /// world.add_id(soldier, Id::pair(guards, gate))?;
+    /// assert!(world.targets_id(soldier, guards).eq([gate]));
+    /// assert!(world.sources_id(gate, guards).eq([soldier]));
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    pub fn targets_id(&self, source: Entity, relation: Entity) -> Linked<'_> {
+        self.linked_by(relation, Side::Out, source)
+    }
+
+    /// [`sources`](World::sources), for a relation that is named as in [`targets_id`](World::targets_id).
+    pub fn sources_id(&self, target: Entity, relation: Entity) -> Linked<'_> {
+        self.linked_by(relation, Side::In, target)
+    }
+
+    fn linked_by(&self, relation: Entity, side: Side, entity: Entity) -> Linked<'_> {
+        let relation = self.store.relations().by_entity.get(&relation);
+        relation.map_or(Linked::none(), |&relation| self.store.linked(relation, side, entity))
     }
 }

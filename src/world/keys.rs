@@ -3,16 +3,15 @@
 use super::{World, refuse};
 use crate::base::error::{Error, Result, error};
 use crate::base::{handle::Entity, ids::ComponentId};
-use crate::component::{bundle::Parcel, descriptor::Descriptor};
+use crate::component::{bundle::Parcel, descriptor::Descriptor, options::KeyOptions};
 use crate::links::id::{Form, Id};
-use crate::store::erased::Owner;
 use crate::store::holders::{KeyIter, KeyIterMut};
 use crate::store::keys::RawKey;
 use crate::store::record::Role;
 use core::any::{TypeId, type_name};
 use core::{fmt, hash::Hash, marker::PhantomData, mem::MaybeUninit};
 
-/// Names a component that [`World::define`] has made, whose values are `V`s.
+/// Names a component that [`World::define`] or [`World::define_with`] has made, whose values are `V`s.
 ///
 /// It never names another. After a restore or a load it works if its entity stands for a component of the same name and
 /// type, and is an error otherwise; [`World::key`] finds the component again.
@@ -35,7 +34,7 @@ impl<V> Copy for Key<V> {}
 
 impl<V> PartialEq for Key<V> {
     fn eq(&self, other: &Self) -> bool {
-        (self.0.entity, self.0.fingerprint) == (other.0.entity, other.0.fingerprint)
+        self.0.names_same(other.0)
     }
 }
 
@@ -76,6 +75,25 @@ impl World {
         Key(self.define_described(name, Descriptor::of_value::<V>()), PhantomData)
     }
 
+    /// [`define`](World::define), with options. `define` finds the component too, whatever those are.
+    ///
+    /// ```
+    /// # use transecs::{KeyOptions, prelude::*};
+    /// let mut world = World::new();
+    /// let heat = world.define_with::<f32>("heat", KeyOptions::new().maybe().tracked())?;
+    /// assert_eq!(world.key::<f32>("heat")?, heat);
+    /// assert!(world.define_with::<f32>("heat", KeyOptions::new()).is_err());
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the name is taken by a run-time component with other options, or with another type of values.
+    pub fn define_with<V: Clone + Send + Sync + 'static>(&mut self, name: &str, options: KeyOptions) -> Result<Key<V>> {
+        let descriptor = Descriptor::of_key::<V>(options);
+        self.store.expect_free_or_alike(name, &descriptor)?;
+        Ok(Key(self.define_described(name, descriptor), PhantomData))
+    }
+
     /// `define`, given the descriptor of the values.
     pub(crate) fn define_described(&mut self, name: &str, descriptor: Descriptor) -> RawKey {
         self.store.key_named(name, descriptor.value_type).unwrap_or_else(|| {
@@ -83,6 +101,13 @@ impl World {
             let entity = self.store.reclaim(name).unwrap_or_else(|| self.spawn(()));
             self.store.define(entity, name, descriptor, Some(self.id()))
         })
+    }
+
+    /// `define_described`, for a caller that goes on with the component.
+    #[cfg(feature = "serde")]
+    pub(crate) fn define_component(&mut self, name: &str, descriptor: Descriptor) -> ComponentId {
+        let key = self.define_described(name, descriptor);
+        self.store.registry().by_entity[&key.entity]
     }
 
     /// Finds the component that was defined with this name and type, also after a load.
@@ -97,43 +122,64 @@ impl World {
         registry.keyed(key.0).filter(|&component| registry[component].descriptor.stores::<V>())
     }
 
-    /// The key's component, if the entity is alive and, where `holding` asks for that, has a value of it.
     #[inline]
-    fn usable<V: 'static>(&self, entity: Entity, key: Key<V>, holding: bool) -> Result<ComponentId> {
-        let component = self.component_of(key).ok_or_else(|| Error::bad_key(key.entity(), entity, type_name::<V>()))?;
-        let usable = if holding { self.store.has(entity, component) } else { self.contains(entity) };
-        match &self.store.registry()[component].role {
-            Role::Key(definition) if !usable => {
-                Err(Error::missing_key(entity, self.contains(entity), definition.name.clone()))
-            }
-            _ => Ok(component),
-        }
+    fn expect_key<V: 'static>(&self, entity: Entity, key: Key<V>) -> Result<ComponentId> {
+        self.component_of(key).ok_or_else(|| Error::bad_key(key.entity(), entity, type_name::<V>()))
     }
 
-    /// Adds or overwrites an entity's value of a run-time component. [`remove_id`](World::remove_id) removes it.
+    /// The error for an entity that is dead, or has no value of a run-time component.
+    #[cold]
+    pub(super) fn missing_key(&self, entity: Entity, component: ComponentId) -> Error {
+        let Role::Key(definition) = &self.store.registry()[component].role else { unreachable!("it is a key's") };
+        Error::missing_key(entity, self.contains(entity), definition.name.clone())
+    }
+
+    /// Passes a run-time component on, if the entity has a value of it.
+    #[inline]
+    pub(super) fn expect_holder(&self, entity: Entity, component: ComponentId) -> Result<ComponentId> {
+        if self.store.has(entity, component) { Ok(component) } else { Err(self.missing_key(entity, component)) }
+    }
+
+    /// Flushes, and passes a run-time component on if the entity can be given a value of it.
+    #[inline]
+    pub(super) fn admit_key(&mut self, entity: Entity, component: ComponentId) -> Result<ComponentId> {
+        self.flush();
+        if !self.contains(entity) {
+            return Err(self.missing_key(entity, component));
+        }
+        self.expect_both_staying(entity, component).map(|()| component)
+    }
+
+    /// Adds or overwrites an entity's value of a run-time component, and runs its [hooks](World::on_add_id).
+    /// [`remove_id`](World::remove_id) removes it.
+    ///
+    /// # Errors
+    /// If the entity is dead or being despawned, or the key names no component of this world.
     pub fn set_key<V: 'static>(&mut self, entity: Entity, key: Key<V>, value: V) -> Result<()> {
         let mut room = MaybeUninit::uninit();
         let value = Parcel::new(&mut room, value);
-        self.flush();
-        let staying = |component| self.expect_staying(entity, &self.store.registry()[component]).map(|()| component);
-        match self.usable(entity, key, false).and_then(staying) {
-            Ok(component) => self.store.staging(|store, staged| {
-                store.stage(staged, component, value);
-                store.commit(staged, 1, Owner::Living(entity));
-            }),
+        match self.expect_key(entity, key).and_then(|component| self.admit_key(entity, component)) {
+            Ok(component) => self.insert_staged(entity, |store, staged| store.stage(staged, component, value)),
             Err(error) => return refuse(value, error),
         }
         Ok(())
     }
 
     /// An entity's value of a run-time component. It costs one hash more than [`get`](World::get).
+    ///
+    /// # Errors
+    /// If the entity is dead or has no value, or the key names no component of this world.
     pub fn get_key<V: 'static>(&self, entity: Entity, key: Key<V>) -> Result<&V> {
-        Ok(self.store.value(entity, self.usable(entity, key, true)?).expect("it is held"))
+        let component = self.expect_key(entity, key)?;
+        self.store.value(entity, component).ok_or_else(|| self.missing_key(entity, component))
     }
 
-    /// [`get_key`](World::get_key), to write.
+    /// [`get_key`](World::get_key), to write. The value of a tracked key counts as changed, written or not.
+    ///
+    /// # Errors
+    /// As for `get_key`.
     pub fn get_key_mut<V: 'static>(&mut self, entity: Entity, key: Key<V>) -> Result<&mut V> {
-        let component = self.usable(entity, key, true)?;
+        let component = self.expect_holder(entity, self.expect_key(entity, key)?)?;
         Ok(self.store.value_mut(entity, component).expect("it is held"))
     }
 
@@ -142,7 +188,7 @@ impl World {
         self.store.values(self.component_of(key).unwrap_or(ComponentId::UNKNOWN))
     }
 
-    /// [`iter_key`](World::iter_key), with values that can be written.
+    /// [`iter_key`](World::iter_key), with values that can be written. Those of a tracked key count as changed.
     pub fn iter_key_mut<V: 'static>(&mut self, key: Key<V>) -> KeyIterMut<'_, V> {
         let component = self.component_of(key).unwrap_or(ComponentId::UNKNOWN);
         self.store.values_mut(component)

@@ -1,13 +1,15 @@
 //! The `World`: its fields here, and its methods in one file for each job.
 //!
 //! This folder only sequences work: before-hooks, then a commit to the store, then after-hooks. It has no unsafe
-//! code, and keeps nothing but entities and the ids of Rust types across a callback.
+//! code. Across a callback it relies only on entities, hook ids and the ids of Rust types: a tag's or a key's record can
+//! be freed there.
 
 mod access;
 mod append;
 mod batch;
 mod built;
 mod bulk;
+pub(crate) mod bytes;
 mod callback;
 pub(crate) mod copy;
 mod despawn;
@@ -15,6 +17,7 @@ mod erased;
 mod farewell;
 mod find;
 mod hooks;
+mod id_hooks;
 mod ids;
 mod insert;
 pub(crate) mod keys;
@@ -163,7 +166,7 @@ impl World {
 
     /// Fails if a living entity is being despawned, and so cannot be given `what`.
     #[inline]
-    fn expect_staying(&self, entity: Entity, what: impl fmt::Display) -> Result<()> {
+    pub(crate) fn expect_staying(&self, entity: Entity, what: impl fmt::Display) -> Result<()> {
         if self.in_progress.is_dying(entity) {
             return Err(error!(InProgress, "entity {entity} is being despawned, so it cannot be given `{what}`"));
         }

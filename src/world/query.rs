@@ -1,8 +1,9 @@
-//! The methods of `Query` that take a world.
+//! The methods of `Query` and `DynamicQuery` that take a world.
 
 use super::World;
 use crate::base::{error::Result, handle::Entity, tick::Tick};
 use crate::query::data::{QueryData, ReadOnlyQueryData};
+use crate::query::dynamic::{DynamicQuery, chunk::DynamicChunk};
 use crate::query::iter::{Iter, IterMut};
 use crate::query::{filters::QueryFilter, handle::Query, view::View};
 
@@ -105,6 +106,35 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
     #[track_caller]
     pub fn single_mut<'w>(&mut self, world: &'w mut World) -> Result<D::Item<'w>> {
         self.single_exclusive(&mut world.store)
+    }
+}
+
+impl DynamicQuery {
+    /// Calls `each` for every chunk of matching rows, in the order of a [`Query`] with the same terms. This is one
+    /// *run*: `added` and `changed` match what happened since the previous one, but not what that wrote itself.
+    ///
+    /// It costs two hash lookups for each term, and then a few checks for each slice.
+    ///
+    /// # Errors
+    /// The first error of `each`, which ends the run. Or, before anything is run or changed:
+    ///
+    /// - an id is dead, or is a key that names no component of this world;
+    /// - a pair or a wildcard is in another term than `with` or `without`, or a relation's type is in any;
+    /// - an id is written, and also read, optional or written again;
+    /// - an immutable component is written;
+    /// - `added` or `changed` has an id that is not tracked.
+    #[inline(always)]
+    pub fn for_each_chunk(
+        &mut self,
+        world: &mut World,
+        each: impl FnMut(DynamicChunk<'_>) -> Result<()>,
+    ) -> Result<()> {
+        self.run(&mut world.store, each)
+    }
+
+    /// As [`Query::rewind_with`].
+    pub fn rewind_with(&mut self, world: &mut World) {
+        self.join(&world.store, &mut world.readers);
     }
 }
 

@@ -105,6 +105,11 @@ impl World {
             let cleaned_up = entity.is_type() || self.store.registry().is_noted(entity);
             ensure!(self.contains(entity) && cleaned_up, "the observers of entity {entity} can outlive it");
         }
+        for (entity, component) in self.hooks.hooked_ids() {
+            let record = self.store.registry().records.get(component.index());
+            let is_listed = record.is_some_and(|record| record.hooked && record.entity == Some(entity));
+            ensure!(is_listed, "the hooks of the id {entity} are listed under another component");
+        }
         self.store.check()
     }
 }

@@ -105,7 +105,7 @@ fn sums_are_the_same_on_every_platform() {
         world.relate(entities[n], Likes(n as i32), entities[n / 50]).unwrap();
     }
     let sums = [sample.checksum(&sample_registry()).unwrap(), world.checksum(&registry).unwrap()];
-    assert_eq!(sums, [13556005374858006281, 12896670080923485557]);
+    assert_eq!(sums, [6752574921027034974, 546002500048562293]);
 }
 
 #[test]

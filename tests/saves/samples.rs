@@ -1,10 +1,12 @@
 //! `v1.json` and `v1.postcard` hold one world in version 1 of the format, and `v2.*` hold it in version 2, with an
-//! unsaved key, runs of reusable ids and a `fresh` generation added. They must load for ever: never change them.
+//! unsaved key, a byte component, runs of reusable ids and a `fresh` generation added. They must load for ever: never
+//! change those of a released version.
 
 use crate::game::*;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use transecs::{Disabled, Id, Registry, prelude::*};
+use std::alloc::Layout;
+use transecs::{Disabled, Id, KeyOptions, Registry, prelude::*};
 
 pub const JSON: &str = include_str!("v1.json");
 pub const JSON_2: &str = include_str!("v2.json");
@@ -39,7 +41,14 @@ fn assert_is_the_sample(mut world: World, version: usize) {
     if version >= 2 {
         assert!(world.key::<u8>("scratch").is_err());
         assert_eq!(world.define::<u8>("scratch").entity(), id(11, 1));
-        bare.push(id(11, 1));
+        let tint = world.byte_key("tint").unwrap();
+        assert_eq!(
+            world.define_bytes_with("tint", Layout::new::<[u16; 2]>(), KeyOptions::new().maybe()).unwrap(),
+            tint
+        );
+        assert!(world.each(tint).eq([second]));
+        assert_eq!(world.get_bytes(second, tint).unwrap(), [255, 0, 7, 128]);
+        bare.extend([id(11, 1), tint.entity()]);
     }
     assert_eq!(order(&world), [&bare[..], &[second, first, hero, knight]].concat());
     assert_eq!(world.len(), bare.len() + 5);
@@ -68,7 +77,7 @@ fn assert_is_the_sample(mut world: World, version: usize) {
     world.despawn(knight).unwrap();
     let next = match version {
         1 => vec![id(9, 3), id(8, 5), id(11, 1)],
-        _ => vec![id(9, 3), id(8, 5), id(12, 3), id(13, 3), id(14, 3), id(16, 3), id(15, 3), id(17, 7)],
+        _ => vec![id(9, 3), id(8, 5), id(12, 3), id(13, 3), id(14, 3), id(16, 3), id(15, 3), id(18, 7)],
     };
     assert_eq!(Vec::from_iter(next.iter().map(|_| world.spawn(Health(1)))), next);
     assert_eq!(order(&world)[bare.len()..][..next.len()], next);

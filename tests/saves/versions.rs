@@ -50,8 +50,8 @@ fn a_run_that_is_empty_too_long_or_out_of_range_is_named() {
     for (first, count) in runs.into_iter().chain([("4294967295v3", 2)]) {
         refuse_field(JSON_2, "reusable", json!([[first, count]]), &["run", first, &format!("count {count}")]);
     }
-    refuse_field(JSON_2, "reusable", json!([["8v3", 2], ["2147483646v3", 5]]), &["2147483646v3", "only 17 ids"]);
-    refuse_field(JSON_2, "reusable", json!([["8v3", 2], ["13v3", 5]]), &["17v3", "only 17 ids"]);
+    refuse_field(JSON_2, "reusable", json!([["8v3", 2], ["2147483646v3", 5]]), &["2147483646v3", "only 18 ids"]);
+    refuse_field(JSON_2, "reusable", json!([["8v3", 2], ["13v3", 5]]), &["17v3", "only 18 ids"]);
 }
 
 #[test]

@@ -3,7 +3,8 @@
 //! Nothing here touches the world in use, so an error or a panic only drops what was built. The work is linear in the
 //! input, since every column has spent input on every row of its table.
 
-use super::codec::{Buffer, Kind, PutValue};
+use super::bytes::{ByteDefinition, ByteValue};
+use super::codec::{Buffer, Codec, Kind, PutValue};
 use super::format::{Name, Section, damaged};
 use super::registry::{Reading, Registry};
 use super::relink::LinkColumn;
@@ -45,6 +46,7 @@ pub(super) fn build(registry: &Registry, saved: Saved, store: Store) -> Result<S
     builder.claim_slots(&saved)?;
     saved.keys.iter().try_for_each(|(name, entity)| builder.define_key(name, *entity))?;
     saved.unsaved_keys.iter().try_for_each(|(name, entity)| builder.keep_for_key(name, *entity))?;
+    saved.bytes.iter().try_for_each(|(name, (entity, definition))| builder.define_bytes(name, *entity, *definition))?;
     let tables: Result<Vec<_>> = saved.tables.into_iter().map(|table| builder.add_table(table)).collect();
     builder.relink(tables?)?;
     builder.meet_new_requirements(&saved.requires)?;
@@ -134,17 +136,36 @@ impl Builder<'_> {
         Ok(())
     }
 
-    /// The component of a column that is kept, and that is read with a codec of this kind.
-    fn component_of(&mut self, column: &Column, kind: Kind) -> Result<ComponentId> {
+    fn define_bytes(&mut self, name: &str, entity: Entity, definition: ByteDefinition) -> Result<()> {
+        let descriptor = definition.descriptor(name).map_err(|why| damaged!("{why}"))?;
+        self.resolve(&Name::Entity(entity), format_args!("the byte component `{name}`"))?;
+        let is_taken = self.store.registry().by_entity.contains_key(&entity);
+        if is_taken || self.store.key_named(name, descriptor.value_type).is_some() {
+            return Err(damaged!("the byte component `{name}`, or its entity {entity}, is listed twice"));
+        }
+        self.store.define(entity, name, descriptor, None);
+        Ok(())
+    }
+
+    /// Fails unless each value in the column of a byte component has that component's size.
+    fn expect_fitting(&self, column: &Column, component: ComponentId, rows: &[Entity]) -> Result<()> {
+        let (name, size) = (&column.name, self.store.registry()[component].descriptor.layout.size());
+        let holders = rows.iter().zip(&column.lens).filter(|&(_, &len)| len == 1).map(|(&entity, _)| entity);
+        let mut lens = holders.enumerate().map(|(nth, entity)| (entity, ByteValue::at(&*column.values, nth).len()));
+        lens.find(|&(_, len)| len != size).map_or(Ok(()), |(entity, len)| {
+            Err(damaged!("the `{name}` of entity {entity} has {len} bytes, but the component has {size}"))
+        })
+    }
+
+    /// The component of a column that is kept, and that is read with this codec.
+    fn component_of(&mut self, column: &Column, codec: &Codec) -> Result<ComponentId> {
         let name = &column.name;
-        if let (Section::Keys, Name::Type(name)) = (column.section, name) {
-            let records = self.store.registry();
-            let component = records.by_name.get(&**name).map(|entities| records.by_entity[&entities[0]]);
-            let component = component.filter(|&component| !records[component].descriptor.stores::<Unsaved>());
+        if let (Section::Keys | Section::Bytes, Name::Type(name)) = (column.section, name) {
+            let component = self.store.component_named(name, codec.stored);
             return component.ok_or_else(|| damaged!("the key `{name}` has no entity"));
         }
         let entity = self.resolve(name, format_args!("a tag or a relation"))?.expect("the column is kept");
-        if let Kind::Link { .. } = kind {
+        if let Kind::Link { .. } = codec.kind {
             let relation = self.store.relation_for(entity);
             let side = if column.section == Section::Targets { Side::Out } else { Side::In };
             return Ok(self.store.relations()[relation].column(side));
@@ -179,7 +200,10 @@ impl Builder<'_> {
                 return Err(damaged!("a column of `{name}` has {cells} cells for {} entities", rows.len()));
             }
             let Reading { codec, kept: true } = self.registry.column_named(column.section, name)? else { continue };
-            let component = self.component_of(&column, codec.kind)?;
+            let component = self.component_of(&column, &codec)?;
+            if column.section == Section::Bytes {
+                self.expect_fitting(&column, component, &rows)?;
+            }
             if !signature.insert(component) {
                 return Err(damaged!("a table has two columns of `{name}`"));
             }

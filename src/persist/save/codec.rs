@@ -11,8 +11,8 @@ use crate::store::{Store, record::Side, staged::Staged};
 use alloc::{boxed::Box, collections::VecDeque};
 use core::any::{Any, TypeId};
 use core::mem::MaybeUninit;
-use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::{Serialize, Serializer};
 
 /// The values of one column, between being read and being stored.
 pub(super) trait Buffer: Any + Send + Sync {
@@ -50,14 +50,32 @@ pub(super) fn new_buffer<V: DeserializeOwned + Send + Sync + 'static>() -> Box<d
     Box::new(VecDeque::<V>::new())
 }
 
-fn take_first<V: 'static>(buffer: &mut dyn Buffer) -> V {
+pub(super) fn take_first<V: 'static>(buffer: &mut dyn Buffer) -> V {
     let values = (buffer as &mut dyn Any).downcast_mut::<VecDeque<V>>();
     values.and_then(VecDeque::pop_front).expect("a buffer has its codec's type, and a value for each that was read")
 }
 
-pub(super) type GetValue = fn(&Store, Entity, ComponentId) -> Option<&dyn erased_serde::Serialize>;
+/// A value in a world, to serialize.
+#[derive(Clone, Copy)]
+pub(super) enum Value<'w> {
+    Typed(&'w dyn erased_serde::Serialize),
+    Bytes(&'w [u8]),
+}
+
+impl Serialize for Value<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match *self {
+            Value::Typed(value) => value.serialize(serializer),
+            Value::Bytes(bytes) => serializer.serialize_bytes(bytes),
+        }
+    }
+}
+
+crate::base::opaque_debug!([] Value<'_>);
+
+pub(super) type GetValue = fn(&Store, Entity, ComponentId) -> Option<Value<'_>>;
 pub(super) type PutValue = fn(&mut dyn Buffer, &Store, &mut Staged, ComponentId);
-pub(super) type GetLink = fn(&Store, RelationId, Entity, Entity) -> &dyn erased_serde::Serialize;
+pub(super) type GetLink = fn(&Store, RelationId, Entity, Entity) -> Value<'_>;
 /// Links a source to a target with the buffer's first value, and says whether the link is new.
 pub(super) type PutLink = fn(&mut dyn Buffer, &mut Store, RelationId, Entity, Entity) -> bool;
 
@@ -92,7 +110,7 @@ impl Codec {
     /// For a component, a key or a tag, whose descriptor is that of `V`.
     pub(super) fn of_value<V: Serialize + DeserializeOwned + Send + Sync + 'static>(values: Descriptor) -> Codec {
         let kind = Kind::Value {
-            get: |store, entity, component| Some(store.value::<V>(entity, component)?),
+            get: |store, entity, component| Some(Value::Typed(store.value::<V>(entity, component)?)),
             encode: cells::values::<V>,
             put: |buffer, store, staged, component| {
                 store.stage(staged, component, Parcel::new(&mut MaybeUninit::uninit(), take_first::<V>(buffer)));
@@ -108,7 +126,7 @@ impl Codec {
             acyclic: R::ACYCLIC,
             encode: cells::links::<R>,
             get: |store, relation, source, target| {
-                store.link::<R>(relation, source, target).expect("the link is listed")
+                Value::Typed(store.link::<R>(relation, source, target).expect("the link is listed"))
             },
             put: |buffer, store, relation, source, target| {
                 store.put_link(

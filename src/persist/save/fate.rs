@@ -64,6 +64,9 @@ impl<'a> Fates<'a> {
         let column = |section, name, codec: &Codec| Column { section, name, component, kind: codec.kind };
         match (&record.role, record.entity) {
             _ if record.descriptor.transient => Fate::Skipped,
+            (Role::Key(key), _) if record.descriptor.is_bytes() => {
+                Fate::Saved(column(Section::Bytes, Name::Type(&key.name), &Codec::of_bytes()))
+            }
             (Role::Key(key), _) => match self.registry.keys.get(&*key.name) {
                 Some(codec) if codec.stored == record.descriptor.value_type => {
                     Fate::Saved(column(Section::Keys, Name::Type(&key.name), codec))

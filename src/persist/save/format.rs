@@ -14,12 +14,24 @@ use serde::{Serialize, Serializer};
 
 /// The version that is written. Every one from 1 up is read.
 pub(super) const VERSION: u64 = 2;
-pub(super) const SAVE_FIELDS: &[&str; 10] =
-    &["version", "fresh", "reusable", "retired", "external", "vacant", "keys", "unsaved_keys", "requires", "tables"];
-/// Where fields have names, these may be missing from the save of a world without external ids.
-pub(super) const OPTIONAL_FIELDS: [&str; 2] = ["external", "vacant"];
+pub(super) const SAVE_FIELDS: &[&str; 11] = &[
+    "version",
+    "fresh",
+    "reusable",
+    "retired",
+    "external",
+    "vacant",
+    "keys",
+    "unsaved_keys",
+    "bytes",
+    "requires",
+    "tables",
+];
+pub(super) const TABLE_FIELDS: &[&str; 6] = &["entities", "components", "keys", "bytes", "targets", "sources"];
+/// Where fields have names, these may be missing from the save of a world without external ids or byte components.
+pub(super) const OPTIONAL_FIELDS: [&str; 3] = ["external", "vacant", "bytes"];
 pub(super) const SAVE_FIELDS_1: &[&str; 6] = &["version", "free", "retired", "keys", "requires", "tables"];
-pub(super) const TABLE_FIELDS: &[&str; 5] = &["entities", "components", "keys", "targets", "sources"];
+pub(super) const TABLE_FIELDS_1: &[&str; 5] = &["entities", "components", "keys", "targets", "sources"];
 
 /// Ids of one generation and adjacent slots: the first, and how many there are, negated if they go down.
 pub(super) type IdRun = (Entity, i32);
@@ -54,6 +66,7 @@ pub(super) fn from_run((first, count): IdRun) -> Option<impl Iterator<Item = Ent
 pub(super) enum Section {
     Components,
     Keys,
+    Bytes,
     Targets,
     Sources,
 }

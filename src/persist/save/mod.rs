@@ -6,10 +6,13 @@
 
 mod buffered;
 mod build;
+mod bytes;
 mod codec;
 mod fate;
 mod format;
 mod ids;
+mod named;
+mod nearest;
 mod plan;
 mod read;
 mod registry;

@@ -3,7 +3,7 @@
 //! Every list is in the world's visible order or sorted by name, never in the order of component ids.
 
 use super::fate::{Column, Fate, Fates, unregistered};
-use super::{format::Name, registry::Registry};
+use super::{bytes::ByteDefinition, format::Name, registry::Registry};
 use crate::base::{error::Result, handle::Entity, ids::ComponentId};
 use crate::store::tables::Flags;
 use crate::store::{Store, record::Role};
@@ -36,6 +36,7 @@ pub(super) struct Plan<'a> {
     pub(super) keys: BTreeMap<&'a str, Entity>,
     /// The run-time components that are left out, sorted.
     pub(super) unsaved_keys: Vec<(&'a str, Entity)>,
+    pub(super) bytes: BTreeMap<&'a str, (Entity, ByteDefinition)>,
     pub(super) requires: BTreeMap<&'a str, Vec<&'a str>>,
     /// The entities of types come last, with one table each.
     tables: Vec<Table<'a>>,
@@ -45,11 +46,14 @@ pub(super) struct Plan<'a> {
 
 impl<'a> Plan<'a> {
     pub(super) fn new(store: &'a Store, registry: &'a Registry) -> Result<Plan<'a>> {
-        let (columns, keys, unsaved_keys, requires, tables) = Default::default();
-        let mut plan = Plan { store, registry, columns, keys, unsaved_keys, requires, tables, bare_tables: 0 };
+        let (columns, keys, unsaved_keys, bytes, requires, tables) = Default::default();
+        let mut plan = Plan { store, registry, columns, keys, unsaved_keys, bytes, requires, tables, bare_tables: 0 };
         for (index, record) in store.registry().records.iter().enumerate() {
             let fate = plan.fates().of_column(ComponentId::new(index));
             match (&record.role, record.entity, &fate) {
+                (Role::Key(key), Some(entity), _) if record.descriptor.is_bytes() => {
+                    plan.bytes.insert(&key.name, (entity, ByteDefinition::of(&record.descriptor)));
+                }
                 (Role::Key(key), Some(entity), Fate::Saved(_)) => _ = plan.keys.insert(&key.name, entity),
                 (Role::Key(key), Some(entity), Fate::Skipped) => plan.unsaved_keys.push((&key.name, entity)),
                 (Role::Key { .. }, _, Fate::Unregistered) => return Err(unregistered(record)),

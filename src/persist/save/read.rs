@@ -8,8 +8,8 @@
 
 use super::buffered::Loading;
 use super::format::{
-    IdRun, LONGEST_RUN, Name, OPTIONAL_FIELDS, SAVE_FIELDS, SAVE_FIELDS_1, Section, TABLE_FIELDS, VERSION, damaged,
-    from_run,
+    IdRun, LONGEST_RUN, Name, OPTIONAL_FIELDS, SAVE_FIELDS, SAVE_FIELDS_1, Section, TABLE_FIELDS, TABLE_FIELDS_1,
+    VERSION, damaged, from_run,
 };
 use super::registry::{Reading, Registry};
 use super::relay::Log;
@@ -117,6 +117,7 @@ impl Reader<'_> {
         match (of, self.version) {
             (Part::Save, Some(1)) => SAVE_FIELDS_1,
             (Part::Save, _) => SAVE_FIELDS,
+            (_, Some(1)) => TABLE_FIELDS_1,
             _ => TABLE_FIELDS,
         }
     }
@@ -153,7 +154,7 @@ impl Reader<'_> {
 
     fn open_column<E: de::Error>(&mut self, section: Section, text: Box<str>) -> Result<(), E> {
         let name = match section {
-            Section::Keys => Name::Type(text),
+            Section::Keys | Section::Bytes => Name::Type(text),
             _ => Name::parse(&text).ok_or_else(|| self.stop(damaged!("no entity has the id {text}")))?,
         };
         let reading = self.registry.column_named(section, &name).unwrap_or_else(|problem| {
@@ -195,6 +196,7 @@ enum Part {
     Vacant,
     Keys,
     UnsavedKeys,
+    Bytes,
     Requires,
     Tables,
     Table,
@@ -219,11 +221,13 @@ impl Part {
             (Part::Save, "vacant") => Part::Vacant,
             (Part::Save, "keys") => Part::Keys,
             (Part::Save, "unsaved_keys") => Part::UnsavedKeys,
+            (Part::Save, "bytes") => Part::Bytes,
             (Part::Save, "requires") => Part::Requires,
             (Part::Save, "tables") => Part::Tables,
             (Part::Table, "entities") => Part::Entities,
             (Part::Table, "components") => Part::Columns(Section::Components),
             (Part::Table, "keys") => Part::Columns(Section::Keys),
+            (Part::Table, "bytes") => Part::Columns(Section::Bytes),
             (Part::Table, "targets") => Part::Columns(Section::Targets),
             (Part::Table, "sources") => Part::Columns(Section::Sources),
             _ => return None,
@@ -250,11 +254,11 @@ impl<'de> DeserializeSeed<'de> for At<'_, '_> {
             Part::Retired => reader.saved.retired = Vec::deserialize(input)?,
             Part::External => reader.saved.external = u32::deserialize(input)?,
             Part::Vacant => reader.set_vacant(Vec::deserialize(input)?),
-            Part::Keys | Part::Requires | Part::Columns(_) => input.deserialize_map(At(reader, part))?,
+            Part::Keys | Part::Bytes | Part::Requires | Part::Columns(_) => input.deserialize_map(At(reader, part))?,
             Part::Tables | Part::Column | Part::Cell => input.deserialize_seq(At(reader, part))?,
             Part::Table => {
                 (reader.table, reader.is_save) = (Some(Table::default()), true);
-                input.deserialize_struct("Table", TABLE_FIELDS, At(reader, part))?;
+                input.deserialize_struct("Table", reader.fields(part), At(reader, part))?;
                 reader.saved.tables.extend(reader.table.take());
             }
             Part::Entities => reader.set_entities(Vec::deserialize(input)?),
@@ -303,16 +307,9 @@ impl<'de> Visitor<'de> for At<'_, '_> {
         let At(reader, part) = self;
         match part {
             Part::Save | Part::Table => read_fields(reader, part, entries)?,
-            Part::Keys => {
-                while let Some(entry) = entries.next_entry()? {
-                    reader.saved.keys.push(entry);
-                }
-            }
-            Part::Requires => {
-                while let Some(entry) = entries.next_entry()? {
-                    reader.saved.requires.push(entry);
-                }
-            }
+            Part::Keys => reader.saved.keys = read_entries(entries)?,
+            Part::Bytes => reader.saved.bytes = read_entries(entries)?,
+            Part::Requires => reader.saved.requires = read_entries(entries)?,
             Part::Columns(section) => {
                 while let Some(name) = entries.next_key()? {
                     reader.open_column(section, name)?;
@@ -327,13 +324,18 @@ impl<'de> Visitor<'de> for At<'_, '_> {
     }
 }
 
+/// A map's entries as they come, so that a name which is there twice can be found.
+fn read_entries<'de, A: MapAccess<'de>, V: Deserialize<'de>>(mut entries: A) -> Result<Vec<(Box<str>, V)>, A::Error> {
+    core::iter::from_fn(|| entries.next_entry().transpose()).collect()
+}
+
 fn read_cell<'de, A: SeqAccess<'de>>(reader: &mut Reader<'_>, mut items: A) -> Result<(), A::Error> {
     let (section, mut len) = (reader.column().section, 0_u32);
     let most = if matches!(section, Section::Targets | Section::Sources) { u32::MAX } else { 1 };
     while match section {
         Section::Targets => items.next_element_seed(At(reader, Part::Link))?,
         Section::Sources => items.next_element()?.map(|source| reader.column().ends.push(source)),
-        Section::Components | Section::Keys => items.next_element_seed(At(reader, Part::Value))?,
+        Section::Components | Section::Keys | Section::Bytes => items.next_element_seed(At(reader, Part::Value))?,
     }
     .is_some()
     {

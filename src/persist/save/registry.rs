@@ -6,8 +6,8 @@ use super::codec::{Codec, Kind, new_buffer};
 use super::format::{Name, Section, damaged, has_form_of_id};
 use crate::base::error::{Result, error};
 use crate::base::hash::{Map, Set};
-use crate::component::descriptor::Descriptor;
 use crate::component::traits::{ChildOf, Component, Disabled, Relation};
+use crate::component::{descriptor::Descriptor, options::KeyOptions};
 use crate::store::record::Side;
 use crate::store::relations::{Bare, side_key};
 use alloc::boxed::Box;
@@ -20,7 +20,8 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 const BUILT_IN: &str = "transecs:";
 
 /// Says which types a save or a [`Scene`](crate::Scene) holds, and under which names. See
-/// [`World::save`](crate::World::save).
+/// [`World::save`](crate::World::save). An editor can [`get`](Registry::get) and [`set`](Registry::set) values by those
+/// names.
 ///
 /// The names are all that a save knows of your types, so a type can be renamed or moved as long as its name here stays.
 /// [`Disabled`] and [`ChildOf`] are known from the start. A registry belongs to no world.
@@ -89,11 +90,27 @@ impl Registry {
     /// Saves the run-time component that [`World::define`](crate::World::define) makes with this name and type.
     ///
     /// # Panics
-    /// If the name is keyed with another type. It may be that of a component or a relation.
+    /// If the name is keyed with another type, or with options. It may be that of a component or a relation.
     #[must_use]
     #[track_caller]
-    pub fn keyed<V: Clone + Send + Sync + Serialize + DeserializeOwned + 'static>(mut self, name: &str) -> Registry {
-        claim(&mut self.keys, name, Codec::of_value::<V>(Descriptor::of_value::<V>()));
+    pub fn keyed<V: Clone + Send + Sync + Serialize + DeserializeOwned + 'static>(self, name: &str) -> Registry {
+        self.keyed_with::<V>(name, KeyOptions::new())
+    }
+
+    /// [`keyed`](Registry::keyed), with the options that the key gets when a load, a scene or [`set`](Registry::set)
+    /// defines it. A save does not hold those, so give the ones of [`World::define_with`](crate::World::define_with).
+    ///
+    /// # Panics
+    /// If the name is keyed with another type, or with other options.
+    #[must_use]
+    #[track_caller]
+    pub fn keyed_with<V>(mut self, name: &str, options: KeyOptions) -> Registry
+    where
+        V: Clone + Send + Sync + Serialize + DeserializeOwned + 'static,
+    {
+        claim(&mut self.keys, name, Codec::of_value::<V>(Descriptor::of_key::<V>(options)));
+        let [known, wanted] = [self.keys[name].values.options(), options].map(KeyOptions::words);
+        assert!(known == wanted, "the key `{name}` is registered with {known}, so it cannot have {wanted} too");
         self
     }
 
@@ -158,6 +175,7 @@ impl Registry {
     pub(super) fn column_named(&self, section: Section, name: &Name) -> Result<Reading> {
         let named = match (section, name) {
             (Section::Keys, Name::Type(name)) => return self.key_named(name),
+            (Section::Bytes, _) => return Ok(Reading { codec: Codec::of_bytes(), kept: true }),
             (_, Name::Type(name)) if !self.types.contains_key(name) => return self.type_named(name),
             (_, Name::Type(name)) => self.type_named(name)?,
             (_, Name::Entity(_)) => Reading { codec: tag_codec(), kept: true },

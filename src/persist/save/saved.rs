@@ -1,7 +1,7 @@
 //! A save between being read and being built: well formed, but not yet known to be a world.
 
-use super::codec::Buffer;
 use super::format::{Name, Section};
+use super::{bytes::ByteDefinition, codec::Buffer};
 use crate::base::handle::Entity;
 use alloc::{boxed::Box, format, string::String, vec::Vec};
 
@@ -16,6 +16,7 @@ pub(super) struct Saved {
     pub(super) vacant: Vec<u32>,
     pub(super) keys: Vec<(Box<str>, Entity)>,
     pub(super) unsaved_keys: Vec<(Box<str>, Entity)>,
+    pub(super) bytes: Vec<(Box<str>, (Entity, ByteDefinition))>,
     pub(super) requires: Vec<(Box<str>, Vec<Box<str>>)>,
     pub(super) tables: Vec<Table>,
 }

@@ -56,7 +56,7 @@ impl Serialize for Save<'_> {
 
 /// Writes every field of a save but the last, which is its tables.
 pub(super) fn write_head<S: SerializeStruct>(plan: &Plan<'_>, ids: &Ids, save: &mut S) -> Result<(), S::Error> {
-    let [version, fresh, reusable, retired, external, vacant, keys, unsaved_keys, requires, _] = *SAVE_FIELDS;
+    let [version, fresh, reusable, retired, external, vacant, keys, unsaved_keys, bytes, requires, _] = *SAVE_FIELDS;
     save.serialize_field(version, &VERSION)?;
     save.serialize_field(fresh, &ids.fresh)?;
     save.serialize_field(reusable, &ids.reusable)?;
@@ -65,6 +65,7 @@ pub(super) fn write_head<S: SerializeStruct>(plan: &Plan<'_>, ids: &Ids, save: &
     save.serialize_field(vacant, &ids.vacant)?;
     save.serialize_field(keys, &plan.keys)?;
     save.serialize_field(unsaved_keys, &plan.unsaved_keys)?;
+    save.serialize_field(bytes, &plan.bytes)?;
     save.serialize_field(requires, &plan.requires)
 }
 
@@ -81,7 +82,7 @@ impl Serialize for Written<'_> {
 
         let mut fields = serializer.serialize_struct("Table", TABLE_FIELDS.len())?;
         fields.serialize_field(TABLE_FIELDS[0], &List(entities))?;
-        let sections = [Section::Components, Section::Keys, Section::Targets, Section::Sources];
+        let sections = [Section::Components, Section::Keys, Section::Bytes, Section::Targets, Section::Sources];
         for (&field, section) in TABLE_FIELDS[1..].iter().zip(sections) {
             fields.serialize_field(field, &Columns { plan, table, section })?;
         }

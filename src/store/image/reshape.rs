@@ -48,7 +48,7 @@ impl Image {
                 (Role::Links(_, then), Role::Links(_, now)) => then == now,
                 _ => false,
             };
-            same_role && record.descriptor.identity() == values.descriptor().identity()
+            same_role && record.descriptor.is_stored_like(values.descriptor())
         };
         let entity = (*entity)?;
         let same_id = store.registry.records.get(position).filter(|record| record.entity == Some(entity));

@@ -1,13 +1,44 @@
-//! Finds the target of each of a scene's links, and checks the links against their relations' rules.
+//! Checks what a scene's parts say about each other: its links' targets and rules, and the sizes of its bytes.
 
 use super::labels::Position;
-use super::nearest::suggestion;
 use super::{Link, Scene};
 use crate::base::error::{Result, error};
-use crate::persist::save::codec::Kind;
-use alloc::{boxed::Box, vec, vec::Vec};
+use crate::persist::save::bytes::{ByteDefinition, ByteValue};
+use crate::persist::save::{codec::Kind, format::Section, nearest::suggestion};
+use alloc::{boxed::Box, collections::BTreeMap, vec, vec::Vec};
 
 impl Scene {
+    /// Gives the column of each byte component its definition, which each of its values must fit.
+    pub(super) fn define_bytes(&mut self, definitions: &[(Box<str>, ByteDefinition)]) -> Result<()> {
+        let mut descriptors = BTreeMap::new();
+        for (name, definition) in definitions {
+            let descriptor = definition.descriptor(name).map_err(|why| error!(InvalidSave, "in the scene, {why}"))?;
+            if descriptors.insert(&**name, descriptor).is_some() {
+                return Err(error!(InvalidSave, "the scene defines the byte component `{name}` twice"));
+            }
+        }
+        for &(owner, value) in &self.values {
+            let (label, column) = (&self.labels[owner], &mut self.columns[value.column]);
+            let (Section::Bytes, Some(row), name) = (column.section, value.row, &*column.name) else { continue };
+            let Some(&descriptor) = descriptors.get(name) else {
+                let hint = suggestion(name, descriptors.keys().copied());
+                return Err(error!(
+                    InvalidSave,
+                    "the scene's entity `{label}` has `{name}`, which the scene's own `bytes` do not define{hint}"
+                ));
+            };
+            let (size, len) = (descriptor.layout.size(), ByteValue::at(&*column.values, row).len());
+            if len != size {
+                return Err(error!(
+                    InvalidSave,
+                    "the `{name}` of the scene's entity `{label}` has {len} bytes, but the component has {size}"
+                ));
+            }
+            column.codec.values = descriptor;
+        }
+        Ok(())
+    }
+
     /// Adds links whose targets are labels. Those of one source in one relation are together.
     pub(super) fn link(&mut self, links: &[Link<Box<str>>]) -> Result<()> {
         // For each target, the last list of links that has had it.

@@ -1,10 +1,10 @@
 //! Scenes: entities under labels, in a form that people write. `docs/scenes.md` defines the format.
 //!
-//! `read` parses one, and `check` follows its links. A `Scene` that exists has passed both, so spawning it cannot fail.
+//! `read` parses one, and `check` follows its links and measures its bytes. A `Scene` that exists has passed both, so only the world can
+//! keep it from being spawned.
 
 mod check;
 mod labels;
-mod nearest;
 mod read;
 mod toml;
 mod write;
@@ -13,7 +13,7 @@ pub use labels::{Labelled, Labels};
 pub use write::SceneView;
 
 use super::codec::{Buffer, Codec, Kind};
-use super::{format::Section, registry::Registry};
+use super::{bytes::ByteValue, format::Section, registry::Registry};
 use crate::base::error::Result;
 use crate::base::{handle::Entity, ids::ComponentId};
 use crate::store::record::{Role, Side};
@@ -26,10 +26,14 @@ use serde::Deserializer;
 
 /// The version that is written. Every one from 1 up is read.
 const VERSION: u64 = 1;
-const SCENE_FIELDS: [&str; 2] = ["version", "entities"];
+const SCENE_FIELDS: [&str; 3] = ["version", "bytes", "entities"];
 /// The fields of an entity, and what each holds.
-const ENTITY_FIELDS: [(&str, Section); 3] =
-    [("components", Section::Components), ("keys", Section::Keys), ("links", Section::Targets)];
+const ENTITY_FIELDS: [(&str, Section); 4] = [
+    ("components", Section::Components),
+    ("keys", Section::Keys),
+    ("bytes", Section::Bytes),
+    ("links", Section::Targets),
+];
 
 /// Entities that have been read from a file and checked, to spawn into any world any number of times.
 ///
@@ -69,6 +73,7 @@ pub struct Scene {
 struct Column {
     section: Section,
     name: Box<str>,
+    /// For a byte component, its descriptor is the one that the scene defines.
     codec: Codec,
     values: Box<dyn Buffer>,
 }
@@ -113,6 +118,9 @@ impl Scene {
         let mut newcomers = Newcomers::default();
         let map = &mut |handle| labels.spelled_as(handle).unwrap_or(handle.never_alive());
         let mut stage = |store: &Store, staged: &mut Staged, Value { column, row }| match row {
+            Some(row) if self.columns[column].section == Section::Bytes => {
+                store.stage_bytes(staged, components[column], ByteValue::at(&*self.columns[column].values, row));
+            }
             Some(row) => {
                 let value = (self.columns[column].values.get(row), components[column]);
                 assert!(store.stage_clone_of(staged, value, map), "`read` refuses other types");
@@ -155,8 +163,13 @@ impl World {
     /// [`Scene`] has an example.
     ///
     /// # Errors
-    /// None in version 1 of the format, of which [`Scene::read`] checks everything.
+    /// If the world has one of the scene's byte components with another layout. Nothing is spawned or defined then.
     pub fn spawn_scene(&mut self, scene: &Scene) -> Result<Labels> {
+        for Column { name, codec, .. } in scene.columns.iter().filter(|column| column.section == Section::Bytes) {
+            self.store
+                .expect_same_layout(name, &codec.values)
+                .map_err(|why| why.within(format_args!("a scene cannot be spawned")))?;
+        }
         self.flush();
         let components = Vec::from_iter(scene.columns.iter().map(|column| self.component_for_column(column)));
         let upcoming = (0..scene.len() as u64).map(|skipped| self.store.entities().upcoming(skipped));
@@ -175,10 +188,7 @@ impl World {
                 let relation = register(&mut self.store);
                 self.store.relations()[relation].column(Side::Out)
             }
-            (_, Section::Keys) => {
-                let key = self.define_described(&column.name, column.codec.values);
-                self.store.registry().by_entity[&key.entity]
-            }
+            (_, Section::Keys | Section::Bytes) => self.define_component(&column.name, column.codec.values),
             _ => self.store.register_type(column.codec.values),
         }
     }

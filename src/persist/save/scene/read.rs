@@ -5,25 +5,27 @@
 //! would explain it, may be yet to come.
 
 use super::labels::{LabelSet, Position};
-use super::nearest::suggestion;
 use super::{Column, ENTITY_FIELDS, Link, SCENE_FIELDS, Scene, VERSION, Value};
 use crate::base::error::{Error, Result, error};
 use crate::persist::save::codec::{Codec, Kind};
-use crate::persist::save::format::{AN_ENTITY, Section};
-use crate::persist::save::{buffered::Loading, registry::Registry, relay::Log, ron};
+use crate::persist::save::format::{AN_ENTITY, Name, Section};
+use crate::persist::save::{
+    buffered::Loading, bytes::ByteDefinition, nearest::suggestion, registry::Registry, relay::Log, ron,
+};
 use alloc::{boxed::Box, format, string::String, string::ToString, sync::Arc, vec::Vec};
 use core::fmt;
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
 pub(super) fn read<'de, D: Deserializer<'de>>(registry: &Registry, deserializer: D) -> Result<Scene> {
     let (_loading, log) = (Loading::begin(!deserializer.is_human_readable()), Log::default());
-    let (labels, columns, values, links, held, place, problem) = Default::default();
+    let (labels, columns, values, links, definitions, held, place, problem) = Default::default();
     let mut reader = Reader {
         registry,
         labels,
         columns,
         values,
         links,
+        definitions,
         held,
         place,
         problem,
@@ -34,8 +36,9 @@ pub(super) fn read<'de, D: Deserializer<'de>>(registry: &Registry, deserializer:
         (Some(problem), _) => Err(problem),
         (None, Err(cause)) => Err(reader.unreadable(cause.to_string().trim_end())),
         (None, Ok(())) => {
-            let Reader { labels, columns, values, links, .. } = reader;
+            let Reader { labels, columns, values, links, definitions, .. } = reader;
             let mut scene = Scene { labels: Arc::new(labels), columns, values, links: Vec::new() };
+            scene.define_bytes(&definitions)?;
             scene.link(&links).map(|()| scene)
         }
     }
@@ -47,6 +50,7 @@ struct Reader<'r> {
     columns: Vec<Column>,
     values: Vec<(Position, Value)>,
     links: Vec<Link<Box<str>>>,
+    definitions: Vec<(Box<str>, ByteDefinition)>,
     /// For each column, the last entity that has had it.
     held: Vec<Position>,
     place: Place,
@@ -106,7 +110,10 @@ impl Reader<'_> {
 
     /// The part that a field of the scene or of an entity is, unless it is to be passed over.
     fn open_field(&mut self, of: Part, name: &str, seen: &mut Vec<Part>) -> Option<Part> {
-        let of_scene = SCENE_FIELDS.into_iter().zip([Part::Version, Part::Entities]).filter(|_| of == Part::Scene);
+        let of_scene = SCENE_FIELDS
+            .into_iter()
+            .zip([Part::Version, Part::Definitions, Part::Entities])
+            .filter(|_| of == Part::Scene);
         let of_entity = ENTITY_FIELDS.map(|(field, section)| (field, Part::Section(section)));
         let fields = of_scene.chain(of_entity.into_iter().filter(|_| of == Part::Entity));
         let Some((_, part)) = fields.clone().find(|field| field.0 == name) else {
@@ -139,7 +146,9 @@ impl Reader<'_> {
     /// The names that the registry has for a section.
     fn names_in(&self, section: Section) -> impl Iterator<Item = &str> {
         let all = if section == Section::Keys { &self.registry.keys } else { &self.registry.types };
-        all.iter().filter(move |(_, codec)| is_for(codec, section)).map(|(name, _)| &**name)
+        all.iter()
+            .filter(move |(_, codec)| section != Section::Bytes && is_for(codec, section))
+            .map(|(name, _)| &**name)
     }
 
     /// The field of an entity that a registered name belongs in.
@@ -158,14 +167,16 @@ impl Reader<'_> {
             }
             return Some(column);
         }
-        let reading =
-            if section == Section::Keys { self.registry.key_named(name) } else { self.registry.type_named(name) };
+        let reading = match section {
+            Section::Keys | Section::Bytes => self.registry.column_named(section, &Name::Type(name.into())),
+            _ => self.registry.type_named(name),
+        };
         let Some(reading) = reading.ok().filter(|reading| !reading.kept || is_for(&reading.codec, section)) else {
             self.note(|reader| reader.unknown(section, name));
             return None;
         };
         let codec = (reading.kept && !reading.codec.values.transient).then_some(reading.codec)?;
-        if codec.values.clone.is_none() {
+        if !codec.values.can_clone() {
             self.note(|reader| {
                 let (owner, rust) = (reader.owner(), codec.values.name);
                 error!(NotClone, "{owner} has `{name}`, but `{rust}` is not `Clone`, as all that a scene holds must be")
@@ -179,7 +190,7 @@ impl Reader<'_> {
     fn unknown(&self, section: Section, name: &str) -> Error {
         let what = match section {
             Section::Components => "component",
-            Section::Keys => "key",
+            Section::Keys | Section::Bytes => "key",
             Section::Targets | Section::Sources => "relation",
         };
         let hint = self.home_of(name).map(|field| format!("; move it into `{field}`"));
@@ -210,6 +221,8 @@ fn is_for(codec: &Codec, section: Section) -> bool {
 enum Part {
     Scene,
     Version,
+    /// Those of the byte components.
+    Definitions,
     Entities,
     Entity,
     Section(Section),
@@ -247,7 +260,8 @@ impl<'de> Visitor<'de> for At<'_, '_> {
         f.write_str(match self.1 {
             Part::Scene => "a scene, which has the field `entities`",
             Part::Entities => "a map from labels to entities",
-            Part::Entity => "an entity, which can have the fields `components`, `keys` and `links`",
+            Part::Definitions => "a map from the names of byte components to their `size` and `align`",
+            Part::Entity => "an entity, which can have the fields `components`, `keys`, `bytes` and `links`",
             Part::Section(Section::Targets) => "a map from the names of relations to their links",
             Part::Section(_) => "a map from names to values",
             Part::Links(column) if self.0.has_data(column) => "a map from each target's label to the link's value",
@@ -258,8 +272,8 @@ impl<'de> Visitor<'de> for At<'_, '_> {
 
     fn visit_unit<E: de::Error>(self) -> Result<(), E> {
         match self.1 {
-            Part::Scene => Err(E::missing_field(SCENE_FIELDS[1])),
-            Part::Entities | Part::Section(_) | Part::Links(_) if self.0.is_ron => {
+            Part::Scene => Err(E::missing_field(SCENE_FIELDS[2])),
+            Part::Definitions | Part::Entities | Part::Section(_) | Part::Links(_) if self.0.is_ron => {
                 Err(E::invalid_type(de::Unexpected::Other("a bare word, or `()`"), &self))
             }
             _ => Ok(()),
@@ -292,6 +306,12 @@ impl<'de> Visitor<'de> for At<'_, '_> {
                     reader.open_entity(&key);
                     entries.next_value_seed(At(reader, Part::Entity))?;
                     reader.place.entity = None;
+                    continue;
+                }
+                Part::Definitions => {
+                    let outer = reader.place.name.replace(key.clone());
+                    reader.definitions.push((key, entries.next_value()?));
+                    reader.place.name = outer;
                     continue;
                 }
                 Part::Section(Section::Targets) => reader.open_column(Section::Targets, &key).map(Part::Links),

@@ -7,13 +7,13 @@ use crate::base::error::{Error, Result, error};
 use crate::base::{handle::Entity, hash::Set};
 use crate::component::traits::ChildOf;
 use crate::links::family::Family;
-use crate::persist::save::codec::Kind;
+use crate::persist::save::codec::{Kind, Value};
 use crate::persist::save::fate::{Fate, Fates, unregistered};
 use crate::persist::save::format::{Name, Section};
-use crate::persist::save::{registry::Registry, write::Text};
+use crate::persist::save::{bytes::ByteDefinition, registry::Registry, write::Text};
 use crate::store::Store;
 use crate::store::record::{Role, Side};
-use alloc::{vec, vec::Vec};
+use alloc::{collections::BTreeMap, vec, vec::Vec};
 use core::fmt;
 use serde::ser::{self, Serialize, SerializeStruct, Serializer};
 
@@ -31,8 +31,9 @@ enum Node<'a> {
     Map(Vec<(Name<&'a str>, Node<'a>)>),
     Labels(Vec<Entity>),
     Version,
+    Definitions(BTreeMap<&'a str, ByteDefinition>),
     /// With its entity and its name.
-    Value(&'a dyn erased_serde::Serialize, Entity, Name<&'a str>),
+    Value(Value<'a>, Entity, Name<&'a str>),
 }
 
 impl<'a> SceneView<'a> {
@@ -66,8 +67,20 @@ impl<'a> SceneView<'a> {
         family.gather_tree(store, &tops);
 
         let entities = family.members.iter().map(|&entity| Ok((Name::Entity(entity), self.entity(entity, &inside)?)));
-        let parts = [Node::Version, Node::Map(entities.collect::<Result<_>>()?)];
-        Ok(Node::Struct("Scene", SCENE_FIELDS.into_iter().zip(parts).collect()))
+        let entities = Node::Map(entities.collect::<Result<_>>()?);
+        let held =
+            family.members.iter().flat_map(|&entity| store.components(entity)).map(|held| &store.registry()[held]);
+        let mut definitions = BTreeMap::new();
+        definitions.extend(
+            held.filter(|record| record.descriptor.is_bytes())
+                .filter_map(|record| Some((record.role.name()?, ByteDefinition::of(&record.descriptor)))),
+        );
+        let parts =
+            [Some(Node::Version), (!definitions.is_empty()).then_some(Node::Definitions(definitions)), Some(entities)];
+        Ok(Node::Struct(
+            "Scene",
+            SCENE_FIELDS.into_iter().zip(parts).filter_map(|(field, part)| Some((field, part?))).collect(),
+        ))
     }
 
     fn entity(&self, entity: Entity, inside: &Set<Entity>) -> Result<Node<'a>> {
@@ -139,8 +152,9 @@ impl Serialize for Node<'_> {
             Node::Struct(_, fields) => serializer.collect_map(fields.iter().map(|(field, node)| (field, node))),
             Node::Map(entries) => serializer.collect_map(entries.iter().map(|(name, node)| (Text(*name), node))),
             Node::Labels(targets) => serializer.collect_seq(targets.iter().map(|&target| Text(Name::Entity(target)))),
+            Node::Definitions(definitions) => definitions.serialize(serializer),
             Node::Version => serializer.serialize_u64(VERSION),
-            Node::Value(value, entity, name) if toml::would_drop::<S>(*value) => Err(ser::Error::custom(format_args!(
+            Node::Value(value, entity, name) if toml::would_drop::<S>(value) => Err(ser::Error::custom(format_args!(
                 "the `{name}` of entity {entity} is a `None`, which TOML can hold only as a struct's missing field"
             ))),
             Node::Value(value, ..) => value.serialize(serializer),

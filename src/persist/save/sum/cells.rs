@@ -12,7 +12,7 @@ use crate::persist::save::plan::Plan;
 use crate::store::record::{Role, Side};
 use alloc::string::ToString;
 use core::{convert::identity, hint::cold_path};
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 /// Encodes what consecutive rows of a table have in a column.
 pub(in crate::persist::save) type EncodeCells =
@@ -70,6 +70,18 @@ pub(in crate::persist::save) fn values<'b, V: Serialize + 'static>(
         };
     }
     Ok(cursor)
+}
+
+pub(in crate::persist::save) fn bytes<'b>(
+    plan: &Plan<'_>,
+    column: &Column<'_>,
+    rows: &[Entity],
+    cursor: Cursor<'b>,
+) -> Result<Cursor<'b>> {
+    rows.iter().try_fold(cursor, |cursor, &entity| match plan.store.value_bytes(entity, column.component) {
+        Some(value) => cursor.serialize_bytes(value).map_err(|why| failed(plan, column, entity, why)),
+        None => Ok(cursor.tag(Tag::End)),
+    })
 }
 
 pub(in crate::persist::save) fn links<'b, R: Serialize + 'static>(

@@ -2,7 +2,7 @@
 
 use super::encode::{Encoder, Tag};
 use crate::base::handle::Entity;
-use crate::persist::save::codec::Kind;
+use crate::persist::save::codec::{Kind, Value};
 use crate::persist::save::fate::Column;
 use crate::persist::save::format::Name;
 use crate::persist::save::plan::Plan;
@@ -40,7 +40,7 @@ pub(super) fn cell<const READABLE: bool>(plan: &Plan<'_>, column: &Column<'_>, e
     }
 }
 
-fn value<const READABLE: bool>(value: &dyn erased_serde::Serialize) -> String {
+fn value<const READABLE: bool>(value: Value<'_>) -> String {
     let (mut encoder, mut text) = (Encoder::default(), String::new());
     let encoded = encoder.append::<READABLE, _>(|cursor| value.serialize(cursor));
     let written = encoded.ok().and_then(|()| Decoder(encoder.bytes()).value(&mut text));

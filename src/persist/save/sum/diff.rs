@@ -207,7 +207,7 @@ impl<'p> Comparison<'p> {
         let (section, name) = heading;
         let (what, empty) = match section {
             Section::Components if row == name && ordinary(row).is_none() => (format!("resource `{name}`"), "absent"),
-            Section::Components | Section::Keys => (format!("`{name}` of {}", holder(row)), "absent"),
+            Section::Components | Section::Keys | Section::Bytes => (format!("`{name}` of {}", holder(row)), "absent"),
             Section::Targets => (format!("`{name}` targets of {}", holder(row)), "[]"),
             Section::Sources => (format!("`{name}` sources of {}", holder(row)), "[]"),
         };
@@ -222,13 +222,14 @@ impl<'p> Comparison<'p> {
 
     fn keys(&mut self) {
         let keys = self.worlds.map(|world| {
-            let saved = world.plan.keys.iter().map(|(&name, &entity)| (name, entity, ""));
-            let unsaved = world.plan.unsaved_keys.iter().map(|&(name, entity)| (name, entity, " (skipped)"));
-            BTreeSet::from_iter(saved.chain(unsaved))
+            let saved = world.plan.keys.iter().map(|(&name, entity)| (name, entity.to_string()));
+            let unsaved = world.plan.unsaved_keys.iter().map(|&(name, entity)| (name, format!("{entity} (skipped)")));
+            let bytes = world.plan.bytes.iter().map(|(&name, (entity, how))| (name, format!("{entity} ({how})")));
+            BTreeSet::from_iter(saved.chain(unsaved).chain(bytes))
         });
         for name in BTreeSet::from_iter(keys[0].symmetric_difference(&keys[1]).map(|key| key.0)) {
             let entities = keys.each_ref().map(|keys| {
-                let named = keys.iter().filter(|key| key.0 == name).map(|(_, entity, how)| format!("{entity}{how}"));
+                let named = keys.iter().filter(|key| key.0 == name).map(|key| key.1.clone());
                 or_none(named.reduce(|all, next| format!("{all} and {next}")))
             });
             self.report(None, name, format_args!("the entity of the run-time component `{name}`"), entities);

@@ -1,0 +1,239 @@
+//! Queries whose terms are given at run time.
+//!
+//! They have the matcher and the cache of a typed query. What a type would have settled is checked when a run begins,
+//! and bound for that run. `rows` then cuts the cache's entries into runs of rows, and `chunk` lends those out.
+
+#![allow(unsafe_code)]
+
+pub(crate) mod chunk;
+mod rows;
+
+use super::cache::Cache;
+use super::isa::widest;
+use super::late::call_inlined;
+use super::term::{Key, Need, Term, Usage};
+use crate::base::error::{Result, error};
+use crate::base::{reader::Readers, tick::Runs};
+use crate::links::id::Id;
+use crate::store::Store;
+use alloc::vec::Vec;
+use chunk::{Binding, DynamicChunk, Lender};
+use core::fmt;
+use rows::{News, Rows};
+
+/// A cached query whose terms are ids, for scripts and editors. It yields slices, so it is about as fast as
+/// [`View::chunks_mut`](crate::View::chunks_mut).
+///
+/// A term is anything that converts to an [`Id`]: a [`Key`](crate::Key), a [`ByteKey`](crate::ByteKey), a tag, or the
+/// [entity of a Rust component](crate::World::component). Those of `write`, `read` and `optional` are numbered from 0,
+/// in the order in which they were added.
+///
+/// ```
+/// # use transecs::{DynamicQuery, prelude::*};
+/// #[derive(Component)]
+/// struct Position(f32);
+///
+/// let mut world = World::new();
+/// let speed = world.define::<f32>("speed");
+/// let ship = world.spawn(Position(0.0));
+/// world.set_key(ship, speed, 2.0)?;
+///
+/// let mut movers = DynamicQuery::new().write(world.component::<Position>()).read(speed);
+/// movers.for_each_chunk(&mut world, |mut chunk| {
+///     let (positions, speeds) = (chunk.write::<Position>(0)?, chunk.read::<f32>(1)?);
+///     positions.iter_mut().zip(speeds).for_each(|(position, speed)| position.0 += speed);
+///     Ok(())
+/// })?;
+/// assert_eq!(world.get::<Position>(ship)?.0, 2.0);
+/// # Ok::<(), transecs::Error>(())
+/// ```
+///
+/// Like a [`Query`](crate::Query), it borrows nothing, and skips entities that have [`Disabled`](crate::Disabled) unless
+/// it names that. Building one never fails: [`for_each_chunk`](DynamicQuery::for_each_chunk) checks the terms.
+#[derive(Default)]
+pub struct DynamicQuery {
+    /// Its leaves are the numbered terms, and then one for each of `news`.
+    cache: Cache,
+    news: Vec<News>,
+    /// The first id that is written and also lent by another term.
+    aliased: Option<Id>,
+    /// One for each leaf. They are good only during a run.
+    bindings: Vec<Binding>,
+}
+
+impl DynamicQuery {
+    /// A query without terms, which matches every entity.
+    pub fn new() -> DynamicQuery {
+        DynamicQuery::default()
+    }
+
+    /// Matches the entities that have the id, and lends their values to [`DynamicChunk::write`].
+    #[must_use]
+    pub fn write(self, id: impl Into<Id>) -> DynamicQuery {
+        self.lending(id.into(), Need::Present, Usage::Writes)
+    }
+
+    /// Matches the entities that have the id, and lends their values to [`DynamicChunk::read`].
+    #[must_use]
+    pub fn read(self, id: impl Into<Id>) -> DynamicQuery {
+        self.lending(id.into(), Need::Present, Usage::Reads)
+    }
+
+    /// Lends the id's values to [`DynamicChunk::read`] in the chunks that [have](DynamicChunk::has) them.
+    #[must_use]
+    pub fn optional(self, id: impl Into<Id>) -> DynamicQuery {
+        self.lending(id.into(), Need::Either, Usage::Reads)
+    }
+
+    /// Narrows the query to entities that have the id, which may be a pair or a wildcard.
+    #[must_use]
+    pub fn with(self, id: impl Into<Id>) -> DynamicQuery {
+        self.narrowed(id.into(), true)
+    }
+
+    /// Narrows the query to entities that lack the id, which may be a pair or a wildcard.
+    #[must_use]
+    pub fn without(self, id: impl Into<Id>) -> DynamicQuery {
+        self.narrowed(id.into(), false)
+    }
+
+    /// Narrows the query as [`Added`](crate::Added) does, by a tracked id.
+    #[must_use]
+    pub fn added(self, id: impl Into<Id>) -> DynamicQuery {
+        self.watching(id.into(), News::Added)
+    }
+
+    /// Narrows the query as [`Changed`](crate::Changed) does, by a tracked id.
+    #[must_use]
+    pub fn changed(self, id: impl Into<Id>) -> DynamicQuery {
+        self.watching(id.into(), News::Changed)
+    }
+
+    /// How many terms have a number.
+    fn numbered(&self) -> usize {
+        self.cache.matcher.width() - self.news.len()
+    }
+
+    fn lending(mut self, id: Id, need: Need, usage: Usage) -> DynamicQuery {
+        let clashes = |other: &Term| other.key == Key::Id(id) && other.usage.max(usage) == Usage::Writes;
+        let is_aliased = self.cache.matcher.terms()[..self.numbered()].iter().any(clashes);
+        self.aliased = self.aliased.or(is_aliased.then_some(id));
+        self.cache.matcher.insert_leaf(self.numbered(), Term::leaf_of_id(id, need, usage));
+        self.cache.invalidate();
+        self
+    }
+
+    fn watching(mut self, id: Id, news: News) -> DynamicQuery {
+        self.cache.matcher.insert_leaf(self.cache.matcher.width(), Term::leaf_of_id(id, Need::Present, Usage::Reads));
+        self.news.push(news);
+        self.cache.invalidate();
+        self
+    }
+
+    fn narrowed(mut self, id: Id, with: bool) -> DynamicQuery {
+        self.cache.matcher.push_id(id, with);
+        self.cache.invalidate();
+        self
+    }
+
+    pub(crate) fn join(&mut self, store: &Store, readers: &mut Readers) {
+        self.cache.join(store, readers);
+    }
+
+    /// Checks every term against a store, and says whether each leaf has the component that the cache knows.
+    fn check(&self, store: &Store) -> Result<bool> {
+        let (matcher, mut is_same) = (&self.cache.matcher, true);
+        for (position, (term, known)) in matcher.named().take(matcher.width()).enumerate() {
+            let Key::Id(id) = term.key else { unreachable!("every term of a dynamic query names an id") };
+            let component = store.expect_component(id)?;
+            let descriptor = &store.registry()[component].descriptor;
+            if term.usage == Usage::Writes && !descriptor.mutable {
+                return Err(error!(InvalidId, "`{}` is immutable, so only an insert changes it", store.label(id)));
+            }
+            if position >= self.numbered() && !descriptor.is_tracked() {
+                return Err(error!(InvalidId, "changes to `{}` are not tracked", store.label(id)));
+            }
+            is_same &= component == known;
+        }
+        for term in &matcher.terms()[matcher.width()..] {
+            let Key::Id(id) = term.key else { unreachable!("every term of a dynamic query names an id") };
+            if id.entity().is_some() { store.expect_component(id).map(drop) } else { store.expect_id(id) }?;
+        }
+        self.aliased.map_or(Ok(is_same), |id| {
+            Err(error!(InvalidId, "`{}` is written, and also read or written by another term", store.label(id)))
+        })
+    }
+
+    /// Makes the cache current and prepared, and binds each leaf.
+    fn bind(&mut self, store: &Store) -> Result<()> {
+        if !self.check(store).map_err(|why| why.within(format_args!("a dynamic query cannot run")))? {
+            // A tag or a key can get another record while the tables keep their numbers.
+            self.cache.invalidate();
+        }
+        if !self.cache.is_current(store) {
+            self.cache.catch_up(store);
+        }
+        // SAFETY: the cache has just been made current.
+        unsafe { self.cache.prepare(store) };
+        self.bindings.clear();
+        self.bindings.extend(self.cache.matcher.leaves(store).map(|(term, record)| Binding::new(term, record)));
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(crate) fn run(
+        &mut self,
+        store: &mut Store,
+        mut each: impl FnMut(DynamicChunk<'_>) -> Result<()>,
+    ) -> Result<()> {
+        self.bind(store)?;
+        let (numbered, mut lease) = (self.numbered(), store.lease(1));
+        let run = match self.news.is_empty() {
+            true => lease.start(&mut Default::default()),
+            false => self.cache.reader.run(|seen| lease.start(seen)),
+        };
+        let (store, cache, bindings, news) = (&*store, &self.cache, &self.bindings[..], &self.news[..]);
+        // SAFETY: the cache and the bindings have just been made for the store, which is borrowed mutably for the run.
+        // `check` has passed the terms, and the tick is leased.
+        let (mut rows, lender) = unsafe {
+            let lender = Lender::new(store, &cache.matcher.terms()[..numbered], run.now);
+            (Rows::new(store, cache, bindings, news, run.seen), lender)
+        };
+        let (lender, lent) = (&lender, &bindings[..numbered]);
+        widest(
+            #[inline(always)]
+            move || {
+                let (mut each, mut serial) = (|_: Result<()>, chunk| each(chunk), 0);
+                while let Some(stretch) = rows.next() {
+                    serial += 1;
+                    // SAFETY: `check` has found no alias. The rows are of this run, and come once.
+                    let chunk = unsafe { lender.chunk(lent, stretch, serial) };
+                    call_inlined(&mut each, Ok(()), chunk)?;
+                }
+                Ok(())
+            },
+        )
+    }
+}
+
+impl fmt::Debug for DynamicQuery {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("DynamicQuery::new()")?;
+        for (position, term) in self.cache.matcher.terms().iter().enumerate() {
+            let news = position.checked_sub(self.numbered()).and_then(|nth| self.news.get(nth));
+            let call = match (news, term.need, term.usage) {
+                (Some(News::Added), ..) => "added",
+                (Some(News::Changed), ..) => "changed",
+                (_, _, Usage::Writes) => "write",
+                (_, Need::Either, _) => "optional",
+                (_, _, Usage::Reads) => "read",
+                (_, Need::Present, _) => "with",
+                (_, Need::Absent, _) => "without",
+            };
+            if let Key::Id(id) = term.key {
+                write!(f, ".{call}({id:?})")?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,141 @@
+//! Hooks on tags and keys, and what removing or despawning such an id does about them.
+//!
+//! A hook can despawn the id, which frees its record. So after each hook the id is found again by its entity.
+
+use super::World;
+use super::callback::MAX_DEPTH;
+use super::farewell::{Leaving, Removal};
+use crate::base::error::{Result, error};
+use crate::base::{handle::Entity, ids::ComponentId};
+use crate::hook::registry::{HookId, Moment, Subject};
+use crate::links::id::Id;
+use crate::store::keys::Unsaved;
+use alloc::{sync::Arc, vec::Vec};
+
+/// These take a tag, a key, or the [entity of a Rust component](World::component), and run as [the hooks of
+/// types](World::on_add) do.
+///
+/// The hooks of a tag or a key go when its entity does. They stay through a restore, a rewind or a load if the id does,
+/// and an id that a [rewind](World::rewind) brings back has the hooks that it had in the checkpoint.
+impl World {
+    /// Runs after an entity has gained the id.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// let mut world = World::new();
+    /// let [burning, glowing, torch] = [(); 3].map(|()| world.spawn(()));
+    /// world.on_add_id(burning, move |world, e| world.add_id(e, glowing).unwrap())?;
+    /// world.on_remove_id(burning, move |world, e| world.remove_id(e, glowing).unwrap())?;
+    ///
+    /// world.add_id(torch, burning)?;
+    /// assert!(world.has_id(torch, glowing));
+    /// world.despawn(burning)?;
+    /// assert!(!world.has_id(torch, glowing));
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the id is a pair, a wildcard or a relation's type, or is dead, foreign or being despawned.
+    pub fn on_add_id(
+        &mut self,
+        id: impl Into<Id>,
+        hook: impl Fn(&mut World, Entity) + Send + Sync + 'static,
+    ) -> Result<HookId> {
+        self.hook_id(id.into(), Moment::Add, hook)
+    }
+
+    /// Runs after every [`set_key`](World::set_key), [`set_bytes`](World::set_bytes) or insert of the id, the first
+    /// too. A write in place is none of those.
+    ///
+    /// # Errors
+    /// As for [`on_add_id`](World::on_add_id).
+    pub fn on_set_id(
+        &mut self,
+        id: impl Into<Id>,
+        hook: impl Fn(&mut World, Entity) + Send + Sync + 'static,
+    ) -> Result<HookId> {
+        self.hook_id(id.into(), Moment::Set, hook)
+    }
+
+    /// Runs once before an entity loses the id, while its value can be read.
+    ///
+    /// Despawning the id runs it for each holder, by ascending [index](Entity::index). Nothing can be given the id then.
+    ///
+    /// # Errors
+    /// As for [`on_add_id`](World::on_add_id).
+    pub fn on_remove_id(
+        &mut self,
+        id: impl Into<Id>,
+        hook: impl Fn(&mut World, Entity) + Send + Sync + 'static,
+    ) -> Result<HookId> {
+        self.hook_id(id.into(), Moment::Remove, hook)
+    }
+
+    fn hook_id(
+        &mut self,
+        id: Id,
+        moment: Moment,
+        hook: impl Fn(&mut World, Entity) + Send + Sync + 'static,
+    ) -> Result<HookId> {
+        let component = self.admit_hook(id).map_err(|why| why.within(format_args!("a hook cannot be added")))?;
+        Ok(self.hook(component, moment, Arc::new(move |world, entity, _| hook(world, entity))))
+    }
+
+    /// Flushes, and finds or makes the record of an id that can have hooks.
+    fn admit_hook(&mut self, id: Id) -> Result<ComponentId> {
+        self.flush();
+        let (record, entity) = (&self.store.registry()[self.store.expect_component(id)?], id.entities()[0]);
+        if record.descriptor.stores::<Unsaved>() {
+            return Err(error!(InvalidId, "the key `{record}` was not in the save; define it again first"));
+        }
+        if self.in_progress.is_dying(entity) {
+            return Err(error!(InProgress, "`{}` is being despawned", self.store.label(id)));
+        }
+        Ok(self.store.component_for(entity))
+    }
+
+    /// Fails if a living entity is being despawned, or a component with hooks is: they would not hear of the value's end.
+    #[inline]
+    pub(crate) fn expect_both_staying(&self, entity: Entity, component: ComponentId) -> Result<()> {
+        let record = &self.store.registry()[component];
+        if record.hooked && record.entity.is_some_and(|id| self.in_progress.is_dying(id)) {
+            return Err(error!(InProgress, "`{record}` is being despawned, so entity {entity} cannot be given it"));
+        }
+        self.expect_staying(entity, record)
+    }
+
+    /// Takes a tag or a key off an entity, with its hooks.
+    pub(super) fn remove_hooked_id(&mut self, holder: Entity, id: Entity, removal: Removal) {
+        self.scoped(|world, outer| {
+            world.farewell(holder, Leaving::Id(id, removal), outer);
+            let Some(&component) = world.store.registry().by_entity.get(&id) else { return };
+            if removal == Removal::Forced
+                || !world.in_progress.is_marked_before(Subject::value(holder, component), outer)
+            {
+                let bundle = world.store.solo(component);
+                world.store.remove(holder, bundle);
+            }
+        });
+    }
+
+    /// Takes an id that is being despawned off each holder, if a hook is to hear of that. A hook can still make new
+    /// holders, by cloning one.
+    pub(super) fn remove_from_holders(&mut self, id: Entity) {
+        for round in 0.. {
+            let Some(component) = self.hooks.of_id(id).filter(|&own| self.hooks.any(own, Moment::Remove)) else {
+                return;
+            };
+            let mut holders = Vec::from_iter(self.store.all_holders(component));
+            if holders.is_empty() {
+                return;
+            }
+            let name = &self.store.registry()[component];
+            assert!(
+                round < MAX_DEPTH,
+                "hooks have put `{name}` back more than {MAX_DEPTH} times while it was being despawned"
+            );
+            holders.sort_unstable_by_key(|holder| holder.index());
+            holders.into_iter().for_each(|holder| self.remove_hooked_id(holder, id, Removal::Forced));
+        }
+    }
+}
