@@ -1,11 +1,11 @@
 //! A game in a window: burn four hives out of their swarms of drones, and rewind time when it goes wrong.
 //!
 //! ```sh
-//! cargo run --release --example arena --features serde
-//! cargo run --release --example arena --features serde -- --frames 440 --screenshot arena.png
+//! cargo run --release --manifest-path examples/arena/Cargo.toml
+//! cargo run --release --manifest-path examples/arena/Cargo.toml -- --frames 440 --screenshot arena.png
 //! ```
 //!
-//! Read `parts.rs` for the components, `templates.ron` for what is made of them, `rules/` for the hooks and systems,
+//! Read `parts.rs` for the components, `../templates.ron` for what is made of them, `rules/` for the hooks and systems,
 //! and `game.rs` for checkpoints and saves. Each module adds its own systems to a schedule, and places them by the
 //! sets of `sets.rs`. Only this file, `controls.rs` and `draw.rs` know of the window.
 

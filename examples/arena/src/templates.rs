@@ -5,7 +5,7 @@ use transecs::{Result, Scene, prelude::*};
 
 /// Spawns the scene, and keeps its roots as the resource [`Templates`].
 pub fn spawn(world: &mut World) -> Fallible<()> {
-    let scene = read(include_str!("templates.ron")).map_err(|error| format!("templates.ron: {error}"))?;
+    let scene = read(include_str!("../templates.ron")).map_err(|error| format!("templates.ron: {error}"))?;
     let labels = world.spawn_scene(&scene)?;
     let find = |label| labels.get(label).ok_or_else(|| format!("templates.ron has no entity `{label}`"));
     let (ship, shot, hive, drone) = (find("ship")?, find("shot")?, find("hive")?, find("drone")?);
