@@ -12,7 +12,8 @@ const GRID: Color = Color::new(0.05, 0.065, 0.13, 1.0);
 const ICE: Color = Color::new(0.55, 0.9, 1.0, 1.0);
 const FIRE: Color = Color::new(1.0, 0.5, 0.12, 1.0);
 const DIM: Color = Color::new(0.55, 0.62, 0.78, 1.0);
-const CONTROLS: &str = "WASD or arrows: fly    Mouse: aim    Click or Space: fire    Hold R: rewind    P: pause    F5: save    F9: load    Enter: restart    Esc: quit";
+const CONTROLS: &str = "WASD or arrows: fly    Mouse: aim    Click or Space: fire    Hold R: rewind    P: pause    \
+    F1: inspect    F5: save    F9: load    Enter: restart    Esc: quit";
 
 const VERTEX: &str = "#version 100
 attribute vec3 position; attribute vec2 texcoord; attribute vec4 color0;

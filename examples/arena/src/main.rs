@@ -7,13 +7,15 @@
 //!
 //! Read `parts.rs` for the components, `../templates.ron` for what is made of them, `rules/` for the hooks and systems,
 //! and `game.rs` for checkpoints and saves. Each module adds its own systems to a schedule, and places them by the
-//! sets of `sets.rs`. Only this file, `controls.rs` and `draw.rs` know of the window.
+//! sets of `sets.rs`. `inspector/`, which F1 opens, edits any world by the names in its registry. Only it, this file,
+//! `controls.rs` and `draw.rs` know of the window.
 
 mod autopilot;
 mod clock;
 mod controls;
 mod draw;
 mod game;
+mod inspector;
 mod parts;
 mod rules;
 mod sets;
@@ -21,6 +23,7 @@ mod templates;
 
 use autopilot::CHECKED;
 use game::Game;
+use inspector::Inspector;
 use macroquad::prelude::*;
 use parts::{Agenda, Elapsed, Input, Paused, REACH, Round};
 use sets::Frame;
@@ -105,7 +108,7 @@ fn assemble(add_player: fn(&mut Schedule), save_path: PathBuf) -> Fallible<(Worl
     world.insert_non_send(draw::light_material()?);
 
     let mut frame = Schedule::new();
-    frame.order_sets([Frame::Read, Frame::Clock, Frame::Advance, Frame::Draw]);
+    frame.order_sets([Frame::Read, Frame::Clock, Frame::Advance, Frame::Draw, Frame::Inspect]);
     for add_systems in [add_player, clock::add_to, draw::add_to, game::add_to] {
         add_systems(&mut frame);
     }
@@ -114,7 +117,8 @@ fn assemble(add_player: fn(&mut Schedule), save_path: PathBuf) -> Fallible<(Worl
 
 async fn play() -> Fallible<()> {
     let (mut world, mut frame) = assemble(controls::add_to, "arena-save.json".into())?;
-    while !is_key_pressed(KeyCode::Escape) {
+    world.insert_non_send(Inspector::new());
+    while !controls::quits(world.non_send()?) {
         frame.run(&mut world)?;
         next_frame().await;
     }

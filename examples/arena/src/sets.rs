@@ -10,6 +10,8 @@ pub enum Frame {
     /// Does the steps, and whatever else was asked.
     Advance,
     Draw,
+    /// Shows the inspector, and makes the changes that are asked of it.
+    Inspect,
 }
 
 /// The parts of one step of the simulation, in order.

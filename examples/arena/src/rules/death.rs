@@ -17,7 +17,8 @@ fn collect_bounty(world: &mut World, entity: Entity) -> Result<()> {
     let enemy = *world.get::<Enemy>(entity)?;
     world.resource_mut::<Round>()?.score += u64::from(enemy.bounty);
     let hue = if world.has::<Burning>(entity) { 0.07 } else { enemy.hue };
-    explode(world, entity, hue, (enemy.radius * enemy.radius / 2.0) as usize)
+    // The inspector can give an enemy any radius.
+    explode(world, entity, hue, ((enemy.radius * enemy.radius / 2.0) as usize).min(5000))
 }
 
 fn explode(world: &mut World, entity: Entity, hue: f32, sparks: usize) -> Result<()> {

@@ -1,6 +1,7 @@
 //! The simulation: the opening position, and a step that is built from one module for each rule.
 //!
-//! It knows of no window and no clock, so the same inputs always play the same round. No module names another's systems.
+//! It knows of no window and no clock, so the same inputs always play the same round. No module names another's
+//! systems.
 
 mod combat;
 mod death;
