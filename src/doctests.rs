@@ -29,6 +29,7 @@ pages! {
     relations "docs/relations.md";
     saves "docs/saves.md" "serde";
     scenes "docs/scenes.md" "serde";
+    scripts "docs/scripts.md" "serde";
     snapshots "docs/snapshots.md";
     systems "docs/systems.md";
     templates "docs/templates.md";

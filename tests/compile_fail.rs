@@ -41,6 +41,7 @@ thread_safe!(Chunks<&Health, Filter>, ChunksMut<&mut Health, Filter>, KeyIter<u8
 thread_safe!(Links<ChildOf>, LinksMut<ChildOf>, Linked, Ancestors, Descendants, Each);
 thread_safe!(Res<Health>, ResMut<Health>, Local<u8>, Subscription<u8>, MessageReader<u8>, MessageWriter<u8>);
 thread_safe!(Unread<u8>, Applied, RunReport, Snapshot, Find, Sorted<Writes, Filter>, WorldIter<Up<ChildOf, Reads, Filter>>);
+thread_safe!(DynamicQuery, ByteKey, KeyOptions, Ids);
 thread_safe!(Index<Health>, Graph<ChildOf>, Removed<Health>, Relinked<ChildOf>);
 #[cfg(feature = "serde")]
 thread_safe!(Registry, Save, Difference);

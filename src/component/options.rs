@@ -58,7 +58,7 @@ impl ByteLayout {
             Err(error!(InvalidValue, "{what}: {rule}"))
         };
         if size == 0 {
-            refuse(format_args!("for no data, use an entity as a tag"))
+            refuse(format_args!("for no data, use an entity as a tag, or a key of `()`"))
         } else if size > MAX_SIZE as u64 {
             refuse(format_args!("the size is at most {MAX_SIZE}"))
         } else if align > MAX_ALIGN as u64 || !align.is_power_of_two() {

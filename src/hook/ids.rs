@@ -24,6 +24,15 @@ impl<C> Clone for IdHook<C> {
 }
 
 impl<C> IdHook<C> {
+    /// If it is a key's, makes it that of the store's key with the same name and type.
+    fn follow_name(&mut self, store: &Store) {
+        if let Form::Key(key) = &mut self.id.0
+            && store.registry().keyed(*key).is_none()
+        {
+            *key = store.key_like(*key).unwrap_or(*key);
+        }
+    }
+
     /// Whether its id is alive in a store, and is still a tag or the same key.
     pub(crate) fn has_id_in(&self, store: &Store) -> bool {
         match (self.id.0, store.expect_component(self.id)) {
@@ -31,6 +40,14 @@ impl<C> IdHook<C> {
             (_, component) => component.is_ok(),
         }
     }
+}
+
+/// What has replaced a store's contents.
+pub(crate) enum Replacement<C> {
+    /// A snapshot or a checkpoint, with the hooks of the ids that it has brought back.
+    Image(Vec<IdHook<C>>),
+    /// A save. That may be from a run of the program which defined its keys in another order.
+    Save,
 }
 
 /// The hooks of all tags and keys at one moment. Checkpoints share it until they change.
@@ -109,15 +126,18 @@ impl<C> Hooks<C> {
         hooks
     }
 
-    /// Finds each id again in a store whose contents have been replaced, and adds the hooks of `revived` ones. Returns
-    /// the hooks whose ids have gone, for the caller to drop.
-    pub(crate) fn follow_ids(&mut self, store: &mut Store, revived: Vec<IdHook<C>>) -> Vec<IdHook<C>> {
+    /// Finds each id again in a store whose contents have been replaced. Returns the hooks whose ids have gone, for the
+    /// caller to drop.
+    pub(crate) fn follow_ids(&mut self, store: &mut Store, by: Replacement<C>) -> Vec<IdHook<C>> {
         // A record that has been made anew has not been told of its hooks.
         let is_kept =
             |component: ComponentId| store.registry().records.get(component.index()).is_some_and(|own| own.hooked);
         let lost = Vec::from_iter(self.hooked_ids().filter(|&(_, component)| !is_kept(component)).map(|(id, _)| id));
         let mut hooks = self.take_of_ids(&lost);
-        hooks.extend(revived);
+        match by {
+            Replacement::Image(revived) => hooks.extend(revived),
+            Replacement::Save => hooks.iter_mut().for_each(|own| own.follow_name(store)),
+        }
         hooks.retain(|own| {
             let has_id = own.has_id_in(store);
             if has_id {

@@ -3,7 +3,7 @@
 use super::snapshot::expect_cloneable;
 use crate::base::error::Result;
 use crate::base::{handle::Entity, reader::SavedReaders};
-use crate::hook::ids::{IdHook, SavedHooks};
+use crate::hook::ids::{IdHook, Replacement, SavedHooks};
 use crate::hook::observers::SavedObservers;
 use crate::message::{SavedChannel, SavedChannels};
 use crate::store::{Store, image::Image};
@@ -86,7 +86,7 @@ impl Drop for Rewinding<'_> {
         let mut gone = (Vec::new(), Vec::new());
         if *replaced {
             world.flush();
-            gone.0 = world.hooks.follow_ids(&mut world.store, core::mem::take(revived));
+            gone.0 = world.hooks.follow_ids(&mut world.store, Replacement::Image(core::mem::take(revived)));
             world.timelines.end(world.store.entities(), Some(checkpoint.timeline));
             world.readers.rewind(&checkpoint.readers);
             checkpoint.rewind_logs(&mut world.store);
@@ -161,7 +161,8 @@ impl World {
     /// From then on, the same calls give the same results as if it had never left that state: ids, order and values,
     /// the entities' observers, kept messages, and what `Added`, `Changed`, `Removed` and `Relinked` give to readers
     /// that rewind. No hook runs. Hooks, global observers, `Local`s and transient resources stay, as do the transient
-    /// components of entities that are alive both before and after. Messages that are not kept go.
+    /// components of entities that are alive both before and after. Messages that are not kept go. The
+    /// [hooks of a tag or a key](World::on_add_id) go and come back with it.
     ///
     /// A reader that does not rewind loses its unread messages, and finds added and changed at least every value that
     /// the rewind has altered or brought back.

@@ -3,6 +3,7 @@
 
 use crate::base::commit::Commit;
 use crate::base::error::{Result, error};
+use crate::hook::ids::Replacement;
 use crate::world::World;
 use alloc::vec::Vec;
 
@@ -33,7 +34,8 @@ impl World {
         self.timelines.end(self.store.entities(), source);
         let gone: Vec<_> = self.observers.entities().filter(|&entity| !self.contains(entity)).collect();
         let observers: Vec<_> = gone.into_iter().map(|entity| self.observers.remove_entity(entity)).collect();
-        let hooks = self.hooks.follow_ids(&mut self.store, Vec::new());
+        let replacement = source.map_or(Replacement::Save, |_| Replacement::Image(Vec::new()));
+        let hooks = self.hooks.follow_ids(&mut self.store, replacement);
 
         self.store.logs().for_each(|(_, log)| log.discard_unread());
         self.store.renote();

@@ -77,7 +77,13 @@ impl Store {
         self.key_of(self.keys_named(name).find(|record| record.descriptor.value_type == values)?)
     }
 
-    /// The component of that key.
+    /// The key of the component that has another key's name and type, whichever entity stands for it.
+    pub(crate) fn key_like(&self, other: RawKey) -> Option<RawKey> {
+        let mut keys = self.registry.records.iter().filter_map(|record| self.key_of(record));
+        keys.find(|key| key.fingerprint == other.fingerprint)
+    }
+
+    /// The component of `key_named`.
     pub(crate) fn component_named(&self, name: &str, values: TypeId) -> Option<ComponentId> {
         self.key_named(name, values).map(|key| self.registry.by_entity[&key.entity])
     }
@@ -128,7 +134,7 @@ pub(crate) fn values_of(descriptor: &Descriptor) -> impl fmt::Display {
 fn redefined(name: &str, known: &Descriptor, wanted: &Descriptor) -> Error {
     let [was, now] = [known, wanted].map(|descriptor| descriptor.options().words());
     let (known, wanted) = (values_of(known), values_of(wanted));
-    error!(InvalidId, "the component `{name}` is defined as {known} ({was}), so it cannot be {wanted} ({now}) too")
+    error!(InvalidId, "the component `{name}` is already defined as {known} ({was}), not {wanted} ({now})")
 }
 
 impl Registry {

@@ -15,8 +15,9 @@ use alloc::{sync::Arc, vec::Vec};
 /// These take a tag, a key, or the [entity of a Rust component](World::component), and run as [the hooks of
 /// types](World::on_add) do.
 ///
-/// The hooks of a tag or a key go when its entity does. They stay through a restore, a rewind or a load if the id does,
-/// and an id that a [rewind](World::rewind) brings back has the hooks that it had in the checkpoint.
+/// The hooks of a tag or a key go when its entity does. They stay through a restore, a rewind or a load if the id does.
+/// An id that a [rewind](World::rewind) brings back has the hooks that it had in the checkpoint, and after a load a key's
+/// hooks are those of the key with its name and type.
 impl World {
     /// Runs after an entity has gained the id.
     ///

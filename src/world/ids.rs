@@ -54,7 +54,8 @@ impl World {
         match id.0 {
             Form::Key(key) if self.contains(key.entity) && self.store.registry().keyed(key).is_none() => Err(error!(
                 InvalidId,
-                "the key {id:?}, used on entity {entity}, names no component here; find it again with `World::key`"
+                "the key {id:?}, used on entity {entity}, names no component here; \
+                 find it again with `World::key` or `World::byte_key`"
             )),
             _ => Ok(()),
         }

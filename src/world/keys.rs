@@ -59,7 +59,8 @@ impl<V> From<Key<V>> for Id {
 }
 
 impl World {
-    /// Makes a component whose values are `V`s, or finds the one that has this name and type already.
+    /// Makes a component whose values are `V`s, or finds the one that has this name and type already. If the name is
+    /// taken by another type, this makes a second component; [`define_with`](World::define_with) refuses to.
     ///
     /// ```
     /// # use transecs::prelude::*;

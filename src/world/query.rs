@@ -116,13 +116,8 @@ impl DynamicQuery {
     /// It costs two hash lookups for each term, and then a few checks for each slice.
     ///
     /// # Errors
-    /// The first error of `each`, which ends the run. Or, before anything is run or changed:
-    ///
-    /// - an id is dead, or is a key that names no component of this world;
-    /// - a pair or a wildcard is in another term than `with` or `without`, or a relation's type is in any;
-    /// - an id is written, and also read, optional or written again;
-    /// - an immutable component is written;
-    /// - `added` or `changed` has an id that is not tracked.
+    /// That of [`check`](DynamicQuery::check), before anything is lent. Or the first error of `each`, which ends the run.
+    /// What that run has written stays, but it does not count as the previous one, so no change is missed.
     #[inline(always)]
     pub fn for_each_chunk(
         &mut self,
@@ -132,7 +127,20 @@ impl DynamicQuery {
         self.run(&mut world.store, each)
     }
 
-    /// As [`Query::rewind_with`].
+    /// Says whether the query could run on a world, so that a script's mistake can be reported where it was made.
+    ///
+    /// # Errors
+    /// - An id is dead, or is a key that names no component of this world.
+    /// - A pair or a wildcard is in another term than `with` or `without`, or a relation's type is in any.
+    /// - An id is written, and also lent by another term.
+    /// - An immutable component is written.
+    /// - `added` or `changed` has an id that is not tracked.
+    pub fn check(&self, world: &World) -> Result<()> {
+        self.check_in(&world.store).map(drop)
+    }
+
+    /// Makes what the query has seen part of the world's checkpoints, as [`Query::rewind_with`] does. Without that, a
+    /// replay finds other rows `added` and `changed` than the first time.
     pub fn rewind_with(&mut self, world: &mut World) {
         self.join(&world.store, &mut world.readers);
     }

@@ -217,3 +217,21 @@ fn ron_with_the_names_of_structs_loses_variants_in_a_buffered_type() {
     assert!(reload(RonNamed, Internal::Struct { value: External::<char>::Unit }).is_err());
     assert!(matches!(reload(RonNamed, Untagged::Newtype(External::<char>::Unit)), Ok(Untagged::Unit)));
 }
+
+#[test]
+fn byte_components_survive_in_every_format() {
+    let mut world = World::new();
+    let (e, registry) = (world.spawn(()), Registry::new());
+    let values = [("text", b"<cause>".to_vec()), ("long", Vec::from_iter((0..=255).cycle().take(5000)))];
+    for (name, value) in &values {
+        let key = world.define_bytes(name, std::alloc::Layout::for_value(&value[..])).unwrap();
+        world.set_bytes(e, key, value).unwrap();
+    }
+    for &format in ALL.iter().chain([&RonNamed]) {
+        let loaded = format.load(&registry, &format.write(&world.save(&registry)).unwrap());
+        let loaded = loaded.unwrap_or_else(|error| panic!("in {format:?}: {error}"));
+        for (name, value) in &values {
+            assert_eq!(loaded.get_bytes(e, loaded.byte_key(name).unwrap()).unwrap(), value, "in {format:?}");
+        }
+    }
+}

@@ -7,6 +7,7 @@ mod battle;
 #[path = "../common/mod.rs"]
 mod common;
 
+mod bytes;
 mod checksums;
 mod damage;
 mod differences;
@@ -15,6 +16,7 @@ mod evolution;
 mod external;
 mod game;
 mod growth;
+mod named;
 mod panics;
 mod replacing;
 mod round_trip;

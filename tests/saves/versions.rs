@@ -51,7 +51,7 @@ fn a_run_that_is_empty_too_long_or_out_of_range_is_named() {
         refuse_field(JSON_2, "reusable", json!([[first, count]]), &["run", first, &format!("count {count}")]);
     }
     refuse_field(JSON_2, "reusable", json!([["8v3", 2], ["2147483646v3", 5]]), &["2147483646v3", "only 18 ids"]);
-    refuse_field(JSON_2, "reusable", json!([["8v3", 2], ["13v3", 5]]), &["17v3", "only 18 ids"]);
+    refuse_field(JSON_2, "reusable", json!([["8v3", 2], ["12v3", 4], ["18v3", 1]]), &["18v3", "only 18 ids"]);
 }
 
 #[test]

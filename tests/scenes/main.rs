@@ -5,6 +5,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod bytes;
 mod errors;
 mod game;
 mod growth;

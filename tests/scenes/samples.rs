@@ -11,13 +11,14 @@ const LABELS: [&str; 5] = ["knight", "7v1", "剣", "épée de secours", "camp"];
 #[track_caller]
 fn assert_has_the_samples_contents(world: &World, labels: &Labels) -> [Entity; 5] {
     let all @ [knight, target, sword, spare, camp] = LABELS.map(|label| labels.get(label).unwrap());
-    assert_eq!((labels.len(), world.len(), world.stats().links()), (5, 12 + 5 + 1, 6));
+    assert_eq!((labels.len(), world.len(), world.stats().links()), (5, 12 + 5 + 2, 6));
     let homing = Homing { target: Some(target), speed: 2.0 };
     assert_eq!(
         world.fetch::<(&Health, &Position, &Hero, &Sprite, &Homing)>(knight).unwrap(),
         (&Health(10), &Position(0.0, 4.5), &Hero, &Sprite(0), &homing)
     );
     assert!(world.iter_key(world.key::<i64>("mana").unwrap()).eq([(knight, &40)]));
+    assert_eq!(world.get_bytes(knight, world.byte_key("tint").unwrap()).unwrap(), [255, 7]);
     assert_eq!([sword, target].map(|end| world.link::<Likes>(knight, end).unwrap().0), [0.5, -1.0]);
     assert!(world.has::<Disabled>(target) && !world.contains(world.get::<Homing>(target).unwrap().target.unwrap()));
     assert_eq!(

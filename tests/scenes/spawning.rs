@@ -16,7 +16,7 @@ fn a_scene_is_spawned_any_number_of_times_in_any_world() {
     };
     let second = world.spawn_scene(&scene).unwrap();
     world.check().unwrap();
-    assert_eq!((world.len(), second.get("nobody")), (12 + 1 + 2 * 5, None));
+    assert_eq!((world.len(), second.get("nobody")), (12 + 2 + 2 * 5, None));
     for labels in [first, second] {
         assert_eq!(world.get::<Homing>(labels.get("knight").unwrap()).unwrap().target, labels.get("7v1"));
     }

@@ -82,3 +82,14 @@ fn a_wrong_value_is_named() {
     let error = read_toml(&registry(), &TOML.replace("\"Calm\"", "\"calm\"")).unwrap_err();
     assert_says(error, &["`7v1`", "`mood`", "`calm`", "`Calm`"]);
 }
+
+#[test]
+fn bytes_are_read_back() {
+    let ((world, lamp), registry) = (bytes::tinted(), registry());
+    let (view, tracked) = (world.scene(&registry, [lamp]), transecs::KeyOptions::new().tracked());
+    bytes::assert_is_tinted(&read_ron(&registry, &ron::to_string(&view).unwrap()).unwrap(), tracked);
+    bytes::assert_is_tinted(&read_toml(&registry, &toml::to_string(&view).unwrap()).unwrap(), tracked);
+    let typed =
+        r#"(bytes: {"tint": (size: 2, align: 2, tracked: true)}, entities: {"a": (bytes: {"tint": [255, 0]})})"#;
+    bytes::assert_is_tinted(&read_ron(&registry, typed).unwrap(), tracked);
+}

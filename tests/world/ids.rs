@@ -211,3 +211,64 @@ fn the_entity_of_a_type_loses_dead_tags_and_targets_and_never_goes_with_them() {
     assert_eq!((world.parent(a), world.target::<Likes>(a)), (None, None));
     world.check().unwrap();
 }
+
+#[test]
+fn ids_lists_all_that_an_entity_has_in_a_form_that_the_other_calls_take() {
+    let mut world = World::new();
+    let [tag, guards, gate, tower] = empties(&mut world);
+    let (mana, e) = (world.define::<u8>("mana"), world.spawn((Plain(0), Sometimes(0))));
+    world.set_key(e, mana, 1).unwrap();
+    world.add_id(e, tag).unwrap();
+    world.relate(e, Likes(1), gate).unwrap();
+    world.relate(tower, Likes(1), e).unwrap();
+    [gate, tower].into_iter().for_each(|target| world.add_id(e, Id::pair(guards, target)).unwrap());
+
+    let (ids, likes) = (list(world.ids(e).unwrap()), world.relation::<Likes>());
+    let plain = [tag, mana.entity(), world.component::<Plain>(), world.component::<Sometimes>()];
+    assert_eq!(sorted(ids.iter().filter_map(|id| id.entity())), sorted(plain));
+    assert_eq!(
+        sorted(ids.iter().filter_map(|id| id.as_pair())),
+        sorted([(likes, gate), (guards, gate), (guards, tower)])
+    );
+    assert_eq!((ids.len(), Id::any_target(guards).entity(), Id::any_target(guards).as_pair()), (7, None, None));
+    for id in world.ids(e).unwrap() {
+        assert!(world.has_id(e, id));
+        world.remove_id(e, id).unwrap();
+    }
+    assert_eq!(world.ids(e).unwrap().len(), 0);
+    let gone = dead(&mut world);
+    assert_fails(world.ids(gone), ErrorKind::DeadEntity, &[&gone]);
+}
+
+#[test]
+fn only_types_keys_and_their_pairs_have_names() {
+    let mut world = World::new();
+    let ([tag, e], mana) = (empties(&mut world), world.define::<u8>("mana"));
+    world.add_id(e, tag).unwrap();
+    world.add_id(e, Id::pair(tag, e)).unwrap();
+    let (plain, likes) = (world.component::<Plain>(), world.relation::<Likes>());
+    assert_eq!([world.name_of(mana), world.name_of(mana.entity())], [Some("mana".into()), Some("mana".into())]);
+    assert_eq!(world.name_of(plain).unwrap(), std::any::type_name::<Plain>());
+    assert_eq!(world.name_of(likes).unwrap(), std::any::type_name::<Likes>());
+    assert_eq!(world.name_of(Id::pair(likes, e)).unwrap(), format!("({}, {e})", std::any::type_name::<Likes>()));
+    let foreign = World::new().define::<u8>("mana");
+    world.despawn(mana.entity()).unwrap();
+    for id in [tag.into(), e.into(), Id::pair(tag, e), mana.into(), foreign.into(), Id::pair(likes, mana.entity())] {
+        assert_eq!(world.name_of(id), None, "{id:?}");
+    }
+}
+
+#[test]
+fn links_are_listed_by_a_relation_of_either_kind() {
+    let mut world = World::new();
+    let ([guards, unused, e, gate, tower], gone) = (empties(&mut world), dead(&mut world));
+    for target in [tower, gate] {
+        world.add_id(e, Id::pair(guards, target)).unwrap();
+        world.relate(e, Likes(0), target).unwrap();
+    }
+    for relation in [guards, world.relation::<Likes>()] {
+        assert!(world.targets_id(e, relation).eq([tower, gate]) && world.sources_id(gate, relation).eq([e]));
+        assert_eq!([world.targets_id(gate, relation).len(), world.sources_id(gone, relation).len()], [0; 2]);
+    }
+    assert_eq!([unused, gone].map(|relation| world.targets_id(e, relation).len()), [0; 2]);
+}

@@ -11,6 +11,9 @@ macro_rules! components {
     ($($option:ident)?) => {
         pub use crate::support::*;
 
+        /// For a key that is stored like the components.
+        pub const OPTIONS: KeyOptions = KeyOptions::new()$(.$option())?;
+
         #[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
         $(#[component($option)])?
         pub struct A(pub u32);
@@ -168,4 +171,15 @@ impl<T: Debug + Send + 'static> Log<T> {
     pub fn take(&self) -> Vec<T> {
         std::mem::take(&mut self.0.lock().unwrap())
     }
+}
+
+/// The entities of one run, in order.
+pub fn visited(query: &mut DynamicQuery, world: &mut World) -> Vec<Entity> {
+    let mut entities = Vec::new();
+    let outcome = query.for_each_chunk(world, |chunk| {
+        assert!(!chunk.entities().is_empty());
+        entities.extend(chunk.entities());
+        Ok(())
+    });
+    outcome.map(|()| entities).unwrap()
 }

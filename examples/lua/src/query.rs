@@ -66,7 +66,7 @@ impl Query {
             }
             // Without this, `changed` would match other rows in a replay than it did the first time.
             query.rewind_with(world);
-            Ok(())
+            Ok(query.check(world)?)
         })?;
         Ok(Query { host: host.clone(), label, query: RefCell::new(query), lent })
     }

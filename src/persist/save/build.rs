@@ -256,7 +256,7 @@ impl Builder<'_> {
                 let is_new = |new: &str| accounted.get(name).is_none_or(|old| old.iter().all(|old| **old != *new));
                 descriptor.transient
                     || registry.skips(descriptor.value_type)
-                    || registry.name_of(descriptor.value_type).is_some_and(is_new)
+                    || registry.name_of_type(descriptor.value_type).is_some_and(is_new)
             });
             if requirements.is_empty() {
                 continue;

@@ -52,7 +52,7 @@ impl<'a> Fates<'a> {
             Role::Links(relation, Side::Out) => self.store.relations()[relation].rules.key,
             _ => record.descriptor.value_type,
         };
-        match self.registry.name_of(stored) {
+        match self.registry.name_of_type(stored) {
             _ if self.registry.skips(stored) => Fate::Skipped,
             Some(name) => Fate::Saved((Name::Type(name), self.registry.types.get(name))),
             None => Fate::Unregistered,

@@ -27,7 +27,7 @@ mod write;
 
 pub use scene::{Labelled, Labels, Scene, SceneView};
 pub use seed::{Loaded, SaveSeed};
-pub use {registry::Registry, sum::Difference, write::Save};
+pub use {named::NamedValue, registry::Registry, sum::Difference, write::Save};
 
 use crate::base::commit::Commit;
 use crate::base::error::Result;

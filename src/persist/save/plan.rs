@@ -192,7 +192,7 @@ impl<'a> Plan<'a> {
                     let required = requirements.iter().map(|required| required.descriptor());
                     let types = required.filter(|required| !required.transient).map(|required| required.value_type);
                     let saved = types.filter(|&stored| !self.registry.skips(stored));
-                    let mut names: Vec<_> = saved.filter_map(|stored| self.registry.name_of(stored)).collect();
+                    let mut names: Vec<_> = saved.filter_map(|stored| self.registry.name_of_type(stored)).collect();
                     names.sort_unstable();
                     names
                 });

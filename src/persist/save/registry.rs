@@ -145,7 +145,7 @@ impl Registry {
         self.skipped.contains(&stored)
     }
 
-    pub(super) fn name_of(&self, stored: TypeId) -> Option<&str> {
+    pub(super) fn name_of_type(&self, stored: TypeId) -> Option<&str> {
         self.names.get(&stored).map(|name| &**name)
     }
 

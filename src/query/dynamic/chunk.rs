@@ -120,16 +120,14 @@ impl<'a> Lender<'a> {
         }
     }
 
-    /// Why a term cannot be lent. `wanted` is the type that was asked for, with its name.
+    /// Why a term cannot be lent. `wanted` is the type that was asked for, with its name, and `has` whether the rows
+    /// have the term.
     #[cold]
     #[inline(never)]
-    fn refusal(&self, term: usize, usage: Usage, wanted: (TypeId, &str)) -> Error {
+    fn refusal(&self, term: usize, usage: Usage, wanted: (TypeId, &str), has: bool) -> Error {
         let Some(&Term { key: Key::Id(id), usage: declared, .. }) = self.terms.get(term) else {
             let count = self.terms.len();
-            return error!(
-                InvalidId,
-                "there is no term {term}: the query's `write`, `read` and `optional` number {count}"
-            );
+            return error!(InvalidId, "there is no term {term}: the query lends {count}, numbered from 0");
         };
         let descriptor = &self.store.registry()[self.store.resolve(id).component].descriptor;
         let (name, values) = (self.store.label(id), values_of(descriptor));
@@ -141,7 +139,7 @@ impl<'a> Lender<'a> {
                 error!(InvalidId, "{term} holds {values}; only a byte component is lent as bytes")
             }
             _ if wanted.0 != descriptor.value_type => error!(InvalidId, "{term} holds {values}, not `{}`", wanted.1),
-            Usage::Writes => error!(InvalidId, "{term} has been lent for writing already in this chunk"),
+            _ if has => error!(InvalidId, "{term} has been lent for writing already in this chunk"),
             _ => error!(MissingComponent, "{term} is absent in this chunk; ask `has` first"),
         }
     }
@@ -202,7 +200,7 @@ impl<'a> DynamicChunk<'a> {
             }
         });
         let lender = self.lender;
-        found.ok_or_else(|| lender.refusal(term, usage, (TypeId::of::<T>(), type_name::<T>())))
+        found.ok_or_else(|| lender.refusal(term, usage, (TypeId::of::<T>(), type_name::<T>()), self.has(term)))
     }
 
     /// The values of a `read` or an `optional` term.
@@ -217,10 +215,11 @@ impl<'a> DynamicChunk<'a> {
         Ok(unsafe { slice::from_raw_parts(first.cast().as_ptr(), self.rows.len) })
     }
 
-    /// The values of a `write` term. If its id is tracked, they all count as changed.
+    /// The values of a `write` or an `optional_write` term. If its id is tracked, they all count as changed.
     ///
     /// # Errors
-    /// If there is no such term, if it is not written, if its values are not `T`s, or if this chunk has lent it before.
+    /// If there is no such term, if it is not written, if its values are not `T`s, if the rows do not
+    /// [have](DynamicChunk::has) it, or if this chunk has lent it before.
     #[inline(always)]
     pub fn write<T: 'static>(&mut self, term: usize) -> Result<&'a mut [T]> {
         let (first, _) = self.lend::<T>(term, Usage::Writes)?;

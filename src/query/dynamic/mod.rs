@@ -13,20 +13,21 @@ use super::isa::widest;
 use super::late::call_inlined;
 use super::term::{Key, Need, Term, Usage};
 use crate::base::error::{Result, error};
-use crate::base::{reader::Readers, tick::Runs};
+use crate::base::reader::Readers;
+use crate::base::tick::{Run, Runs, Seen};
 use crate::links::id::Id;
 use crate::store::Store;
 use alloc::vec::Vec;
 use chunk::{Binding, DynamicChunk, Lender};
-use core::fmt;
+use core::{fmt, mem};
 use rows::{News, Rows};
 
 /// A cached query whose terms are ids, for scripts and editors. It yields slices, so it is about as fast as
 /// [`View::chunks_mut`](crate::View::chunks_mut).
 ///
 /// A term is anything that converts to an [`Id`]: a [`Key`](crate::Key), a [`ByteKey`](crate::ByteKey), a tag, or the
-/// [entity of a Rust component](crate::World::component). Those of `write`, `read` and `optional` are numbered from 0,
-/// in the order in which they were added.
+/// [entity of a Rust component](crate::World::component). Those that lend values, which are `write`, `read`,
+/// `optional` and `optional_write`, are numbered from 0 in the order in which they were added.
 ///
 /// ```
 /// # use transecs::{DynamicQuery, prelude::*};
@@ -49,7 +50,7 @@ use rows::{News, Rows};
 /// ```
 ///
 /// Like a [`Query`](crate::Query), it borrows nothing, and skips entities that have [`Disabled`](crate::Disabled) unless
-/// it names that. Building one never fails: [`for_each_chunk`](DynamicQuery::for_each_chunk) checks the terms.
+/// it names that. Building one never fails: each run [checks](DynamicQuery::check) the terms.
 #[derive(Default)]
 pub struct DynamicQuery {
     /// Its leaves are the numbered terms, and then one for each of `news`.
@@ -62,7 +63,7 @@ pub struct DynamicQuery {
 }
 
 impl DynamicQuery {
-    /// A query without terms, which matches every entity.
+    /// A query without terms. It matches every entity, those that serve as tags and keys included.
     pub fn new() -> DynamicQuery {
         DynamicQuery::default()
     }
@@ -85,6 +86,12 @@ impl DynamicQuery {
         self.lending(id.into(), Need::Either, Usage::Reads)
     }
 
+    /// Lends the id's values to [`DynamicChunk::write`] in the chunks that [have](DynamicChunk::has) them.
+    #[must_use]
+    pub fn optional_write(self, id: impl Into<Id>) -> DynamicQuery {
+        self.lending(id.into(), Need::Either, Usage::Writes)
+    }
+
     /// Narrows the query to entities that have the id, which may be a pair or a wildcard.
     #[must_use]
     pub fn with(self, id: impl Into<Id>) -> DynamicQuery {
@@ -97,13 +104,15 @@ impl DynamicQuery {
         self.narrowed(id.into(), false)
     }
 
-    /// Narrows the query as [`Added`](crate::Added) does, by a tracked id.
+    /// Narrows the query as [`Added`](crate::Added) does, by a tracked id. In a game that rewinds, see
+    /// [`rewind_with`](DynamicQuery::rewind_with).
     #[must_use]
     pub fn added(self, id: impl Into<Id>) -> DynamicQuery {
         self.watching(id.into(), News::Added)
     }
 
-    /// Narrows the query as [`Changed`](crate::Changed) does, by a tracked id.
+    /// Narrows the query as [`Changed`](crate::Changed) does, by a tracked id. In a game that rewinds, see
+    /// [`rewind_with`](DynamicQuery::rewind_with).
     #[must_use]
     pub fn changed(self, id: impl Into<Id>) -> DynamicQuery {
         self.watching(id.into(), News::Changed)
@@ -141,7 +150,11 @@ impl DynamicQuery {
     }
 
     /// Checks every term against a store, and says whether each leaf has the component that the cache knows.
-    fn check(&self, store: &Store) -> Result<bool> {
+    pub(crate) fn check_in(&self, store: &Store) -> Result<bool> {
+        self.check_terms(store).map_err(|why| why.within(format_args!("a dynamic query cannot run")))
+    }
+
+    fn check_terms(&self, store: &Store) -> Result<bool> {
         let (matcher, mut is_same) = (&self.cache.matcher, true);
         for (position, (term, known)) in matcher.named().take(matcher.width()).enumerate() {
             let Key::Id(id) = term.key else { unreachable!("every term of a dynamic query names an id") };
@@ -166,7 +179,7 @@ impl DynamicQuery {
 
     /// Makes the cache current and prepared, and binds each leaf.
     fn bind(&mut self, store: &Store) -> Result<()> {
-        if !self.check(store).map_err(|why| why.within(format_args!("a dynamic query cannot run")))? {
+        if !self.check_in(store)? {
             // A tag or a key can get another record while the tables keep their numbers.
             self.cache.invalidate();
         }
@@ -187,17 +200,14 @@ impl DynamicQuery {
         mut each: impl FnMut(DynamicChunk<'_>) -> Result<()>,
     ) -> Result<()> {
         self.bind(store)?;
-        let (numbered, mut lease) = (self.numbered(), store.lease(1));
-        let run = match self.news.is_empty() {
-            true => lease.start(&mut Default::default()),
-            false => self.cache.reader.run(|seen| lease.start(seen)),
-        };
+        let (numbered, seen) = (self.numbered(), self.cache.reader.seen());
+        let now = store.lease(1).start(&mut Seen::default()).now;
         let (store, cache, bindings, news) = (&*store, &self.cache, &self.bindings[..], &self.news[..]);
         // SAFETY: the cache and the bindings have just been made for the store, which is borrowed mutably for the run.
-        // `check` has passed the terms, and the tick is leased.
+        // `check_in` has passed the terms, and the tick is leased.
         let (mut rows, lender) = unsafe {
-            let lender = Lender::new(store, &cache.matcher.terms()[..numbered], run.now);
-            (Rows::new(store, cache, bindings, news, run.seen), lender)
+            let lender = Lender::new(store, &cache.matcher.terms()[..numbered], now);
+            (Rows::new(store, cache, bindings, news, seen), lender)
         };
         let (lender, lent) = (&lender, &bindings[..numbered]);
         widest(
@@ -206,13 +216,18 @@ impl DynamicQuery {
                 let (mut each, mut serial) = (|_: Result<()>, chunk| each(chunk), 0);
                 while let Some(stretch) = rows.next() {
                     serial += 1;
-                    // SAFETY: `check` has found no alias. The rows are of this run, and come once.
+                    // SAFETY: `check_in` has found no alias. The rows are of this run, and come once.
                     let chunk = unsafe { lender.chunk(lent, stretch, serial) };
                     call_inlined(&mut each, Ok(()), chunk)?;
                 }
                 Ok(())
             },
-        )
+        )?;
+        // Only now, so that the news in the rows that an error has kept the run from is not lost.
+        if !self.news.is_empty() {
+            self.cache.reader.run(|kept| Run { seen: mem::replace(kept, Seen::until(now)), now });
+        }
+        Ok(())
     }
 }
 
@@ -224,6 +239,7 @@ impl fmt::Debug for DynamicQuery {
             let call = match (news, term.need, term.usage) {
                 (Some(News::Added), ..) => "added",
                 (Some(News::Changed), ..) => "changed",
+                (_, Need::Either, Usage::Writes) => "optional_write",
                 (_, _, Usage::Writes) => "write",
                 (_, Need::Either, _) => "optional",
                 (_, _, Usage::Reads) => "read",

@@ -15,14 +15,10 @@ pub fn get(world: &World, registry: &Registry, entity: Entity, name: &str) -> Re
 
 /// Changes nothing unless the whole text is one value of the component's type.
 pub fn set(world: &mut World, registry: &Registry, entity: Entity, name: &str, text: &str) -> Result<()> {
-    let parser = || Deserializer::from_str_with_options(text, &options()).map_err(Error::other);
-
-    // `Registry::set` inserts a value before anyone can ask what follows it, so a spare world gets it first. If that
-    // fails, so does the real call, with an error that names the right entity.
-    let (mut spare, mut trial) = (World::new(), parser()?);
-    let stand_in = spare.spawn(());
-    if registry.set(&mut spare, stand_in, name, &mut trial).is_ok() && trial.end().is_err() {
-        return Err(Error::other(format!("the `{name}` is followed by `{}`", trial.remainder().trim())));
+    let mut parser = Deserializer::from_str_with_options(text, &options()).map_err(Error::other)?;
+    let value = registry.read(name, &mut parser)?;
+    if parser.end().is_err() {
+        return Err(Error::other(format!("the `{name}` is followed by `{}`", parser.remainder().trim())));
     }
-    registry.set(world, entity, name, &mut parser()?)
+    value.insert(world, entity)
 }
