@@ -84,6 +84,9 @@ pub const STATUS_SHARES: [(&str, usize); 3] =
 /// Workload name, and how many of `MEDIUM` entities are written before each pass.
 pub const CHANGED_SHARES: [(&str, usize); 4] =
     [("none_changed", 0), ("rare_changed", MEDIUM / 1000), ("few_changed", MEDIUM / 10), ("all_changed", MEDIUM)];
+/// Workload name, and how many entities there are, over how many tables. Entity `i` has the mask `i % tables`.
+pub const DYNAMIC_WORLDS: [(&str, usize, usize); 2] =
+    [("dynamic_move", LARGE, 1), ("dynamic_frag_4096x4", FRAGMENTED, TABLES)];
 /// A peer enters its gets of six components in both.
 pub const WIDE_GETS: [&str; 2] = ["query_get_wide", "iter_many"];
 pub const MESSAGE_COUNTS: [(&str, usize); 2] = [("events_send_read_100", 100), ("events_send_read_10k", SMALL)];
@@ -210,6 +213,11 @@ pub const ALL: &[Workload] = list! {
         append_into: LARGE, "entity", fresh(3), "the same into a world that has 1000 bodies";
         append_tree: LARGE, "entity", fresh(2), "append, in families of a parent and four children";
         spawn_built: LARGE, "entity", fresh(2), "100k movers from one builder, with up to three random extras";
+    }
+    dynamic {
+        static_move: LARGE, "entity", warm(20, 2), "100k movers; pos += vel, as the measure of the next";
+        dynamic_move: LARGE, "entity", warm(20, 2), "the same, with both components and the query made at run time";
+        dynamic_frag_4096x4: FRAGMENTED, "entity", warm(15, 2), "the same in the world of iter_frag_4096x4";
     }
     events {
         events_send_read_100: 100, "message", warm(10, 100), "send 100 16-byte messages one by one, read them, end the frame";

@@ -7,6 +7,7 @@ mod battle;
 mod change;
 mod colony;
 mod copies;
+mod dynamic;
 mod events;
 mod game;
 mod iterate;
@@ -184,6 +185,7 @@ pub fn register(r: &mut Registry) {
     relations::register(r);
     joins::register(r);
     copies::register(r);
+    dynamic::register(r);
     events::register(r);
     schedule::register(r);
     r.add("mem_1m", "default", |t| pos_digest(&mut t.bytes(|| populate(MILLION, mover).0)));

@@ -157,6 +157,7 @@ mod battle;
 mod change;
 mod colony;
 mod copies;
+mod dynamic;
 mod events;
 mod iterate;
 mod joins;
@@ -182,6 +183,7 @@ pub fn register(r: &mut Registry) {
     relations::register(r);
     joins::register(r);
     copies::register(r);
+    dynamic::register(r);
     events::register(r);
     schedule::register(r);
 }

@@ -9,6 +9,8 @@ mod battle;
 mod colony;
 #[cfg(not(feature = "before_copies"))]
 mod copies;
+#[cfg(not(feature = "before_dynamic"))]
+mod dynamic;
 mod game;
 mod iterate;
 #[cfg(not(feature = "before_joins"))]
@@ -150,6 +152,8 @@ pub fn register(r: &mut Registry) {
     sets::register(r);
     #[cfg(not(feature = "before_copies"))]
     copies::register(r);
+    #[cfg(not(feature = "before_dynamic"))]
+    dynamic::register(r);
 }
 
 fn add_all<T: Component>(w: &mut World, ids: &[Entity], value: impl Fn() -> T) {
