@@ -1,5 +1,7 @@
 //! Rows taken a machine word at a time: bit `i` of word `w` stands for row `w * WORD + i`.
 
+use core::ops::Range;
+
 /// One bit for each of `WORD` consecutive rows.
 pub(crate) type Word = usize;
 
@@ -69,4 +71,35 @@ pub(crate) fn for_each_run(words: &[Word], len: usize, mut visit: impl FnMut(usi
         visit(start, end - start);
         start = find(end, len, |word, rows| rows & words[word]);
     }
+}
+
+/// What `for_each_stretch` is told of one word.
+#[derive(Clone, Copy)]
+pub(crate) struct Selection {
+    pub(crate) rows: Word,
+    /// The rows that cannot be in one stretch with the row before them.
+    pub(crate) breaks: Word,
+}
+
+/// Visits each longest stretch of selected rows. `select` is called once for each word, with its number and the rows of
+/// it that are in range, and selects among those.
+#[inline(always)]
+pub(crate) fn for_each_stretch(
+    rows: Range<usize>,
+    mut select: impl FnMut(usize, Word) -> Selection,
+    mut visit: impl FnMut(Range<usize>),
+) {
+    // The first row of the stretch that has not ended yet.
+    let mut open = None;
+    for word in (rows.start / WORD..rows.end.div_ceil(WORD)).take_while(|_| !rows.is_empty()) {
+        let Selection { rows: selected, breaks } = select(word, span(rows.start.max(word * WORD), rows.end));
+        let follows_selected = selected << 1 | Word::from(open.is_some());
+        let mut edges = (selected ^ follows_selected) | (selected & breaks);
+        while edges != 0 {
+            let row = word * WORD + pop(&mut edges);
+            open.inspect(|&start| visit(start..row));
+            open = (selected & bit(row) != 0).then_some(row);
+        }
+    }
+    open.inspect(|&start| visit(start..rows.end));
 }

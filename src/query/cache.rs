@@ -17,13 +17,21 @@ use crate::base::ids::{DenseId, NO_ID, SlotId, TableId};
 use crate::base::{reader::Reader, reader::Readers, table_index::TableIndex};
 use crate::store::{Store, record::Record, tables::Flags};
 use alloc::vec::Vec;
-use core::ptr::NonNull;
+use core::{ops::Range, ptr::NonNull};
 
 /// The positions in an entry's header.
 pub(crate) const TABLE: usize = 0;
 pub(crate) const START: usize = 1;
 pub(crate) const EXCESS: usize = 2;
 pub(crate) const HEADER: usize = 3;
+
+/// Adds an entry for some rows of another's table, which has `len` rows.
+#[inline(always)]
+pub(super) fn push_part(list: &mut Vec<u32>, entry: &[u32], rows: Range<usize>, len: usize) {
+    let at = list.len();
+    list.extend_from_slice(entry);
+    (list[at + START], list[at + EXCESS]) = (rows.start as u32, (rows.end as u32).wrapping_sub(len as u32));
+}
 
 /// Which list of entries a run walks.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -61,6 +69,8 @@ pub(crate) struct Cache {
     /// How many tables were packed when `merged` was made, or `usize::MAX` if `slots` has changed since.
     merged_at: usize,
     pub(super) picks: Picks,
+    /// The entries of a dynamic query's last run, if it had to look at rows.
+    pub(super) sieved: Vec<u32>,
     /// One for each `Up`.
     trails: Vec<Trail>,
 }

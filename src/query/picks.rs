@@ -4,15 +4,14 @@
 
 #![allow(unsafe_code)]
 
-use super::cache::{Cache, EXCESS, START, TABLE};
+use super::cache::{Cache, TABLE, push_part};
 use super::matcher::{Matcher, Route};
 use super::term::{Key, Need};
 use crate::base::handle::Entity;
 use crate::base::ids::{DenseId, TableId};
-use crate::base::word::{WORD, Word, find, retain};
+use crate::base::word::{Selection, WORD, Word, for_each_stretch, retain};
 use crate::store::{Store, record::Side};
 use alloc::vec::Vec;
-use core::ops::Range;
 
 #[derive(Default)]
 pub(super) struct Picks {
@@ -70,12 +69,6 @@ impl Cache {
         self.matcher.resolve_ids(store);
         self.picks.entries.clear();
         let (stride, tables) = (self.stride(), store.tables());
-        let push = |list: &mut Vec<u32>, slot: &[u32], rows: Range<usize>| {
-            let entry = list.len();
-            list.extend_from_slice(slot);
-            list[entry + START] = rows.start as u32;
-            list[entry + EXCESS] = (rows.end as u32).wrapping_sub(tables.lens[slot[TABLE] as usize]);
-        };
 
         if self.matcher.route == Route::Sources {
             let mut sources = core::mem::take(&mut self.picks.sources);
@@ -86,8 +79,8 @@ impl Cache {
                     // SAFETY: a current cache has its terms resolved.
                     && let Some(slot) = self.slot_of.get(at.table).or_else(|| unsafe { self.examine(store, at.table) })
                 {
-                    let row = at.row.index();
-                    push(&mut self.picks.entries, &self.slots[slot.index()..][..stride], row..row + 1);
+                    let (row, entry) = (at.row.index(), &self.slots[slot.index()..][..stride]);
+                    push_part(&mut self.picks.entries, entry, row..row + 1, tables.len(at.table));
                 }
             }
             self.picks.sources = sources;
@@ -95,14 +88,9 @@ impl Cache {
         }
         for slot in self.slots.chunks_exact(stride) {
             let table = TableId::from_raw(slot[TABLE]);
-            let (mut row, len) = (0, tables.len(table));
-            while row < len {
-                let start = find(row, len, |word, rows| self.matcher.select(store, table, word, rows));
-                row = find(start, len, |word, rows| rows & !self.matcher.select(store, table, word, rows));
-                if start < row {
-                    push(&mut self.picks.entries, slot, start..row);
-                }
-            }
+            let (len, entries) = (tables.len(table), &mut self.picks.entries);
+            let select = |word, rows| Selection { rows: self.matcher.select(store, table, word, rows), breaks: 0 };
+            for_each_stretch(0..len, select, |rows| push_part(entries, slot, rows, len));
         }
     }
 

@@ -308,7 +308,8 @@ fn a_warm_run_allocates_nothing() {
         world.iter_mut::<&mut Health>().step_by(3).for_each(|mut health| health.0 += 1);
         query.for_each_chunk(world, |mut chunk| chunk.write::<A>(0).map(|values| values.fill(A(7)))).unwrap();
     };
-    run(&mut world);
+    // The first run matches every row, so only the second has as many chunks as the third.
+    (0..2).for_each(|_| run(&mut world));
     assert_eq!(allocations(|| run(&mut world)), 0);
 }
 

@@ -2,19 +2,38 @@
 //!
 //! A written term is lent once for each chunk, and no other term lends its id. So a mutable slice has no alias.
 
-use super::rows::Stretch;
 use crate::base::error::{Error, Result, error};
-use crate::base::ids::{ColumnId, Row};
+use crate::base::ids::{ColumnId, DenseId, NO_ID, Row};
 use crate::base::{handle::Entity, tick::Tick};
 use crate::component::descriptor::Bytes;
-use crate::query::term::{Key, Need, Term, Usage};
+use crate::query::cache::{EXCESS, HEADER, START, TABLE};
+use crate::query::term::{Key, Term, Usage};
 use crate::store::{Store, keys::values_of, record::Record};
 use core::any::{TypeId, type_name};
 use core::cell::Cell;
-use core::{fmt, ptr::NonNull, slice};
+use core::{fmt, hint::cold_path, ptr::NonNull, slice};
 
-/// Tells the chunks of a run apart. They count from 1.
-type Serial = u64;
+/// The rows of a chunk. In them each term has values that are adjacent in memory, or has none.
+#[derive(Clone, Copy)]
+struct Stretch {
+    /// Its entry. Those of later chunks have higher addresses.
+    entry: *const u32,
+    start: usize,
+    len: usize,
+}
+
+impl Stretch {
+    /// A term's column, if the table has one.
+    ///
+    /// # Safety
+    /// The run must be under way, and have the term.
+    #[inline(always)]
+    unsafe fn column(self, term: usize) -> Option<ColumnId> {
+        // SAFETY: an entry has a column id for each leaf.
+        let raw = unsafe { *self.entry.add(HEADER + term) };
+        (raw != NO_ID).then(|| ColumnId::from_raw(raw))
+    }
+}
 
 /// What a chunk needs to know of a leaf. Its pointers are good for one run.
 pub(super) struct Binding {
@@ -22,12 +41,10 @@ pub(super) struct Binding {
     heads: *const NonNull<u8>,
     record: *const Record,
     size: usize,
-    /// The last chunk that has lent it for writing, or `NEVER` if it is not written.
-    lent_in: Cell<Serial>,
+    /// The address of the entry of the last chunk that has lent it for writing, or `NEVER` if it is not written.
+    lent_in: Cell<usize>,
     /// Whether a slice is no more than an offset into a column.
     is_plain: bool,
-    pub(super) is_required: bool,
-    pub(super) is_pooled: bool,
 }
 
 // SAFETY: a binding is used only during a run, which borrows both its query and its store mutably.
@@ -36,7 +53,7 @@ unsafe impl Send for Binding {}
 unsafe impl Sync for Binding {}
 
 impl Binding {
-    const NEVER: Serial = Serial::MAX;
+    const NEVER: usize = usize::MAX;
 
     pub(super) fn new(term: &Term, record: &Record) -> Binding {
         let (descriptor, writes) = (&record.descriptor, term.usage == Usage::Writes);
@@ -47,8 +64,6 @@ impl Binding {
             size: descriptor.layout.size(),
             lent_in: Cell::new(if writes { 0 } else { Binding::NEVER }),
             is_plain: !(descriptor.storage.maybe || (writes && record.notices_writes())),
-            is_required: term.need == Need::Present,
-            is_pooled: descriptor.storage.pooled,
         }
     }
 
@@ -65,7 +80,7 @@ impl Binding {
     /// # Safety
     /// The run that it was made for must be under way.
     #[inline(always)]
-    pub(super) unsafe fn record(&self) -> &Record {
+    unsafe fn record(&self) -> &Record {
         // SAFETY: the run borrows the store.
         unsafe { &*self.record }
     }
@@ -96,12 +111,23 @@ impl<'a> Lender<'a> {
         Lender { store, terms, now }
     }
 
+    /// The chunk of an entry, unless that has no rows. `lens` are those of the store's tables.
+    ///
     /// # Safety
-    /// The bindings must be those of the terms, which no two lend if one writes, and the rows be from the same run.
-    /// `serial` must be greater than that of every chunk before, and the rows be none of theirs.
+    /// The bindings must be those of the terms, which no two lend if one writes. The entry must be a stretch of the same
+    /// run, that comes after those of earlier chunks in one list, and shares no row with them.
     #[inline(always)]
-    pub(super) unsafe fn chunk(&'a self, bindings: &'a [Binding], rows: Stretch, serial: Serial) -> DynamicChunk<'a> {
-        DynamicChunk { lender: self, bindings, rows, serial }
+    pub(super) unsafe fn chunk(
+        &'a self,
+        bindings: &'a [Binding],
+        entry: *const u32,
+        lens: *const u32,
+    ) -> Option<DynamicChunk<'a>> {
+        // SAFETY: an entry begins with its header, which names a table of this epoch.
+        let (start, end) =
+            unsafe { (*entry.add(START), (*lens.add(*entry.add(TABLE) as usize)).wrapping_add(*entry.add(EXCESS))) };
+        let rows = Stretch { entry, start: start as usize, len: end.wrapping_sub(start) as usize };
+        (start < end).then_some(DynamicChunk { lender: self, bindings, rows })
     }
 
     /// The first value of a term that is not plain, if the rows have any. A written term is marked.
@@ -153,7 +179,6 @@ pub struct DynamicChunk<'a> {
     lender: &'a Lender<'a>,
     bindings: &'a [Binding],
     rows: Stretch,
-    serial: Serial,
 }
 
 impl<'a> DynamicChunk<'a> {
@@ -163,13 +188,13 @@ impl<'a> DynamicChunk<'a> {
         // SAFETY: the rows are the table's, or run on into tables whose lists follow its own in one allocation. No row
         // moves during a run.
         unsafe {
-            let head = self.lender.store.tables().entities.heads()[self.rows.table().index()];
+            let head = self.lender.store.tables().entities.heads()[*self.rows.entry.add(TABLE) as usize];
             slice::from_raw_parts(head.cast().add(self.rows.start).as_ptr(), self.rows.len)
         }
     }
 
     /// Whether the rows have a term's id. That is the same for all of them, and false if there is no such term.
-    #[inline]
+    #[inline(always)]
     pub fn has(&self, term: usize) -> bool {
         // SAFETY: the run is under way, and its entries have a column id for each binding.
         self.bindings.get(term).is_some_and(|binding| unsafe {
@@ -180,27 +205,31 @@ impl<'a> DynamicChunk<'a> {
     /// The first value of a term that holds `T`s, and the size of each.
     #[inline(always)]
     fn lend<T: 'static>(&self, term: usize, usage: Usage) -> Result<(NonNull<u8>, usize)> {
-        let is_free = |binding: &Binding| match usage {
-            Usage::Writes => binding.lent_in.get() < self.serial,
-            _ => !binding.writes(),
-        };
-        let binding = self.bindings.get(term).filter(|own| is_free(own) && own.value_type == TypeId::of::<T>());
-        // SAFETY: the run is under way, and its entries have a column id for each binding, which is one of that
-        // record's. The column has the rows.
-        let found = binding.and_then(|binding| unsafe {
-            let (column, Stretch { start, len, .. }) = (self.rows.column(term)?, self.rows);
+        let DynamicChunk { lender, bindings, rows } = *self;
+        if let Some(binding) = bindings.get(term)
+            && if usage == Usage::Writes { binding.lent_in.get() < rows.entry.addr() } else { !binding.writes() }
+            && binding.value_type == TypeId::of::<T>()
+            // SAFETY: the run is under way, and its entries have a column id for each binding.
+            && let Some(column) = unsafe { rows.column(term) }
+        {
             if usage == Usage::Writes {
-                binding.lent_in.set(self.serial);
+                binding.lent_in.set(rows.entry.addr());
             }
             let size = if TypeId::of::<T>() == TypeId::of::<Bytes>() { binding.size } else { size_of::<T>() };
-            debug_assert!(size == binding.size && column.index() < binding.record().values.len());
-            match binding.is_plain {
-                true => Some(((*binding.heads.add(column.index())).add(start * size), size)),
-                false => Some((self.lender.find(binding, column, start, len)?, size)),
+            // SAFETY: the column is one of the binding's record, and has the rows.
+            unsafe {
+                debug_assert!(size == binding.size && column.index() < binding.record().values.len());
+                if binding.is_plain {
+                    return Ok(((*binding.heads.add(column.index())).add(rows.start * size), size));
+                }
+                cold_path();
+                if let Some(first) = lender.find(binding, column, rows.start, rows.len) {
+                    return Ok((first, size));
+                }
             }
-        });
-        let lender = self.lender;
-        found.ok_or_else(|| lender.refusal(term, usage, (TypeId::of::<T>(), type_name::<T>()), self.has(term)))
+        }
+        cold_path();
+        Err(lender.refusal(term, usage, (TypeId::of::<T>(), type_name::<T>()), self.has(term)))
     }
 
     /// The values of a `read` or an `optional` term.

@@ -1,12 +1,12 @@
 //! Queries whose terms are given at run time.
 //!
 //! They have the matcher and the cache of a typed query. What a type would have settled is checked when a run begins,
-//! and bound for that run. `rows` then cuts the cache's entries into runs of rows, and `chunk` lends those out.
+//! and bound for that run. `sieve` then cuts the cache's entries into stretches of rows, and `chunk` lends those out.
 
 #![allow(unsafe_code)]
 
 pub(crate) mod chunk;
-mod rows;
+mod sieve;
 
 use super::cache::Cache;
 use super::isa::widest;
@@ -20,7 +20,7 @@ use crate::store::Store;
 use alloc::vec::Vec;
 use chunk::{Binding, DynamicChunk, Lender};
 use core::{fmt, mem};
-use rows::{News, Rows};
+use sieve::{News, Sieve};
 
 /// A cached query whose terms are ids, for scripts and editors. It yields slices, so it is about as fast as
 /// [`View::chunks_mut`](crate::View::chunks_mut).
@@ -58,7 +58,7 @@ pub struct DynamicQuery {
     news: Vec<News>,
     /// The first id that is written and also lent by another term.
     aliased: Option<Id>,
-    /// One for each leaf. They are good only during a run.
+    /// One for each numbered term. They are good only during a run.
     bindings: Vec<Binding>,
 }
 
@@ -177,8 +177,8 @@ impl DynamicQuery {
         })
     }
 
-    /// Makes the cache current and prepared, and binds each leaf.
-    fn bind(&mut self, store: &Store) -> Result<()> {
+    /// Binds each numbered term, and returns the stretches of a run, as entries.
+    fn bind(&mut self, store: &Store) -> Result<(&Cache, &[Binding], &[u32])> {
         if !self.check_in(store)? {
             // A tag or a key can get another record while the tables keep their numbers.
             self.cache.invalidate();
@@ -189,8 +189,24 @@ impl DynamicQuery {
         // SAFETY: the cache has just been made current.
         unsafe { self.cache.prepare(store) };
         self.bindings.clear();
-        self.bindings.extend(self.cache.matcher.leaves(store).map(|(term, record)| Binding::new(term, record)));
-        Ok(())
+        let leaves = self.cache.matcher.leaves(store).take(self.numbered());
+        self.bindings.extend(leaves.map(|(term, record)| Binding::new(term, record)));
+
+        let mut sieved = mem::take(&mut self.cache.sieved);
+        let sieve = Sieve { store, cache: &self.cache, news: &self.news, seen: self.cache.reader.seen() };
+        let is_sieved = sieve.is_needed();
+        if is_sieved {
+            // SAFETY: the cache is current and prepared, and nobody writes while the store is borrowed like this.
+            unsafe { sieve.list(&mut sieved) };
+        }
+        self.cache.sieved = sieved;
+        let stretches = match is_sieved {
+            true => &self.cache.sieved,
+            // A write is noted in one table's column, so its stretch must not run on into the next.
+            false if self.bindings.iter().any(Binding::marks) => self.cache.unmerged_entries(),
+            false => self.cache.entries(),
+        };
+        Ok((&self.cache, &self.bindings, stretches))
     }
 
     #[inline(always)]
@@ -199,26 +215,22 @@ impl DynamicQuery {
         store: &mut Store,
         mut each: impl FnMut(DynamicChunk<'_>) -> Result<()>,
     ) -> Result<()> {
-        self.bind(store)?;
-        let (numbered, seen) = (self.numbered(), self.cache.reader.seen());
-        let now = store.lease(1).start(&mut Seen::default()).now;
-        let (store, cache, bindings, news) = (&*store, &self.cache, &self.bindings[..], &self.news[..]);
-        // SAFETY: the cache and the bindings have just been made for the store, which is borrowed mutably for the run.
-        // `check_in` has passed the terms, and the tick is leased.
-        let (mut rows, lender) = unsafe {
-            let lender = Lender::new(store, &cache.matcher.terms()[..numbered], now);
-            (Rows::new(store, cache, bindings, news, seen), lender)
-        };
-        let (lender, lent) = (&lender, &bindings[..numbered]);
+        let (cache, bindings, stretches) = self.bind(store)?;
+        let (now, stride) = (store.lease(1).start(&mut Seen::default()).now, cache.stride());
+        // SAFETY: the store is borrowed mutably for the run, and the tick is leased.
+        let lender = &unsafe { Lender::new(store, &cache.matcher.terms()[..bindings.len()], now) };
+        let lens = store.tables().lens.as_ptr();
         widest(
             #[inline(always)]
             move || {
-                let (mut each, mut serial) = (|_: Result<()>, chunk| each(chunk), 0);
-                while let Some(stretch) = rows.next() {
-                    serial += 1;
-                    // SAFETY: `check_in` has found no alias. The rows are of this run, and come once.
-                    let chunk = unsafe { lender.chunk(lent, stretch, serial) };
-                    call_inlined(&mut each, Ok(()), chunk)?;
+                let mut each = |_: Result<()>, chunk| each(chunk);
+                for entry in stretches.chunks_exact(stride) {
+                    // SAFETY: `bind` has found no alias, and has just made the bindings and the entries for this store.
+                    // Each entry names one of its tables, and no two share a row.
+                    let chunk = unsafe { lender.chunk(bindings, entry.as_ptr(), lens) };
+                    if let Some(chunk) = chunk {
+                        call_inlined(&mut each, Ok(()), chunk)?;
+                    }
                 }
                 Ok(())
             },
