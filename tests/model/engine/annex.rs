@@ -4,12 +4,13 @@
 //! which must give the same ids and the same order.
 
 use super::arrivals::Mapping;
-use super::calls::{Call, KEY_NAMES, Reply};
+use super::calls::{Call, Reply};
 use super::compare::order;
 use super::decode::Calls;
 use super::driver::{Shared, State};
 use super::handles::NEVER_ALIVE;
 use super::hooks::{Event, Moment};
+use super::keys::Name;
 use super::listeners::{Listeners, Topic};
 use super::model::{Row, RuntimeId};
 use super::unclonable;
@@ -65,8 +66,11 @@ impl Annex {
         let rel = calls.rel(&state.lock());
         let (extras, number) = (calls.below(16), state.lock().numbers(1).start);
         if extras & 1 > 0
-            && let Ok(Reply::Key(key)) = state.call(world, Call::Define(KEY_NAMES[calls.below(KEY_NAMES.len())]))
+            && let Ok(Reply::Key(key)) = state.call(world, Call::Define(Name::ALL[calls.below(Name::ALL.len())]))
         {
+            if !state.lock().options.no_hooks && extras & 4 > 0 {
+                state.hook(world, Event::Id(Moment::Remove, key.entity()), None);
+            }
             _ = state.call(world, Call::SetKey(holder, key, number));
         }
         if extras & 2 > 0 && state.lock().key(first).is_none() {
@@ -87,6 +91,7 @@ impl Annex {
             self.world.check().unwrap();
             state.compare(&self.world);
         }
+        state.compare_lost_hooks(&mut self.world);
         self.listeners.expect(&mut state.model);
         self.listeners.compare(&mut self.world, 0);
     }
@@ -133,6 +138,7 @@ impl Shared {
         assert_eq!(unclonable::strip(world), Vec::from_iter(holder.map(|it| it.1)), "who has what is not `Clone`");
 
         annex.state.lock().model.empty();
+        annex.state.lock().forget_hooks_of_dead_ids();
         annex.compare();
     }
 }
@@ -141,7 +147,7 @@ impl State {
     /// Checks who has become what, and returns the rows that appending this world gives to `first`.
     fn appended(&self, first: &State, map: &EntityMap) -> Vec<(Entity, Row)> {
         let moved: Mapping = map.iter().collect();
-        let matched = KEY_NAMES.map(|name| self.living_key(name).zip(first.living_key(name)));
+        let matched = Name::ALL.map(|name| self.living_key(name).zip(first.living_key(name)));
         let matched: Mapping = matched.into_iter().flatten().collect();
         assert!(map.iter().is_sorted_by_key(|it| it.0.index()) && map.len() == moved.len(), "{map:?}");
         for old in &self.issued {

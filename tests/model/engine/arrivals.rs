@@ -1,11 +1,11 @@
 //! Gives the model entities that come all at once: copies, those of another world, and those of a scene.
 
-use super::calls::{Call, KEY_NAMES, Reply};
+use super::calls::{Call, Reply};
 use super::driver::{Shared, State};
 use super::handles::remap;
 use super::hooks::Moment;
+use super::keys::Name;
 use super::model::{Held, Rel, Row, RuntimeId};
-use super::values::Payload;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use transecs::{Entity, World};
@@ -81,7 +81,7 @@ impl State {
     }
 
     fn fill(&mut self, entity: Entity, row: &Row) {
-        let mut held: Vec<_> = row.values.iter().map(|(&kind, &number)| (Held::Value(entity, kind), number)).collect();
+        let mut held: Vec<_> = row.own(entity).collect();
         for rel in Rel::ALL {
             held.extend(row.targets[rel as usize].iter().map(|it| (Held::Link(entity, rel, it.0), it.1)));
         }
@@ -94,14 +94,14 @@ impl State {
         self.model.row(entity).ids = row.ids.clone();
     }
 
-    /// Learns of the keys that a group has brought, or that a scene has defined.
+    /// Learns of the keys that a group has brought, or that a scene or a registry has defined.
     pub fn adopt_keys(&mut self, world: &World) {
-        for name in KEY_NAMES {
-            if let Some(key) = world.key::<Payload>(name).ok().filter(|key| self.key(key.entity()).is_none()) {
+        for name in Name::ALL {
+            if let Some(key) = name.find(world).filter(|key| self.key(key.entity()).is_none()) {
                 if !self.model.is_alive(key.entity()) {
                     self.admit(key.entity());
                 }
-                self.add_key(name, key);
+                self.add_key(key);
             }
         }
     }

@@ -1,14 +1,12 @@
 //! The calls that a script or a hook can make, and how each is made on a world.
 
 use super::arrivals::Group;
+use super::keys::{AnyKey, Name};
 use super::model::{Kind, Rel, RuntimeId, Stock, with_required};
 use super::tables::{Shape, SpawnLinked, Types};
-use super::values::Payload;
 use std::collections::BTreeMap;
 use std::ops::Range;
-use transecs::{Entity, EntityBuilder, Id, Key, Result, World};
-
-pub const KEY_NAMES: [&str; 3] = ["first", "second", "third"];
+use transecs::{Entity, EntityBuilder, Id, Result, World};
 
 /// Each `u32` is the number for the values that the call stores.
 #[derive(Clone, Debug)]
@@ -30,8 +28,14 @@ pub enum Call {
     Compact,
     AddId(Entity, RuntimeId),
     RemoveId(Entity, RuntimeId),
-    Define(&'static str),
-    SetKey(Entity, Key<Payload>, u32),
+    Define(Name),
+    SetKey(Entity, AnyKey, u32),
+    // Through the registry, which defines the key if need be.
+    SetNamed(Entity, Name, u32),
+    // Through the registry, if that has the key.
+    RemoveKey(Entity, AnyKey),
+    WriteKey(Entity, AnyKey, u32),
+    WriteKeys(AnyKey, u32),
     Relate(Entity, Rel, Entity, u32),
     Unrelate(Entity, Rel, Entity),
     UnrelateAll(Entity, Rel),
@@ -54,7 +58,7 @@ pub enum Reply {
     Entities(Vec<Entity>),
     Number(u32),
     Values(BTreeMap<Kind, u32>),
-    Key(Key<Payload>),
+    Key(AnyKey),
 }
 
 impl Call {
@@ -72,7 +76,7 @@ impl Call {
             Call::Batch(shape, ref numbers) => return Ok(Reply::Entities((shape.batch)(world, numbers.clone()))),
             Call::Reserve => return Ok(Reply::Entities(vec![world.reserve(), world.reserve()])),
             Call::Take(entity, kind) => return (types.kind(kind).take)(world, entity).map(Reply::Number),
-            Call::Define(name) => return Ok(Reply::Key(world.define(name))),
+            Call::Define(name) => return name.define(world, types.maybe).map(Reply::Key),
             Call::CloneEntity(entity) => return Ok(Reply::Entities(vec![world.clone_entity(entity)?])),
             Call::CloneTree(root) => return Ok(Reply::Entities(vec![world.clone_tree(root)?])),
             Call::Instantiate { template, overrides, number, .. } => {
@@ -97,7 +101,20 @@ impl Call {
             Call::Compact => world.compact(),
             Call::AddId(entity, id) => world.add_id(entity, id)?,
             Call::RemoveId(entity, id) => world.remove_id(entity, id)?,
-            Call::SetKey(entity, key, number) => world.set_key(entity, key, Payload::new(number))?,
+            Call::SetKey(entity, key, number) => key.set(world, entity, number)?,
+            #[cfg(feature = "serde")]
+            Call::SetNamed(entity, name, number) => {
+                super::saves::set_key(&types.registry, world, entity, name, number)?
+            }
+            #[cfg(not(feature = "serde"))]
+            Call::SetNamed(..) => unreachable!("no bytes choose it"),
+            #[cfg(feature = "serde")]
+            Call::RemoveKey(entity, key) if !key.name.is_bytes() && world.contains(key.entity()) => {
+                types.registry.remove(world, entity, key.name.text())?;
+            }
+            Call::RemoveKey(entity, key) => world.remove_id(entity, key.id())?,
+            Call::WriteKey(entity, key, number) => key.write(world, entity, number)?,
+            Call::WriteKeys(key, number) => key.write_all(world, number),
             Call::Relate(source, rel, target, number) => (types.rel(rel).relate)(world, source, number, target)?,
             Call::Unrelate(source, rel, target) => (types.rel(rel).unrelate)(world, source, target)?,
             Call::UnrelateAll(source, rel) => {

@@ -44,7 +44,7 @@ impl State {
         let follow = |old| *inside.get(&old).unwrap_or(&old);
         let copy = |original: &Entity| {
             let mut row = self.model.rows[original].without_transients();
-            // No hook says when an outer call has taken an id away.
+            // No hook says when an outer call has taken a pair away.
             row.ids.retain(|&id, _| self.frames.len() == 1 || world.has_id(*original, id));
             let id = |id| match id {
                 RuntimeId::Pair(relation, target) => RuntimeId::Pair(relation, follow(target)),

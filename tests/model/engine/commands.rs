@@ -62,6 +62,7 @@ impl Shared {
             Call::Despawn(entity) => spawner.despawn(entity),
             Call::AddId(entity, id) => spawner.add_id(entity, id),
             Call::RemoveId(entity, id) => spawner.remove_id(entity, id),
+            Call::SetKey(entity, key, number) => key.queue_set(spawner, entity, number),
             Call::Relate(source, rel, target, number) => (types.rel(rel).queue_relate)(spawner, source, number, target),
             Call::Unrelate(source, rel, target) => (types.rel(rel).queue_unrelate)(spawner, source, target),
             Call::InsertResource(Stock::Saved, number) => spawner.insert_resource(Store::<0>(Payload::new(number))),
@@ -116,6 +117,7 @@ impl State {
         let mut named = Vec::from_iter(call.subject());
         match call {
             Call::AddId(_, id) | Call::RemoveId(_, id) => named.extend(id.entities()),
+            Call::SetKey(_, key, _) => named.push(key.entity()),
             Call::Relate(_, _, target, _) | Call::Unrelate(_, _, target) | Call::SpawnLinked(.., target) => {
                 named.push(target)
             }

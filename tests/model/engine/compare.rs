@@ -1,10 +1,10 @@
 //! Reads a whole world, once by queries and once by lookups. Both must find what the model holds.
 
-use super::calls::KEY_NAMES;
 use super::driver::State;
+use super::keys::{AnyKey, Name};
 use super::model::{Kind, Rel, Row, RuntimeId, Stock};
 use super::types::CLASSES;
-use super::values::{Payload, unfused};
+use super::values::unfused;
 use std::collections::BTreeMap;
 use transecs::{Disabled, Entity, ErrorKind, Has, World};
 
@@ -45,9 +45,9 @@ impl State {
             }
         }
         for &id in self.named_ids.iter().filter(|id| !matches!(id, RuntimeId::AnyTarget(_))) {
-            let key = if let RuntimeId::Tag(tag) = id { self.key(tag) } else { None };
+            let key = id.tag().and_then(|tag| self.key(tag));
             for entity in world.each(id) {
-                let number = key.map(|key| world.get_key(entity, key).unwrap().number());
+                let number = key.map_or(0, |key| key.get(world, entity).unwrap());
                 assert!(row(&mut rows, entity).ids.insert(id, number).is_none(), "{entity} came twice");
             }
         }
@@ -78,6 +78,8 @@ impl State {
         let turn = self.model.clock as usize;
         let sample = rows.keys().take(5).chain(self.issued.iter().skip(turn % 16).step_by(16));
         sample.for_each(|&entity| self.compare_lookups(world, entity));
+        let inspected = rows.keys().nth(turn % 5).into_iter().chain(self.issued.iter().rev().nth(turn % 7));
+        inspected.for_each(|&entity| self.inspect(world, entity));
 
         for (id, queries) in &mut self.id_queries {
             let having = rows.iter().filter(|it| it.1.has_id(*id)).map(|it| *it.0);
@@ -87,17 +89,17 @@ impl State {
                 assert_eq!(sorted(query.iter(world)), sorted(expected.map(|it| *it.0)), "{id:?} being {wanted}");
             }
         }
-        for name in KEY_NAMES {
-            assert_eq!(world.key::<Payload>(name).ok().map(|key| key.entity()), self.living_key(name));
+        for name in Name::ALL {
+            assert_eq!(name.find(world).map(AnyKey::entity), self.living_key(name));
         }
-        for &(name, key) in &self.all_keys {
-            if !self.keys.iter().any(|it| it.0 == name && it.1.entity() == key.entity()) {
-                assert_eq!(world.iter_key(key).count() + world.each(key).count(), 0, "the old key {name} finds values");
+        for &key in &self.all_keys {
+            if !self.keys.contains(&key) {
+                assert_eq!(key.all(world).len() + world.each(key.id()).count(), 0, "the old key {key:?} finds values");
                 continue;
             }
             let id = RuntimeId::Tag(key.entity());
-            let expected = rows.iter().filter_map(|(&entity, row)| Some((entity, (*row.ids.get(&id)?)?)));
-            assert_eq!(sorted(world.iter_key(key).map(|it| (it.0, it.1.number()))), sorted(expected), "key {name}");
+            let expected = rows.iter().filter_map(|(&entity, row)| Some((entity, *row.ids.get(&id)?)));
+            assert_eq!(sorted(key.all(world)), sorted(expected), "key {key:?}");
         }
     }
 

@@ -1,10 +1,11 @@
 //! Turns bytes into calls. Any bytes mean something in any state, so a script stays valid as it shrinks or mutates.
 
 use super::bursts::Burst;
-use super::calls::{Call, KEY_NAMES};
+use super::calls::Call;
 use super::driver::State;
 use super::history::Medium;
-use super::hooks::{Event, Moment};
+use super::hooks::{Event, Hook, Moment};
+use super::keys::{AnyKey, Name};
 use super::model::{Kind, Rel, RuntimeId, Stock};
 use super::tables::Shape;
 use transecs::Entity;
@@ -17,8 +18,12 @@ pub struct Op(pub [u8; Op::SIZE]);
 const HOOK: u8 = 1;
 /// The first byte of one that changes the focus.
 const FOCUS: u8 = 0;
+/// Its second byte, for `Focus::Ids`.
+const FOCUS_ON_IDS: u8 = 6;
 /// The first two bytes of a burst. It takes two because bursts are slow, and so must be rare unless a test asks for them.
 const BURST: [u8; 2] = [255, 0];
+
+const ID_MOMENTS: [Moment; 4] = [Moment::Add, Moment::Set, Moment::Remove, Moment::Remove];
 
 /// How many ids are external, in a world where any are.
 const EXTERNAL_IDS: u32 = 3;
@@ -30,6 +35,8 @@ pub enum Focus {
     Nothing,
     Values([Kind; 2]),
     Links(Rel, Kind),
+    /// Tags, and these keys.
+    Ids([Name; 2], Kind),
 }
 
 impl Op {
@@ -57,6 +64,12 @@ impl Op {
         Op(bytes)
     }
 
+    /// One that sets it on tags, and on the keys that the bytes choose.
+    pub fn focus_on_ids(mut bytes: [u8; Op::SIZE]) -> Op {
+        bytes[1] = FOCUS_ON_IDS;
+        Op::focus(bytes)
+    }
+
     /// An operation that makes the burst that the bytes choose.
     pub fn burst(mut bytes: [u8; Op::SIZE]) -> Op {
         bytes[..BURST.len()].copy_from_slice(&BURST);
@@ -74,7 +87,10 @@ pub enum Step {
     Listen(Kind, Rel),
     /// With the calls that it makes, if it is not only to watch.
     Hook(Event, Option<Calls>),
+    /// The same for a tag or a key, which the bytes choose too.
+    HookId(Moment, Calls),
     Unhook(usize),
+    Dynamic(Calls),
     Read {
         reader: usize,
         path: usize,
@@ -117,7 +133,7 @@ impl Bytes {
     fn kind(&mut self, focus: Focus) -> Kind {
         match (focus, self.below(256)) {
             (Focus::Values(kinds), n @ 32..) => kinds[n % 2],
-            (Focus::Links(_, kind), 32..) => kind,
+            (Focus::Links(_, kind) | Focus::Ids(_, kind), 32..) => kind,
             (_, n) => Kind::ALL[n % Kind::ALL.len()],
         }
     }
@@ -126,6 +142,19 @@ impl Bytes {
     fn shape(&mut self, state: &State, kind: Kind) -> &'static Shape {
         let shapes = state.types.shapes.iter().filter(|it| it.kinds.is_empty() || it.kinds.contains(&kind));
         self.one_of(&shapes.collect::<Vec<_>>())
+    }
+
+    fn name(&mut self, focus: Focus) -> Name {
+        match (focus, self.below(256)) {
+            (Focus::Ids(names, _), n @ 32..) => names[n % 2],
+            (_, n) => Name::ALL[n % Name::ALL.len()],
+        }
+    }
+
+    /// One of the latest keys, which may be dead.
+    fn key(&mut self, state: &State) -> Option<AnyKey> {
+        let (name, mut keys) = (self.name(state.focus), state.keys.iter().rev().copied());
+        if let Focus::Ids(..) = state.focus { keys.find(|key| key.name == name) } else { keys.nth(name as usize % 3) }
     }
 
     fn rel(&mut self, focus: Focus) -> Rel {
@@ -150,15 +179,22 @@ impl Op {
             return Step::Burst(burst, Calls(bytes));
         }
         let mut bytes = Bytes { op: self, used: 0 };
+        let on_ids = matches!(focus, Focus::Ids(..));
         match bytes.below(256) as u8 {
             FOCUS => Step::Focus(
-                match bytes.below(6) {
+                match bytes.below(FOCUS_ON_IDS as usize + 1) as u8 {
                     0 => Focus::Nothing,
+                    FOCUS_ON_IDS => {
+                        let kinds = [Kind::Disabled, bytes.one_of(&Kind::ALL)];
+                        Focus::Ids([bytes.one_of(&Name::ALL), bytes.one_of(&Name::ALL)], bytes.one_of(&kinds))
+                    }
                     1..3 => Focus::Values([bytes.one_of(&Kind::ALL), bytes.one_of(&Kind::ALL)]),
                     _ => Focus::Links(bytes.one_of(&Rel::ALL), bytes.one_of(&Kind::ALL)),
                 },
                 bytes.below(2) == 0,
             ),
+            HOOK..6 | 106..120 if on_ids && bytes.below(4) > 0 => Step::HookId(bytes.one_of(&ID_MOMENTS), Calls(bytes)),
+            120..150 if on_ids => Step::Dynamic(Calls(bytes)),
             HOOK..6 => {
                 let event = match (bytes.below(8), focus) {
                     (0, _) | (1..3, Focus::Nothing) | (1..6, Focus::Links(..)) => {
@@ -186,6 +222,8 @@ impl Op {
             91 => Step::RefuseToClone(Calls(bytes)),
             92..98 => Step::Keep(bytes.one_of(&Medium::CHECKPOINTS), bytes.below(6) == 0),
             98..106 => Step::GoBack(bytes.one_of(&Medium::CHECKPOINTS), (bytes.below(6) == 0).then_some(Calls(bytes))),
+            106 => Step::HookId(bytes.one_of(&ID_MOMENTS), Calls(bytes)),
+            107..119 => Step::Dynamic(Calls(bytes)),
             _ => Step::Calls(Calls(bytes)),
         }
     }
@@ -211,6 +249,10 @@ impl Calls {
 
     pub fn rel(&mut self, state: &State) -> Rel {
         self.0.rel(state.focus)
+    }
+
+    pub fn name(&mut self, state: &State) -> Name {
+        self.0.name(state.focus)
     }
 
     pub fn shape(&mut self, state: &State) -> &'static Shape {
@@ -257,6 +299,11 @@ impl Chooser<'_> {
             (140..156, Focus::Links(..)) => 61,
             (156..164, Focus::Links(..)) => 128,
             (n @ 164.., Focus::Links(..)) => 93 + n % 30,
+            (110..140, Focus::Ids(..)) if self.at_hand.is_some() => 61,
+            (140..148, Focus::Ids(..)) => 128,
+            (148..170, Focus::Ids(..)) => 73,
+            (170..190, Focus::Ids(..)) => 82,
+            (190.., Focus::Ids(..)) => 88,
             (n, _) => n % 140,
         };
         let (kind, rel, number) = (self.bytes.kind(focus), self.bytes.rel(focus), self.state.numbers(1).start);
@@ -290,11 +337,8 @@ impl Chooser<'_> {
             70..73 => Call::Compact,
             73..82 => Call::AddId(entity, self.id()),
             82..86 => Call::RemoveId(entity, self.held_id(entity)),
-            86..88 => Call::Define(self.bytes.one_of(&KEY_NAMES)),
-            88..93 => match self.state.keys.iter().rev().nth(self.bytes.below(3)) {
-                Some(&(_, key)) => Call::SetKey(entity, key, number),
-                None => Call::Define(self.bytes.one_of(&KEY_NAMES)),
-            },
+            86..88 => Call::Define(self.bytes.name(focus)),
+            88..93 => self.on_key(entity, number),
             94..117 => Call::Relate(entity, rel, self.entity(), number),
             117..122 => {
                 let (rel, target) = self.link_from(entity, rel);
@@ -320,6 +364,23 @@ impl Chooser<'_> {
             134..138 => Call::InsertResource(self.bytes.one_of(&Stock::ALL), number),
             138 => Call::WriteResource(self.bytes.one_of(&Stock::ALL), number),
             _ => Call::TakeResource(self.bytes.one_of(&Stock::ALL)),
+        }
+    }
+
+    fn on_key(&mut self, entity: Entity, number: u32) -> Call {
+        let (choice, name) = (self.bytes.below(16), self.bytes.name(self.state.focus));
+        let key = self.at_hand.and_then(|ends| self.state.key(ends[1])).or_else(|| self.bytes.key(self.state));
+        match (choice, key.filter(|key| self.state.model.is_alive(key.entity()) || self.bytes.below(4) == 0)) {
+            (0..3, _) if cfg!(feature = "serde") && !name.is_bytes() => Call::SetNamed(entity, name, number),
+            (_, None) => Call::Define(name),
+            (3..5, Some(key)) => Call::RemoveKey(entity, key),
+            (5..8, Some(key)) => {
+                let holders = self.state.model.holdings(key.entity());
+                let holder = holders.get(self.bytes.below(holders.len() + 1));
+                Call::WriteKey(holder.map_or(entity, |held| held.ends()[0]), key, number)
+            }
+            (8, Some(key)) => Call::WriteKeys(key, number),
+            (_, Some(key)) => Call::SetKey(entity, key, number),
         }
     }
 
@@ -357,6 +418,11 @@ impl Chooser<'_> {
 
     fn id(&mut self) -> RuntimeId {
         let (first, second) = (self.entity(), self.entity());
+        let hooked =
+            Vec::from_iter(self.state.hooks.iter().filter_map(Hook::tag).filter(|&it| self.state.key(it).is_none()));
+        if !hooked.is_empty() && self.bytes.below(2) == 0 {
+            return RuntimeId::Tag(self.bytes.one_of(&hooked));
+        }
         // Whether a key's entity can be a relation too is not promised.
         match if self.state.key(first).is_some() { 0 } else { self.bytes.below(8) } {
             0..4 => RuntimeId::Tag(first),

@@ -9,21 +9,23 @@ use super::bursts::Burst;
 use super::calls::{Call, Reply};
 use super::commands::Tally;
 use super::decode::{Calls, Focus, Op, Step};
+use super::dynamic::Dynamics;
 use super::handles::with_handle;
 use super::history::{History, Medium, Places};
 use super::hooks::{Event, Firing, Frame, Hook};
 use super::joins::Joins;
+use super::keys::{AnyKey, Name};
 use super::listeners::{Listeners, Topic};
 use super::model::{Kind, Model, RuntimeId};
 use super::readers::{self, Reader};
 use super::systems::Systems;
 use super::tables::Types;
 use super::unclonable;
-use super::values::{self, Payload};
+use super::values;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard};
-use transecs::{Commands, Entity, Key, Query, Result, World};
+use transecs::{Commands, Entity, Query, Result, World};
 
 /// How many calls the hooks of one operation may make.
 const FUEL: u32 = 6;
@@ -37,9 +39,9 @@ pub struct State {
     /// Every handle that the world has given out.
     pub issued: Vec<Entity>,
     /// Every key, dead ones too.
-    pub keys: Vec<(&'static str, Key<Payload>)>,
+    pub keys: Vec<AnyKey>,
     /// Those, and the keys that going back has taken away.
-    pub all_keys: Vec<(&'static str, Key<Payload>)>,
+    pub all_keys: Vec<AnyKey>,
     /// Every id that an entity could have.
     pub named_ids: BTreeSet<RuntimeId>,
     /// Cached queries with and without the last few of them.
@@ -109,19 +111,23 @@ impl State {
         self.model.rows.len() < if self.large_batches { 40 } else { 8 }
     }
 
-    pub fn key(&self, entity: Entity) -> Option<Key<Payload>> {
-        self.keys.iter().map(|it| it.1).find(|key| key.entity() == entity)
+    pub fn key(&self, entity: Entity) -> Option<AnyKey> {
+        self.keys.iter().copied().find(|key| key.entity() == entity)
     }
 
     /// The entity of the key that has this name now.
-    pub fn living_key(&self, name: &str) -> Option<Entity> {
-        self.keys.iter().filter(|it| it.0 == name).map(|it| it.1.entity()).find(|&it| self.model.is_alive(it))
+    pub fn living_key(&self, name: Name) -> Option<Entity> {
+        self.keys.iter().filter(|it| it.name == name).map(|it| it.entity()).find(|&it| self.model.is_alive(it))
     }
 
-    pub fn add_key(&mut self, name: &'static str, key: Key<Payload>) {
-        self.keys.push((name, key));
-        self.all_keys.push((name, key));
+    pub fn add_key(&mut self, key: AnyKey) {
+        self.keys.push(key);
+        self.all_keys.push(key);
         self.name_id(RuntimeId::Tag(key.entity()));
+    }
+
+    pub fn counted_values(&self) -> usize {
+        self.model.counted_values(&self.keys)
     }
 
     pub fn name_id(&mut self, id: RuntimeId) {
@@ -143,6 +149,7 @@ impl State {
         }
         self.issued.extend(unseen);
         self.model = Model { rows: self.observe(world), resources: self.observe_resources(world), ..Model::default() };
+        self.forget_hooks_of_dead_ids();
         self.compare_indexes(world);
     }
 
@@ -183,9 +190,13 @@ impl Shared {
     pub fn run(&self, world: &mut World, calls: Calls, at_hand: Option<[Entity; 2]>) {
         let call = calls.first(&mut self.lock(), at_hand);
         let reserves = matches!(call, Call::Reserve);
+        let lost_key = if let Call::Despawn(entity) = call { self.lock().key(entity) } else { None };
         if let (Ok(Reply::Entities(reserved)), true) = (self.call(world, call), reserves) {
             let next = calls.after_reserve(&mut self.lock(), &reserved);
             _ = self.call(world, next);
+        }
+        if let (Some(key), Some([holder, _])) = (lost_key, at_hand) {
+            self.replace_key(world, key, holder);
         }
     }
 
@@ -197,12 +208,14 @@ impl Shared {
             values::user_code();
             let calls = shared.lock().enter_hook(world, number, entity, target);
             if let Some(calls) = calls {
-                shared.run(world, calls, Some([entity, target.unwrap_or(entity)]));
+                let other = target.or(shared.lock().hooks[number].tag());
+                shared.run(world, calls, Some([entity, other.unwrap_or(entity)]));
                 values::user_code();
             }
         };
         let id = state.types.hook(world, event, Box::new(callback));
-        state.hooks.push(Hook { id, event: Some(event), calls });
+        assert_eq!(id.is_err(), matches!(event, Event::Id(_, tag) if !state.model.is_alive(tag)), "{id:?}");
+        state.hooks.extend(id.map(|id| Hook { id, event: Some(event), calls }));
     }
 }
 
@@ -210,6 +223,7 @@ pub struct Driver {
     world: World,
     state: Shared,
     readers: Vec<Reader>,
+    dynamics: Dynamics,
     joins: Joins,
     listeners: Listeners,
     history: History,
@@ -231,8 +245,8 @@ impl Driver {
         let systems = if maybe { Systems::new::<true>(&state) } else { Systems::new::<false>(&state) };
         let joins = if maybe { Joins::new::<true>() } else { Joins::new::<false>() };
         let world = if external == 0 { World::new() } else { World::with_external_ids(external) };
-        let (listeners, history, commands, annex) = Default::default();
-        Driver { world, state, readers, joins, listeners, history, commands, systems, annex, leaked: 0 }
+        let (dynamics, listeners, history, commands, annex) = Default::default();
+        Driver { world, state, readers, dynamics, joins, listeners, history, commands, systems, annex, leaked: 0 }
     }
 
     /// Keeps every batch to a few entities, and skips the bursts.
@@ -245,6 +259,7 @@ impl Driver {
         let world = &mut self.world;
         Places {
             readers: self.readers.iter_mut().map(|reader| reader.join_rewinds(world)).collect(),
+            dynamics: self.dynamics.join_rewinds(world),
             joins: self.joins.join_rewinds(world),
             systems: self.systems.join_rewinds(world),
             listeners: self.listeners.join_rewinds(world),
@@ -258,7 +273,7 @@ impl Driver {
         {
             self.history.places = self.join_rewinds();
         }
-        let Driver { world, state, readers, joins, listeners, history, commands, systems, annex, .. } = self;
+        let Driver { world, state, readers, dynamics, joins, listeners, history, commands, systems, annex, .. } = self;
         state.lock().fuel = FUEL;
         let types = state.lock().types;
         match step {
@@ -278,8 +293,10 @@ impl Driver {
             Step::Calls(calls) => state.run(world, calls, None),
             Step::Burst(..) if !state.lock().large_batches => {}
             Step::Burst(burst, calls) => state.burst(world, history, burst, calls),
-            Step::Hook(..) if state.lock().options.no_hooks => {}
+            Step::Hook(..) | Step::HookId(..) if state.lock().options.no_hooks => {}
             Step::Hook(event, calls) => state.hook(world, event, calls),
+            Step::HookId(moment, calls) => state.hook_id(world, moment, calls),
+            Step::Dynamic(calls) => dynamics.run(world, state, calls),
             Step::Unhook(nth) => {
                 let mut state = state.lock();
                 if let Some(nth) = nth.checked_rem(state.hooks.len()) {
@@ -316,6 +333,7 @@ impl Driver {
         }
         if let Some(places) = history.rewound_to.take() {
             readers.iter_mut().zip(places.readers).for_each(|(reader, seen)| reader.rewind(seen));
+            dynamics.rewind(&places.dynamics);
             joins.rewind(places.joins);
             systems.rewind(places.systems);
             listeners.rewind(places.listeners);
@@ -328,13 +346,14 @@ impl Driver {
         let mut state = self.state.lock();
         self.world.check().unwrap();
         state.compare(&self.world);
+        state.compare_lost_hooks(&mut self.world);
         self.listeners.compare(&mut self.world, state.model.clock as usize % 6);
         assert_eq!(values::living(), self.counted_values(&state) + self.leaked, "values not dropped");
     }
 
     fn counted_values(&self, state: &State) -> usize {
-        let annex = self.annex.as_ref().map_or(0, |annex| annex.state.lock().model.counted_values());
-        state.model.counted_values() + self.history.counted_values() + annex
+        let annex = self.annex.as_ref().map_or(0, |annex| annex.state.lock().counted_values());
+        state.counted_values() + self.history.counted_values() + annex
     }
 
     /// After a panic, which may have left an operation half done: makes the model what the world is.
@@ -356,6 +375,7 @@ impl Driver {
             self.world.restore(&self.world.snapshot().unwrap()).unwrap();
         }
         self.readers.iter_mut().for_each(|reader| reader.catch_up(&mut self.world));
+        self.dynamics.catch_up(&mut self.world);
         self.joins.catch_up(&self.world, &state.model);
         self.listeners.catch_up(&mut self.world);
         drop(state);

@@ -3,12 +3,14 @@
 use super::compare::order;
 use super::decode::Calls;
 use super::driver::{Shared, State};
+use super::dynamic::Runs;
+use super::id_hooks::IdHooks;
+use super::keys::AnyKey;
 use super::listeners::Backlogs;
 use super::model::{Change, Kind, Model, Stock, Ticks};
 #[cfg(feature = "serde")]
 use super::saves::Format;
-use super::values::Payload;
-use transecs::{Checkpoint, Commands, Disabled, Entity, Key, Snapshot, World};
+use transecs::{Checkpoint, Commands, Disabled, Entity, Snapshot, World};
 
 /// Where a state is kept.
 #[derive(Clone, Copy, Debug)]
@@ -49,6 +51,7 @@ impl Medium {
 #[derive(Clone, Default)]
 pub struct Places {
     pub readers: Vec<u64>,
+    pub dynamics: Runs,
     pub joins: Vec<u64>,
     pub systems: u64,
     pub listeners: Backlogs,
@@ -68,7 +71,8 @@ enum Way {
 struct Past {
     model: Model,
     issued: Vec<Entity>,
-    keys: Vec<(&'static str, Key<Payload>)>,
+    keys: Vec<AnyKey>,
+    hooks: IdHooks,
     order: Vec<Entity>,
     way: Way,
 }
@@ -76,7 +80,14 @@ struct Past {
 impl Past {
     fn of(world: &World, state: &State, way: Way) -> Past {
         let model = state.model.without_transients();
-        Past { model, issued: state.issued.clone(), keys: state.keys.clone(), order: order(world), way }
+        Past {
+            model,
+            issued: state.issued.clone(),
+            keys: state.keys.clone(),
+            hooks: state.id_hooks(),
+            order: order(world),
+            way,
+        }
     }
 
     /// Returns where the readers are, if they go back too.
@@ -89,13 +100,15 @@ impl Past {
                 row.values.extend(state.model.rows.get(entity).and_then(|old| old.values.get_key_value(&Kind::Sprite)));
             }
         }
+        let revived = if let Way::Rewind(_) = self.way { &self.hooks[..] } else { &[] };
+        state.follow_ids(&model, &self.keys, revived, !matches!(self.way, Way::Restore | Way::Rewind(_)));
         (state.issued, state.keys) = (self.issued, self.keys);
         if let Way::Rewind(places) = self.way {
             state.model = model;
             return Some(places);
         }
-        let values = model.rows.iter().flat_map(|(&entity, row)| row.values.keys().map(move |&kind| (entity, kind)));
-        model.ticks = values.map(|value| (value, Ticks { added: clock, changed: clock })).collect();
+        let values = model.rows.iter().flat_map(|(&entity, row)| row.own(entity));
+        model.ticks = values.map(|(held, _)| (held, Ticks { added: clock, changed: clock })).collect();
         state.model = Model { clock, changes: vec![Change::Restart], ..model };
         None
     }
@@ -252,6 +265,6 @@ impl History {
     /// How many of the values in the snapshot and the checkpoints count their drops.
     pub fn counted_values(&self) -> usize {
         let checkpoints = self.slots.iter().flat_map(|slot| &slot.taken);
-        checkpoints.chain(&self.taken).map(|past| past.model.counted_values()).sum()
+        checkpoints.chain(&self.taken).map(|past| past.model.counted_values(&past.keys)).sum()
     }
 }

@@ -8,7 +8,7 @@
 use super::calls::Call;
 use super::decode::Calls;
 use super::driver::State;
-use super::model::{Held, Kind, Rel};
+use super::model::{Held, Kind, Rel, RuntimeId};
 use std::collections::BTreeMap;
 use transecs::{Entity, HookId, World};
 
@@ -25,6 +25,8 @@ pub enum Moment {
 pub enum Event {
     Value(Moment, Kind),
     Link(Moment, Rel),
+    /// Of a tag, or of a key by its entity.
+    Id(Moment, Entity),
 }
 
 impl Event {
@@ -32,13 +34,14 @@ impl Event {
         match held {
             Held::Value(_, kind) => Event::Value(moment, kind),
             Held::Link(_, rel, _) => Event::Link(moment, rel),
+            Held::Id(_, tag) => Event::Id(moment, tag),
         }
     }
 }
 
 pub struct Hook {
     pub id: HookId,
-    /// `None` once it is unhooked.
+    /// `None` once it is unhooked, or has gone with its id.
     pub event: Option<Event>,
     pub calls: Option<Calls>,
 }
@@ -58,6 +61,8 @@ pub struct Frame {
     pub disturbed: bool,
     /// What it has certainly begun to remove: what was there when it began, and what it has told a hook of.
     pub claimed: Vec<Held>,
+    /// The tags and keys that it has certainly begun to despawn.
+    pub dying_ids: Vec<Entity>,
     /// Its hooks other than those for removal, as they ran and as they should if it is not disturbed.
     pub fired: Vec<Firing>,
     pub expected: Vec<Firing>,
@@ -65,8 +70,8 @@ pub struct Frame {
 
 impl Frame {
     pub fn new(call: Call) -> Frame {
-        let (spawned, taken, claimed, fired, expected) = Default::default();
-        Frame { call, committed: false, spawned, taken, disturbed: false, claimed, fired, expected }
+        let (spawned, taken, claimed, dying_ids, fired, expected) = Default::default();
+        Frame { call, committed: false, spawned, taken, disturbed: false, claimed, dying_ids, fired, expected }
     }
 
     pub fn removes(&self, held: Held) -> bool {
@@ -97,14 +102,19 @@ impl State {
         match held {
             Held::Value(entity, kind) => (self.types.kind(kind).get)(world, entity).ok(),
             Held::Link(source, rel, target) => (self.types.rel(rel).link)(world, source, target).ok(),
+            Held::Id(entity, tag) => match self.key(tag) {
+                Some(key) => key.get(world, entity).ok(),
+                None => world.has_id(entity, tag).then_some(0),
+            },
         }
     }
 
     /// Checks what a hook finds as it starts, and returns the calls that it is to make.
     pub fn enter_hook(&mut self, world: &World, hook: usize, entity: Entity, target: Option<Entity>) -> Option<Calls> {
-        let (moment, held) = match self.hooks[hook].event.expect("a hook ran after `unhook`") {
+        let (moment, held) = match self.hooks[hook].event.expect("a hook ran after `unhook`, or after its id went") {
             Event::Value(moment, kind) => (moment, Held::Value(entity, kind)),
             Event::Link(moment, rel) => (moment, Held::Link(entity, rel, target.unwrap())),
+            Event::Id(moment, tag) => (moment, Held::Id(entity, tag)),
         };
         self.follow_batch(world, entity);
         self.note(format_args!("hook {hook}: {moment:?} {held:?}"));
@@ -120,6 +130,7 @@ impl State {
 
         if moment == Moment::Remove {
             assert!(self.may_go(held), "no call is removing {held:?}");
+            self.follow_despawn_of_id(held);
             let earlier = self.warned.insert((hook, held), self.frames.len());
             assert!(earlier.is_none() || self.called_off.remove(&(hook, held)), "hook {hook} ran twice for {held:?}");
             self.frame().claimed.push(held);
@@ -151,7 +162,11 @@ impl State {
         self.model.spread_doom(&mut self.doomed);
         let subjects = self.frames.iter().filter_map(|frame| frame.call.subject());
         for entity in subjects.chain(self.doomed.iter().copied()).collect::<Vec<_>>() {
-            for held in self.model.held_by(entity) {
+            let is_id = self.named_ids.contains(&RuntimeId::Tag(entity));
+            let holdings = if is_id { self.model.holdings(entity) } else { Vec::new() };
+            for held in
+                self.model.held_by(entity).into_iter().chain(holdings.into_iter().filter(|it| it.ends()[0] != entity))
+            {
                 if self.may_go(held) && self.stored(world, held).is_none() {
                     self.lose(held);
                 }
@@ -159,6 +174,7 @@ impl State {
         }
         for entity in self.doomed.extract_if(.., |&entity| !world.contains(entity)) {
             self.model.bury(entity);
+            self.hooks.iter_mut().filter(|hook| hook.tag() == Some(entity)).for_each(|hook| hook.event = None);
         }
     }
 

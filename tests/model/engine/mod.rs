@@ -6,6 +6,8 @@
 //! the world), and in `rules` (when it is refused, and what it does to the model). One that must not run inside a
 //! hook is a variant of `Step` instead, with its arm in `Driver::step`. Commands and systems make the same calls.
 //!
+//! Keys of every type are one `AnyKey`, and a tag or a key that an entity holds is a `Held` like any value.
+//!
 //! Copies, `append` and scenes each work out the rows that should come, and `arrivals` gives those to the model.
 
 mod annex;
@@ -18,10 +20,14 @@ mod commands;
 mod compare;
 mod decode;
 mod driver;
+mod dynamic;
 mod handles;
 mod history;
 mod hooks;
+mod id_hooks;
+mod inspection;
 mod joins;
+mod keys;
 mod listeners;
 mod model;
 mod placement;

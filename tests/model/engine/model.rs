@@ -1,5 +1,6 @@
 //! What a world should hold, in ordinary maps and vectors. It knows nothing of tables, and never sees a world.
 
+use super::keys::AnyKey;
 use std::collections::{BTreeMap, BTreeSet};
 use transecs::{Entity, Id};
 
@@ -38,6 +39,10 @@ impl Kind {
 
     pub fn is_indexed(self) -> bool {
         matches!(self, Kind::Badge | Kind::Cell)
+    }
+
+    pub fn is_tracked(self) -> bool {
+        matches!(self, Kind::Watched | Kind::Wide | Kind::Badge)
     }
 
     /// Whether the handle in its number follows copies and moves.
@@ -111,6 +116,10 @@ impl RuntimeId {
         }
     }
 
+    pub fn tag(self) -> Option<Entity> {
+        if let RuntimeId::Tag(tag) = self { Some(tag) } else { None }
+    }
+
     /// Whether holding `held` counts as having this id.
     pub fn matches(self, held: RuntimeId) -> bool {
         self == held || matches!((self, held), (RuntimeId::AnyTarget(a), RuntimeId::Pair(b, _)) if a == b)
@@ -132,14 +141,16 @@ impl From<RuntimeId> for Id {
 pub enum Held {
     Value(Entity, Kind),
     Link(Entity, Rel, Entity),
+    /// A holder, and a tag or a key's entity.
+    Id(Entity, Entity),
 }
 
 impl Held {
-    /// The source and the target, or the holder twice.
+    /// The source and the target, the holder and the id, or the holder twice.
     pub fn ends(self) -> [Entity; 2] {
         match self {
             Held::Value(entity, _) => [entity, entity],
-            Held::Link(source, _, target) => [source, target],
+            Held::Link(source, _, target) | Held::Id(source, target) => [source, target],
         }
     }
 }
@@ -148,8 +159,8 @@ impl Held {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Row {
     pub values: BTreeMap<Kind, u32>,
-    /// Tags and pairs, and a key's number.
-    pub ids: BTreeMap<RuntimeId, Option<u32>>,
+    /// Keys with their numbers, and tags and pairs with 0.
+    pub ids: BTreeMap<RuntimeId, u32>,
     pub targets: [Vec<(Entity, u32)>; Rel::ALL.len()],
     pub sources: [Vec<Entity>; Rel::ALL.len()],
 }
@@ -164,6 +175,12 @@ impl Row {
         let mut row = self.clone();
         row.values.remove(&Kind::Sprite);
         row
+    }
+
+    /// Its values, tags and keys, if it is this entity's.
+    pub fn own(&self, entity: Entity) -> impl Iterator<Item = (Held, u32)> {
+        let ids = self.ids.iter().filter_map(move |(id, &number)| Some((Held::Id(entity, id.tag()?), number)));
+        self.values.iter().map(move |(&kind, &number)| (Held::Value(entity, kind), number)).chain(ids)
     }
 
     pub fn has_id(&self, id: RuntimeId) -> bool {
@@ -190,7 +207,7 @@ pub struct Ticks {
 pub struct Model {
     pub rows: BTreeMap<Entity, Row>,
     /// A value with no entry is older than every run.
-    pub ticks: BTreeMap<(Entity, Kind), Ticks>,
+    pub ticks: BTreeMap<Held, Ticks>,
     /// The number of writes so far.
     pub clock: u64,
     pub resources: BTreeMap<Stock, u32>,
@@ -221,6 +238,7 @@ impl Model {
         let row = self.rows.get(&held.ends()[0])?;
         match held {
             Held::Value(_, kind) => row.values.get(&kind).copied(),
+            Held::Id(_, tag) => row.ids.get(&RuntimeId::Tag(tag)).copied(),
             Held::Link(_, rel, target) => row.targets[rel as usize].iter().find(|it| it.0 == target).map(|it| it.1),
         }
     }
@@ -238,9 +256,8 @@ impl Model {
             Held::Value(entity, kind) => {
                 let number = if matches!(kind, Kind::Unit | Kind::Disabled) { 0 } else { number };
                 self.row(entity).values.insert(kind, number);
-                let ticks = self.ticks.entry((entity, kind)).or_default();
-                *ticks = Ticks { added: if added { self.clock } else { ticks.added }, changed: self.clock };
             }
+            Held::Id(entity, tag) => _ = self.row(entity).ids.insert(RuntimeId::Tag(tag), number),
             Held::Link(source, rel, target) => {
                 self.changes.push(Change::Of(held));
                 let link = (target, if rel == Rel::ChildOf { 0 } else { number });
@@ -255,6 +272,10 @@ impl Model {
                 }
             }
         }
+        if !matches!(held, Held::Link(..)) {
+            let ticks = self.ticks.entry(held).or_default();
+            *ticks = Ticks { added: if added { self.clock } else { ticks.added }, changed: self.clock };
+        }
         added
     }
 
@@ -266,6 +287,7 @@ impl Model {
                     self.enable(entity);
                 }
             }
+            Held::Id(entity, tag) => _ = self.row(entity).ids.remove(&RuntimeId::Tag(tag)),
             Held::Link(source, rel, target) => {
                 self.row(source).targets[rel as usize].retain(|it| it.0 != target);
                 self.row(target).sources[rel as usize].retain(|&it| it != source);
@@ -275,10 +297,10 @@ impl Model {
 
     /// What happened to an entity since it was disabled counts from now.
     fn enable(&mut self, entity: Entity) {
-        let since = self.ticks.get(&(entity, Kind::Disabled)).map_or(0, |ticks| ticks.added);
+        let since = self.ticks.get(&Held::Value(entity, Kind::Disabled)).map_or(0, |ticks| ticks.added);
         self.clock += 1;
-        for kind in Kind::ALL {
-            let ticks = self.ticks.entry((entity, kind)).or_default();
+        for (held, _) in self.rows[&entity].own(entity) {
+            let ticks = self.ticks.entry(held).or_default();
             for tick in [&mut ticks.added, &mut ticks.changed].into_iter().filter(|tick| **tick >= since) {
                 *tick = self.clock;
             }
@@ -302,16 +324,22 @@ impl Model {
         self.rows.clear();
     }
 
-    /// Its values, and the links from and to it.
+    /// Its values, tags and keys, and the links from and to it.
     pub fn held_by(&self, entity: Entity) -> Vec<Held> {
         let Some(row) = self.rows.get(&entity) else { return Vec::new() };
-        let mut held: Vec<Held> = row.values.keys().map(|&kind| Held::Value(entity, kind)).collect();
+        let mut held: Vec<Held> = row.own(entity).map(|it| it.0).collect();
         for rel in Rel::ALL {
             held.extend(row.targets[rel as usize].iter().map(|link| Held::Link(entity, rel, link.0)));
             let others = row.sources[rel as usize].iter().filter(|&&source| source != entity);
             held.extend(others.map(|&source| Held::Link(source, rel, entity)));
         }
         held
+    }
+
+    /// Each holder's part of a tag or a key.
+    pub fn holdings(&self, tag: Entity) -> Vec<Held> {
+        let holders = self.rows.iter().filter(|it| it.1.ids.contains_key(&RuntimeId::Tag(tag)));
+        holders.map(|it| Held::Id(*it.0, tag)).collect()
     }
 
     /// Adds to `doomed` whatever would be despawned with it.
@@ -365,11 +393,13 @@ impl Model {
     }
 
     /// How many of the stored values count their drops.
-    pub fn counted_values(&self) -> usize {
+    pub fn counted_values(&self, keys: &[AnyKey]) -> usize {
+        let is_counted =
+            |id: &&RuntimeId| keys.iter().any(|key| id.tag() == Some(key.entity()) && !key.name.is_bytes());
         let in_row = |row: &Row| {
             let links = row.targets.iter().map(Vec::len).sum::<usize>() - row.targets[Rel::ChildOf as usize].len();
             let values = row.values.keys().filter(|kind| !matches!(kind, Kind::Disabled | Kind::Cell));
-            values.count() + row.ids.values().flatten().count() + links
+            values.count() + row.ids.keys().filter(is_counted).count() + links
         };
         self.rows.values().map(in_row).sum::<usize>() + self.resources.len()
     }

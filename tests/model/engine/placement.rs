@@ -5,6 +5,7 @@
 use super::calls::Call;
 use super::compare::{order, sorted};
 use super::driver::State;
+use super::keys::Name;
 use super::model::{Kind, RuntimeId};
 use transecs::{Entity, World};
 
@@ -37,9 +38,14 @@ impl State {
         Some(match *call {
             Call::Insert(entity, shape, _) | Call::Remove(entity, shape) => of_kinds(entity, &shape.kinds),
             Call::RemoveById(entity, kind) | Call::Take(entity, kind) => of_kinds(entity, &[kind]),
+            Call::SetKey(_, key, _) | Call::RemoveKey(_, key) if self.types.maybe && key.name != Name::Plain => {
+                Effect::Nothing
+            }
+            Call::WriteKey(..) | Call::WriteKeys(..) => Effect::Nothing,
             Call::AddId(entity, RuntimeId::Tag(_))
             | Call::RemoveId(entity, RuntimeId::Tag(_))
             | Call::SetKey(entity, ..)
+            | Call::RemoveKey(entity, _)
             | Call::ClearEntity(entity) => Effect::Moves(entity),
             Call::AddId(..) | Call::RemoveId(..) | Call::Write(..) | Call::Reorder { .. } | Call::Sort(..) => {
                 Effect::Nothing

@@ -36,7 +36,7 @@ impl<'a> Candidate<'a> {
     }
 
     fn ticks(&self, kind: Kind) -> Ticks {
-        self.model.ticks.get(&(self.entity, kind)).copied().filter(|_| self.has(kind)).unwrap_or_default()
+        self.model.ticks.get(&Held::Value(self.entity, kind)).copied().filter(|_| self.has(kind)).unwrap_or_default()
     }
 
     pub fn added(&self, kind: Kind) -> bool {

@@ -13,7 +13,7 @@ impl Call {
         match *self {
             Call::Spawn(..) | Call::Batch(..) | Call::Reserve | Call::Clear | Call::Compact | Call::Define(_) => None,
             Call::SpawnLinked(..) | Call::InsertResource(..) | Call::WriteResource(..) | Call::TakeResource(_) => None,
-            Call::SpawnAt(..) | Call::Arrive(_) => None,
+            Call::SpawnAt(..) | Call::Arrive(_) | Call::WriteKeys(..) => None,
             Call::Insert(entity, ..)
             | Call::Remove(entity, _)
             | Call::RemoveById(entity, _)
@@ -26,6 +26,9 @@ impl Call {
             | Call::AddId(entity, _)
             | Call::RemoveId(entity, _)
             | Call::SetKey(entity, ..)
+            | Call::SetNamed(entity, ..)
+            | Call::RemoveKey(entity, _)
+            | Call::WriteKey(entity, ..)
             | Call::Relate(entity, ..)
             | Call::Unrelate(entity, ..)
             | Call::UnrelateAll(entity, _)
@@ -43,6 +46,8 @@ impl Call {
                 (Call::ClearEntity(_), _) => true,
                 (Call::Remove(_, shape), Held::Value(_, kind)) => shape.kinds.contains(&kind),
                 (&(Call::RemoveById(_, named) | Call::Take(_, named)), Held::Value(_, kind)) => named == kind,
+                (Call::RemoveId(_, id), Held::Id(_, tag)) => id.tag() == Some(tag),
+                (Call::RemoveKey(_, key), Held::Id(_, tag)) => key.entity() == tag,
                 (&Call::Unrelate(_, named, other), Held::Link(_, rel, target)) => (named, other) == (rel, target),
                 (&Call::UnrelateAll(_, named), Held::Link(_, rel, _)) => named == rel,
                 (&Call::Relate(_, named, new, _), Held::Link(_, rel, old)) => {
@@ -55,7 +60,7 @@ impl Call {
     /// The entities to which the call gives something or makes a link.
     fn adds_to(&self) -> Vec<Entity> {
         match *self {
-            Call::Insert(entity, ..) | Call::SpawnLinked(.., entity) => vec![entity],
+            Call::Insert(entity, ..) | Call::SetNamed(entity, ..) | Call::SpawnLinked(.., entity) => vec![entity],
             Call::AddId(entity, id) => [&[entity][..], &id.entities()].concat(),
             Call::SetKey(entity, key, _) => vec![entity, key.entity()],
             Call::Relate(source, _, target, _) => vec![source, target],
@@ -97,6 +102,11 @@ impl State {
                 refuse(is_taken || entity.index() >= self.external, InvalidId);
             }
             Call::SetKey(_, key, _) => refuse(dead(key.entity()), InvalidId),
+            Call::WriteKey(entity, key, _) => {
+                refuse(dead(key.entity()), InvalidId);
+                let is_held = model.number(Held::Id(entity, key.entity())).is_some();
+                refuse(!dead(entity) && !dead(key.entity()) && !is_held, MissingComponent);
+            }
             Call::Relate(source, rel, target, _) => {
                 refuse(dead(target), DeadEntity);
                 refuse(!dead(source) && rel.is_acyclic() && model.reaches(target, rel, source), Cycle);
@@ -107,9 +117,12 @@ impl State {
             }
             _ => {}
         }
+        let given = self.given_id(call).filter(|&id| !dead(id));
+        refuse(given.is_some_and(|id| self.frames.iter().any(|frame| frame.dying_ids.contains(&id))), InProgress);
         // Exactly when a cascade reaches an entity is not promised.
         let busy = call.adds_to().iter().any(|entity| self.doomed.contains(entity))
             || self.targets_of_copies(call).iter().any(|entity| self.doomed.contains(entity))
+            || given.is_some_and(|id| self.doomed.contains(&id))
             || matches!(*call, Call::Take(entity, kind) if self.may_go(Held::Value(entity, kind)))
             || matches!(*call, Call::TakeEntity(entity) if self.is_losing_values(entity));
         Refusals { certain, possible: busy.then_some(InProgress).into_iter().collect() }
@@ -117,7 +130,7 @@ impl State {
 
     fn is_losing_values(&self, entity: Entity) -> bool {
         let mut held = self.model.held_by(entity).into_iter();
-        self.doomed.contains(&entity) || held.any(|held| matches!(held, Held::Value(..)) && self.may_go(held))
+        self.doomed.contains(&entity) || held.any(|held| !matches!(held, Held::Link(..)) && self.may_go(held))
     }
 
     /// To be called just before the world gets the call.
@@ -165,6 +178,9 @@ impl State {
             Ok(reply) => {
                 assert_eq!(refusals.certain, [], "the call should have been refused");
                 self.commit_group(world);
+                if let Call::SetNamed(..) = call {
+                    self.adopt_keys(world);
+                }
                 self.apply(&call, reply);
                 if !self.frame().disturbed && !call.adds_to().is_empty() {
                     // So its despawn has not begun, and it is doomed only if its links still say so.
@@ -237,10 +253,10 @@ impl State {
             (Call::TakeEntity(_), Reply::Values(values)) => assert_eq!(&self.frame().taken, values, "the values taken"),
             (Call::Reserve, Reply::Entities(entities)) => entities.iter().for_each(|&entity| self.admit(entity)),
             (&Call::Define(name), &Reply::Key(key)) => match self.living_key(name) {
-                Some(old) => assert_eq!(old, key.entity(), "the key named {name}"),
+                Some(old) => assert_eq!(old, key.entity(), "the key named {name:?}"),
                 None => {
                     self.admit(key.entity());
-                    self.add_key(name, key);
+                    self.add_key(key);
                 }
             },
             (Call::CloneEntity(_) | Call::CloneTree(_) | Call::Instantiate { .. }, Reply::Entities(root)) => {
@@ -259,13 +275,18 @@ impl State {
             }
             // A hook may have despawned it.
             _ if call.subject().is_some_and(|entity| !self.model.is_alive(entity)) => {}
-            (&(Call::Insert(entity, ..) | Call::Relate(entity, ..)), _) => self.commit_addition(entity),
+            (&(Call::Insert(entity, ..) | Call::Relate(entity, ..) | Call::AddId(entity, _)), _) => {
+                self.commit_addition(entity)
+            }
+            (&(Call::SetKey(entity, ..) | Call::SetNamed(entity, ..)), _) => self.commit_addition(entity),
             (&Call::Write(entity, kind, number), _) => _ = self.model.put(Held::Value(entity, kind), number),
-            (&Call::ClearEntity(entity), _) => self.model.row(entity).ids.clear(),
-            (&Call::AddId(entity, id), _) => _ = self.model.row(entity).ids.insert(id, None),
-            (&Call::RemoveId(entity, id), _) => self.model.row(entity).ids.retain(|&held, _| !id.matches(held)),
-            (&Call::SetKey(entity, key, number), _) => {
-                self.model.row(entity).ids.insert(RuntimeId::Tag(key.entity()), Some(number));
+            (&Call::ClearEntity(entity), _) => self.model.row(entity).ids.retain(|held, _| held.tag().is_some()),
+            (&Call::RemoveId(entity, id), _) if id.tag().is_none() => {
+                self.model.row(entity).ids.retain(|&held, _| !id.matches(held))
+            }
+            (&Call::WriteKey(entity, key, number), _) => _ = self.model.put(Held::Id(entity, key.entity()), number),
+            (&Call::WriteKeys(key, number), _) => {
+                self.model.holdings(key.entity()).into_iter().for_each(|held| _ = self.model.put(held, number));
             }
             (&Call::Reorder { source, rel, target, index }, _) => {
                 let sources = &mut self.model.row(target).sources[rel as usize];
@@ -311,7 +332,16 @@ impl State {
                     self.frame().expected.extend(firings);
                 }
             }
+            Call::AddId(entity, id) if first && !self.model.row(entity).has_id(id) => match id.tag() {
+                Some(tag) => self.set_id(Held::Id(entity, tag), 0),
+                None => _ = self.model.row(entity).ids.insert(id, 0),
+            },
+            Call::SetKey(entity, key, number) if first => self.set_id(Held::Id(entity, key.entity()), number),
+            Call::SetNamed(entity, name, number) if first => {
+                self.set_id(Held::Id(entity, self.living_key(name).expect("the key is not defined")), number);
+            }
             Call::Insert(..) | Call::Relate(..) | Call::SpawnLinked(..) | Call::SpawnAt(..) => {}
+            Call::AddId(..) | Call::SetKey(..) | Call::SetNamed(..) => {}
             Call::CloneEntity(_) | Call::CloneTree(_) | Call::Instantiate { .. } | Call::Arrive(_) => {}
             call => panic!("{call:?} ran an after-hook"),
         }
@@ -320,6 +350,14 @@ impl State {
     /// Whether a hook has heard that the value is being removed, so that an insert leaves it alone.
     fn is_leaving(&self, held: Held) -> bool {
         self.warned.keys().any(|firing| firing.1 == held)
+    }
+
+    fn set_id(&mut self, held: Held, number: u32) {
+        if !self.is_leaving(held) {
+            let added = self.model.put(held, number).then_some(held);
+            let firings = [self.firings(Moment::Add, added.as_slice()), self.firings(Moment::Set, &[held])].concat();
+            self.frame().expected.extend(firings);
+        }
     }
 
     fn insert(&mut self, entity: Entity, shape: &Shape, number: u32, link: Option<Held>) {

@@ -1,16 +1,20 @@
 //! How the types under test are saved and loaded.
 
-use super::calls::KEY_NAMES;
-use super::types::{Anchor, Numbered, Small, Spare, Store, Unit, Watched, Wide};
+use super::keys::Name;
+use super::model::Kind;
+use super::types::{Anchor, Numbered, Padded, Small, Spare, Store, Unit, Watched, Wide};
 use super::values::{Nothing, Payload, user_code};
 use serde::de::DeserializeSeed;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use transecs::{Registry, Scene, World};
+use transecs::{Entity, Registry, Scene, World};
 
 /// Without the indexed components.
 pub fn registry<const M: bool>() -> Registry {
-    let keys = KEY_NAMES.into_iter().fold(Registry::new(), Registry::keyed::<Payload>);
-    keys.component::<Small<M>>("small")
+    Registry::new()
+        .keyed::<Payload>(Name::Plain.text())
+        .keyed_with::<Payload>(Name::Tracked.text(), Name::Tracked.options(M))
+        .keyed_with::<Padded>(Name::Pooled.text(), Name::Pooled.options(M))
+        .component::<Small<M>>("small")
         .component::<Watched<M>>("watched")
         .component::<Wide<M>>("wide")
         .component::<Unit<M>>("unit")
@@ -21,6 +25,39 @@ pub fn registry<const M: bool>() -> Registry {
         .relation::<Numbered<2>>("aims")
         .relation::<Numbered<3>>("needs")
         .relation::<Numbered<4>>("dies_with")
+}
+
+/// The name that a registry has for it, if it is saved.
+pub fn name_of(kind: Kind) -> Option<String> {
+    match kind {
+        Kind::Sprite => None,
+        Kind::Disabled => Some("transecs:disabled".into()),
+        _ => Some(format!("{kind:?}").to_lowercase()),
+    }
+}
+
+/// `Registry::set`, by way of JSON.
+pub fn set(
+    registry: &Registry,
+    world: &mut World,
+    entity: Entity,
+    name: &str,
+    value: impl Serialize,
+) -> transecs::Result<()> {
+    registry.set(world, entity, name, serde_json::to_value(value).unwrap())
+}
+
+pub fn set_key(
+    registry: &Registry,
+    world: &mut World,
+    entity: Entity,
+    name: Name,
+    number: u32,
+) -> transecs::Result<()> {
+    match name {
+        Name::Pooled => set(registry, world, entity, name.text(), Padded::new(number)),
+        _ => set(registry, world, entity, name.text(), number),
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

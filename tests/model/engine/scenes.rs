@@ -3,14 +3,14 @@
 
 use super::annex::Annex;
 use super::arrivals::Mapping;
-use super::calls::KEY_NAMES;
 use super::compare::sorted;
 use super::decode::Calls;
 use super::driver::Shared;
 use super::handles::NEVER_ALIVE;
+use super::keys::Name;
 use super::model::{Rel, Row, RuntimeId, with_required};
 use super::saves::Format;
-use super::values::{Payload, unfused};
+use super::values::unfused;
 use std::collections::{BTreeMap, BTreeSet};
 use transecs::{Entity, Scene, World};
 
@@ -19,7 +19,7 @@ struct Written {
     scene: Scene,
     /// By label.
     rows: BTreeMap<String, (Entity, Row)>,
-    keys: BTreeMap<Entity, &'static str>,
+    keys: BTreeMap<Entity, Name>,
 }
 
 impl Shared {
@@ -52,23 +52,23 @@ impl Shared {
             return None;
         }
         let rows = family.iter().map(|it| (it.to_string(), (*it, state.model.rows[it].without_transients()))).collect();
-        let keys = KEY_NAMES.into_iter().filter_map(|name| Some((state.living_key(name)?, name))).collect();
+        let keys = Name::ALL.into_iter().filter_map(|name| Some((state.living_key(name)?, name))).collect();
         drop(state);
         Some(Written { scene: format.read_scene(registry, &format.write(&view)), rows, keys })
     }
 
-    fn spawn_scene(&self, world: &mut World, Written { scene, rows, keys }: &Written) {
+    fn spawn_scene(&self, world: &mut World, Written { scene, rows, keys: names }: &Written) {
         let (labels, keys) = unfused(|| {
             let mut clone = world.try_clone().unwrap();
             let labels = clone.spawn_scene(scene).unwrap();
-            let key = |(&old, name): (_, &&str)| Some((old, clone.key::<Payload>(name).ok()?.entity()));
-            (labels, keys.iter().filter_map(key).collect::<Mapping>())
+            let key = |(&old, name): (_, &Name)| Some((old, name.find(&clone)?.entity()));
+            (labels, names.iter().filter_map(key).collect::<Mapping>())
         });
         assert_eq!(sorted(labels.iter().map(|it| it.0)), sorted(rows.keys().map(|it| &it[..])), "the labels");
         let inside: Mapping = rows.iter().map(|(label, it)| (it.0, labels.get(label).unwrap())).collect();
         let spawned = |(label, entity): (&str, Entity)| {
             let mut row = rows[label].1.clone();
-            row.ids.retain(|_, number| number.is_some());
+            row.ids.retain(|id, _| id.tag().is_some_and(|tag| names.contains_key(&tag)));
             row.targets.iter_mut().for_each(|links| links.retain(|link| inside.contains_key(&link.0)));
             // Sources other than children come in the order of the file.
             Rel::ALL.into_iter().filter(|&rel| rel != Rel::ChildOf).for_each(|rel| row.sources[rel as usize].clear());

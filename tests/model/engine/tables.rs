@@ -1,9 +1,11 @@
 //! Tables of the calls on each type, so that the rest can pick a type by its place in a table, and need not be generic.
 
 use super::hooks::{Event, Moment};
+use super::keys::lend;
 use super::model::{Kind, Rel, Stock};
 use super::types::*;
 use super::values::{Payload, user_code};
+use std::any::type_name;
 use std::ops::Range;
 use transecs::*;
 
@@ -26,15 +28,17 @@ fn stock_calls<const N: usize>() -> StockCalls {
     }
 }
 
-/// A hook of either sort. A link's hook gets the target too.
+/// A hook of any sort. A link's hook gets the target too.
 pub type Callback = Box<dyn Fn(&mut World, Entity, Option<Entity>) + Send + Sync>;
 
 pub struct KindCalls {
+    pub name: &'static str,
     pub id: fn(&mut World) -> Entity,
     pub get: fn(&World, Entity) -> Result<u32>,
     pub all: fn(&World) -> Vec<(Entity, u32)>,
     pub take: fn(&mut World, Entity) -> Result<u32>,
     pub built: fn(&EntityBuilder) -> Option<u32>,
+    pub lend: fn(&mut DynamicChunk<'_>, usize, Option<u32>) -> Result<Vec<u32>>,
     /// For an indexed component, which cannot be written in place, this is `None` and `find` is not.
     pub write: Option<fn(&mut World, Entity, u32) -> Result<()>>,
     pub find: Option<fn(&World, u32) -> Vec<Entity>>,
@@ -76,11 +80,13 @@ fn indexed_calls<T: Value + Indexed>() -> KindCalls {
 
 fn common_calls<T: Value>() -> KindCalls {
     KindCalls {
+        name: type_name::<T>(),
         id: World::component::<T>,
         get: |world, entity| world.get::<T>(entity).map(T::number),
         all: |world| world.iter::<(Entity, &T, Has<Disabled>)>().map(|item| (item.0, item.1.number())).collect(),
         take: |world, entity| world.take::<T>(entity).map(|value| value.number()),
         built: |builder| builder.has::<T>().then(|| builder.get::<T>().unwrap().number()),
+        lend: |chunk, term, write| lend(chunk, term, write, (T::new, T::number)),
         write: None,
         find: None,
         listen: || Box::new(Param::<Removed<T>>::new()),
@@ -98,8 +104,8 @@ fn common_calls<T: Value>() -> KindCalls {
 
 pub struct Shape {
     pub kinds: Vec<Kind>,
-    /// Whether `spawn` and `insert` go through an `EntityBuilder`.
-    is_built: bool,
+    /// What some of its calls go through, for the trace.
+    way: &'static str,
     pub spawn: fn(&mut World, u32) -> Entity,
     pub spawn_at: fn(&mut World, Entity, u32) -> Result<()>,
     pub instantiate: fn(&mut World, Entity, u32) -> Result<Entity>,
@@ -120,14 +126,14 @@ pub struct Shape {
 
 impl std::fmt::Debug for Shape {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}{:?}", if self.is_built { "built " } else { "" }, self.kinds)
+        write!(f, "{}{:?}", self.way, self.kinds)
     }
 }
 
 fn shape<B: Values>() -> Shape {
     Shape {
         kinds: B::kinds(),
-        is_built: false,
+        way: "",
         spawn: |world, number| world.spawn(B::make(number)),
         spawn_at: |world, entity, number| world.spawn_at(entity, B::make(number)),
         instantiate: |world, template, number| world.instantiate(template, B::make(number)),
@@ -158,7 +164,7 @@ fn built<B: Values>() -> Shape {
         builder
     }
     Shape {
-        is_built: true,
+        way: "built ",
         spawn: |world, number| {
             let mut builder = builder::<B>(number);
             let entity = world.spawn_built(&mut builder);
@@ -172,6 +178,20 @@ fn built<B: Values>() -> Shape {
             result
         },
         ..shape::<B>()
+    }
+}
+
+/// The shape of one component, which must behave the same when a registry inserts and removes it by name.
+#[cfg(feature = "serde")]
+fn named<T: Value + Encoded, const M: bool>() -> Shape {
+    use super::saves::{name_of, set};
+    Shape {
+        way: "named ",
+        insert: |world, entity, number| {
+            set(&Types::get(M).registry, world, entity, &name_of(T::KIND).unwrap(), T::new(number))
+        },
+        remove: |world, entity| Types::get(M).registry.remove(world, entity, &name_of(T::KIND).unwrap()),
+        ..shape::<T>()
     }
 }
 
@@ -197,6 +217,7 @@ fn spawn_linked<B: Values, R: Link>() -> SpawnLinked {
 }
 
 pub struct RelCalls {
+    pub name: &'static str,
     pub id: fn(&mut World) -> Entity,
     pub relate: fn(&mut World, Entity, u32, Entity) -> Result<()>,
     pub unrelate: fn(&mut World, Entity, Entity) -> Result<()>,
@@ -221,6 +242,7 @@ pub fn sort_key(source: Entity) -> u32 {
 
 fn rel_calls<R: Link>() -> RelCalls {
     RelCalls {
+        name: type_name::<R>(),
         id: World::relation::<R>,
         relate: |world, source, number, target| world.relate(source, R::new(number), target),
         unrelate: World::unrelate::<R>,
@@ -331,6 +353,12 @@ impl Types {
                 built::<((Small<M>, B), (Anchor<M>, C))>(),
                 built::<(Watched<M>, (Unit<M>, Wide<M>))>(),
                 built::<(Watched<M>, Disabled)>(),
+                #[cfg(feature = "serde")]
+                named::<Wide<M>, M>(),
+                #[cfg(feature = "serde")]
+                named::<Anchor<M>, M>(),
+                #[cfg(feature = "serde")]
+                named::<B, M>(),
             ],
         }
     }
@@ -347,10 +375,19 @@ impl Types {
         &self.stocks[stock as usize]
     }
 
-    pub fn hook(&self, world: &mut World, event: Event, callback: Callback) -> HookId {
+    pub fn hook(&self, world: &mut World, event: Event, callback: Callback) -> Result<HookId> {
         match event {
-            Event::Value(moment, kind) => (self.kind(kind).hook)(world, moment, callback),
-            Event::Link(moment, rel) => (self.rel(rel).hook)(world, moment, callback),
+            Event::Value(moment, kind) => Ok((self.kind(kind).hook)(world, moment, callback)),
+            Event::Link(moment, rel) => Ok((self.rel(rel).hook)(world, moment, callback)),
+            Event::Id(moment, tag) => {
+                let hook = move |world: &mut World, entity| callback(world, entity, None);
+                match moment {
+                    Moment::Add => world.on_add_id(tag, hook),
+                    Moment::Set => world.on_set_id(tag, hook),
+                    Moment::Remove => world.on_remove_id(tag, hook),
+                    Moment::Replace => unreachable!("ids have no such hook"),
+                }
+            }
         }
     }
 }

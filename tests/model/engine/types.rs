@@ -64,11 +64,11 @@ impl<const MAYBE: bool> Default for Spare<MAYBE> {
 pub struct Padded(Payload, [u32; 21]);
 
 impl Padded {
-    fn new(number: u32) -> Padded {
+    pub fn new(number: u32) -> Padded {
         Padded(Payload::new(number), [number; 21])
     }
 
-    fn number(&self) -> u32 {
+    pub fn number(&self) -> u32 {
         assert_eq!(self.1, [self.0.number(); 21]);
         self.0.number()
     }

@@ -66,6 +66,7 @@ impl Report {
             let values = world.iter_key(key).map(|(entity, digits)| (entity, digits.parse().unwrap()));
             report.list::<String>("keys", [(key.entity(), 0)].into_iter().chain(values));
         }
+        super::scripts::report(&mut report, world);
         let book = world.resource::<Book>().unwrap();
         report.numbers::<Book>("flags", [book.hooked, book.extended].map(u64::from));
         for id in book.tags.map(Id::from).into_iter().chain(book.relations.map(Id::any_target)) {

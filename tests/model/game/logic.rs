@@ -228,6 +228,7 @@ fn run_schedule(game: &mut Game, writers: u32) {
 }
 
 fn read_kept(game: &mut Game) {
+    super::scripts::read_changes(game);
     let Game { world, logic, log, .. } = game;
     log.list::<Health>("kept", logic.healths.iter(world).map(|it| (it.0, it.1.get().into())));
     log.numbers::<Hit>("kept", logic.hits.read(world).take(3).map(|hit| hit.0.into()));

@@ -1,13 +1,14 @@
 //! A game whose logic uses every feature gives the same results with rollback as without.
 //!
-//! `play` is the game, and `writes`, `structure`, `links` and `logic` list its actions. `session` takes it back and
-//! forth under the eyes of a `renderer`. A new way to change a world needs an action.
+//! `play` is the game, and `writes`, `structure`, `links`, `scripts` and `logic` list its actions. `session` takes it
+//! back and forth under the eyes of a `renderer`. A new way to change a world needs an action.
 
 mod links;
 mod log;
 mod logic;
 mod play;
 mod renderer;
+mod scripts;
 mod session;
 mod structure;
 mod types;
@@ -197,6 +198,14 @@ fn ids_and_links_go_back_and_forth_across_a_compact() {
     let links = ["unrelate Likes", "relate those who have links Likes", "unrelate ChildOf", "link_mut Likes"];
     let rows = ["despawn Entity", "spawn and despawn Entity", "insert Flag", "reserve Entity"];
     roll_back_games_of(&[&links[..], &rows, &["compact Entity"; 4]].concat());
+}
+
+#[test]
+#[cfg_attr(miri, ignore)]
+fn keys_come_back_with_their_hooks_and_their_readers() {
+    let keys = ["replace the key Heat", "replace the key Blob", "set Heat", "set Blob", "remove Blob"];
+    let writes = ["write chunks of Heat", "iter_key_mut Heat", "write in place Blob"];
+    roll_back_games_of(&[&keys[..], &writes, &["run the kept readers of the Logic"; 3]].concat());
 }
 
 /// Plays each action alone between two checkpoints, so that nothing else can make them copy what it wrote. `between`

@@ -42,6 +42,7 @@ pub static ACTIONS: LazyLock<Actions> = LazyLock::new(|| {
     super::writes::actions(&mut actions);
     super::structure::actions(&mut actions);
     super::links::actions(&mut actions);
+    super::scripts::actions(&mut actions);
     actions
 });
 
@@ -74,6 +75,12 @@ pub struct Game {
     pub disturbed: bool,
     /// Queries whose caches outlive rewinds. None of them asks what has changed.
     queries: HashMap<TypeId, Box<dyn Any>>,
+    /// The same for dynamic queries, by the id that they write.
+    pub writers: HashMap<Id, DynamicQuery>,
+    /// Those that ask what was added and what has changed of a key. They rewind.
+    pub watchers: HashMap<Id, [DynamicQuery; 2]>,
+    /// Whether it has hooks from the start, and gives its keys some.
+    pub has_hooks: bool,
     random: Random,
     /// Is added to every number, so that two games can differ in nothing but their values.
     salt: u32,
@@ -89,8 +96,21 @@ impl Game {
         world.insert_resource(Score::new(salt));
         world.insert_resource(Weather::new(salt));
         let hosts = [world.component::<Score>(), world.relation::<Likes>()];
-        let (logic, queries) = (Logic::new(&mut world, seed.is_multiple_of(2)), HashMap::new());
-        let mut game = Game { world, log, logic, hosts, disturbed: false, queries, random: Random(seed), salt };
+        let (has_hooks, (queries, writers, watchers)) = (seed.is_multiple_of(2), Default::default());
+        let logic = Logic::new(&mut world, has_hooks);
+        let mut game = Game {
+            world,
+            log,
+            logic,
+            hosts,
+            disturbed: false,
+            queries,
+            writers,
+            watchers,
+            has_hooks,
+            random: Random(seed),
+            salt,
+        };
         for number in 0..70 {
             let entity = game.world.spawn((Crowd, Position::new(number + salt), Health::new(number)));
             if number % 9 == 0 {

@@ -37,6 +37,8 @@ struct Copies<T: Tracked> {
     get: fn(&T) -> u32,
     changed: Query<(Entity, &'static T), Changed<T>>,
     added: Query<(Entity, &'static T, Has<Disabled>), Added<T>>,
+    /// The twin of `changed`.
+    dynamic: Option<DynamicQuery>,
     tick: Option<Tick>,
     by_changed: Numbers,
     by_tick: Numbers,
@@ -45,7 +47,7 @@ struct Copies<T: Tracked> {
 
 fn mirror<T: Tracked>(get: fn(&T) -> u32) -> Box<dyn Mirror> {
     let (changed, added, by_changed, by_tick, by_added) = Default::default();
-    Box::new(Copies { get, changed, added, tick: None, by_changed, by_tick, by_added })
+    Box::new(Copies { get, changed, added, dynamic: None, tick: None, by_changed, by_tick, by_added })
 }
 
 impl<T: Tracked> Mirror for Copies<T> {
@@ -68,7 +70,18 @@ impl<T: Tracked> Mirror for Copies<T> {
             Some(tick) => self.by_tick.extend(self.changed.view_since(world, tick).iter().map(|it| (it.0, get(it.1)))),
             None => self.by_tick.clone_from(&truth),
         }
-        self.by_changed.extend(self.changed.iter(world).map(|it| (it.0, get(it.1))));
+        let (changed, mut twins) = (Vec::from_iter(self.changed.iter(world).map(|it| (it.0, get(it.1)))), Vec::new());
+        let id = world.component::<T>();
+        let list = |chunk: DynamicChunk<'_>| {
+            twins.extend(chunk.entities().iter().copied().zip(chunk.read(0)?.iter().map(get)));
+            Ok(())
+        };
+        self.dynamic
+            .get_or_insert_with(|| DynamicQuery::new().read(id).changed(id))
+            .for_each_chunk(world, list)
+            .unwrap();
+        assert_eq!(twins, changed, "what a dynamic query finds changed of {name}");
+        self.by_changed.extend(changed);
         self.by_added.extend(self.added.iter(world).map(|it| it.0));
         self.by_added.retain(|entity| truth.contains_key(entity));
         assert_eq!(truth.keys().find(|it| !self.by_added.contains(it)), None, "`Added` has missed a {name}");

@@ -180,6 +180,7 @@ pub fn populate(game: &mut Game) {
     game.call(|world| world.add_id(c, Id::pair(book.relations[1], tag)));
     game.call(|world| world.add_id(f, book.tags[2]));
     set_key(game, d, KEYS[0]);
+    super::scripts::equip(game, d);
 }
 
 pub fn make_template(game: &mut Game) {

@@ -236,7 +236,7 @@ pub fn registry() -> &'static Registry {
         name!(component: Position Health Plan Name Burn Chill Cargo Route Flag Stun Team Zone);
         name!(component: Score Weather Novelty Aim Crowd Statue Book);
         name!(relation: Likes CarriedBy Envies);
-        registry
+        super::scripts::register(registry)
     });
     &REGISTRY
 }

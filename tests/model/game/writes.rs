@@ -2,6 +2,7 @@
 
 use super::log::bits;
 use super::play::{Actions, Game};
+use super::scripts::by_chunks;
 use super::types::*;
 use transecs::*;
 
@@ -13,9 +14,11 @@ pub fn actions(actions: &mut Actions) {
     each!(resource: Score Weather Novelty);
     each!(by_view: Burn Chill Cargo Route);
     each!(by_threads: Cargo);
+    each!(by_chunks: Name Burn Chill Cargo Route);
     let first_walk = actions.all.len();
     each!(by_view: Position Health);
     each!(by_threads: Position Health);
+    each!(by_chunks: Position Health);
 
     macro_rules! chunks {
         ($($name:ident)*) => {$(
