@@ -4,10 +4,16 @@
 //! make it anew under another number. So each such id is noted here, and its hooks are moved after it or dropped.
 
 use super::registry::{Callback, HookId, Hooks, Moment};
-use crate::base::{handle::Entity, hash::Map, ids::ComponentId};
+use crate::base::hash::{Map, Set};
+use crate::base::sync::{Ordering::Relaxed, UnmodelledU64};
+use crate::base::{handle::Entity, ids::ComponentId};
 use crate::links::id::{Form, Id};
 use crate::store::{Store, record::Role};
 use alloc::{sync::Arc, vec::Vec};
+
+/// Not 0 once a hook has been unhooked, as opposed to having gone with its id. Checkpoints share it. It is written and
+/// read only under `&mut World`, so it needs no ordering.
+type Unhooked = Arc<UnmodelledU64>;
 
 /// A hook of a tag or a key, outside the lists.
 pub(crate) struct IdHook<C> {
@@ -15,26 +21,22 @@ pub(crate) struct IdHook<C> {
     id: Id,
     moment: Moment,
     callback: Callback<C>,
+    unhooked: Unhooked,
 }
 
 impl<C> Clone for IdHook<C> {
     fn clone(&self) -> Self {
-        IdHook { callback: self.callback.clone(), ..*self }
+        IdHook { callback: self.callback.clone(), unhooked: self.unhooked.clone(), ..*self }
     }
 }
 
 impl<C> IdHook<C> {
-    /// If it is a key's, makes it that of the store's key with the same name and type.
-    fn follow_name(&mut self, store: &Store) {
-        if let Form::Key(key) = &mut self.id.0
-            && store.registry().keyed(*key).is_none()
-        {
-            *key = store.key_like(*key).unwrap_or(*key);
-        }
+    fn entity(&self) -> Entity {
+        self.id.entities()[0]
     }
 
     /// Whether its id is alive in a store, and is still a tag or the same key.
-    pub(crate) fn has_id_in(&self, store: &Store) -> bool {
+    fn has_id_in(&self, store: &Store) -> bool {
         match (self.id.0, store.expect_component(self.id)) {
             (Form::Plain(_), Ok(component)) => !matches!(store.registry()[component].role, Role::Key(_)),
             (_, component) => component.is_ok(),
@@ -42,46 +44,49 @@ impl<C> IdHook<C> {
     }
 }
 
-/// What has replaced a store's contents.
-pub(crate) enum Replacement<C> {
-    /// A snapshot or a checkpoint, with the hooks of the ids that it has brought back.
-    Image(Vec<IdHook<C>>),
-    /// A save. That may be from a run of the program which defined its keys in another order.
-    Save,
-}
-
-/// The hooks of all tags and keys at one moment. Checkpoints share it until they change.
+/// The hooks of all tags and keys at one moment, by ascending id. Checkpoints share it until they change.
 pub(crate) type SavedHooks<C> = Option<Arc<[IdHook<C>]>>;
 
 pub(super) struct HookedIds<C> {
     /// Each tag or key that has hooks, and the component that they are listed under.
     by_entity: Map<Entity, (Id, ComponentId)>,
+    /// One for each of those hooks.
+    flags: Map<HookId, Unhooked>,
     saved: SavedHooks<C>,
 }
 
 impl<C> Default for HookedIds<C> {
     fn default() -> Self {
-        HookedIds { by_entity: Map::default(), saved: None }
+        HookedIds { by_entity: Map::default(), flags: Map::default(), saved: None }
     }
 }
 
 impl<C> HookedIds<C> {
-    /// Follows a change to the hooks of a component of any kind.
-    pub(super) fn update(&mut self, store: &Store, component: ComponentId, has_hooks: bool) {
-        let record = &store.registry()[component];
-        let (Some(id), Some(entity)) = (store.id_for(record), record.entity.filter(|own| !own.is_type())) else {
-            return;
-        };
+    /// Hears of a new hook on a component of any kind.
+    pub(super) fn added(&mut self, store: &Store, component: ComponentId, hook: HookId) {
+        if let Some(id) = store.id_for(&store.registry()[component]).filter(|id| !id.entities()[0].is_type()) {
+            self.by_entity.insert(id.entities()[0], (id, component));
+            self.flags.entry(hook).or_default();
+            self.saved = None;
+        }
+    }
+
+    /// Hears that a hook has been unhooked, and whether its component has others.
+    pub(super) fn removed(&mut self, store: &Store, component: ComponentId, hook: HookId, has_others: bool) {
+        let Some(flag) = self.flags.remove(&hook) else { return };
+        flag.store(1, Relaxed);
         self.saved = None;
-        _ = if has_hooks { self.by_entity.insert(entity, (id, component)) } else { self.by_entity.remove(&entity) };
+        store.registry()[component].entity.filter(|_| !has_others).inspect(|entity| _ = self.by_entity.remove(entity));
     }
 
     pub(super) fn compact(&mut self) {
         self.by_entity.shrink_to_fit();
+        self.flags.shrink_to_fit();
     }
 
     pub(super) fn bytes(&self) -> usize {
-        self.by_entity.allocation_size() + self.saved.as_deref().map_or(0, size_of_val)
+        let flags = self.flags.allocation_size() + self.flags.len() * size_of::<([usize; 2], UnmodelledU64)>();
+        self.by_entity.allocation_size() + flags + self.saved.as_deref().map_or(0, size_of_val)
     }
 }
 
@@ -97,54 +102,70 @@ impl<C> Hooks<C> {
         self.ids.by_entity.iter().map(|(&entity, &(_, component))| (entity, component))
     }
 
-    /// The hooks of some of those, in the order in which they were registered.
+    /// The hooks of some of those, each named once, in the order in which they were registered.
     fn list_of_ids(&self, entities: impl Iterator<Item = Entity>) -> Vec<IdHook<C>> {
         let mut hooks = Vec::new();
         for &(id, component) in entities.filter_map(|entity| self.ids.by_entity.get(&entity)) {
             for (hook, callback) in self.by_component[component.index()].iter().flat_map(|roster| roster.callbacks()) {
-                hooks.push(IdHook { hook, id, moment: self.homes[&hook].1, callback: callback.clone() });
+                let (moment, unhooked) = (self.homes[&hook].1, self.ids.flags[&hook].clone());
+                hooks.push(IdHook { hook, id, moment, callback: callback.clone(), unhooked });
             }
         }
         hooks.sort_unstable_by_key(|hook| hook.hook);
         hooks
     }
 
-    /// Takes out the hooks of entities whose records have been freed, for the caller to drop.
+    /// Takes out the hooks of some entities, each named once, for the caller to drop. The store is not told.
     pub(crate) fn take_of_ids(&mut self, entities: &[Entity]) -> Vec<IdHook<C>> {
         let hooks = self.list_of_ids(entities.iter().copied());
-        hooks.iter().for_each(|hook| _ = self.homes.remove(&hook.hook));
+        hooks.iter().for_each(|own| _ = (self.homes.remove(&own.hook), self.ids.flags.remove(&own.hook)));
         for (_, component) in entities.iter().filter_map(|entity| self.ids.by_entity.remove(entity)) {
             (self.by_component[component.index()], self.ids.saved) = Default::default();
         }
         hooks
     }
 
-    /// Takes out the hooks of every tag and key, for the caller to drop.
-    pub(crate) fn take_of_all_ids(&mut self, store: &mut Store) -> Vec<IdHook<C>> {
-        let hooks = self.list_of_ids(self.hooked_ids().map(|(entity, _)| entity));
-        hooks.iter().for_each(|hook| _ = self.remove(store, hook.hook));
-        hooks
+    /// Takes out the hooks of those tags and keys that are `wanted`, and tells the records that they still have.
+    pub(crate) fn take_where(&mut self, store: &mut Store, wanted: impl Fn(Entity) -> bool) -> Vec<IdHook<C>> {
+        let mut entities = Vec::new();
+        for (entity, component) in self.hooked_ids() {
+            // A record that has been made anew has not been told of its hooks.
+            let is_kept = store.registry().records.get(component.index()).is_some_and(|record| record.hooked);
+            if is_kept && wanted(entity) {
+                store.set_hooked(component, false);
+            }
+            entities.extend((!is_kept || wanted(entity)).then_some(entity));
+        }
+        self.take_of_ids(&entities)
     }
 
-    /// Finds each id again in a store whose contents have been replaced. Returns the hooks whose ids have gone, for the
-    /// caller to drop.
-    pub(crate) fn follow_ids(&mut self, store: &mut Store, by: Replacement<C>) -> Vec<IdHook<C>> {
-        // A record that has been made anew has not been told of its hooks.
-        let is_kept =
-            |component: ComponentId| store.registry().records.get(component.index()).is_some_and(|own| own.hooked);
-        let lost = Vec::from_iter(self.hooked_ids().filter(|&(_, component)| !is_kept(component)).map(|(id, _)| id));
-        let mut hooks = self.take_of_ids(&lost);
-        match by {
-            Replacement::Image(revived) => hooks.extend(revived),
-            Replacement::Save => hooks.iter_mut().for_each(|own| own.follow_name(store)),
+    /// Finds each id again in a store whose contents have been replaced: a tag by its entity, and a key also by its name
+    /// and type. Those of a checkpoint's hooks that have since gone with their ids come back, in place of any that
+    /// those entities have gained. Returns the hooks that go, for the caller to drop.
+    pub(crate) fn follow_ids(&mut self, store: &mut Store, saved: &SavedHooks<C>) -> Vec<IdHook<C>> {
+        let saved = saved.as_deref().unwrap_or_default();
+        let has_gone = |own: &&IdHook<C>| !self.homes.contains_key(&own.hook) && own.unhooked.load(Relaxed) == 0;
+        let revived = Vec::from_iter(saved.iter().filter(has_gone).cloned());
+        let reborn = Set::from_iter(revived.iter().map(IdHook::entity));
+
+        let (mut hooks, mut keys) = (self.take_where(store, |entity| reborn.contains(&entity)), None);
+        for own in &mut hooks {
+            if let Form::Key(key) = &mut own.id.0
+                && store.registry().keyed(*key).is_none()
+            {
+                *key = keys.get_or_insert_with(|| store.keys_by_definition()).find_like(*key);
+            }
         }
+        hooks.extend(revived);
         hooks.retain(|own| {
-            let has_id = own.has_id_in(store);
-            if has_id {
-                let component = store.component_for(own.id.entities()[0]);
+            let is_saved = || saved.binary_search_by_key(&own.hook, |other| other.hook).is_ok();
+            let stays = own.has_id_in(store) && (!reborn.contains(&own.entity()) || is_saved());
+            if stays {
+                let component = store.component_for(own.entity());
+                self.ids.flags.insert(own.hook, own.unhooked.clone());
                 self.add(store, own.hook, (component, own.moment), own.callback.clone());
             }
-            !has_id
+            !stays
         });
         hooks
     }

@@ -80,7 +80,7 @@ impl<C> Hooks<C> {
         self.by_component.resize_with(self.by_component.len().max(component.index() + 1), Default::default);
         self.by_component[component.index()][moment as usize].insert(id, callback);
         self.homes.insert(id, home);
-        self.ids.update(store, component, true);
+        self.ids.added(store, component, id);
         store.set_hooked(component, true);
     }
 
@@ -90,7 +90,7 @@ impl<C> Hooks<C> {
         let moments = &mut self.by_component[component.index()];
         let callback = moments[moment as usize].remove(id)?;
         let has_others = !moments.iter().all(Roster::is_empty);
-        self.ids.update(store, component, has_others);
+        self.ids.removed(store, component, id, has_others);
         store.set_hooked(component, has_others);
         Some(callback)
     }

@@ -3,7 +3,7 @@
 use super::snapshot::expect_cloneable;
 use crate::base::error::Result;
 use crate::base::{handle::Entity, reader::SavedReaders};
-use crate::hook::ids::{IdHook, Replacement, SavedHooks};
+use crate::hook::ids::SavedHooks;
 use crate::hook::observers::SavedObservers;
 use crate::message::{SavedChannel, SavedChannels};
 use crate::store::{Store, image::Image};
@@ -76,17 +76,15 @@ struct Rewinding<'a> {
     world: &'a mut World,
     checkpoint: &'a Checkpoint,
     replaced: bool,
-    /// The checkpoint's hooks of the tags and keys that the world did not have.
-    revived: Vec<IdHook<World>>,
 }
 
 impl Drop for Rewinding<'_> {
     fn drop(&mut self) {
-        let Rewinding { world, checkpoint, replaced, revived } = self;
+        let Rewinding { world, checkpoint, replaced } = self;
         let mut gone = (Vec::new(), Vec::new());
         if *replaced {
             world.flush();
-            gone.0 = world.hooks.follow_ids(&mut world.store, Replacement::Image(core::mem::take(revived)));
+            gone.0 = world.hooks.follow_ids(&mut world.store, &checkpoint.hooks);
             world.timelines.end(world.store.entities(), Some(checkpoint.timeline));
             world.readers.rewind(&checkpoint.readers);
             checkpoint.rewind_logs(&mut world.store);
@@ -175,9 +173,7 @@ impl World {
     pub fn rewind(&mut self, checkpoint: &Checkpoint) -> Result<()> {
         self.expect_replaceable("rewind")?;
         self.expect_of_this_world(checkpoint.world, "checkpoint")?;
-        let saved = checkpoint.hooks.as_deref().unwrap_or_default().iter();
-        let revived = saved.filter(|hook| !hook.has_id_in(&self.store)).cloned().collect();
-        let mut rewinding = Rewinding { world: self, checkpoint, replaced: false, revived };
+        let mut rewinding = Rewinding { world: self, checkpoint, replaced: false };
         rewinding.world.channels.prepare_rewind(&checkpoint.channels);
         rewinding.world.store.restore(&checkpoint.image, &mut rewinding.replaced);
         drop(rewinding);

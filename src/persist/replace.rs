@@ -3,7 +3,6 @@
 
 use crate::base::commit::Commit;
 use crate::base::error::{Result, error};
-use crate::hook::ids::Replacement;
 use crate::world::World;
 use alloc::vec::Vec;
 
@@ -34,8 +33,7 @@ impl World {
         self.timelines.end(self.store.entities(), source);
         let gone: Vec<_> = self.observers.entities().filter(|&entity| !self.contains(entity)).collect();
         let observers: Vec<_> = gone.into_iter().map(|entity| self.observers.remove_entity(entity)).collect();
-        let replacement = source.map_or(Replacement::Save, |_| Replacement::Image(Vec::new()));
-        let hooks = self.hooks.follow_ids(&mut self.store, replacement);
+        let hooks = self.hooks.follow_ids(&mut self.store, &None);
 
         self.store.logs().for_each(|(_, log)| log.discard_unread());
         self.store.renote();

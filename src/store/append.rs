@@ -9,9 +9,9 @@ use super::Store;
 use super::record::{Record, Role};
 use super::tables::entity_column;
 use crate::base::commit::Commit;
+use crate::base::handle::Entity;
 use crate::base::ids::{ColumnId, ComponentId, Row, TableId};
 use crate::base::word::for_each_run;
-use crate::base::{error::Result, handle::Entity};
 use crate::entity::{Location, map::EntityMap, type_entity};
 use alloc::{vec, vec::Vec};
 
@@ -48,16 +48,8 @@ impl Translation {
 }
 
 impl Store {
-    /// Fails if the other store defines one of this one's keys in another way, so that its columns could not move.
-    pub(crate) fn expect_keys_alike(&self, other: &Store) -> Result<()> {
-        let mut records = other.registry.records.iter();
-        records.try_for_each(|record| {
-            record.role.name().map_or(Ok(()), |name| self.expect_alike(name, &record.descriptor))
-        })
-    }
-
-    /// Requires `expect_keys_alike`. A panic before the move leaves every ordinary entity where it was, and one in a
-    /// `map_entities` leaves them all moved. The caller settles the indexes.
+    /// Requires that the keys which both have are stored alike. A panic before the move leaves every ordinary entity
+    /// where it was, and one in a `map_entities` leaves them all moved. The caller settles the indexes.
     pub(crate) fn append(&mut self, other: &mut Store) -> EntityMap {
         self.flush();
         other.flush();

@@ -6,7 +6,7 @@ use super::Store;
 use super::record::{Record, Role};
 use super::registry::Registry;
 use crate::base::error::{Error, Result, error};
-use crate::base::{handle::Entity, hash::Seeded, ids::ComponentId};
+use crate::base::{handle::Entity, hash::Map, hash::Seeded, ids::ComponentId};
 use crate::component::descriptor::{Descriptor, Identity};
 use alloc::sync::Arc;
 use core::{any::TypeId, fmt, hash::BuildHasher};
@@ -48,6 +48,16 @@ impl RawKey {
     }
 }
 
+/// The keys of a store at one moment.
+pub(crate) struct KeysByDefinition(Map<u64, RawKey>);
+
+impl KeysByDefinition {
+    /// The one with another key's name and type, whichever entity stands for it, or else that key.
+    pub(crate) fn find_like(&self, other: RawKey) -> RawKey {
+        self.0.get(&other.fingerprint).copied().unwrap_or(other)
+    }
+}
+
 /// The type of a run-time component that a save has left out. It keeps the entity for whoever defines the name again.
 #[derive(Clone)]
 pub(crate) struct Unsaved;
@@ -77,10 +87,10 @@ impl Store {
         self.key_of(self.keys_named(name).find(|record| record.descriptor.value_type == values)?)
     }
 
-    /// The key of the component that has another key's name and type, whichever entity stands for it.
-    pub(crate) fn key_like(&self, other: RawKey) -> Option<RawKey> {
-        let mut keys = self.registry.records.iter().filter_map(|record| self.key_of(record));
-        keys.find(|key| key.fingerprint == other.fingerprint)
+    /// It takes a step for each record.
+    pub(crate) fn keys_by_definition(&self) -> KeysByDefinition {
+        let keys = self.registry.records.iter().filter_map(|record| self.key_of(record));
+        KeysByDefinition(keys.map(|key| (key.fingerprint, key)).collect())
     }
 
     /// The component of `key_named`.

@@ -275,7 +275,13 @@ impl Store {
                 table.flags.set(Flags::HOOKED, table.signature.iter().any(|&component| registry[component].hooked));
             }
         }
-        for bundle in &mut self.edges.bundles {
+        // A tag or a key is in no bundle but its own.
+        let bundles = match (&record.role, record.solo) {
+            (Role::Tag | Role::Key(_), Some(solo)) => solo.index()..solo.index() + 1,
+            (Role::Tag | Role::Key(_), None) => 0..0,
+            _ => 0..self.edges.bundles.len(),
+        };
+        for bundle in &mut self.edges.bundles[bundles] {
             bundle.hooked = bundle.has_hooks(registry);
         }
         // A link's hooks run when either end goes.

@@ -35,8 +35,8 @@ impl World {
     /// ```
     ///
     /// # Errors
-    /// Inside a hook or an observer of `other`, or if both worlds have a key but differ in its options or its layout.
-    /// Neither world is changed.
+    /// Inside a hook or an observer of `other`, or if both worlds have a key and it differs in its options or its layout, or has
+    /// hooks and is being despawned. Neither world is changed.
     ///
     /// # Panics
     /// If a `map_entities` does. All entities have been moved by then, but not all handles mapped, and no hook runs.
@@ -49,16 +49,25 @@ impl World {
                 "a world cannot be appended inside one of its own hooks or observers; call `append` afterwards"
             ));
         }
-        self.store
-            .expect_keys_alike(&other.store)
-            .map_err(|why| why.within(format_args!("a world cannot be appended")))?;
+        self.admit_keys_of(other).map_err(|why| why.within(format_args!("a world cannot be appended")))?;
         self.flush();
-        let hooks = other.hooks.take_of_all_ids(&mut other.store);
+        let hooks = other.hooks.take_where(&mut other.store, |_| true);
         let observed = Vec::from_iter(other.observers.entities().filter(|entity| !entity.is_type()));
         let observers = Vec::from_iter(observed.into_iter().map(|entity| other.observers.remove_entity(entity)));
         let map = self.store.append(&mut other.store);
         self.announce_newcomers(map.iter().map(|(_, new)| new));
         drop((hooks, observers));
         Ok(map)
+    }
+
+    /// Fails unless each key that both worlds have can take the other's columns.
+    fn admit_keys_of(&mut self, other: &World) -> Result<()> {
+        self.in_progress.drop_abandoned();
+        for record in &other.store.registry().records {
+            let Some(name) = record.role.name() else { continue };
+            self.store.expect_alike(name, &record.descriptor)?;
+            self.expect_key_staying(name, record.descriptor.value_type)?;
+        }
+        Ok(())
     }
 }

@@ -48,8 +48,8 @@ impl World {
     /// and then its `on_set` hooks. After a panic in a `Clone`, the world is unchanged.
     ///
     /// # Errors
-    /// If the entity is dead or stands for a type, if one of its values is not `Clone`, or if it links to an entity
-    /// that is being despawned. The world is unchanged.
+    /// If the entity is dead or stands for a type, if one of its values is not `Clone`, or if an entity that it
+    /// links to, or an id with hooks that it has, is being despawned. The world is unchanged.
     pub fn clone_entity(&mut self, entity: Entity) -> Result<Entity> {
         self.begin_on_ordinary(entity, "cloned")?;
         self.staging(|world, staged| world.copy(entity, Scope::Entity, staged, None))
@@ -151,6 +151,10 @@ impl World {
         let mut copier = self.copier.take().unwrap_or_default();
         copier.list(self, root, scope, reserved);
         copier.stage_rows(&mut self.store, scope, staged, reserved)?;
+        if self.in_progress.depth > 0 {
+            let staying = staged.components().try_for_each(|component| self.expect_id_staying(component));
+            staying.map_err(|why| why.within(format_args!("entity {root} cannot be copied")))?;
+        }
         copier.stage_links(self, scope, staged, reserved)?;
 
         // The calls that are not due, since they are for what a reserved root has already.

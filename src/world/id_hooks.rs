@@ -3,7 +3,6 @@
 //! A hook can despawn the id, which frees its record. So after each hook the id is found again by its entity.
 
 use super::World;
-use super::callback::MAX_DEPTH;
 use super::farewell::{Leaving, Removal};
 use crate::base::error::{Result, error};
 use crate::base::{handle::Entity, ids::ComponentId};
@@ -11,13 +10,14 @@ use crate::hook::registry::{HookId, Moment, Subject};
 use crate::links::id::Id;
 use crate::store::keys::Unsaved;
 use alloc::{sync::Arc, vec::Vec};
+use core::any::TypeId;
 
 /// These take a tag, a key, or the [entity of a Rust component](World::component), and run as [the hooks of
 /// types](World::on_add) do.
 ///
-/// The hooks of a tag or a key go when its entity does. They stay through a restore, a rewind or a load if the id does.
-/// An id that a [rewind](World::rewind) brings back has the hooks that it had in the checkpoint, and after a load a key's
-/// hooks are those of the key with its name and type.
+/// The hooks of a tag or a key go when its entity does. They stay through a restore, a rewind or a load if the id
+/// does: a tag's entity is alive afterwards, or there is a key of that name and type. Those that have gone with their id
+/// since a checkpoint come back in a [rewind](World::rewind).
 impl World {
     /// Runs after an entity has gained the id.
     ///
@@ -60,7 +60,8 @@ impl World {
 
     /// Runs once before an entity loses the id, while its value can be read.
     ///
-    /// Despawning the id runs it for each holder, by ascending [index](Entity::index). Nothing can be given the id then.
+    /// Despawning the id runs it for each holder, by ascending [index](Entity::index). Meanwhile it is an
+    /// error to give the id to an entity, also by copying a holder.
     ///
     /// # Errors
     /// As for [`on_add_id`](World::on_add_id).
@@ -95,14 +96,26 @@ impl World {
         Ok(self.store.component_for(entity))
     }
 
-    /// Fails if a living entity is being despawned, or a component with hooks is: they would not hear of the value's end.
+    /// Fails if a component with hooks is being despawned, since they would not hear of the end of a new value.
     #[inline]
-    pub(crate) fn expect_both_staying(&self, entity: Entity, component: ComponentId) -> Result<()> {
+    pub(crate) fn expect_id_staying(&self, component: ComponentId) -> Result<()> {
         let record = &self.store.registry()[component];
         if record.hooked && record.entity.is_some_and(|id| self.in_progress.is_dying(id)) {
-            return Err(error!(InProgress, "`{record}` is being despawned, so entity {entity} cannot be given it"));
+            return Err(error!(InProgress, "`{record}` is being despawned, so nothing can be given it"));
         }
-        self.expect_staying(entity, record)
+        Ok(())
+    }
+
+    /// `expect_id_staying`, for the key with this name and type, if there is one.
+    pub(crate) fn expect_key_staying(&self, name: &str, values: TypeId) -> Result<()> {
+        self.store.component_named(name, values).map_or(Ok(()), |component| self.expect_id_staying(component))
+    }
+
+    /// Fails unless a living entity can be given a value of a component, because either is being despawned.
+    #[inline]
+    pub(crate) fn expect_both_staying(&self, entity: Entity, component: ComponentId) -> Result<()> {
+        self.expect_id_staying(component).map_err(|why| why.within(format_args!("entity {entity} is unchanged")))?;
+        self.expect_staying(entity, &self.store.registry()[component])
     }
 
     /// Takes a tag or a key off an entity, with its hooks.
@@ -119,24 +132,11 @@ impl World {
         });
     }
 
-    /// Takes an id that is being despawned off each holder, if a hook is to hear of that. A hook can still make new
-    /// holders, by cloning one.
+    /// Takes an id that is being despawned off each holder, if a hook is to hear of that. It gains none meanwhile.
     pub(super) fn remove_from_holders(&mut self, id: Entity) {
-        for round in 0.. {
-            let Some(component) = self.hooks.of_id(id).filter(|&own| self.hooks.any(own, Moment::Remove)) else {
-                return;
-            };
-            let mut holders = Vec::from_iter(self.store.all_holders(component));
-            if holders.is_empty() {
-                return;
-            }
-            let name = &self.store.registry()[component];
-            assert!(
-                round < MAX_DEPTH,
-                "hooks have put `{name}` back more than {MAX_DEPTH} times while it was being despawned"
-            );
-            holders.sort_unstable_by_key(|holder| holder.index());
-            holders.into_iter().for_each(|holder| self.remove_hooked_id(holder, id, Removal::Forced));
-        }
+        let Some(component) = self.hooks.of_id(id).filter(|&own| self.hooks.any(own, Moment::Remove)) else { return };
+        let mut holders = Vec::from_iter(self.store.all_holders(component));
+        holders.sort_unstable_by_key(|holder| holder.index());
+        holders.into_iter().for_each(|holder| self.remove_hooked_id(holder, id, Removal::Forced));
     }
 }

@@ -63,7 +63,9 @@ impl World {
 
     fn add_tag(&mut self, entity: Entity, tag: Entity) -> Result<()> {
         let alive = self.expect_alive(entity).and_then(|()| self.expect_alive(tag));
-        alive.map_err(|dead| dead.within(format_args!("entity {entity} cannot be given the id {tag}")))?;
+        alive.map_err(|dead| {
+            dead.within(format_args!("entity {entity} cannot be given `{}`", self.store.label(tag.into())))
+        })?;
         self.expect_staying(entity, tag)?;
         let component = self.store.component_for(tag);
         let record = &self.store.registry()[component];
@@ -112,7 +114,8 @@ impl World {
 
     fn remove_any(&mut self, entity: Entity, id: Id) -> Result<()> {
         self.flush();
-        self.expect_alive(entity)?;
+        let alive = self.expect_alive(entity);
+        alive.map_err(|dead| dead.within(format_args!("`{}` cannot be removed", self.store.label(id))))?;
         self.expect_own(entity, id)?;
         let (named, id) = (id.entities()[0], self.store.resolve(id));
         if !self.store.has_id(entity, id) {

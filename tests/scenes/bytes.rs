@@ -60,3 +60,16 @@ fn bytes_that_do_not_fit_are_named() {
         assert_says(error, &["`tint`", says]);
     }
 }
+
+#[test]
+fn a_scene_cannot_give_out_a_key_whose_hooks_are_hearing_of_its_end() {
+    let ((mut world, _), scene) = (tinted(), read(LAMP).unwrap());
+    let tint = world.byte_key("tint").unwrap();
+    let respawn = move |world: &mut World, e| {
+        assert_eq!(world.spawn_scene(&scene).unwrap_err().kind(), ErrorKind::InProgress);
+        world.despawn(e).unwrap();
+    };
+    world.on_remove_id(tint, respawn).unwrap();
+    world.despawn(tint.entity()).unwrap();
+    assert!(world.is_empty());
+}

@@ -106,6 +106,8 @@ fn a_wrong_length_entity_or_key_is_refused_and_changes_nothing() {
         assert_fails(world.set_bytes(bare, key, wrong), ErrorKind::InvalidValue, &[&"blob"]);
     }
     assert_fails(world.set_bytes(gone, key, &[9; 2]), ErrorKind::DeadEntity, &[&"blob", &gone]);
+    assert_fails(world.remove_id(gone, key), ErrorKind::DeadEntity, &[&"blob", &gone]);
+    assert_fails(world.add_id(gone, key), ErrorKind::DeadEntity, &[&"blob", &gone]);
     assert_fails(world.get_bytes(bare, key), ErrorKind::MissingComponent, &[&"blob", &bare]);
     assert_fails(world.get_bytes_mut(gone, key), ErrorKind::DeadEntity, &[&"blob", &gone]);
     assert_fails(world.set_bytes(holder, foreign, &[9; 2]), ErrorKind::InvalidId, &[&"byte_key"]);

@@ -107,19 +107,24 @@ fn a_hook_is_refused_on_what_is_no_living_component() {
 }
 
 #[test]
-fn an_id_that_is_being_despawned_is_given_to_nobody_but_a_clone_is_still_told() {
+fn an_id_that_is_being_despawned_gains_no_holder() {
     let mut world = World::new();
     let key = define(&mut world, "key");
     let ([holder], [other]) = (holders(&mut world, key), empties(&mut world));
     let log = listen(&mut world, key);
     let meddle = move |world: &mut World, e| {
+        let mut level = World::new();
+        let theirs = define(&mut level, "key");
+        holders::<1>(&mut level, theirs);
         assert_fails(world.set_key(other, key, 1), ErrorKind::InProgress, &[&"key", &other]);
         assert_fails(world.on_add_id(key, |_, _| ()), ErrorKind::InProgress, &[&"key"]);
-        (e == holder).then(|| world.clone_entity(e).unwrap());
+        assert_fails(world.clone_entity(e), ErrorKind::InProgress, &[&"key", &e]);
+        assert_fails(world.instantiate(e, ()), ErrorKind::InProgress, &[&"key", &e]);
+        assert_fails(world.append(&mut level), ErrorKind::InProgress, &[&"key"]);
     };
     world.on_remove_id(key, meddle).unwrap();
     world.despawn(key.entity()).unwrap();
-    assert_eq!(String::from_iter(log.take().iter().map(|entry| entry.0)), "-+=-");
+    assert_eq!((log.take(), world.len()), (vec![('-', holder)], 2));
     world.check().unwrap();
 }
 
@@ -245,6 +250,55 @@ fn a_rewind_brings_hooks_back_with_their_id_and_leaves_the_others() {
         world.set_key(e, key, 1).unwrap();
         world.add_id(e, tag).unwrap();
         assert_eq!((log.take(), other.take()), (vec![('+', e), ('=', e)], vec!["later"]));
+    }
+}
+
+#[test]
+fn a_rewind_to_another_branch_gives_a_reused_handle_the_hooks_that_it_had_there() {
+    let (mut world, log) = (World::new(), Log::new());
+    let ([e], mut checkpoints) = (empties(&mut world), [(); 3].map(|()| Checkpoint::default()));
+    world.checkpoint_into(&mut checkpoints[0]).unwrap();
+    let tags = [1, 2].map(|branch| {
+        world.rewind(&checkpoints[0]).unwrap();
+        let tag = world.spawn(());
+        world.on_add_id(tag, log.says(branch)).unwrap();
+        world.checkpoint_into(&mut checkpoints[branch]).map(|()| tag).unwrap()
+    });
+    assert_eq!(tags[0], tags[1]);
+    for branch in [1, 2, 2, 1] {
+        world.rewind(&checkpoints[branch]).unwrap();
+        world.add_id(e, tags[0]).unwrap();
+        assert_eq!(log.take(), [branch]);
+        world.check().unwrap();
+    }
+}
+
+#[test]
+fn a_hook_that_was_unhooked_does_not_come_back_with_its_id() {
+    let (mut world, log, mut checkpoint) = (World::new(), Log::new(), Checkpoint::default());
+    let [tag, e] = empties(&mut world);
+    let [unhooked, _] = ["unhooked", "kept"].map(|name| world.on_add_id(tag, log.says(name)).unwrap());
+    world.checkpoint_into(&mut checkpoint).unwrap();
+    world.unhook(unhooked);
+    world.despawn(tag).unwrap();
+    world.rewind(&checkpoint).unwrap();
+    world.add_id(e, tag).unwrap();
+    assert_eq!(log.take(), ["kept"]);
+}
+
+#[test]
+fn a_keys_hooks_follow_its_name_through_a_restore_and_are_not_doubled_by_a_rewind() {
+    let (mut world, log, mut checkpoint) = (World::new(), Log::new(), Checkpoint::default());
+    let (old, [e]) = (define(&mut world, "key"), empties(&mut world));
+    world.on_add_id(old, log.says("old")).unwrap();
+    let snapshot = world.checkpoint_into(&mut checkpoint).and_then(|()| world.snapshot()).unwrap();
+    for (rewinds, expected) in [(false, "new"), (true, "old")] {
+        world.despawn(old.entity()).unwrap();
+        let new = define(&mut world, "key");
+        world.on_add_id(new, log.says("new")).unwrap();
+        if rewinds { world.rewind(&checkpoint) } else { world.restore(&snapshot) }.unwrap();
+        world.set_key(e, old, 1).unwrap();
+        assert_eq!(log.take(), [expected]);
     }
 }
 

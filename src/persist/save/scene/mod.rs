@@ -163,14 +163,12 @@ impl World {
     /// [`Scene`] has an example.
     ///
     /// # Errors
-    /// If the world has one of the scene's byte components with another layout. Nothing is spawned or defined then.
+    /// If the world has one of the scene's byte components with another layout, or one of its keys has hooks and is
+    /// being despawned. Nothing is spawned or defined then.
     pub fn spawn_scene(&mut self, scene: &Scene) -> Result<Labels> {
-        for Column { name, codec, .. } in scene.columns.iter().filter(|column| column.section == Section::Bytes) {
-            self.store
-                .expect_same_layout(name, &codec.values)
-                .map_err(|why| why.within(format_args!("a scene cannot be spawned")))?;
-        }
         self.flush();
+        let admitted = scene.columns.iter().try_for_each(|column| self.admit_column(column));
+        admitted.map_err(|why| why.within(format_args!("a scene cannot be spawned")))?;
         let components = Vec::from_iter(scene.columns.iter().map(|column| self.component_for_column(column)));
         let upcoming = (0..scene.len() as u64).map(|skipped| self.store.entities().upcoming(skipped));
         let labels = Labels::new(scene.labels.clone(), upcoming.collect());
@@ -180,6 +178,14 @@ impl World {
         });
         self.announce_newcomers(labels.iter().map(|(_, entity)| entity));
         Ok(labels)
+    }
+
+    fn admit_column(&self, Column { section, name, codec, .. }: &Column) -> Result<()> {
+        if matches!(section, Section::Keys | Section::Bytes) {
+            self.store.expect_same_layout(name, &codec.values)?;
+            self.expect_key_staying(name, codec.stored)?;
+        }
+        Ok(())
     }
 
     fn component_for_column(&mut self, column: &Column) -> ComponentId {

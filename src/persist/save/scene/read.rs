@@ -12,7 +12,7 @@ use crate::persist::save::format::{AN_ENTITY, Name, Section};
 use crate::persist::save::{
     buffered::Loading, bytes::ByteDefinition, nearest::suggestion, registry::Registry, relay::Log, ron,
 };
-use alloc::{boxed::Box, format, string::String, string::ToString, sync::Arc, vec::Vec};
+use alloc::{boxed::Box, collections::BTreeMap, format, string::String, string::ToString, sync::Arc, vec::Vec};
 use core::fmt;
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
@@ -51,8 +51,8 @@ struct Reader<'r> {
     values: Vec<(Position, Value)>,
     links: Vec<Link<Box<str>>>,
     definitions: Vec<(Box<str>, ByteDefinition)>,
-    /// For each column, the last entity that has had it.
-    held: Vec<Position>,
+    /// By section and name: each column, and the last entity that has had it.
+    held: BTreeMap<Section, BTreeMap<Box<str>, (usize, Position)>>,
     place: Place,
     /// The first thing that was wrong, unless it is the version.
     problem: Option<Error>,
@@ -160,9 +160,8 @@ impl Reader<'_> {
     /// The column of a name that the present entity has, unless that is to be passed over.
     fn open_column(&mut self, section: Section, name: &str) -> Option<usize> {
         let entity = self.entity();
-        if let Some(column) = self.columns.iter().position(|column| column.section == section && *column.name == *name)
-        {
-            if core::mem::replace(&mut self.held[column], entity) == entity {
+        if let Some(&mut (column, ref mut last)) = self.held.entry(section).or_default().get_mut(name) {
+            if core::mem::replace(last, entity) == entity {
                 self.note(|reader| error!(InvalidSave, "{} has `{name}` twice", reader.owner()));
             }
             return Some(column);
@@ -183,7 +182,7 @@ impl Reader<'_> {
             });
         }
         self.columns.push(Column { section, name: name.into(), codec, values: (codec.buffer)() });
-        self.held.push(entity);
+        self.held.entry(section).or_default().insert(name.into(), (self.columns.len() - 1, entity));
         Some(self.columns.len() - 1)
     }
 
