@@ -25,12 +25,12 @@ impl State {
         call.copies().map_or(Vec::new(), |(root, rels)| self.model.family(root, rels))
     }
 
-    /// The entities that the call's originals link to.
+    /// The entities that the call's originals link to, or have as ids.
     pub fn targets_of_copies(&self, call: &Call) -> Vec<Entity> {
         let mut targets = Vec::new();
         for row in self.originals(call).iter().map(|original| &self.model.rows[original]) {
             targets.extend(row.targets.iter().flatten().map(|link| link.0));
-            targets.extend(row.ids.keys().filter(|id| matches!(id, RuntimeId::Pair(..))).flat_map(|id| id.entities()));
+            targets.extend(row.ids.keys().flat_map(|id| id.entities()));
         }
         targets
     }

@@ -215,7 +215,7 @@ impl Shared {
         };
         let id = state.types.hook(world, event, Box::new(callback));
         assert_eq!(id.is_err(), matches!(event, Event::Id(_, tag) if !state.model.is_alive(tag)), "{id:?}");
-        state.hooks.extend(id.map(|id| Hook { id, event: Some(event), calls }));
+        state.hooks.extend(id.map(|id| Hook { id, event: Some(event), is_unhooked: false, calls }));
     }
 }
 
@@ -301,7 +301,9 @@ impl Driver {
                 let mut state = state.lock();
                 if let Some(nth) = nth.checked_rem(state.hooks.len()) {
                     state.note(format_args!("unhook {nth}"));
-                    assert_eq!(world.unhook(state.hooks[nth].id), state.hooks[nth].event.take().is_some());
+                    let hook = &mut state.hooks[nth];
+                    hook.is_unhooked |= hook.event.is_some();
+                    assert_eq!(world.unhook(hook.id), hook.event.take().is_some());
                 }
             }
             Step::Keep(medium, and_go_back) => {

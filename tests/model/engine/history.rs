@@ -100,8 +100,8 @@ impl Past {
                 row.values.extend(state.model.rows.get(entity).and_then(|old| old.values.get_key_value(&Kind::Sprite)));
             }
         }
-        let revived = if let Way::Rewind(_) = self.way { &self.hooks[..] } else { &[] };
-        state.follow_ids(&model, &self.keys, revived, !matches!(self.way, Way::Restore | Way::Rewind(_)));
+        let saved = if let Way::Rewind(_) = self.way { &self.hooks[..] } else { &[] };
+        state.follow_ids(&model, &self.keys, saved);
         (state.issued, state.keys) = (self.issued, self.keys);
         if let Way::Rewind(places) = self.way {
             state.model = model;

@@ -43,6 +43,8 @@ pub struct Hook {
     pub id: HookId,
     /// `None` once it is unhooked, or has gone with its id.
     pub event: Option<Event>,
+    /// If so, no rewind brings it back.
+    pub is_unhooked: bool,
     pub calls: Option<Calls>,
 }
 

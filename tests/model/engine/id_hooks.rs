@@ -72,26 +72,22 @@ impl State {
         self.hooks.iter_mut().filter(is_dead).for_each(|hook| hook.event = None);
     }
 
-    /// To be called before the model and the keys become these. An id stays if its entity lives in both models, as a
-    /// tag in both or as the same key. The others lose their hooks, and have those of `revived`.
-    /// With `by_name`, the hooks of a key pass to the one that has its name.
-    pub fn follow_ids(&mut self, model: &Model, keys: &[AnyKey], revived: &[(usize, Moment, Entity)], by_name: bool) {
-        let stays = |state: &State, tag| {
-            let is_alike = state.key(tag) == keys.iter().copied().find(|key| key.entity() == tag);
-            is_alike && state.model.is_alive(tag) && model.is_alive(tag)
-        };
+    /// To be called before the model and the keys become these. A tag's hooks stay if its entity lives and is no key,
+    /// and a key's pass to the one with its name. Those of `saved` that have gone with their id come back, in place of
+    /// any that the id has gained.
+    pub fn follow_ids(&mut self, model: &Model, keys: &[AnyKey], saved: &[(usize, Moment, Entity)]) {
+        let has_gone = |nth: usize| self.hooks[nth].event.is_none() && !self.hooks[nth].is_unhooked;
+        let revived = Vec::from_iter(saved.iter().copied().filter(|it| has_gone(it.0)));
+        let living = || keys.iter().filter(|key| model.is_alive(key.entity()));
         for (nth, moment, tag) in self.id_hooks() {
-            if !stays(self, tag) {
-                let name = self.key(tag).filter(|_| by_name).map(|key| key.name);
-                let heir = keys.iter().find(|key| Some(key.name) == name && model.is_alive(key.entity()));
-                self.hooks[nth].event = heir.map(|key| Event::Id(moment, key.entity()));
-            }
+            let heir = match self.key(tag) {
+                Some(old) => living().find(|key| key.name == old.name).map(|key| key.entity()),
+                None => Some(tag).filter(|&tag| model.is_alive(tag) && living().all(|key| key.entity() != tag)),
+            };
+            let stays = |&id: &Entity| saved.iter().any(|it| it.0 == nth) || revived.iter().all(|it| it.2 != id);
+            self.hooks[nth].event = heir.filter(stays).map(|id| Event::Id(moment, id));
         }
-        for &(nth, moment, tag) in revived {
-            if !stays(self, tag) {
-                self.hooks[nth].event = Some(Event::Id(moment, tag));
-            }
-        }
+        revived.into_iter().for_each(|(nth, moment, tag)| self.hooks[nth].event = Some(Event::Id(moment, tag)));
     }
 
     /// To be called as a hook hears of a removal. If only the despawn of an id explains that, it has certainly begun.

@@ -119,6 +119,9 @@ impl State {
         }
         let given = self.given_id(call).filter(|&id| !dead(id));
         refuse(given.is_some_and(|id| self.frames.iter().any(|frame| frame.dying_ids.contains(&id))), InProgress);
+        let originals = self.originals(call);
+        let is_copied = |&id: &Entity| originals.iter().any(|&original| model.number(Held::Id(original, id)).is_some());
+        refuse(self.frames.iter().flat_map(|frame| &frame.dying_ids).any(is_copied), InProgress);
         // Exactly when a cascade reaches an entity is not promised.
         let busy = call.adds_to().iter().any(|entity| self.doomed.contains(entity))
             || self.targets_of_copies(call).iter().any(|entity| self.doomed.contains(entity))
