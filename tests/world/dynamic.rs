@@ -209,6 +209,37 @@ fn a_query_follows_its_key_to_another_record() {
 }
 
 #[test]
+fn a_query_forgets_the_columns_of_its_keys_old_record() {
+    let mut world = World::new();
+    let mana = world.define_with::<u32>("mana", KeyOptions::new().maybe()).unwrap();
+    let [first, second] = [world.spawn(()), world.spawn(Plain(0))];
+    world.set_key(first, mana, 1).unwrap();
+    let (before, mut query) = (world.snapshot().unwrap(), DynamicQuery::new().read(mana));
+    world.set_key(second, mana, 2).unwrap();
+    assert_eq!(visited(&mut query, &mut world), [first, second]);
+
+    // No table comes or goes, so the epoch goes on.
+    world.despawn(mana.entity()).unwrap();
+    world.component::<A>();
+    world.restore(&before).unwrap();
+    assert_eq!(visited(&mut query, &mut world), [first]);
+}
+
+#[test]
+fn a_chunk_ends_where_an_optional_term_does_even_between_two_words_of_bits() {
+    let mut world = World::new();
+    let entities = list(world.spawn_batch((0..256).map(Plain)));
+    entities[64..128].iter().chain(&entities[192..]).for_each(|&e| world.insert(e, Sometimes(0)).unwrap());
+    let mut chunks = Vec::new();
+    let measure = |chunk: DynamicChunk<'_>| {
+        chunks.push((chunk.entities().len(), chunk.has(0)));
+        Ok(())
+    };
+    DynamicQuery::new().optional(world.component::<Sometimes>()).for_each_chunk(&mut world, measure).unwrap();
+    assert_eq!(chunks, [(64, false), (64, true), (64, false), (64, true)]);
+}
+
+#[test]
 fn the_closures_error_ends_the_run() {
     let mut world = World::new();
     world.spawn((A(0), Plain(0)));
