@@ -24,6 +24,16 @@ fn input_in_another_format_is_not_called_newer_or_damaged() {
 }
 
 #[test]
+fn a_version_in_eight_bytes_is_another_format_whatever_follows() {
+    for version in [1_u64, 2] {
+        for rest in 0..=u8::MAX {
+            let bytes = [&version.to_le_bytes()[..], &[rest; 16]].concat();
+            assert_says(Format::Postcard.refuse(&registry(), &bytes), &[FOREIGN]);
+        }
+    }
+}
+
+#[test]
 fn a_named_or_small_version_is_called_newer() {
     assert_says(Format::Json.refuse(&registry(), br#"{"version": 123}"#), &["version 123", "newer"]);
     for version in [3, 4, 8, 20] {

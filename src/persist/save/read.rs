@@ -358,12 +358,14 @@ fn read_unnamed_save<'de, A: SeqAccess<'de>>(reader: &mut Reader<'_>, mut items:
         return Err(short(reader, len));
     }
     reader.check_version(version, false)?;
-    read_unnamed_fields(reader, Part::Save, 1, items)?;
-    // Every world has a table. This is what postcard makes of a version that is written in eight bytes.
-    if reader.saved.tables.is_empty() {
+    let outcome = read_unnamed_fields(reader, Part::Save, 1, items);
+    // No world gives either, but postcard reads them in the zeros of a version that is written in eight bytes.
+    if reader.saved.fresh == Some(0) {
+        reader.problem = Some(error!(InvalidSave, "{NOT_A_SAVE}: its ids would begin at generation 0"));
+    } else if outcome.is_ok() && reader.saved.tables.is_empty() {
         reader.note(error!(InvalidSave, "{NOT_A_SAVE}: it has no table"));
     }
-    Ok(())
+    outcome
 }
 
 fn read_unnamed_fields<'de, A: SeqAccess<'de>>(
