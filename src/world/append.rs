@@ -35,8 +35,8 @@ impl World {
     /// ```
     ///
     /// # Errors
-    /// Inside a hook or an observer of `other`, or if both worlds have a key and it differs in its options or its layout, or has
-    /// hooks and is being despawned. Neither world is changed.
+    /// Inside a hook or an observer of `other`, or if a key that both worlds have differs in its options or its
+    /// layout, or has hooks here and is being despawned. Neither world is changed.
     ///
     /// # Panics
     /// If a `map_entities` does. All entities have been moved by then, but not all handles mapped, and no hook runs.

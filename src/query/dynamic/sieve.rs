@@ -44,10 +44,14 @@ impl<'a> Sieve<'a> {
             || self.cache.matcher.leaves(self.store).any(|(_, record)| record.descriptor.storage.maybe)
     }
 
-    /// Each filter's record and kind, with its position among the leaves.
+    /// How many leaves lend values. The filters' come after them.
+    fn numbered(&self) -> usize {
+        self.cache.matcher.width() - self.news.len()
+    }
+
+    /// Each filter's position among the leaves, its record's tracking, and the ticks that it reads.
     fn filters(&self) -> impl Iterator<Item = (usize, &'a Tracking, &'a Ticks)> {
-        let leaves =
-            self.cache.matcher.leaves(self.store).enumerate().skip(self.cache.matcher.width() - self.news.len());
+        let leaves = self.cache.matcher.leaves(self.store).enumerate().skip(self.numbered());
         leaves.zip(self.news).map(|((leaf, (_, record)), news)| {
             let (tracking, ticks) = news.ticks(record);
             (leaf, tracking, ticks)
@@ -82,15 +86,14 @@ impl<'a> Sieve<'a> {
     /// As for `list`. The columns must be one entry's, and `among` some of its rows.
     #[inline(always)]
     unsafe fn select(&self, columns: &[u32], word: usize, among: Word) -> Selection {
-        let (mut selection, lent) =
-            (Selection { rows: among, breaks: 0 }, self.cache.matcher.width() - self.news.len());
+        let mut selection = Selection { rows: among, breaks: 0 };
         for (leaf, ((term, record), &column)) in self.cache.matcher.leaves(self.store).zip(columns).enumerate() {
             let Some(presence) = record.presence.get(column as usize).filter(|_| column != NO_ID) else { continue };
             let (bits, before) = (presence.words()[word], word.checked_sub(1).map_or(0, |last| presence.words()[last]));
             if term.need == Need::Present {
                 selection.rows &= bits;
             }
-            if leaf < lent {
+            if leaf < self.numbered() {
                 // The values in a pool are not adjacent.
                 let pooled = if record.descriptor.storage.pooled { bits } else { 0 };
                 selection.breaks |= pooled | (bits ^ (bits << 1 | before >> (WORD - 1)));

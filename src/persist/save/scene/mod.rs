@@ -1,7 +1,7 @@
 //! Scenes: entities under labels, in a form that people write. `docs/scenes.md` defines the format.
 //!
-//! `read` parses one, and `check` follows its links and measures its bytes. A `Scene` that exists has passed both, so only the world can
-//! keep it from being spawned.
+//! `read` parses one, and `check` follows its links and measures its bytes. A `Scene` that exists has passed both,
+//! so only the world can keep it from being spawned.
 
 mod check;
 mod labels;
