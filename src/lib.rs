@@ -113,7 +113,7 @@ pub use component::options::KeyOptions;
 pub use component::tracked::{Mut, Ref};
 pub use component::traits::{ChildOf, Component, Disabled, Relation};
 pub use entity::map::{EntityMap, Moved};
-pub use hook::{observers::On, registry::HookId};
+pub use hook::{lists::HookId, observers::On};
 pub use inspect::{Inspection, Layout};
 pub use links::id::{Each, Id, Ids};
 pub use links::walk::{Ancestors, Descendants};

@@ -57,7 +57,7 @@ dense_ids! {
     /// A cached move between two tables.
     EdgeId, "edges";
     /// Where a table's entry begins in a query's cache.
-    SlotId, "tables";
+    EntryId, "tables";
     /// A relation's record.
     RelationId, "relations";
     /// Where a value is in a pool.

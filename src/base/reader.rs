@@ -79,7 +79,7 @@ pub(crate) struct SavedReaders(Vec<(ReaderId, Seen)>);
 
 impl Readers {
     /// Requires a reader that is bound to this world.
-    pub(crate) fn join(&mut self, reader: &mut Reader) {
+    pub(crate) fn register(&mut self, reader: &mut Reader) {
         if reader.shared.is_none() {
             if self.0.len() == self.0.capacity() {
                 // The room that is left pays for the next search.

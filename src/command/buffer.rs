@@ -301,7 +301,7 @@ impl Commands {
             fail(foreign);
             return 0;
         }
-        world.flush();
+        world.prepare_change();
         // Taken out, so that a panic leaves none.
         let mut claims = mem::take(&mut self.claims);
         let mut skipped = 0;
@@ -420,7 +420,7 @@ const FOREIGN: &str = "these commands were queued through another world's `Spawn
 #[inline]
 fn call<R>(world: &mut World, command: impl FnOnce(&mut World) -> R) -> R {
     let result = world.call_back(command);
-    world.flush();
+    world.prepare_change();
     result
 }
 

@@ -3,7 +3,7 @@
 //! Hooks are listed by component, but the record of a tag or a key goes with its entity, and a restore or a load can
 //! make it anew under another number. So each such id is noted here, and its hooks are moved after it or dropped.
 
-use super::registry::{Callback, HookId, Hooks, Moment};
+use super::lists::{Callback, HookId, Hooks, Moment};
 use crate::base::hash::{Map, Set};
 use crate::base::sync::{Ordering::Relaxed, UnmodelledU64};
 use crate::base::{handle::Entity, ids::ComponentId};
@@ -38,7 +38,7 @@ impl<C> IdHook<C> {
     /// Whether its id is alive in a store, and is still a tag or the same key.
     fn has_id_in(&self, store: &Store) -> bool {
         match (self.id.0, store.expect_component(self.id)) {
-            (Form::Plain(_), Ok(component)) => !matches!(store.registry()[component].role, Role::Key(_)),
+            (Form::Plain(_), Ok(component)) => !matches!(store.records()[component].role, Role::Key(_)),
             (_, component) => component.is_ok(),
         }
     }
@@ -64,7 +64,7 @@ impl<C> Default for HookedIds<C> {
 impl<C> HookedIds<C> {
     /// Hears of a new hook on a component of any kind.
     pub(super) fn added(&mut self, store: &Store, component: ComponentId, hook: HookId) {
-        if let Some(id) = store.id_for(&store.registry()[component]).filter(|id| !id.entities()[0].is_type()) {
+        if let Some(id) = store.id_for(&store.records()[component]).filter(|id| !id.entities()[0].is_type()) {
             self.by_entity.insert(id.entities()[0], (id, component));
             self.flags.entry(hook).or_default();
             self.saved = None;
@@ -76,7 +76,7 @@ impl<C> HookedIds<C> {
         let Some(flag) = self.flags.remove(&hook) else { return };
         flag.store(1, Relaxed);
         self.saved = None;
-        store.registry()[component].entity.filter(|_| !has_others).inspect(|entity| _ = self.by_entity.remove(entity));
+        store.records()[component].entity.filter(|_| !has_others).inspect(|entity| _ = self.by_entity.remove(entity));
     }
 
     pub(super) fn compact(&mut self) {
@@ -130,7 +130,7 @@ impl<C> Hooks<C> {
         let mut entities = Vec::new();
         for (entity, component) in self.hooked_ids() {
             // A record that has been made anew has not been told of its hooks.
-            let is_kept = store.registry().records.get(component.index()).is_some_and(|record| record.hooked);
+            let is_kept = store.records().all.get(component.index()).is_some_and(|record| record.hooked);
             if is_kept && wanted(entity) {
                 store.set_hooked(component, false);
             }
@@ -151,7 +151,7 @@ impl<C> Hooks<C> {
         let (mut hooks, mut keys) = (self.take_where(store, |entity| reborn.contains(&entity)), None);
         for own in &mut hooks {
             if let Form::Key(key) = &mut own.id.0
-                && store.registry().keyed(*key).is_none()
+                && store.records().keyed(*key).is_none()
             {
                 *key = keys.get_or_insert_with(|| store.keys_by_definition()).find_like(*key);
             }

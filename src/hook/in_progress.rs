@@ -2,7 +2,7 @@
 //!
 //! All marks are on stacks, so that an operation undoes its own, on return or on unwind, by going back to a checkpoint.
 
-use super::registry::{HookId, Subject};
+use super::lists::{HookId, Subject};
 use crate::base::{handle::Entity, hash::Map, ids::ComponentId, vec_bytes};
 use alloc::{sync::Arc, vec::Vec};
 use bitvec::vec::BitVec;

@@ -4,6 +4,6 @@
 
 pub(crate) mod ids;
 pub(crate) mod in_progress;
+pub(crate) mod lists;
 pub(crate) mod observers;
-pub(crate) mod registry;
 mod roster;

@@ -1,6 +1,6 @@
 //! The observers of each event type and of each entity, in the order in which they were registered.
 
-use super::{registry::HookId, roster::Roster};
+use super::{lists::HookId, roster::Roster};
 use crate::base::{handle::Entity, hash::Map, sync::unique, type_map::TypeMap, vec_bytes};
 use alloc::{sync::Arc, vec::Vec};
 use core::any::{Any, TypeId};

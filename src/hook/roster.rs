@@ -4,7 +4,7 @@
 //! pays for at most one move, and a list without callbacks has no entries. Whoever walks the list keeps an id, and a
 //! position as a hint: that is right unless gaps have been closed since.
 
-use super::registry::HookId;
+use super::lists::HookId;
 use crate::base::vec_bytes;
 use alloc::{sync::Arc, vec::Vec};
 

@@ -51,12 +51,12 @@ impl World {
         let store = &self.store;
         self.expect_alive(entity)?;
         let (mut components, mut links) = (Vec::new(), [Vec::new(), Vec::new()]);
-        let records = store.components(entity).map(|component| &store.registry()[component]);
+        let records = store.components(entity).map(|component| &store.records()[component]);
         components
             .extend(records.filter(|record| record.is_nameable()).map(|record| (record.to_string(), note(record))));
         for (relation, side) in store.sides(entity) {
             let ends = store.linked(relation, side, entity).map(|other| End::of(other, store));
-            links[side as usize].push((store.face(relation).to_string(), ends.collect()));
+            links[side as usize].push((store.source_record(relation).to_string(), ends.collect()));
         }
         components.sort_unstable();
         links.iter_mut().for_each(|relations| relations.sort_unstable());
@@ -101,8 +101,8 @@ impl fmt::Display for Inspection {
 
 impl End {
     fn of(entity: Entity, store: &Store) -> End {
-        let component = if entity.is_type() { store.registry().by_entity.get(&entity) } else { None };
-        End { type_name: component.map(|&component| store.registry()[component].descriptor.name), entity }
+        let component = if entity.is_type() { store.records().by_entity.get(&entity) } else { None };
+        End { type_name: component.map(|&component| store.records()[component].descriptor.name), entity }
     }
 
     fn label(&self) -> String {

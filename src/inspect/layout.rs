@@ -59,7 +59,7 @@ impl World {
     /// assert!(layout.to_svg().contains(">Position<"));
     /// ```
     pub fn layout(&self) -> Layout {
-        let (tables, records) = (self.store.tables(), &self.store.registry().records);
+        let (tables, records) = (self.store.tables(), &self.store.records().all);
         let (mut rows, mut positions) = (Vec::new(), vec![None; tables.count()]);
         for table in tables.ordinary() {
             positions[table.index()] = Some(rows.len());

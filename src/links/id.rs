@@ -120,10 +120,10 @@ impl Store {
             Some(Resolved { component: self.relations()[relation].column(Side::Out), link: Some((relation, target)) })
         };
         let resolved = match id.0 {
-            Form::Plain(entity) => (self.registry().by_entity.get(&entity))
-                .filter(|&&component| self.registry()[component].is_nameable())
+            Form::Plain(entity) => (self.records().by_entity.get(&entity))
+                .filter(|&&component| self.records()[component].is_nameable())
                 .map(|&component| Resolved { component, link: None }),
-            Form::Key(key) => self.registry().keyed(key).map(|component| Resolved { component, link: None }),
+            Form::Key(key) => self.records().keyed(key).map(|component| Resolved { component, link: None }),
             Form::Pair(relation, target) => links(relation, Some(target)),
             Form::AnyTarget(relation) => links(relation, None),
         };
@@ -134,7 +134,7 @@ impl Store {
     pub(crate) fn expect_id(&self, id: Id) -> Result<()> {
         let dead = id.entities().into_iter().find(|&entity| self.entities().locate(entity).is_none());
         match (id.0, dead) {
-            (Form::Key(key), _) if self.registry().keyed(key).is_none() => Err(error!(
+            (Form::Key(key), _) if self.records().keyed(key).is_none() => Err(error!(
                 InvalidId,
                 "the key {id:?} names no component here; find it again with `World::key` or `World::byte_key`"
             )),
@@ -147,10 +147,10 @@ impl Store {
     /// `expect_id` does, and for an id of links.
     pub(crate) fn expect_component(&self, id: Id) -> Result<ComponentId> {
         self.expect_id(id)?;
-        let known = id.entity().map(|entity| self.registry().by_entity.get(&entity).copied());
+        let known = id.entity().map(|entity| self.records().by_entity.get(&entity).copied());
         match known {
             Some(None) => Ok(ComponentId::UNKNOWN),
-            Some(Some(component)) if self.registry()[component].is_nameable() => Ok(component),
+            Some(Some(component)) if self.records()[component].is_nameable() => Ok(component),
             _ => {
                 Err(error!(InvalidId, "`{}` stands for links, and not for a component, a tag or a key", self.label(id)))
             }
@@ -159,7 +159,7 @@ impl Store {
 
     pub(crate) fn name_of(&self, id: Id) -> Option<String> {
         self.expect_id(id).ok()?;
-        let record = &self.registry()[*self.registry().by_entity.get(&id.entities()[0])?];
+        let record = &self.records()[*self.records().by_entity.get(&id.entities()[0])?];
         Some(match id.0 {
             _ if matches!(record.role, Role::Tag) => return None,
             Form::Plain(_) | Form::Key(_) => record.to_string(),
@@ -180,7 +180,7 @@ impl Store {
     }
 
     pub(crate) fn ids(&self, entity: Entity) -> Ids {
-        let mut ids = Vec::from_iter(self.components(entity).filter_map(|held| self.id_for(&self.registry()[held])));
+        let mut ids = Vec::from_iter(self.components(entity).filter_map(|held| self.id_for(&self.records()[held])));
         for (relation, side) in self.sides(entity).filter(|&(_, side)| side == Side::Out) {
             let pair = |target| Id::pair(self.relation_entity(relation), target);
             ids.extend(self.linked(relation, side, entity).map(pair));

@@ -16,7 +16,7 @@ pub(crate) fn expect_hierarchy<R: Relation>() {
 impl Store {
     /// The relations in which an entity has sources that go when it does. Their order must not become visible.
     #[inline]
-    pub(crate) fn cascading(&self, entity: Entity) -> impl Iterator<Item = RelationId> {
+    pub(crate) fn despawning_relations(&self, entity: Entity) -> impl Iterator<Item = RelationId> {
         let cascades = |&(relation, side): &_| side == Side::In && self.relations()[relation].rules.despawn_sources;
         self.typed_sides(entity).filter(cascades).map(|(relation, _)| relation)
     }
@@ -26,7 +26,7 @@ impl Store {
     pub(crate) fn stack_dependants(&self, entity: Entity, mut push: impl FnMut(RelationId, Entity)) {
         let sources = |relation| self.linked(relation, Side::In, entity);
         let push_all = |relation| sources(relation).rev().for_each(|source| push(relation, source));
-        let mut cascading = self.cascading(entity);
+        let mut cascading = self.despawning_relations(entity);
         let first = cascading.next();
         let mut others: Vec<_> = cascading.collect();
         if others.is_empty() {

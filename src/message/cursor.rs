@@ -38,7 +38,7 @@ pub(super) struct Cursor {
     /// 0 while the subscription lives, and then a number that is larger the later it was dropped.
     closed: AtomicU64,
     /// 0 unless it rewinds, and then a number that no other cursor has.
-    joined: AtomicU64,
+    registered: AtomicU64,
     /// `STARTS_AGAIN`, `LAPSES` or `LAPSED`.
     fate: AtomicU64,
     pub(super) bell: Arc<Bell>,
@@ -52,8 +52,8 @@ const LAPSED: u64 = 2;
 
 impl Cursor {
     pub(super) fn new(position: u64, missed: u64, bell: Arc<Bell>) -> Cursor {
-        let [position, missed, closed, joined, fate] = [position, missed, 0, 0, STARTS_AGAIN].map(AtomicU64::new);
-        Cursor { position, missed, closed, joined, fate, bell }
+        let [position, missed, closed, registered, fate] = [position, missed, 0, 0, STARTS_AGAIN].map(AtomicU64::new);
+        Cursor { position, missed, closed, registered, fate, bell }
     }
 
     #[inline]
@@ -76,15 +76,15 @@ impl Cursor {
         self.missed.store(self.missed() + to.saturating_sub(self.position().max(from)), Ordering::Relaxed);
     }
 
-    pub(super) fn join(&self, lapses: bool) {
-        if self.joined() == 0 {
-            self.joined.store(unique(), Ordering::Relaxed);
+    pub(super) fn register(&self, lapses: bool) {
+        if self.registered() == 0 {
+            self.registered.store(unique(), Ordering::Relaxed);
             self.fate.store(if lapses { LAPSES } else { STARTS_AGAIN }, Ordering::Relaxed);
         }
     }
 
-    pub(super) fn joined(&self) -> u64 {
-        self.joined.load(Ordering::Relaxed)
+    pub(super) fn registered(&self) -> u64 {
+        self.registered.load(Ordering::Relaxed)
     }
 
     #[inline]
@@ -94,7 +94,7 @@ impl Cursor {
 
     /// Whether a checkpoint holds its place.
     pub(super) fn is_rewinding(&self) -> bool {
-        self.joined() != 0 && !self.has_lapsed() && self.closed_at().is_none()
+        self.registered() != 0 && !self.has_lapsed() && self.closed_at().is_none()
     }
 
     /// For a rewind to a checkpoint that holds its place. It no longer has lapsed.

@@ -38,8 +38,8 @@ impl<M: Send + Sync + 'static> Subscription<M> {
     }
 
     /// Makes it rewind. With `lapses`, a rewind to before now leaves it to start again at `LazySubscription::bind`.
-    pub(crate) fn join(&self, lapses: bool) {
-        self.cursor.join(lapses);
+    pub(crate) fn register(&self, lapses: bool) {
+        self.cursor.register(lapses);
     }
 
     /// `channel` is its own.
@@ -106,7 +106,7 @@ impl<M: Send + Sync + 'static> LazySubscription<M> {
         }
         let cursor = if from_now { channel.open_at_end() } else { channel.open() };
         if self.rewinds_with == Some(world) {
-            cursor.join(true);
+            cursor.register(true);
         }
         self.subscription = Some(Subscription { cursor, message: PhantomData });
     }
@@ -114,7 +114,7 @@ impl<M: Send + Sync + 'static> LazySubscription<M> {
     /// `channel` is the world's, if it has one.
     pub(crate) fn rewind_with(&mut self, channel: Option<&Channel<M>>, world: u64) {
         self.rewinds_with = Some(world);
-        self.to(channel).inspect(|subscription| subscription.join(true));
+        self.to(channel).inspect(|subscription| subscription.register(true));
     }
 }
 

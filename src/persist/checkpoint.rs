@@ -83,7 +83,7 @@ impl Drop for Rewinding<'_> {
         let Rewinding { world, checkpoint, replaced } = self;
         let mut gone = (Vec::new(), Vec::new());
         if *replaced {
-            world.flush();
+            world.prepare_change();
             gone.0 = world.hooks.follow_ids(&mut world.store, &checkpoint.hooks);
             world.timelines.end(world.store.entities(), Some(checkpoint.timeline));
             world.readers.rewind(&checkpoint.readers);
@@ -140,7 +140,7 @@ impl World {
     /// If a value's `Clone` or `Drop` does. The checkpoint then holds nothing to rewind to, and can be filled again.
     pub fn checkpoint_into(&mut self, checkpoint: &mut Checkpoint) -> Result<()> {
         expect_cloneable(&self.store)?;
-        self.flush();
+        self.prepare_change();
         checkpoint.world = None;
         checkpoint.timeline = self.timelines.count;
         checkpoint.image.capture_exact(&mut self.store);

@@ -29,7 +29,7 @@ impl World {
     /// the timeline that a snapshot was taken in, and `None` for a save. This ends the `commit` that replaced them.
     /// The world is valid before this drops a message or a callback. The caller then settles the indexes.
     pub(crate) fn contents_replaced(&mut self, source: Option<u64>, commit: Commit) {
-        self.flush();
+        self.prepare_change();
         self.timelines.end(self.store.entities(), source);
         let gone: Vec<_> = self.observers.entities().filter(|&entity| !self.contains(entity)).collect();
         let observers: Vec<_> = gone.into_iter().map(|entity| self.observers.remove_entity(entity)).collect();
@@ -37,7 +37,7 @@ impl World {
 
         self.store.logs().for_each(|(_, log)| log.discard_unread());
         self.store.renote();
-        self.observers.entities().for_each(|entity| self.store.note(entity));
+        self.observers.entities().for_each(|entity| self.store.mark_for_cleanup(entity));
         commit.end();
 
         self.channels.discard_unread();

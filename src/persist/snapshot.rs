@@ -20,7 +20,7 @@ pub struct Snapshot {
 
 /// Fails if a value that a snapshot would hold cannot be cloned.
 pub(super) fn expect_cloneable(store: &Store) -> Result<()> {
-    let records = store.registry().records.iter().enumerate();
+    let records = store.records().all.iter().enumerate();
     for (position, record) in
         records.filter(|(_, record)| !record.descriptor.can_clone() && !record.descriptor.transient)
     {
@@ -40,7 +40,7 @@ pub(super) fn expect_cloneable(store: &Store) -> Result<()> {
         if !record.pool().descriptor().can_clone()
             && let Some(source) = store.all_holders(record.column(Side::Out)).next()
         {
-            return Err(not_clone(source, store.face(RelationId::new(position))));
+            return Err(not_clone(source, store.source_record(RelationId::new(position))));
         }
     }
     Ok(())
@@ -121,7 +121,7 @@ impl World {
     pub fn try_clone(&self) -> Result<World> {
         expect_cloneable(&self.store)?;
         let mut clone = World::around(self.store.duplicate());
-        clone.flush();
+        clone.prepare_change();
         clone.store.renote();
         clone.store.settle();
         Ok(clone)

@@ -13,7 +13,7 @@ use super::terms::{Column, Lookup, Terms};
 use crate::base::ids::{ColumnId, DenseId, NO_ID, Row, TableId};
 use crate::base::word::{WORD, Word, bit};
 use crate::column::columns::Head;
-use crate::store::{Store, record::Record, registry::Registry};
+use crate::store::{Store, record::Record, records::Records};
 use alloc::vec::Vec;
 use core::{any::TypeId, num::NonZero, ptr::NonNull};
 
@@ -126,8 +126,8 @@ impl<const MATCHED: bool> Lookup for Resolved<MATCHED> {
     }
 
     #[inline(always)]
-    unsafe fn record(self, registry: &Registry, key: TypeId) -> &Record {
-        registry.of(key)
+    unsafe fn record(self, records: &Records, key: TypeId) -> &Record {
+        records.of(key)
     }
 
     #[inline(always)]
@@ -171,13 +171,13 @@ impl Cache {
     pub(super) unsafe fn resolve(&mut self, store: &Store, form: Form) {
         let (tables, mut memo) = (store.tables(), core::mem::take(&mut self.addresses));
         // Ids that differ from row to row are checked on the slow path, so no table may take the fast one.
-        let reach = if self.matcher.route == Route::Tables { self.slot_of.flat().len() } else { 0 };
+        let reach = if self.matcher.route == Route::Tables { self.entry_of.flat().len() } else { 0 };
         let (known, then) = (memo.whys.len().min(reach), memo.true_at);
         memo.words.resize(reach * form.stride, None);
         memo.whys.resize(reach, Why::ASK_ROW);
         let mut renew = |table: TableId| {
             let words = &mut memo.words[table.index() * form.stride..][..form.stride];
-            match self.slot_of.get(table) {
+            match self.entry_of.get(table) {
                 Some(slot) => self.write_words(store, &self.slots[slot.index() + HEADER..], words),
                 None => {
                     memo.columns.clear();

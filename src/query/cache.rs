@@ -13,7 +13,7 @@ use super::picks::Picks;
 use super::term::{Parts, Term, Usage};
 use super::terms::Terms;
 use super::trail::Trail;
-use crate::base::ids::{DenseId, NO_ID, SlotId, TableId};
+use crate::base::ids::{DenseId, EntryId, NO_ID, TableId};
 use crate::base::{reader::Reader, reader::Readers, table_index::TableIndex};
 use crate::store::{Store, record::Record, tables::Flags};
 use alloc::vec::Vec;
@@ -59,10 +59,10 @@ pub(crate) struct Cache {
     /// An entry for the whole of each matching table, in table order. A query that goes by sources has them only for the
     /// tables in which it has met a source, in any order.
     pub(super) slots: Vec<u32>,
-    /// Whether `slots` has entries that are out of order, or that `slot_of` no longer names.
+    /// Whether `slots` has entries that are out of order, or that `entry_of` no longer names.
     untidy: bool,
     /// Where in `slots` each matching table's entry begins.
-    pub(super) slot_of: TableIndex<SlotId>,
+    pub(super) entry_of: TableIndex<EntryId>,
     pub(super) addresses: Addresses,
     course: Course,
     merged: Vec<u32>,
@@ -88,11 +88,11 @@ impl Cache {
     }
 
     /// Makes the query one of a world's rewinding readers.
-    pub(super) fn join(&mut self, store: &Store, readers: &mut Readers) {
+    pub(super) fn register_reader(&mut self, store: &Store, readers: &mut Readers) {
         if !self.reader.bind(store.id()) {
             self.invalidate();
         }
-        readers.join(&mut self.reader);
+        readers.register(&mut self.reader);
     }
 
     pub(super) fn stride(&self) -> usize {
@@ -146,10 +146,10 @@ impl Cache {
                     self.examine(store, table);
                 }
             }
-            if self.slots.len() > 2 * self.slot_of.len() * self.stride() {
+            if self.slots.len() > 2 * self.entry_of.len() * self.stride() {
                 self.tidy(store);
             }
-            self.slot_of.cover(tables.count());
+            self.entry_of.cover(tables.count());
         }
         (self.epoch, self.version) = (store.epoch(), tables.version());
         (self.tables_seen, self.logged) = (tables.count(), tables.logged());
@@ -161,43 +161,43 @@ impl Cache {
     /// # Safety
     /// The matcher's terms have been resolved in this store, in this epoch.
     #[inline(always)]
-    pub(super) unsafe fn examine(&mut self, store: &Store, table: TableId) -> Option<SlotId> {
+    pub(super) unsafe fn examine(&mut self, store: &Store, table: TableId) -> Option<EntryId> {
         let end = self.slots.len();
         self.slots.extend([table.raw(), 0, 0]);
         self.slots.extend(self.matcher.columns(store, table));
         // SAFETY: passed on from the caller.
         let matches = unsafe { self.matcher.obstacle(store, table, &self.slots[end + HEADER..]) }.is_none();
-        match (self.slot_of.get(table), matches) {
+        match (self.entry_of.get(table), matches) {
             (None, true) => {
                 self.untidy |= end > 0 && self.slots[end - self.stride() + TABLE] > table.raw();
-                self.slot_of.insert(table, SlotId::new(end));
-                return Some(SlotId::new(end));
+                self.entry_of.insert(table, EntryId::new(end));
+                return Some(EntryId::new(end));
             }
             (Some(slot), true) => self.slots.copy_within(end.., slot.index()),
             (Some(_), false) => {
-                self.slot_of.remove(table);
+                self.entry_of.remove(table);
                 self.untidy = true;
             }
             (None, false) => {}
         }
         self.slots.truncate(end);
-        self.slot_of.get(table)
+        self.entry_of.get(table)
     }
 
-    /// Leaves in `slots` only the entries that `slot_of` names, in table order.
+    /// Leaves in `slots` only the entries that `entry_of` names, in table order.
     #[cold]
     fn tidy(&mut self, store: &Store) {
         let (stride, old) = (self.stride(), core::mem::take(&mut self.slots));
         let mut entries: Vec<_> = old.chunks_exact(stride).enumerate().collect();
         let table = |entry: &[u32]| TableId::from_raw(entry[TABLE]);
-        entries.retain(|&(position, entry)| self.slot_of.get(table(entry)) == Some(SlotId::new(position * stride)));
+        entries.retain(|&(position, entry)| self.entry_of.get(table(entry)) == Some(EntryId::new(position * stride)));
         entries.sort_by_key(|(_, entry)| entry[TABLE]);
         for (_, entry) in entries {
-            self.slot_of.remove(table(entry));
-            self.slot_of.insert(table(entry), SlotId::new(self.slots.len()));
+            self.entry_of.remove(table(entry));
+            self.entry_of.insert(table(entry), EntryId::new(self.slots.len()));
             self.slots.extend_from_slice(entry);
         }
-        self.slot_of.cover(store.tables().count());
+        self.entry_of.cover(store.tables().count());
         self.untidy = false;
     }
 

@@ -4,7 +4,7 @@
 
 #![allow(unsafe_code)]
 
-use super::leaf::{Keyed, Leaf, how};
+use super::leaf::{Leaf, NamesRecord, how};
 use super::miss::Why;
 use super::term::{Need, Term};
 use super::terms::{ChunkFetch, Fetch, Lookup, ReadOnlyFetch, Terms};
@@ -278,7 +278,7 @@ type Holds<K> = Leaf<K, { how::HOLDS }>;
 pub struct Lacks<K>(PhantomData<K>);
 
 // SAFETY: one leaf, which reads only presence bits.
-unsafe impl<K: Keyed> Terms for Lacks<K> {
+unsafe impl<K: NamesRecord> Terms for Lacks<K> {
     const WIDTH: usize = 1;
     const WORDS: usize = Holds::<K>::WORDS;
     const DENSE: bool = !K::MAYBE;
@@ -451,10 +451,10 @@ unsafe impl<Q: ChunkFetch> ChunkFetch for Optional<Q> {
 /// Whether a row holds `K`.
 pub type Flag<K> = Optional<Holds<K>, true>;
 
-super::leaf::read_only!([K: Keyed] Flag<K>: bool, |cursor, row, _| Self::present_at(cursor, row).is_some());
+super::leaf::read_only!([K: NamesRecord] Flag<K>: bool, |cursor, row, _| Self::present_at(cursor, row).is_some());
 
 // SAFETY: it reads only presence bits.
-unsafe impl<K: Keyed> ChunkFetch for Flag<K> {
+unsafe impl<K: NamesRecord> ChunkFetch for Flag<K> {
     const UNIFORM: bool = !K::MAYBE;
 
     type Chunk<'w> = bool;

@@ -2,7 +2,7 @@
 
 use super::combinators::{Flag, Optional};
 use super::entities::EntityList;
-use super::leaf::{Keyed, Leaf, how};
+use super::leaf::{Leaf, NamesRecord, how};
 use super::terms::{Fetch, ReadOnlyFetch};
 use crate::base::handle::Entity;
 use crate::component::mode::{Mutable, Tracked, Write};
@@ -114,7 +114,7 @@ leaf_data! {
     [T: Component] &T = Leaf<T, { how::READS }>: &'w T, &'w T;
     [T: Mutable] &mut T = Leaf<T, { how::WRITES }>: Write<'w, T>, &'w T;
     [T: Tracked] Ref<'_, T> = Leaf<T, { how::WATCHES }>: Ref<'w, T>, Ref<'w, T>;
-    [T: Keyed] Has<T> = Flag<T>: bool, bool;
+    [T: NamesRecord] Has<T> = Flag<T>: bool, bool;
 }
 
 impl<D: QueryData> QueryData for Option<D> {

@@ -1,7 +1,7 @@
 //! What a query asks without yielding it. Each public filter names the `Terms` that do its work.
 
 use super::combinators::{AnyOf, Lacks};
-use super::leaf::{Keyed, Leaf, how};
+use super::leaf::{Leaf, NamesRecord, how};
 use super::terms::Terms;
 use crate::component::mode::Tracked;
 use core::marker::PhantomData;
@@ -38,11 +38,11 @@ pub struct Changed<T: Tracked>(PhantomData<fn() -> T>);
 /// Passes entities that pass at least one of a tuple of filters.
 pub struct Or<T>(PhantomData<fn() -> T>);
 
-impl<T: Keyed> QueryFilter for With<T> {
+impl<T: NamesRecord> QueryFilter for With<T> {
     type Terms = Leaf<T, { how::HOLDS }>;
 }
 
-impl<T: Keyed> QueryFilter for Without<T> {
+impl<T: NamesRecord> QueryFilter for Without<T> {
     type Terms = Lacks<T>;
 }
 

@@ -225,9 +225,9 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
     }
 
     /// Makes the query one of a world's rewinding readers, if it has anything to rewind.
-    pub(crate) fn join(&mut self, store: &Store, readers: &mut Readers) {
+    pub(crate) fn register_reader(&mut self, store: &Store, readers: &mut Readers) {
         if Whole::<D, F>::TICKS {
-            self.cache.join(store, readers);
+            self.cache.register_reader(store, readers);
         }
     }
 

@@ -19,7 +19,7 @@ use crate::base::tick::{Run, Seen};
 use crate::base::word::{WORD, Word, retain};
 use crate::component::traits::Relation;
 use crate::entity::Slot;
-use crate::store::{Store, record::Side, relations::side_key};
+use crate::store::{Store, record::Side, relations::side_type};
 use core::{marker::PhantomData, slice};
 
 /// A query term that yields `D` of the entity's first target in `R`, and matches if that target matches `D` and `F`.
@@ -153,7 +153,7 @@ impl<R: Relation, D: Fetch, F: Terms, Named, const UP: bool> Join<R, D, F, Named
         // SAFETY: passed on from the caller, and the tables are the store's.
         unsafe {
             let store = &*far.store;
-            let tables = store.registry().of(side_key::<R>(Side::In)).in_order();
+            let tables = store.records().of(side_type::<R>(Side::In)).in_order();
             let matches =
                 |&table| store.tables().is_ordinary(table) && <(D, F)>::enter(&far.base, Direct(table)).is_some();
             tables.len() <= WORD / 4 && tables.iter().all(matches)

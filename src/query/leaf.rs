@@ -22,7 +22,7 @@ use core::{marker::PhantomData, ptr, ptr::NonNull, slice};
 /// A type that names a record: a component, or one side of a relation.
 ///
 /// # Safety
-/// The record that is registered under `KEY` is maybe exactly if `MAYBE`, is pooled exactly if `POOLED`, and has ticks
+/// The record that is registered under `TYPE` is maybe exactly if `MAYBE`, is pooled exactly if `POOLED`, and has ticks
 /// if `TRACKED`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component",
@@ -30,8 +30,8 @@ use core::{marker::PhantomData, ptr, ptr::NonNull, slice};
     note = "a type of your own needs `#[derive(Component)]`; wrap one from another crate in a struct that has it",
     note = "for a relation `R`, name `Targets<R>` or `Sources<R>`"
 )]
-pub unsafe trait Keyed: 'static {
-    const KEY: TypeId;
+pub unsafe trait NamesRecord: 'static {
+    const TYPE: TypeId;
     const MAYBE: bool;
     const TRACKED: bool = false;
     const POOLED: bool = false;
@@ -41,14 +41,14 @@ pub unsafe trait Keyed: 'static {
     type Extra: Copy;
 
     /// # Safety
-    /// `record` is the one under `KEY`, or has no columns.
+    /// `record` is the one under `TYPE`, or has no columns.
     unsafe fn extra(store: &Store, record: &Record) -> Self::Extra;
 }
 
 // SAFETY: a component's record is made by `Descriptor::of`, from the same constants.
 #[diagnostic::do_not_recommend]
-unsafe impl<T: Component> Keyed for T {
-    const KEY: TypeId = TypeId::of::<T>();
+unsafe impl<T: Component> NamesRecord for T {
+    const TYPE: TypeId = TypeId::of::<T>();
     const MAYBE: bool = T::MAYBE;
     const TRACKED: bool = is_tracked::<T>();
     const POOLED: bool = is_pooled::<T>();
@@ -128,7 +128,7 @@ impl<X> LeafCursor<X> {
     }
 }
 
-impl<K: Keyed, const HOW: u8> Leaf<K, HOW> {
+impl<K: NamesRecord, const HOW: u8> Leaf<K, HOW> {
     const FILTERS: bool = HOW == how::ADDED || HOW == how::CHANGED;
     const PARTS: Parts = Parts { bits: K::MAYBE, ticks: Self::TICKS };
 
@@ -152,7 +152,7 @@ impl<K: Keyed, const HOW: u8> Leaf<K, HOW> {
 }
 
 // SAFETY: one leaf, which declares a read for whatever looks at values or ticks.
-unsafe impl<K: Keyed, const HOW: u8> Terms for Leaf<K, HOW> {
+unsafe impl<K: NamesRecord, const HOW: u8> Terms for Leaf<K, HOW> {
     const WIDTH: usize = 1;
     const WORDS: usize = Self::PARTS.words();
     const WIDEST: usize = if HOW == how::HOLDS { 0 } else { K::SIZE };
@@ -176,14 +176,14 @@ unsafe impl<K: Keyed, const HOW: u8> Terms for Leaf<K, HOW> {
             _ => Wording::Bare,
         };
         let (name, refusal) = (type_name::<K>(), Refusal::of::<K>(wording));
-        each(Term { key: Key::Type(K::KEY), source: Source::Own, need, usage, parts: Self::PARTS, name, refusal });
+        each(Term { key: Key::Type(K::TYPE), source: Source::Own, need, usage, parts: Self::PARTS, name, refusal });
     }
 
     #[inline(always)]
     unsafe fn base(store: &Store, at: impl Lookup) -> Self::Base {
-        // SAFETY: the lookup gives the record under `K::KEY`, or the one without columns.
+        // SAFETY: the lookup gives the record under `K::TYPE`, or the one without columns.
         unsafe {
-            let record = at.record(store.registry(), K::KEY);
+            let record = at.record(store.records(), K::TYPE);
             LeafBase { record, heads: record.values.heads().as_ptr(), extra: K::extra(store, record) }
         }
     }

@@ -87,10 +87,10 @@ impl Matcher {
     pub(super) fn resolve(&mut self, store: &Store) {
         for (component, term) in self.components.iter_mut().zip(&mut self.terms) {
             *component = match term.key {
-                Key::Type(key) => store.registry().id_of(key).raw(),
+                Key::Type(key) => store.records().id_of(key).raw(),
                 Key::Id(id) => {
                     let component = store.resolve(id).component;
-                    let storage = store.registry()[component].descriptor.storage;
+                    let storage = store.records()[component].descriptor.storage;
                     term.parts = Parts { bits: storage.maybe, ticks: storage.tracked };
                     component.raw()
                 }
@@ -107,7 +107,7 @@ impl Matcher {
         for term in &mut self.terms[self.components.len()..] {
             let Key::Id(id) = term.key else { continue };
             let resolved = store.resolve(id);
-            let (record, entity) = (&store.registry()[resolved.component], id.entities()[0]);
+            let (record, entity) = (&store.records()[resolved.component], id.entities()[0]);
             if record.descriptor.storage.maybe {
                 self.route = self.route.max(Route::Rows);
             }
@@ -140,7 +140,7 @@ impl Matcher {
 
     /// Each leaf, with its record.
     pub(super) fn leaves<'a>(&'a self, store: &'a Store) -> impl Iterator<Item = (&'a Term, &'a Record)> {
-        self.terms.iter().zip(self.components.iter().map(|&raw| &store.registry()[ComponentId::from_raw(raw)]))
+        self.terms.iter().zip(self.components.iter().map(|&raw| &store.records()[ComponentId::from_raw(raw)]))
     }
 
     /// Each id, and whether an entity must have it or must lack it.
@@ -162,7 +162,7 @@ impl Matcher {
     /// only once it is known to have columns, since a cache does not hear when one becomes mapped.
     fn demand<'s>(&self, store: &'s Store, position: usize) -> (&'s Record, Need) {
         let (term, id) = (&self.terms[position], self.ids[position - self.width()]);
-        let record = &store.registry()[id.component];
+        let record = &store.records()[id.component];
         let is_link = matches!(term.key, Key::Id(Id(Form::Pair(..) | Form::AnyTarget(_))));
         match term.need {
             Need::Present if is_link && (id.link.is_none() || store.is_mapped(id)) => (record, Need::Either),
@@ -174,7 +174,7 @@ impl Matcher {
     /// The tables that could match.
     pub(super) fn candidates<'s>(&self, store: &'s Store) -> Candidates<'s> {
         let leaves = self.terms.iter().zip(&self.components);
-        let leaves = leaves.map(|(term, &raw)| (&store.registry()[ComponentId::from_raw(raw)], term.need));
+        let leaves = leaves.map(|(term, &raw)| (&store.records()[ComponentId::from_raw(raw)], term.need));
         let ids = (self.width()..self.terms.len()).map(|position| self.demand(store, position));
         let mut candidates = store.candidates(self.hidden);
         for (record, _) in leaves.chain(ids).filter(|&(_, need)| need == Need::Present) {
@@ -187,7 +187,7 @@ impl Matcher {
     /// Each leaf's raw column id in a table, or `NO_ID`.
     #[inline(always)]
     pub(super) fn columns<'a>(&'a self, store: &'a Store, table: TableId) -> impl Iterator<Item = u32> {
-        let record = |&raw: &u32| &store.registry()[ComponentId::from_raw(raw)];
+        let record = |&raw: &u32| &store.records()[ComponentId::from_raw(raw)];
         self.components.iter().map(record).map(move |record| record.column(table).map_or(NO_ID, ColumnId::raw))
     }
 
@@ -239,7 +239,7 @@ pub(super) fn candidates_of<Q: Terms>(store: &Store) -> Candidates<'_> {
     Q::describe(true, &mut |term: Term| {
         if let Some(key) = term.required_type() {
             // SAFETY: both are this store's.
-            unsafe { candidates.require(store.registry().of(key)) };
+            unsafe { candidates.require(store.records().of(key)) };
         }
     });
     candidates

@@ -80,7 +80,7 @@ impl Why {
         let Some(at) = store.entities().locate(entity) else { return Some(Why::DEAD) };
         let (mut lacking, mut position) = (None, 0);
         Q::describe(true, &mut |term: Term| {
-            if term.required_type().is_some_and(|key| !store.has(entity, store.registry().id_of(key))) {
+            if term.required_type().is_some_and(|key| !store.has(entity, store.records().id_of(key))) {
                 lacking = lacking.or(Some(Why::lacks(position)));
             }
             position += 1;

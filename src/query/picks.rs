@@ -33,7 +33,7 @@ impl Matcher {
     /// Those of `rows` that pass, in a matching table.
     fn select(&self, store: &Store, table: TableId, word: usize, rows: Word) -> Word {
         self.ids().fold(rows, |rows, (id, with)| {
-            let (record, mapped) = (&store.registry()[id.component], store.is_mapped(id));
+            let (record, mapped) = (&store.records()[id.component], store.is_mapped(id));
             let mut holders = match record.column(table) {
                 Some(column) => record.presence.get(column.index()).map_or(rows, |bits| rows & bits.words()[word]),
                 None if mapped => rows,
@@ -77,7 +77,7 @@ impl Cache {
                 if let Some(at) = store.entities().locate_ordinary(source)
                     && self.matcher.ids().all(|(id, with)| store.has_id(source, id) == with)
                     // SAFETY: a current cache has its terms resolved.
-                    && let Some(slot) = self.slot_of.get(at.table).or_else(|| unsafe { self.examine(store, at.table) })
+                    && let Some(slot) = self.entry_of.get(at.table).or_else(|| unsafe { self.examine(store, at.table) })
                 {
                     let (row, entry) = (at.row.index(), &self.slots[slot.index()..][..stride]);
                     push_part(&mut self.picks.entries, entry, row..row + 1, tables.len(at.table));
@@ -101,7 +101,7 @@ impl Cache {
     #[inline(never)]
     pub(super) unsafe fn meet(&mut self, store: &Store, entity: Entity) {
         if let Some(at) = store.entities().locate_ordinary(entity)
-            && self.slot_of.get(at.table).is_none()
+            && self.entry_of.get(at.table).is_none()
             && self.matcher.refusing_id(store, entity).is_none()
         {
             self.matcher.resolve_ids(store);

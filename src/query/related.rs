@@ -6,7 +6,7 @@
 #![allow(unsafe_code)]
 
 use super::data::{QueryData, RawItem, RawRead, leaf_data};
-use super::leaf::{Keyed, Leaf, LeafCursor, how, read_only};
+use super::leaf::{Leaf, LeafCursor, NamesRecord, how, read_only};
 use super::terms::{Fetch, ReadOnlyFetch};
 use crate::base::{handle::Entity, tick::Run, version::VersionCell};
 use crate::column::pool::Pool;
@@ -15,7 +15,7 @@ use crate::store::Store;
 use crate::store::record::{Record, Role, Side};
 use crate::store::relations::iter::{Ends, Linked};
 use crate::store::relations::lists::{List, Lists};
-use crate::store::relations::side_key;
+use crate::store::relations::side_type;
 use crate::store::relations::values::{Links, LinksMut};
 use core::{any::TypeId, marker::PhantomData, ptr};
 
@@ -44,8 +44,8 @@ pub struct Arrays {
 macro_rules! side {
     ($($term:ident $side:ident)*) => {$(
         // SAFETY: both sides of a relation are registered as untracked maybe components without a pool, under these keys.
-        unsafe impl<R: Relation> Keyed for $term<R> {
-            const KEY: TypeId = side_key::<R>(Side::$side);
+        unsafe impl<R: Relation> NamesRecord for $term<R> {
+            const TYPE: TypeId = side_type::<R>(Side::$side);
             const MAYBE: bool = true;
 
             type Extra = Arrays;

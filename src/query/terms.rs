@@ -13,7 +13,7 @@ use crate::base::ids::{ColumnId, ComponentId, DenseId, NO_ID, TableId};
 use crate::base::tick::{Run, Seen, Tick};
 use crate::base::word::{WORD, Word, bit};
 use crate::store::Store;
-use crate::store::{record::Record, registry::Registry};
+use crate::store::{record::Record, records::Records};
 use core::{any::TypeId, ptr, ptr::NonNull, slice};
 
 /// A leaf's column in one table. The fields that its `Parts` leave out mean nothing.
@@ -51,7 +51,7 @@ pub trait Lookup: Copy {
     /// # Safety
     /// A lookup that reads a cache must have as many ids or words left as this and the other two use, and they must be
     /// true of this store.
-    unsafe fn record(self, registry: &Registry, key: TypeId) -> &Record;
+    unsafe fn record(self, records: &Records, key: TypeId) -> &Record;
 
     /// # Safety
     /// See `record`. `heads` must be the record's, and `parts` the leaf's.
@@ -84,9 +84,9 @@ impl<const MATCHED: bool> Lookup for Cached<MATCHED> {
     }
 
     #[inline(always)]
-    unsafe fn record(self, registry: &Registry, _: TypeId) -> &Record {
+    unsafe fn record(self, records: &Records, _: TypeId) -> &Record {
         // SAFETY: the next id is a component's, from this epoch.
-        unsafe { registry.get(ComponentId::from_raw(*self.1)) }
+        unsafe { records.get(ComponentId::from_raw(*self.1)) }
     }
 
     #[inline(always)]
@@ -124,8 +124,8 @@ impl Lookup for Direct {
     }
 
     #[inline(always)]
-    unsafe fn record(self, registry: &Registry, key: TypeId) -> &Record {
-        registry.of(key)
+    unsafe fn record(self, records: &Records, key: TypeId) -> &Record {
+        records.of(key)
     }
 
     #[inline(always)]

@@ -193,7 +193,7 @@ impl<'a, D: QueryData, F: QueryFilter> View<'a, D, F> {
     unsafe fn find_by_ids(store: &Store, cache: &Cache, entity: Entity, seen: Seen) -> Option<Found<D>> {
         let at = store.entities().locate_ordinary(entity)?;
         let passes = || cache.matcher.route == Route::Tables || cache.matcher.refusing_id(store, entity).is_none();
-        let slot = cache.slot_of.get(at.table).filter(|_| passes())?;
+        let slot = cache.entry_of.get(at.table).filter(|_| passes())?;
         // SAFETY: the slot is where the table's entry begins, and the row is a living entity's.
         unsafe {
             let base = cache.base::<Whole<D, F>>(store);

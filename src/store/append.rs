@@ -51,8 +51,8 @@ impl Store {
     /// Requires that the keys which both have are stored alike. A panic before the move leaves every ordinary entity
     /// where it was, and one in a `map_entities` leaves them all moved. The caller settles the indexes.
     pub(crate) fn append(&mut self, other: &mut Store) -> EntityMap {
-        self.flush();
-        other.flush();
+        self.spawn_reserved();
+        other.spawn_reserved();
         other.detach_types();
         let mut translation = self.match_ids(other);
         self.make_room_for(other, &translation);
@@ -99,7 +99,7 @@ impl Store {
     fn detach_types(&mut self) {
         for entity in (0..self.entities.types.len()).map(type_entity) {
             let is_type = |record: &Record| record.entity.is_none_or(Entity::is_type);
-            if !self.components(entity).all(|component| is_type(&self.registry[component])) {
+            if !self.components(entity).all(|component| is_type(&self.records[component])) {
                 self.retain(entity, |_, record| is_type(record));
             }
             self.unlink_from_ordinary(entity);
@@ -109,26 +109,26 @@ impl Store {
     /// Registers the other store's types, and finds those of its keys that this one has too.
     fn match_ids(&mut self, other: &Store) -> Translation {
         let (mut types, mut map) = (Vec::with_capacity(other.entities.types.len()), EntityMap::default());
-        let mut components = vec![ComponentId::UNKNOWN; other.registry.records.len()];
-        for theirs in (0..other.entities.types.len()).map(|position| other.registry.by_entity[&type_entity(position)]) {
-            let ours = match other.registry[theirs].role {
+        let mut components = vec![ComponentId::UNKNOWN; other.records.all.len()];
+        for theirs in (0..other.entities.types.len()).map(|position| other.records.by_entity[&type_entity(position)]) {
+            let ours = match other.records[theirs].role {
                 Role::Links(relation, side) => {
                     let relation = (other.relations[relation].rules.register)(self);
                     self.relations[relation].column(side)
                 }
-                _ => self.register_type(other.registry[theirs].descriptor),
+                _ => self.register_type(other.records[theirs].descriptor),
             };
             components[theirs.index()] = ours;
-            types.push(self.registry[ours].entity.expect("every Rust type has an entity"));
+            types.push(self.records[ours].entity.expect("every Rust type has an entity"));
         }
-        for (record, component) in other.registry.records.iter().zip(&mut components) {
+        for (record, component) in other.records.all.iter().zip(&mut components) {
             let (Some(name), Some(entity)) = (record.role.name(), record.entity) else { continue };
             let found = self.key_named(name, record.descriptor.value_type).or_else(|| {
                 let kept = self.reclaim(name)?;
                 Some(self.define(kept, name, record.descriptor, Some(self.id)))
             });
             if let Some(key) = found {
-                *component = self.registry.by_entity[&key.entity];
+                *component = self.records.by_entity[&key.entity];
                 map.matched.extend(other.is_bare(entity).then_some((entity, key.entity)));
             }
         }
@@ -139,7 +139,7 @@ impl Store {
     /// Whether an entity holds nothing, has no links and serves as no relation. Transient values do not count, since
     /// they must change no id.
     fn is_bare(&self, entity: Entity) -> bool {
-        self.components(entity).all(|component| self.registry[component].descriptor.transient)
+        self.components(entity).all(|component| self.records[component].descriptor.transient)
             && self.mapped_sides(entity).next().is_none()
             && !self.relations.by_entity.contains_key(&entity)
     }
@@ -165,7 +165,7 @@ impl Store {
         let pairs = &mut translation.map.pairs;
         pairs.reserve_exact(other.entities.alive);
         pairs.extend(other.entities.living().zip(0..).map(|(old, skipped)| (old, self.entities.upcoming(skipped))));
-        for (record, component) in other.registry.records.iter().zip(&mut translation.components) {
+        for (record, component) in other.records.all.iter().zip(&mut translation.components) {
             let new = record.entity.and_then(|old| translation.map.get(old));
             let Some(new) = new.filter(|_| *component == ComponentId::UNKNOWN && record.is_nameable()) else {
                 continue;
@@ -192,9 +192,9 @@ impl Store {
         let block = Block { from, to, start: self.tables.len(to), len: other.tables.len(from) };
         let trades = self.prepare_to_receive(to, other.tables.shape(from));
         for component in Vec::from_iter(other.tables.components_among(from, 0..block.len)) {
-            let (id, theirs) = (translation.components[component.index()], &mut other.registry[component]);
+            let (id, theirs) = (translation.components[component.index()], &mut other.records[component]);
             if theirs.is_nameable() {
-                let ours = &mut self.registry[id];
+                let ours = &mut self.records[id];
                 assert!(ours.descriptor.is_stored_like(&theirs.descriptor));
                 // SAFETY: the records are of one type, and both tables have a column. Ours has room for the rows.
                 unsafe {
@@ -252,10 +252,10 @@ impl Store {
             // SAFETY: the table exists, and no row holds a maybe value any longer.
             unsafe { self.tables.set_len(block.from, 0) };
         }
-        if self.registry.noted.any() {
+        if self.records.needs_cleanup.any() {
             for &(old, _) in map.pairs.iter().chain(&map.matched) {
-                if self.registry.is_noted(old) {
-                    self.retire(old);
+                if self.records.needs_cleanup(old) {
+                    self.clean_up(old);
                 }
             }
         }
@@ -271,7 +271,7 @@ impl Store {
     ) {
         for &Block { to: table, start, len, .. } in blocks {
             for component in self.tables.columns(table) {
-                let record = &mut self.registry[component];
+                let record = &mut self.records[component];
                 if !wanted(record) {
                     continue;
                 }

@@ -79,7 +79,7 @@ impl<B: Unpacked> Bundled<'_, B> {
         let (id, shape) = (self.id(), self.store.tables.shape(table));
         let mut heads = [None; HOISTED];
         for (head, &component) in heads.iter_mut().zip(&self.store.edges.bundles[id.index()].components) {
-            *head = self.store.registry[component].head_by_id(table);
+            *head = self.store.records[component].head_by_id(table);
         }
         let room = shape.capacity.min(shape.len + self.store.entities.available());
         self.store.clock.advance(1);

@@ -121,7 +121,7 @@ impl EntityBuilder {
     #[inline]
     pub(crate) fn unload(&mut self, store: &mut Store) -> Staged {
         for (value, describe) in self.staged.values_mut().iter_mut().zip(&self.types) {
-            value.component = match store.registry.id_of(value.identity.value_type()) {
+            value.component = match store.records.id_of(value.identity.value_type()) {
                 ComponentId::UNKNOWN => store.register_type(describe()),
                 known => known,
             };
@@ -152,7 +152,7 @@ impl Store {
         let mut staged = Staged::default();
         self.extract(&mut staged, entity, |_, record| matches!(record.role, Role::Type));
         staged.values_mut().iter_mut().for_each(|value| value.ticks = None);
-        let describe = |component| self.registry[component].descriptor.of_component.expect("it is a Rust component");
+        let describe = |component| self.records[component].descriptor.of_component.expect("it is a Rust component");
         let types = staged.components().map(describe).collect();
         EntityBuilder { staged, types }
     }

@@ -4,7 +4,7 @@
 
 use super::Store;
 use super::home::Home;
-use super::registry::Registry;
+use super::records::Records;
 use crate::base::ids::{BundleId, ComponentId, EdgeId};
 use crate::base::table_index::TableIndex;
 use crate::component::bundle::Unpacked;
@@ -36,8 +36,8 @@ impl BundleInfo {
         self.components.iter().copied().chain(self.required.iter().map(|&(component, _)| component))
     }
 
-    pub(super) fn has_hooks(&self, registry: &Registry) -> bool {
-        self.all().any(|component| registry[component].hooked || registry[component].is_indexed())
+    pub(super) fn has_hooks(&self, records: &Records) -> bool {
+        self.all().any(|component| records[component].hooked || records[component].is_indexed())
     }
 }
 
@@ -68,26 +68,26 @@ impl Store {
     /// The bundle of one component. Panics unless users can name that.
     #[inline]
     pub(crate) fn solo(&mut self, component: ComponentId) -> BundleId {
-        self.registry[component].solo.unwrap_or_else(|| {
-            assert!(self.registry[component].is_nameable());
+        self.records[component].solo.unwrap_or_else(|| {
+            assert!(self.records[component].is_nameable());
             let bundle = self.add_bundle([component].into());
-            *self.registry[component].solo.insert(bundle)
+            *self.records[component].solo.insert(bundle)
         })
     }
 
     #[cold]
     fn add_bundle(&mut self, components: Box<[ComponentId]>) -> BundleId {
         let mut requirements = Requirements(Vec::new());
-        components.iter().for_each(|&component| (self.registry[component].descriptor.requires)(&mut requirements));
+        components.iter().for_each(|&component| (self.records[component].descriptor.requires)(&mut requirements));
         let required =
             requirements.0.into_iter().map(|required| (self.register_type(*required.descriptor()), required));
         let required = required.filter(|(component, _)| !components.contains(component)).collect();
 
-        let has_maybes = components.iter().any(|&component| self.registry[component].descriptor.storage.maybe);
+        let has_maybes = components.iter().any(|&component| self.records[component].descriptor.storage.maybe);
         let home = Home::new(components.len());
         let mut info = BundleInfo { components, required, has_maybes, home, ..BundleInfo::default() };
-        info.hooked = info.has_hooks(&self.registry);
-        info.is_plain = info.required.is_empty() && !info.all().any(|component| self.registry[component].is_indexed());
+        info.hooked = info.has_hooks(&self.records);
+        info.is_plain = info.required.is_empty() && !info.all().any(|component| self.records[component].is_indexed());
         let bundle = self.edges.free.pop().unwrap_or_else(|| {
             self.edges.bundles.push(BundleInfo::default());
             BundleId::new(self.edges.bundles.len() - 1)

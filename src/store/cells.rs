@@ -136,13 +136,13 @@ impl Store {
 
     #[inline]
     pub(crate) fn has(&self, entity: Entity, component: ComponentId) -> bool {
-        self.place(entity, &self.registry[component]).is_some()
+        self.place(entity, &self.records[component]).is_some()
     }
 
     /// Where an entity's value is, if it has one.
     #[inline(always)]
     pub(super) fn cell(&self, entity: Entity, component: ComponentId) -> Option<NonNull<u8>> {
-        let record = &self.registry[component];
+        let record = &self.records[component];
         // SAFETY: the row holds a value.
         self.place(entity, record).map(|(column, row)| unsafe { record.cell(column, row) })
     }
@@ -152,13 +152,13 @@ impl Store {
         if T::MAYBE {
             return self.held::<T>(entity).is_some();
         }
-        let record = self.registry.of(TypeId::of::<T>());
+        let record = self.records.of(TypeId::of::<T>());
         self.entities.locate(entity).is_some_and(|at| record.index.contains(at.table))
     }
 
     #[inline(always)]
     pub(crate) fn held<T: Component>(&self, entity: Entity) -> Option<Held<'_, T>> {
-        let record = self.registry.of(TypeId::of::<T>());
+        let record = self.records.of(TypeId::of::<T>());
         let at = self.entities.locate(entity)?;
         // SAFETY: it is a living entity's location, and a record that has columns under this key is `T`'s.
         Some(Held { record, column: unsafe { record.find(at, T::MAYBE) }?, row: at.row, value: PhantomData })
@@ -167,7 +167,7 @@ impl Store {
     #[inline(always)]
     pub(crate) fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
         if !T::MAYBE {
-            let record = self.registry.of(TypeId::of::<T>());
+            let record = self.records.of(TypeId::of::<T>());
             let at = self.entities.locate(entity)?;
             // SAFETY: each row of an ordinary column holds a `T`, which nobody writes while the store is borrowed.
             return Some(unsafe { record.head(at.table)?.0.cast().add(at.row.index()).as_ref() });
@@ -179,7 +179,7 @@ impl Store {
     /// On a miss, says whether the entity is alive.
     #[inline(always)]
     pub(crate) fn get_mut<T: Mutable>(&mut self, entity: Entity) -> Result<Write<'_, T>, bool> {
-        let record = self.registry.of_mut(TypeId::of::<T>());
+        let record = self.records.of_mut(TypeId::of::<T>());
         let at = self.entities.locate(entity).ok_or(false)?;
         // SAFETY: as in `held`. The cell holds a `T`, so it has ticks if `T` is tracked, and the store is borrowed
         // mutably for as long as the result lives.
@@ -206,7 +206,7 @@ impl Store {
     /// An entity's value of a component, if it has one. Panics if that is not a `V`, or is a list of links.
     #[inline(always)]
     fn value_cell<V: 'static>(&self, entity: Entity, component: ComponentId) -> Option<NonNull<V>> {
-        let (cell, record) = (self.cell(entity, component)?, &self.registry[component]);
+        let (cell, record) = (self.cell(entity, component)?, &self.records[component]);
         assert!(record.descriptor.stores::<V>() && record.is_nameable());
         Some(cell.cast())
     }
@@ -229,7 +229,7 @@ impl Store {
     /// An entity's value of a byte component, if it has one. Panics if the component is of another kind.
     #[inline(always)]
     fn bytes_cell(&self, entity: Entity, component: ComponentId) -> Option<NonNull<[u8]>> {
-        let (cell, descriptor) = (self.cell(entity, component)?, &self.registry[component].descriptor);
+        let (cell, descriptor) = (self.cell(entity, component)?, &self.records[component].descriptor);
         assert!(descriptor.is_bytes());
         Some(NonNull::slice_from_raw_parts(cell, descriptor.layout.size()))
     }
@@ -251,7 +251,7 @@ impl Store {
 
     #[inline(always)]
     fn mark_written(&mut self, entity: Entity, component: ComponentId) {
-        let record = &self.registry[component];
+        let record = &self.records[component];
         if record.notices_writes()
             && let Some((column, row)) = self.place(entity, record)
         {

@@ -20,12 +20,12 @@ impl Store {
         ensure!(packed == self.tables.packed, "the packed tables are miscounted");
         ensure!(self.tables.weights() == self.tables.count_weights(), "the weights of the tables are miscounted");
         self.check_entities()?;
-        for (index, record) in self.registry.records.iter().enumerate() {
+        for (index, record) in self.records.all.iter().enumerate() {
             self.check_record(ComponentId::new(index), record)?;
             self.check_watch(ComponentId::new(index))?;
         }
-        for (&entity, &component) in &self.registry.by_entity {
-            ensure!(self.registry[component].entity == Some(entity), "entity {entity} finds another's record");
+        for (&entity, &component) in &self.records.by_entity {
+            ensure!(self.records[component].entity == Some(entity), "entity {entity} finds another's record");
         }
         self.check_edges()?;
         self.edges.bundles.iter().try_for_each(|bundle| self.check_home(bundle))?;
@@ -68,7 +68,7 @@ impl Store {
         ensure!(expected == flags | Flags::PACKED | Flags::INTACT, "{table:?} has the wrong flags");
         ensure!(!flags.any(Flags::PACKED) || shape.len == shape.capacity, "{table:?} is packed, but not full");
         for component in self.tables.columns(table) {
-            let record = &self.registry[component];
+            let record = &self.records[component];
             ensure!(record.column(table).is_some(), "{table:?} has no column of `{record}`");
         }
         self.tables.groups(table).iter().try_for_each(|group| self.check_group(table, group))?;
@@ -87,7 +87,7 @@ impl Store {
             "{table:?} has a stray lane"
         );
         for lane in each_lane(group.used) {
-            let record = &self.registry[group.member(lane)];
+            let record = &self.records[group.member(lane)];
             let presence = record.column(table).and_then(|column| record.presence.get(column.index()));
             let presence = presence.filter(|presence| presence.lane() == lane && presence.is_attached_to(&group.masks));
             let bits = presence.map(|presence| presence.words().view_bits::<Lsb0>().iter().by_vals());
@@ -135,10 +135,10 @@ impl Store {
         if let Some(entity) = record.entity {
             ensure!(self.entities.locate(entity).is_some(), "`{record}` has outlived its entity {entity}");
             ensure!(
-                entity.is_type() || self.registry.is_noted(entity),
+                entity.is_type() || self.records.needs_cleanup(entity),
                 "entity {entity} would not clean up `{record}`"
             );
-            let found = self.registry.by_entity.get(&entity) == Some(&component);
+            let found = self.records.by_entity.get(&entity) == Some(&component);
             ensure!(found || matches!(record.role, Role::Links(..)), "entity {entity} does not find `{record}`");
         }
         for (column, &table) in record.tables.iter().enumerate() {

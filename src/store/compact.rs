@@ -12,14 +12,14 @@ use alloc::vec::Vec;
 
 impl Store {
     pub(crate) fn compact(&mut self) {
-        self.flush();
+        self.spawn_reserved();
         let commit = Commit::begin();
         self.sweep();
 
         let shapes: Vec<_> = self.tables.ids().map(|table| self.tables.shape(table)).collect();
         // SAFETY: these are the tables' shapes, and each capacity becomes the length just below.
         unsafe {
-            self.registry.records.iter_mut().for_each(|record| record.repack(&self.tables));
+            self.records.all.iter_mut().for_each(|record| record.repack(&self.tables));
             self.tables.entities.repack(shapes.into_iter());
             self.tables.ids().for_each(|table| self.resize_masks(table, self.tables.len(table)));
         }
@@ -33,15 +33,15 @@ impl Store {
         tables.lens.shrink_to_fit();
         tables.versions.shrink_to_fit();
 
-        for component in (0..self.registry.records.len()).map(ComponentId::new) {
-            let record = &self.registry[component];
+        for component in (0..self.records.all.len()).map(ComponentId::new) {
+            let record = &self.records[component];
             if matches!(record.role, Role::Tag) && record.tables.is_empty() && !record.hooked {
                 self.release_record(component);
             }
         }
         self.compact_links();
         self.compact_journal();
-        self.registry.shrink_to_fit();
+        self.records.shrink_to_fit();
         self.edges.shrink_to_fit();
         self.entities.compact();
         (self.doomed, self.staged, self.signature, self.spare) = Default::default();

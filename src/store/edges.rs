@@ -143,7 +143,7 @@ impl Store {
     fn signature_after(&self, from: TableId, bundle: &BundleInfo, inserting: bool) -> Vec<ComponentId> {
         let mut signature = self.tables.signature(from).to_vec();
         if inserting {
-            signature.extend(bundle.all().filter(|&component| !self.registry[component].descriptor.storage.maybe));
+            signature.extend(bundle.all().filter(|&component| !self.records[component].descriptor.storage.maybe));
             signature.sort_unstable();
             signature.dedup();
         } else {
@@ -170,7 +170,7 @@ impl Store {
         let start = edges.steps.len();
         let fits = from != to && start + signature.len() <= PLAN_BUDGET;
         if fits {
-            edges.steps.extend(signature.iter().filter_map(|&c| Step::new(c, &self.registry[c], from, to)));
+            edges.steps.extend(signature.iter().filter_map(|&c| Step::new(c, &self.records[c], from, to)));
         }
         let (edge, steps) = (EdgeId::new(edges.list.len()), start as u32..edges.steps.len() as u32);
         edges.list.push(Plan { to, steps, fits, true_at: if fits { self.tables.relocations() } else { 0 } });
@@ -180,7 +180,7 @@ impl Store {
     /// For `check`: every edge from a living table leads where its bundle says.
     pub(super) fn check_edges(&self) -> Result<()> {
         for bundle in &self.edges.bundles {
-            ensure!(bundle.hooked == bundle.has_hooks(&self.registry), "a bundle is wrong about its hooks");
+            ensure!(bundle.hooked == bundle.has_hooks(&self.records), "a bundle is wrong about its hooks");
             let inserts = bundle.inserts.iter().map(|entry| (entry, true));
             for ((from, edge), inserting) in inserts.chain(bundle.removals.iter().map(|entry| (entry, false))) {
                 let expected = self.signature_after(from, bundle, inserting);
@@ -195,7 +195,7 @@ impl Store {
     fn check_plan(&self, from: TableId, edge: Edge) -> Result<()> {
         let relocated_at = self.tables.relocated_at(from).max(self.tables.relocated_at(edge.to));
         let Some(planned) = self.edges.steps(edge, relocated_at) else { return Ok(()) };
-        let steps = self.tables.signature(from).iter().filter_map(|&c| Step::new(c, &self.registry[c], from, edge.to));
+        let steps = self.tables.signature(from).iter().filter_map(|&c| Step::new(c, &self.records[c], from, edge.to));
         ensure!(
             steps.map(|step| step.heads()).eq(planned.iter().map(Step::heads)),
             "a plan from {from:?} has stale addresses"

@@ -40,13 +40,13 @@ impl Store {
     /// They must be rows of a table with `Disabled`.
     #[inline(never)]
     pub(super) unsafe fn renew_ticks(&mut self, table: TableId, rows: Range<usize>) {
-        let disabled = &self.registry[ComponentId::DISABLED];
+        let disabled = &self.records[ComponentId::DISABLED];
         let ticks = disabled.ticks.as_ref().expect("`Disabled` keeps ticks");
         // SAFETY: the table has that column.
         let since = unsafe { ticks.added.rows.head(disabled.column_in(table)).cast::<Tick>() };
         self.clock.advance(1);
         for component in self.tables.components_among(table, rows.clone()).filter(|&c| c != ComponentId::DISABLED) {
-            let record = &mut self.registry[component];
+            let record = &mut self.records[component];
             // SAFETY: the table has a column of each of these. A row that holds a value has ticks there, and every row
             // holds a `Disabled`.
             unsafe {

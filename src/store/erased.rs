@@ -47,7 +47,7 @@ impl Store {
     #[inline]
     pub(super) fn expect_types(&self, staged: &Staged, count: usize) {
         for value in &staged.values()[..count] {
-            let record = &self.registry[value.component];
+            let record = &self.records[value.component];
             assert!(record.is_nameable() && record.descriptor.identity() == value.identity);
         }
     }
@@ -98,7 +98,7 @@ impl Store {
         let mut signature = mem::take(&mut self.signature);
         signature.clear();
         signature.extend(staged.values()[..count].iter().map(|value| value.component).filter(|&component| {
-            let record = &self.registry[component];
+            let record = &self.records[component];
             !record.descriptor.storage.maybe && record.column(from).is_none()
         }));
         // A bundle's edge also adds what the bundle requires, for which nothing need be staged.
@@ -141,7 +141,7 @@ impl Store {
     ) {
         let commit = Commit::begin();
         for value in &staged.values()[..count] {
-            let record = &mut self.registry[value.component];
+            let record = &mut self.records[value.component];
             record.report_write(entity);
             let (storage, size) = (record.descriptor.storage, record.descriptor.layout.size());
             // SAFETY: the caller vouches for the cell, which takes over the value. What it held goes to the queue's
@@ -184,7 +184,7 @@ impl Store {
         let at = self.entities.locate(entity).expect("the entity is alive");
         let (commit, first) = (Commit::begin(), staged.len());
         for component in self.tables.components(at) {
-            let record = &self.registry[component];
+            let record = &self.records[component];
             if record.is_nameable() && wanted(component, record) {
                 // SAFETY: the row holds the value, so it has ticks if the record does. It gives the value up below.
                 unsafe {

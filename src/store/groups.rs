@@ -29,7 +29,7 @@ impl Group {
     }
 
     /// Gives a free lane to a record's column, and returns its bit. Panics if there is none.
-    pub(super) fn join(&mut self, component: ComponentId, record: &Record) -> Mask {
+    pub(super) fn add_member(&mut self, component: ComponentId, record: &Record) -> Mask {
         let position = self.used.trailing_ones();
         self.members[position as usize] = component;
         let lane = 1 << position;

@@ -82,7 +82,7 @@ impl<V> FusedIterator for KeyIterMut<'_, V> {}
 
 impl Store {
     pub(crate) fn holders(&self, component: ComponentId) -> Holders<'_> {
-        let (record, mut rest) = (&self.registry[component], self.candidates(Flags::hidden(true)));
+        let (record, mut rest) = (&self.records[component], self.candidates(Flags::hidden(true)));
         // SAFETY: both are this store's.
         unsafe { rest.require(record) };
         Holders { record, rest, column: ColumnId::default(), entities: &[], row: 0 }
@@ -90,7 +90,7 @@ impl Store {
 
     /// Every holder, in table order, those that stand for types included.
     pub(crate) fn all_holders(&self, component: ComponentId) -> impl Iterator<Item = Entity> {
-        let tables = self.registry[component].in_order().iter();
+        let tables = self.records[component].in_order().iter();
         let types = tables.filter(|&&table| self.tables.flags(table).any(Flags::TYPES));
         let types =
             types.flat_map(|&table| self.tables.rows(table)).filter(move |&&entity| self.has(entity, component));
@@ -98,7 +98,7 @@ impl Store {
     }
 
     fn typed_holders<V: 'static>(&self, component: ComponentId) -> Holders<'_> {
-        let record = &self.registry[component];
+        let record = &self.records[component];
         assert!(record.tables.is_empty() || (record.descriptor.stores::<V>() && record.is_nameable()));
         self.holders(component)
     }
@@ -142,7 +142,7 @@ impl Stretch<'_> {
 impl Store {
     #[inline(always)]
     pub(super) fn stretch(&self, component: ComponentId, rows: &[Entity]) -> Stretch<'_> {
-        let (record, len) = (&self.registry[component], rows.len());
+        let (record, len) = (&self.records[component], rows.len());
         let at = rows.first().and_then(|&first| self.entities.locate(first));
         assert!(at.is_none_or(|at| at.row.index() + len <= self.tables.len(at.table)));
         let column = at.and_then(|at| record.column(at.table));
@@ -157,7 +157,7 @@ impl Store {
         component: ComponentId,
         rows: &[Entity],
     ) -> impl Iterator<Item = Option<&'w V>> + use<'w, V> {
-        let (record, stretch) = (&self.registry[component], self.stretch(component, rows));
+        let (record, stretch) = (&self.records[component], self.stretch(component, rows));
         assert!(record.descriptor.stores::<V>() && record.is_nameable());
         let pooled = record.pool.is_some();
         // SAFETY: `place` gives only cells that hold a value, the type is checked above, and nobody writes them while
@@ -169,7 +169,7 @@ impl Store {
     /// `values_of_rows` as a slice, if the component is ordinary and the table has it.
     #[inline(always)]
     pub(crate) fn dense_values_of_rows<V: 'static>(&self, component: ComponentId, rows: &[Entity]) -> Option<&[V]> {
-        let (record, stretch) = (&self.registry[component], self.stretch(component, rows));
+        let (record, stretch) = (&self.records[component], self.stretch(component, rows));
         assert!(record.descriptor.stores::<V>() && record.is_nameable());
         let column = stretch.column.filter(|_| stretch.words.is_none() && record.pool.is_none())?;
         // SAFETY: `stretch` has checked that the table has these rows. Each row of an ordinary column holds a value,

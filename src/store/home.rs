@@ -70,11 +70,11 @@ impl<B: Unpacked> Bundled<'_, B> {
         // just been made true and has a head for each type. Adding a maybe column moves no ordinary one.
         unsafe {
             let (entity, row) = self.store.open_home(id);
-            let Store { edges, registry, tables, clock, .. } = &mut *self.store;
+            let Store { edges, records, tables, clock, .. } = &mut *self.store;
             let info = edges.bundles.get_unchecked(id.index());
             core::hint::assert_unchecked(info.home.heads.len() == B::COUNT);
             let (at, components) = (Location { table: info.home.table, row }, info.components.iter());
-            let writer = Writer { registry, tables, now: clock.now_mut(), components, at, from: None };
+            let writer = Writer { records, tables, now: clock.now_mut(), components, at, from: None };
             bundle.put(&mut Filler { writer, heads: &info.home.heads });
             entity
         }
@@ -124,7 +124,7 @@ impl Store {
         self.report_bundle(entity, bundle);
         let info = &mut self.edges.bundles[bundle.index()];
         for (head, &component) in info.home.heads.iter_mut().zip(&info.components) {
-            *head = self.registry[component].head_by_id(table);
+            *head = self.records[component].head_by_id(table);
         }
         (info.home.true_at, info.home.table) = (self.tables.relocations(), table);
         info.home.room = if info.is_plain { self.tables.list[table.index()].capacity } else { 0 };
@@ -140,7 +140,7 @@ impl Store {
         if true_at < self.tables.relocated_at(table) {
             return Ok(());
         }
-        let is_ordinary = |&component: &_| !self.registry[component].descriptor.storage.maybe;
+        let is_ordinary = |&component: &_| !self.records[component].descriptor.storage.maybe;
         let mut signature: Vec<_> = bundle.all().filter(is_ordinary).collect();
         signature.sort_unstable();
         signature.dedup();
@@ -148,7 +148,7 @@ impl Store {
         let expected = if bundle.is_plain { self.tables.shape(table).capacity } else { 0 };
         ensure!(room as usize == expected, "the home in {table:?} is wrong about its room");
         for (component, &head) in bundle.components.iter().zip(heads).filter(|(component, _)| is_ordinary(component)) {
-            let record = &self.registry[*component];
+            let record = &self.records[*component];
             ensure!(head == record.head_by_id(table), "the home in {table:?} has a stale address of `{record}`");
         }
         Ok(())

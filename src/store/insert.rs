@@ -9,7 +9,7 @@
 
 use super::Store;
 use super::record::Record;
-use super::registry::Registry;
+use super::records::Records;
 use super::tables::Tables;
 use crate::base::ids::{BundleId, ColumnId, ComponentId, Row, TableId};
 use crate::base::{handle::Entity, tick::Tick};
@@ -61,7 +61,7 @@ impl<B: Unpacked> InPlace<'_, B> {
 
 /// The cells of a bundle, in a row that has all its ordinary columns. Maybe ones are added as they are needed.
 pub(super) struct Writer<'s> {
-    pub(super) registry: &'s mut Registry,
+    pub(super) records: &'s mut Records,
     pub(super) tables: &'s mut Tables,
     pub(super) now: Tick,
     pub(super) components: core::slice::Iter<'s, ComponentId>,
@@ -76,10 +76,10 @@ impl Writer<'_> {
     #[inline(always)]
     unsafe fn next(&mut self, maybe: bool) -> Cell<'_> {
         debug_assert!(self.components.len() > 0);
-        // SAFETY: a bundle holds this registry's ids, and the row's table has each of them that is ordinary.
+        // SAFETY: a bundle holds this store's ids, and the row's table has each of them that is ordinary.
         unsafe {
             let (component, table) = (*self.components.next().unwrap_unchecked(), self.at.table);
-            let record = self.registry.get_mut(component);
+            let record = self.records.get_mut(component);
             let column =
                 if maybe { self.tables.maybe_column(table, component, record) } else { record.column_in(table) };
             let existed = !maybe && self.from.is_some_and(|from| record.column(from).is_some());
@@ -98,7 +98,7 @@ impl Sink for Writer<'_> {
             }
             // There is no bit or tick to set, and nothing to displace.
             debug_assert!(self.components.len() > 0);
-            let record = self.registry.get(*self.components.next().unwrap_unchecked());
+            let record = self.records.get(*self.components.next().unwrap_unchecked());
             debug_assert!(record.descriptor.stores::<T>() && record.head(self.at.table).is_some());
             let head = record.head(self.at.table).unwrap_unchecked().0;
             head.cast::<T>().add(self.at.row.index()).copy_from_nonoverlapping(value, 1);
@@ -180,14 +180,14 @@ impl Store {
     pub(crate) fn lacks_sole<B: Unpacked>(&self, entity: Entity) -> Option<bool> {
         let (sole, at) = (B::SOLE?, self.entities.locate_ordinary(entity)?);
         // SAFETY: it is a living entity's location, and a record that has columns under this key is `B`'s.
-        Some(unsafe { self.registry.of(sole.key).find(at, sole.maybe) }.is_none())
+        Some(unsafe { self.records.of(sole.key).find(at, sole.maybe) }.is_none())
     }
 
     /// The quick way to insert `B`, if it is one component and the entity has its column. It must have no
     /// duties, unless the caller has `seen_to` its hooks and requirements, and will settle.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn in_place<B: Unpacked>(&mut self, entity: Entity, seen_to: bool) -> Option<InPlace<'_, B>> {
-        let record = self.registry.of_mut(B::SOLE?.key);
+        let record = self.records.of_mut(B::SOLE?.key);
         let at = self.entities.locate_ordinary(entity)?;
 
         let column = record.column(at.table)?;
@@ -209,14 +209,7 @@ impl Store {
     #[inline(always)]
     pub(super) unsafe fn writer(&mut self, bundle: BundleId, at: Location, from: Option<TableId>) -> Writer<'_> {
         let components = self.edges.bundles[bundle.index()].components.iter();
-        Writer {
-            registry: &mut self.registry,
-            tables: &mut self.tables,
-            now: self.clock.now_mut(),
-            components,
-            at,
-            from,
-        }
+        Writer { records: &mut self.records, tables: &mut self.tables, now: self.clock.now_mut(), components, at, from }
     }
 
     /// Gives an entity's row all but the bundle's own values, and returns its old table and its new location. It is

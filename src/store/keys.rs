@@ -4,7 +4,7 @@
 
 use super::Store;
 use super::record::{Record, Role};
-use super::registry::Registry;
+use super::records::Records;
 use crate::base::error::{Error, Result, error};
 use crate::base::{handle::Entity, hash::Map, hash::Seeded, ids::ComponentId};
 use crate::component::descriptor::{Descriptor, Identity};
@@ -67,14 +67,14 @@ impl Store {
     pub(crate) fn define(&mut self, entity: Entity, name: &str, descriptor: Descriptor, origin: Option<u64>) -> RawKey {
         let definition = Definition::new(name, descriptor.identity(), origin);
         let key = definition.key(entity, self.id);
-        self.registry.add_for(entity, descriptor, Role::Key(definition.into()));
+        self.records.add_for(entity, descriptor, Role::Key(definition.into()));
         key
     }
 
     /// The run-time components that have this name.
     fn keys_named(&self, name: &str) -> impl Iterator<Item = &Record> {
-        let entities = self.registry.by_name.get(name).into_iter().flatten();
-        entities.map(|entity| &self.registry[self.registry.by_entity[entity]])
+        let entities = self.records.by_name.get(name).into_iter().flatten();
+        entities.map(|entity| &self.records[self.records.by_entity[entity]])
     }
 
     /// The key of a record, if that is a run-time component's.
@@ -89,13 +89,13 @@ impl Store {
 
     /// It takes a step for each record.
     pub(crate) fn keys_by_definition(&self) -> KeysByDefinition {
-        let keys = self.registry.records.iter().filter_map(|record| self.key_of(record));
+        let keys = self.records.all.iter().filter_map(|record| self.key_of(record));
         KeysByDefinition(keys.map(|key| (key.fingerprint, key)).collect())
     }
 
     /// The component of `key_named`.
     pub(crate) fn component_named(&self, name: &str, values: TypeId) -> Option<ComponentId> {
-        self.key_named(name, values).map(|key| self.registry.by_entity[&key.entity])
+        self.key_named(name, values).map(|key| self.records.by_entity[&key.entity])
     }
 
     /// Fails if the name is taken, and not by a component that is defined just like this.
@@ -121,14 +121,14 @@ impl Store {
     }
 
     fn expect_defined(&self, name: &str, wanted: &Descriptor, fits: impl Fn(&Descriptor) -> bool) -> Result<()> {
-        let known = self.component_named(name, wanted.value_type).map(|known| &self.registry[known].descriptor);
+        let known = self.component_named(name, wanted.value_type).map(|known| &self.records[known].descriptor);
         known.filter(|known| !fits(known)).map_or(Ok(()), |known| Err(redefined(name, known, wanted)))
     }
 
     /// Frees the entity that was kept for a name, if one was, so that it can stand for a component again.
     pub(crate) fn reclaim(&mut self, name: &str) -> Option<Entity> {
         let entity = self.key_named(name, TypeId::of::<Unsaved>())?.entity;
-        self.retire_component(self.registry.by_entity[&entity]);
+        self.delete_component(self.records.by_entity[&entity]);
         Some(entity)
     }
 }
@@ -147,7 +147,7 @@ fn redefined(name: &str, known: &Descriptor, wanted: &Descriptor) -> Error {
     error!(InvalidId, "the component `{name}` is already defined as {known} ({was}), not {wanted} ({now})")
 }
 
-impl Registry {
+impl Records {
     /// The component that the key was made for, if it is here.
     #[inline]
     pub(crate) fn keyed(&self, key: RawKey) -> Option<ComponentId> {

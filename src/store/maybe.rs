@@ -46,7 +46,7 @@ impl Tables {
             groups.push(Group::new(capacity));
             groups.len() - 1
         });
-        let lane = groups[position].join(component, record);
+        let lane = groups[position].add_member(component, record);
         // SAFETY: the column is new to the table, has a lane there, and is given its capacity and its masks at once.
         let column = unsafe {
             let column = record.add_maybe_column(id, lane);
@@ -84,12 +84,12 @@ impl Store {
 
     /// Drops every value of a maybe component that users can name, and sheds its columns.
     pub(super) fn shed_everywhere(&mut self, component: ComponentId) {
-        assert!(self.registry[component].descriptor.storage.maybe && self.registry[component].is_nameable());
-        while let Some(&table) = self.registry[component].in_order().last() {
-            let column = self.registry[component].column(table).expect("a listed table has a column").index();
+        assert!(self.records[component].descriptor.storage.maybe && self.records[component].is_nameable());
+        while let Some(&table) = self.records[component].in_order().last() {
+            let column = self.records[component].column(table).expect("a listed table has a column").index();
             let (mut row, len) = (0, self.tables.len(table));
             loop {
-                let words = self.registry[component].presence[column].words();
+                let words = self.records[component].presence[column].words();
                 row = find(row, len, |word, rows| rows & words[word]);
                 let Some(&entity) = self.tables.rows(table).get(row) else { break };
                 // SAFETY: it is the entity's row, and the value is no list.
@@ -97,7 +97,7 @@ impl Store {
                 self.doomed.drop_all();
             }
             // SAFETY: each row has just given up its value.
-            unsafe { self.remove_column(component, table, self.registry[component].presence[column].lane()) };
+            unsafe { self.remove_column(component, table, self.records[component].presence[column].lane()) };
             self.drop_unused_groups(table);
         }
     }
@@ -109,7 +109,7 @@ impl Store {
         // SAFETY: the column leaves both its group and its record. It has the table's capacity, and no values to keep.
         let renamed = unsafe {
             self.tables.group_of(table, component, lane).leave(lane);
-            self.registry[component].remove_maybe_column(table, self.tables.shape(table).capacity)
+            self.records[component].remove_maybe_column(table, self.tables.shape(table).capacity)
         };
         [table].into_iter().chain(renamed).for_each(|table| self.tables.log(component, table));
         commit.end();
@@ -136,7 +136,7 @@ impl Store {
                 group.resize(capacity);
                 let masks = group.first_mask();
                 for component in group.members(group.used) {
-                    let record = &mut self.registry[component];
+                    let record = &mut self.records[component];
                     let column = record.column_in(table);
                     record.presence[column.index()].attach(masks);
                 }
@@ -150,7 +150,7 @@ impl Store {
     /// `at` is the entity's location, and the component is maybe. If the value is a list, its links have gone.
     #[inline]
     pub(super) unsafe fn doom_maybe(&mut self, component: ComponentId, entity: Entity, at: Location) {
-        let record = &mut self.registry[component];
+        let record = &mut self.records[component];
         // SAFETY: the column is the table's, so it has the row. With the bit clear, nothing else owns the value.
         unsafe {
             if let Some(column) = record.column(at.table)

@@ -40,7 +40,7 @@ mod moves;
 pub(crate) mod newcomers;
 mod rebuild;
 pub(crate) mod record;
-pub(crate) mod registry;
+pub(crate) mod records;
 pub(crate) mod relations;
 mod remove;
 mod rows;
@@ -59,12 +59,12 @@ use crate::component::traits::Disabled;
 use crate::entity::Entities;
 use alloc::{boxed::Box, vec::Vec};
 use {bundles::BundleInfo, doomed::Doomed, edges::Edges, image::Spare};
-use {registry::Registry, relations::Relations, staged::Staged, tables::Tables};
+use {records::Records, relations::Relations, staged::Staged, tables::Tables};
 
 /// All that a world holds and a query can see.
 pub struct Store {
     entities: Entities,
-    registry: Registry,
+    records: Records,
     tables: Tables,
     edges: Edges,
     relations: Relations,
@@ -89,7 +89,7 @@ impl Store {
     pub(crate) fn new() -> Store {
         let mut store = Store {
             entities: Entities::new(),
-            registry: Registry::new(),
+            records: Records::new(),
             tables: Tables::new(),
             edges: Edges::default(),
             relations: Relations::default(),
@@ -116,8 +116,8 @@ impl Store {
     }
 
     #[inline(always)]
-    pub(crate) fn registry(&self) -> &Registry {
-        &self.registry
+    pub(crate) fn records(&self) -> &Records {
+        &self.records
     }
 
     #[inline(always)]
@@ -162,7 +162,7 @@ impl Store {
 
     pub(crate) fn bytes(&self) -> usize {
         let spare = self.spare.as_ref().map_or(0, |spare| spare.bytes());
-        (self.entities.bytes() + self.registry.bytes(&self.tables) + self.tables.bytes())
+        (self.entities.bytes() + self.records.bytes(&self.tables) + self.tables.bytes())
             + (self.edges.bytes() + self.relations.bytes() + vec_bytes(&self.indexed))
             + (self.doomed.bytes() + self.staged.bytes() + vec_bytes(&self.signature) + spare)
     }

@@ -11,7 +11,7 @@ use super::doomed::Doomed;
 use super::edges::Edge;
 use super::groups::each_lane;
 use super::record::Record;
-use super::registry::Registry;
+use super::records::Records;
 use super::steps::Step;
 use super::tables::Flags;
 use crate::base::commit::Commit;
@@ -74,14 +74,14 @@ impl Record {
 /// The step must be true of the two tables, which differ. `hole` and `last` must be rows of the old one, and `new` a
 /// vacant row of the new one if that has ordinary columns.
 #[inline(always)]
-unsafe fn take(step: &Step, hole: Location, last: Row, new: Location, registry: &mut Registry, doomed: &mut Doomed) {
+unsafe fn take(step: &Step, hole: Location, last: Row, new: Location, records: &mut Records, doomed: &mut Doomed) {
     // SAFETY: passed on from the caller.
     unsafe {
         match *step {
             Step::Plain { copy, from, to } => copy(from, to, hole.row.index(), last.index(), new.row.index()),
             Step::Careful(component) => {
                 core::hint::cold_path();
-                registry.get_mut(component).move_carefully(hole, last, new, doomed);
+                records.get_mut(component).move_carefully(hole, last, new, doomed);
             }
         }
     }
@@ -146,7 +146,7 @@ impl Store {
             match self.edges.steps(edge, relocated_at) {
                 Some(steps) => {
                     for step in steps {
-                        take(step, at, last, Location { table: edge.to, row }, &mut self.registry, &mut self.doomed);
+                        take(step, at, last, Location { table: edge.to, row }, &mut self.records, &mut self.doomed);
                     }
                 }
                 None => self.walk(edge, at, last, row),
@@ -205,9 +205,9 @@ impl Store {
                     |store: &Store, lane| store.tables.get(at.table).0.groups.get_unchecked(position).member(lane);
                 each_lane(own).for_each(|lane| match new {
                     Ok(new) => self.carry(member(self, lane), at, new),
-                    Err(entity) => self.registry.get_mut(member(self, lane)).leave(entity, at, &mut self.doomed),
+                    Err(entity) => self.records.get_mut(member(self, lane)).leave(entity, at, &mut self.doomed),
                 });
-                each_lane(filler).for_each(|lane| self.registry.get_mut(member(self, lane)).fill_hole(at, last));
+                each_lane(filler).for_each(|lane| self.records.get_mut(member(self, lane)).fill_hole(at, last));
             }
         }
     }
@@ -219,7 +219,7 @@ impl Store {
     unsafe fn carry(&mut self, component: ComponentId, at: Location, new: Location) {
         // SAFETY: passed on from the caller. The bits follow the value.
         unsafe {
-            let record = self.registry.get_mut(component);
+            let record = self.records.get_mut(component);
             let (from, to) = (record.column_in(at.table), self.tables.maybe_column(new.table, component, record));
             record.presence.get_unchecked_mut(from.index()).replace_bit(at.row, false);
             record.set_bit(to, new.row, true);
@@ -236,11 +236,11 @@ impl Store {
         // SAFETY: the loop makes the same steps as the plan was first made from, and writes each.
         let mut plan = unsafe { self.edges.renew(edge, self.tables.relocations()) }.iter_mut();
         for &component in self.tables.signature(hole.table) {
-            if let Some(step) = Step::new(component, &self.registry[component], hole.table, edge.to) {
+            if let Some(step) = Step::new(component, &self.records[component], hole.table, edge.to) {
                 plan.next().into_iter().for_each(|planned| *planned = step);
                 // SAFETY: the step has just been made, and the caller vouches for the rows.
                 unsafe {
-                    take(&step, hole, last, Location { table: edge.to, row }, &mut self.registry, &mut self.doomed)
+                    take(&step, hole, last, Location { table: edge.to, row }, &mut self.records, &mut self.doomed)
                 };
             }
         }

@@ -45,7 +45,7 @@ impl Store {
         self.expect_types(staged, rows.last().copied().unwrap_or(0));
         self.destinations(rows.len(), tables, |store, row, signature| {
             let components = staged.values()[values(row)].iter().map(|value| value.component);
-            signature.extend(components.filter(|&component| !store.registry[component].descriptor.storage.maybe));
+            signature.extend(components.filter(|&component| !store.records[component].descriptor.storage.maybe));
         });
         sorted.clone_from(tables);
         sorted.sort_unstable();

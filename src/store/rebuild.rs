@@ -24,7 +24,7 @@ impl Store {
         let mut new = self.with_same_types();
         new.id = self.id;
         new.clock.advance(self.clock.now().0 + 1);
-        for (record, old) in new.registry.records.iter_mut().zip(&self.registry.records) {
+        for (record, old) in new.records.all.iter_mut().zip(&self.records.all) {
             (record.hooked, record.transient) = (old.hooked && record.entity.is_some(), old.transient);
             record.summarise();
         }
@@ -52,18 +52,18 @@ impl Store {
             // SAFETY: that table has no cells to fill.
             unsafe { new.push_row(TableId::TYPES, Entities::allocate_type) };
         }
-        let (registry, built_in) = (&mut new.registry, ComponentId::TYPE_MARK.index() + 1);
-        registry.records.truncate(built_in);
-        registry.by_type = self.registry.by_type.clone();
-        registry.by_entity.extend(self.registry.by_entity.iter().filter(|(entity, _)| entity.is_type()));
-        for old in &self.registry.records[built_in..] {
+        let (records, built_in) = (&mut new.records, ComponentId::TYPE_MARK.index() + 1);
+        records.all.truncate(built_in);
+        records.by_type = self.records.by_type.clone();
+        records.by_entity.extend(self.records.by_entity.iter().filter(|(entity, _)| entity.is_type()));
+        for old in &self.records.all[built_in..] {
             if old.entity.is_some_and(Entity::is_type) {
-                let record = registry.records.push_mut(Record::new(old.descriptor, old.role.clone(), old.entity));
-                (record.has_requirements, record.cascades) = (old.has_requirements, old.cascades);
+                let record = records.all.push_mut(Record::new(old.descriptor, old.role.clone(), old.entity));
+                (record.has_requirements, record.despawns_sources) = (old.has_requirements, old.despawns_sources);
                 record.summarise();
             } else {
-                registry.free.push(ComponentId::new(registry.records.len()));
-                registry.records.push(Record::hidden());
+                records.free.push(ComponentId::new(records.all.len()));
+                records.all.push(Record::hidden());
             }
         }
         new.indexed.clone_from(&self.indexed);
@@ -99,8 +99,8 @@ impl Store {
     #[cfg(feature = "serde")]
     pub(crate) fn declare_table(&mut self, components: impl Iterator<Item = ComponentId>, rows: usize) {
         let mut signature: alloc::vec::Vec<_> =
-            components.filter(|&c| !self.registry[c].descriptor.storage.maybe).collect();
-        assert!(signature.iter().all(|&component| self.registry[component].is_nameable()));
+            components.filter(|&c| !self.records[c].descriptor.storage.maybe).collect();
+        assert!(signature.iter().all(|&component| self.records[component].is_nameable()));
         signature.sort_unstable();
         let table = self.table_for(&signature);
         self.make_room(table, rows);

@@ -91,7 +91,7 @@ pub struct Record {
     /// Whether snapshots and saves leave this type's resource alone.
     pub(crate) transient: bool,
     /// Whether it lists sources that are despawned with their target.
-    pub(crate) cascades: bool,
+    pub(crate) despawns_sources: bool,
     /// The bundle of this component alone.
     pub(crate) solo: Option<BundleId>,
     /// The values, or their handles if there is a pool.
@@ -127,7 +127,7 @@ impl Record {
             versioned: false,
             has_requirements: false,
             transient: false,
-            cascades: false,
+            despawns_sources: false,
             solo: None,
             values: Columns::new(if pooled { Layout::new::<Handle>() } else { descriptor.layout }),
             presence: Vec::new(),
@@ -164,7 +164,7 @@ impl Record {
 
     /// Whether a despawn has more to do for a value than drop it: hooks to run, or sources to despawn.
     pub(crate) fn entangles(&self) -> bool {
-        self.hooked || self.cascades
+        self.hooked || self.despawns_sources
     }
 
     /// The tables that have a column, in order.

@@ -21,7 +21,7 @@ impl Store {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn remove_in_place<B: Unpacked>(&mut self, entity: Entity, _: PhantomData<B>) -> bool {
         let Some(Sole { key, maybe: true, pooled, .. }) = B::SOLE else { return false };
-        let record = self.registry.of_mut(key);
+        let record = self.records.of_mut(key);
         let Some(at) = self.entities.locate_ordinary(entity) else { return false };
         // SAFETY: if the record has a column, it is that of the maybe component `B`, and has the row. With the bit
         // clear, nothing else owns the value.
@@ -58,7 +58,7 @@ impl Store {
 
     #[inline]
     pub(crate) fn take<T: Component>(&mut self, entity: Entity) -> Option<T> {
-        let component = self.registry.id_of(TypeId::of::<T>());
+        let component = self.records.id_of(TypeId::of::<T>());
         let value = self.held::<T>(entity)?.cell();
         // SAFETY: the value is read out before its cell is given up, and is not dropped there. It is the only one that
         // the change dooms. If the change panics, which is before it begins, the copy is forgotten.
@@ -85,7 +85,7 @@ impl Store {
                 self.make_room_to_follow(at, edge);
                 for position in 0..self.bundle(bundle).components.len() {
                     let component = self.bundle(bundle).components[position];
-                    if self.registry[component].descriptor.storage.maybe {
+                    if self.records[component].descriptor.storage.maybe {
                         self.doom_maybe(component, entity, at);
                     }
                 }
@@ -132,7 +132,7 @@ impl Store {
         let keep = |component, record: &Record| !record.is_nameable() || keep(component, record);
         let mut signature = core::mem::take(&mut self.signature);
         signature.clear();
-        signature.extend(self.tables.signature(at.table).iter().filter(|&&c| keep(c, &self.registry[c])));
+        signature.extend(self.tables.signature(at.table).iter().filter(|&&c| keep(c, &self.records[c])));
         let (from, to) = self.destination(at.table, &signature);
         self.signature = signature;
         // SAFETY: it is the entity's location, the new table has only columns that it holds, and lists are kept.
@@ -156,7 +156,7 @@ impl Store {
             for position in 0..self.tables.groups(at.table).len() {
                 for lane in each_lane(self.tables.groups(at.table)[position].masks[at.row.index()]) {
                     let component = self.tables.groups(at.table)[position].member(lane);
-                    if !keep(component, &self.registry[component]) {
+                    if !keep(component, &self.records[component]) {
                         self.doom_maybe(component, entity, at);
                     }
                 }
@@ -181,7 +181,7 @@ impl Store {
             return false;
         };
         let edge = self.clearing_edge(at.table);
-        if self.registry.is_noted(entity) {
+        if self.records.needs_cleanup(entity) {
             self.make_room_to_follow(at, edge);
             self.sever_mapped(entity, Side::Out);
         }
@@ -211,7 +211,7 @@ impl Store {
                     return false;
                 }
             }
-            if self.registry.is_noted(entity) {
+            if self.records.needs_cleanup(entity) {
                 return false;
             }
             self.despawn_at(entity, at);
@@ -242,39 +242,39 @@ impl Store {
 
     /// Cleans up after an ordinary entity that is noted: it may have served as a tag, a run-time component or a
     /// relation, or have links in such a relation.
-    pub(crate) fn retire(&mut self, entity: Entity) {
+    pub(crate) fn clean_up(&mut self, entity: Entity) {
         assert!(!entity.is_type());
-        if let Some(&component) = self.registry.by_entity.get(&entity) {
-            self.retire_component(component);
+        if let Some(&component) = self.records.by_entity.get(&entity) {
+            self.delete_component(component);
         }
         [Side::Out, Side::In].into_iter().for_each(|side| self.sever_mapped(entity, side));
-        self.retire_relation(entity);
-        if let Some(mut noted) = self.registry.noted.get_mut(entity.index() as usize) {
+        self.delete_relation(entity);
+        if let Some(mut noted) = self.records.needs_cleanup.get_mut(entity.index() as usize) {
             *noted = false;
         }
     }
 
     /// Takes a tag or a key off every holder, and frees its record.
-    pub(super) fn retire_component(&mut self, component: ComponentId) {
-        assert!(self.registry[component].entity.is_some_and(|entity| !entity.is_type()));
-        if self.registry[component].descriptor.storage.maybe {
+    pub(super) fn delete_component(&mut self, component: ComponentId) {
+        assert!(self.records[component].entity.is_some_and(|entity| !entity.is_type()));
+        if self.records[component].descriptor.storage.maybe {
             self.shed_everywhere(component);
             return self.release_record(component);
         }
-        for column in 0..self.registry[component].tables.len() {
-            let table = self.registry[component].tables[column];
+        for column in 0..self.records[component].tables.len() {
+            let table = self.records[component].tables[column];
             if self.tables.len(table) > 0 {
                 self.evacuate(table, component);
             }
         }
         // No user code runs from here on, so no edge is followed while the tables are half buried.
         let commit = Commit::begin();
-        for table in self.registry[component].tables.clone() {
+        for table in self.records[component].tables.clone() {
             if !self.tables.flags(table).any(Flags::DEAD) {
                 self.shed_vacant(table);
                 self.set_capacity(table, 0);
                 // A tombstone has no signature, by which a checkpoint would find these later.
-                self.tables.columns(table).for_each(|other| self.registry[other].invalidate_in(table));
+                self.tables.columns(table).for_each(|other| self.records[other].invalidate_in(table));
                 // SAFETY: it has just been emptied. An edge into it starts from a table that is buried too, or belongs to
                 // the bundle that goes with the record.
                 unsafe { self.tables.bury(table) };
@@ -300,12 +300,12 @@ impl Store {
 
     /// Frees the record of a run-time id that no living table has.
     pub(super) fn release_record(&mut self, component: ComponentId) {
-        assert!(self.registry[component].tables.iter().all(|&table| self.tables.flags(table).any(Flags::DEAD)));
-        assert!(!matches!(self.registry[component].role, Role::Type));
-        if let Some(bundle) = self.registry[component].solo {
+        assert!(self.records[component].tables.iter().all(|&table| self.tables.flags(table).any(Flags::DEAD)));
+        assert!(!matches!(self.records[component].role, Role::Type));
+        if let Some(bundle) = self.records[component].solo {
             self.edges.release(bundle);
         }
         // SAFETY: its tables have just been checked, and a run-time id is in no bundle but its own.
-        unsafe { self.registry.release(component) };
+        unsafe { self.records.release(component) };
     }
 }

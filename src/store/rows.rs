@@ -74,7 +74,7 @@ impl Store {
         let Some(Location { table, row }) = self.entities.locate_ordinary(entity) else { return };
         prefetch(&self.tables.rows(table)[row.index()]);
         for &component in self.tables.signature(table) {
-            let record = &self.registry[component];
+            let record = &self.records[component];
             let offset = row.index() * record.values.cell_size();
             record.head(table).inspect(|head| prefetch(head.0.as_ptr().wrapping_add(offset)));
         }
@@ -99,14 +99,14 @@ impl Store {
         assert!(old.len <= capacity && capacity <= u32::MAX as usize);
         let columns = self.tables.columns(table);
         // As a `Vec` does, while nothing has changed.
-        let widest = columns.clone().map(|component| self.registry[component].values.cell_size()).max();
+        let widest = columns.clone().map(|component| self.records[component].values.cell_size()).max();
         let bytes = widest.unwrap_or(0).max(size_of::<Entity>()).checked_mul(capacity);
         let fits = bytes.is_some_and(|bytes| bytes <= isize::MAX as usize - 2 * large::ALIGN);
         assert!(fits, "a table is too large for the address space");
         let commit = Commit::begin();
         // SAFETY: the table has a column of its own shape in each of those records, and an entity list.
         unsafe {
-            columns.for_each(|component| self.registry[component].resize(table, old, capacity));
+            columns.for_each(|component| self.records[component].resize(table, old, capacity));
             self.resize_masks(table, capacity);
             self.tables.entities.resize(entity_column(table), old, capacity);
         }
@@ -118,14 +118,14 @@ impl Store {
 
     /// Brings the reserved entities to life, without components.
     #[inline(always)]
-    pub(crate) fn flush(&mut self) {
+    pub(crate) fn spawn_reserved(&mut self) {
         if self.entities.has_reserved() {
-            self.spawn_reserved();
+            self.add_reserved_rows();
         }
     }
 
     #[cold]
-    fn spawn_reserved(&mut self) {
+    fn add_reserved_rows(&mut self) {
         let count = self.entities.reserved();
         self.entities.make_room(count);
         self.make_room(TableId::EMPTY, count);

@@ -3,7 +3,7 @@
 #![allow(unsafe_code)]
 
 use super::record::{Role, Side};
-use super::{Store, registry::Registry, staged::Staged};
+use super::{Store, records::Records, staged::Staged};
 use crate::base::handle::Entity;
 use crate::base::ids::{ComponentId, RelationId};
 use crate::component::bundle::{Parcel, Sink, Unpacked};
@@ -12,7 +12,7 @@ use crate::component::traits::Component;
 use core::{any::TypeId, marker::PhantomData, ops::Range, ptr::NonNull};
 
 /// Stages the values of a bundle whose types are registered.
-struct Staging<'a>(&'a mut Staged, &'a Registry);
+struct Staging<'a>(&'a mut Staged, &'a Records);
 
 impl Sink for Staging<'_> {
     #[inline]
@@ -50,9 +50,9 @@ impl Store {
     /// The type of what is staged for a component. For a side of a relation, it is that of the links' values.
     #[inline]
     pub(crate) fn staged_type(&self, component: ComponentId) -> &Descriptor {
-        match self.registry[component].role {
+        match self.records[component].role {
             Role::Links(relation, _) => self.relations[relation].pool().descriptor(),
-            _ => &self.registry[component].descriptor,
+            _ => &self.records[component].descriptor,
         }
     }
 
@@ -61,13 +61,13 @@ impl Store {
     pub(crate) fn stage_bundle<B: Unpacked>(&mut self, staged: &mut Staged, bundle: Parcel<'_, B>, name: &str) {
         self.bundle_id(PhantomData::<B>, name);
         // SAFETY: this sink takes any type, and is whole after each value.
-        unsafe { bundle.put(&mut Staging(staged, &self.registry)) };
+        unsafe { bundle.put(&mut Staging(staged, &self.records)) };
     }
 
     /// Panics unless the component stores a `V`.
     #[inline]
     pub(crate) fn stage<V: 'static>(&self, staged: &mut Staged, component: ComponentId, value: Parcel<'_, V>) {
-        let descriptor = &self.registry[component].descriptor;
+        let descriptor = &self.records[component].descriptor;
         assert!(descriptor.stores::<V>());
         // SAFETY: the descriptor's type is `V`, and the parcel gives its value up.
         unsafe { staged.push(component, descriptor, |cell| cell.cast().copy_from_nonoverlapping(value.into_raw(), 1)) };
@@ -76,7 +76,7 @@ impl Store {
     /// Stages a copy of a byte component's value. Panics unless the component is one, of that size.
     #[inline]
     pub(crate) fn stage_bytes(&self, staged: &mut Staged, component: ComponentId, value: &[u8]) {
-        let descriptor = &self.registry[component].descriptor;
+        let descriptor = &self.records[component].descriptor;
         assert!(descriptor.is_bytes() && descriptor.layout.size() == value.len());
         // SAFETY: any bytes of that length are a value, and the type is bitwise.
         unsafe { staged.push_bytes(component, descriptor, NonNull::from_ref(value).cast()) };
@@ -102,7 +102,7 @@ impl Store {
     /// `stage_required` for one component, of a row that is staged from the position `first` on.
     #[inline]
     pub(crate) fn stage_required_by(&mut self, staged: &mut Staged, by: ComponentId, first: usize, of: Option<Entity>) {
-        if self.registry[by].has_requirements {
+        if self.records[by].has_requirements {
             let bundle = self.solo(by);
             for required in self.bundle(bundle).required.chunks(1) {
                 if !staged.has(first..staged.len(), required[0].0) {
@@ -118,7 +118,7 @@ impl Store {
     pub(crate) fn stage_required_transients(&mut self, staged: &mut Staged, first: usize, of: Option<Entity>) {
         for position in first..staged.len() {
             let by = staged.values()[position].component;
-            if self.registry[by].has_requirements {
+            if self.records[by].has_requirements {
                 let bundle = self.solo(by);
                 for required in self.bundle(bundle).required.chunks(1) {
                     if required[0].1.descriptor().transient && !staged.has(first..staged.len(), required[0].0) {
@@ -160,7 +160,7 @@ impl Store {
         let mut left_out = false;
         let at = self.entities.locate(entity).expect("the entity is alive");
         for component in self.tables.components(at) {
-            let record = &self.registry[component];
+            let record = &self.records[component];
             match record.role {
                 Role::Links(relation, side) => linked(relation, side),
                 _ if record.descriptor.transient => left_out = true,

@@ -106,10 +106,10 @@ impl Store {
         // Only the records that have columns, so that a sweep does not pay for every id that is defined.
         let mut owners = core::mem::take(&mut self.tables.buried);
         owners.extend(self.tables.ids().flat_map(|table| self.tables.columns(table)));
-        let mut done = bitvec![0; self.registry.records.len()];
+        let mut done = bitvec![0; self.records.all.len()];
         owners.retain(|component| !done.replace(component.index(), true));
         // These lists are made anew below. Keeping them sorted meanwhile would take quadratic time.
-        owners.iter().for_each(|&component| self.registry[component].sorted.clear());
+        owners.iter().for_each(|&component| self.records[component].sorted.clear());
 
         for (old, &new) in self.tables.ids().zip(new_ids) {
             if shed || new.is_none() {
@@ -128,7 +128,7 @@ impl Store {
         let kept = new_ids.iter().map(Option::is_some);
         // SAFETY: the tables that go have capacity 0, the entities of the others have followed them, and the epoch ends.
         unsafe {
-            owners.into_iter().for_each(|component| self.registry[component].renumber(new_ids));
+            owners.into_iter().for_each(|component| self.records[component].renumber(new_ids));
             self.tables.entities.retain(kept.clone());
         }
         let Tables { list, lens, entities, versions, .. } = &mut self.tables;

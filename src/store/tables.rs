@@ -386,11 +386,11 @@ impl Store {
     #[inline(never)]
     fn add_table(&mut self, signature: &[ComponentId]) -> TableId {
         assert!(signature.is_sorted_by(|a, b| a < b));
-        assert!(signature.iter().all(|&component| !self.registry[component].descriptor.storage.maybe));
+        assert!(signature.iter().all(|&component| !self.records[component].descriptor.storage.maybe));
         let table = TableId::new(self.tables.count());
         let commit = Commit::begin();
         // SAFETY: the table is new, and is listed just below with this signature and capacity 0.
-        signature.iter().for_each(|&component| _ = unsafe { self.registry[component].add_column(table) });
+        signature.iter().for_each(|&component| _ = unsafe { self.records[component].add_column(table) });
         let flags = self.flags_for(signature);
         let weight = if flags.any(Flags::TYPES) { 0 } else { u16::try_from(signature.len() + 1).unwrap_or(u16::MAX) };
         // Doubling would leave much of a world of small tables unused.
@@ -417,7 +417,7 @@ impl Store {
 
     pub(super) fn flags_for(&self, signature: &[ComponentId]) -> Flags {
         signature.iter().fold(Flags::default(), |all, &component| {
-            let (record, mut flags) = (&self.registry[component], Flags::default());
+            let (record, mut flags) = (&self.records[component], Flags::default());
             flags.set(Flags::HOOKED, record.hooked);
             flags.set(Flags::WATCHED, record.watched);
             flags.set(Flags::TYPES, component == ComponentId::TYPE_MARK);

@@ -24,7 +24,7 @@ impl Drop for Store {
             }
         }
         let commit = Commit::begin();
-        for record in self.registry.records.iter().filter(|record| record.pool.is_none()) {
+        for record in self.records.all.iter().filter(|record| record.pool.is_none()) {
             let Some(drop) = record.descriptor.drop else { continue };
             for (column, table) in record.columns() {
                 // SAFETY: a run holds values, which nothing uses again. They are dropped before their memory goes.

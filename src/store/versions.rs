@@ -106,20 +106,20 @@ impl Store {
         self.bundle(bundle)
             .components
             .iter()
-            .for_each(|&component| self.registry[component].invalidate_for_insert(table));
+            .for_each(|&component| self.records[component].invalidate_for_insert(table));
     }
 
     /// The same, for the first `count` staged values.
     #[cold]
     #[inline(never)]
     pub(super) fn invalidate_staged(&self, staged: &Staged, count: usize, table: TableId) {
-        staged.values()[..count].iter().for_each(|value| self.registry[value.component].invalidate_for_insert(table));
+        staged.values()[..count].iter().for_each(|value| self.records[value.component].invalidate_for_insert(table));
     }
 
     /// Gives each table and each record, but for transient ones, the cells for its versions.
     pub(super) fn cover_with_versions(&mut self) {
         self.tables.versions.resize_with(self.tables.count(), RowsVersion::default);
-        for record in self.registry.records.iter_mut().filter(|record| !record.descriptor.transient) {
+        for record in self.records.all.iter_mut().filter(|record| !record.descriptor.transient) {
             if !core::mem::replace(&mut record.versioned, true) {
                 record.summarise();
             }
@@ -130,7 +130,7 @@ impl Store {
     /// Gives a new version to each part that has none.
     pub(super) fn renew_versions(&mut self) {
         self.cover_with_versions();
-        let Store { tables, registry, relations, clock, .. } = self;
+        let Store { tables, records, relations, clock, .. } = self;
         for table in tables.ids() {
             let (flags, len) = (&mut tables.list[table.index()].flags, tables.lens[table.index()]);
             let rows = &mut tables.versions[table.index()];
@@ -139,10 +139,10 @@ impl Store {
                 *rows = RowsVersion { version: VersionCell::default(), len };
             }
             if rows.version.renew(clock) {
-                tables.columns(table).for_each(|component| registry[component].invalidate_in(table));
+                tables.columns(table).for_each(|component| records[component].invalidate_in(table));
             }
         }
-        for record in registry.records.iter_mut().filter(|record| record.versioned) {
+        for record in records.all.iter_mut().filter(|record| record.versioned) {
             let bypassed = record.ticks.iter_mut().flat_map(|tracking| tracking.take_bypassed());
             bypassed.for_each(|column| record.versions[column.index()].invalidate());
             if record.versions.iter_mut().fold(false, |any, column| any | column.renew(clock)) {

@@ -146,7 +146,7 @@ fn start<'a, T: Component>(reader: &mut Reader, world: &'a World, runs: &mut imp
 fn rewind_with<T: Component>(reader: &mut Reader, world: &mut World) {
     if is_tracked::<T>() {
         reader.bind(world.id());
-        world.readers.join(reader);
+        world.readers.register(reader);
     }
 }
 

@@ -42,7 +42,7 @@ impl World {
     /// If a `map_entities` does. All entities have been moved by then, but not all handles mapped, and no hook runs.
     /// A set or a map that it was rebuilding has lost its other entries.
     pub fn append(&mut self, other: &mut World) -> Result<EntityMap> {
-        other.flush();
+        other.prepare_change();
         if other.in_progress.depth > 0 {
             return Err(error!(
                 InProgress,
@@ -50,7 +50,7 @@ impl World {
             ));
         }
         self.admit_keys_of(other).map_err(|why| why.within(format_args!("a world cannot be appended")))?;
-        self.flush();
+        self.prepare_change();
         let hooks = other.hooks.take_where(&mut other.store, |_| true);
         let observed = Vec::from_iter(other.observers.entities().filter(|entity| !entity.is_type()));
         let observers = Vec::from_iter(observed.into_iter().map(|entity| other.observers.remove_entity(entity)));
@@ -63,7 +63,7 @@ impl World {
     /// Fails unless each key that both worlds have can take the other's columns.
     fn admit_keys_of(&mut self, other: &World) -> Result<()> {
         self.in_progress.drop_abandoned();
-        for record in &other.store.registry().records {
+        for record in &other.store.records().all {
             let Some(name) = record.role.name() else { continue };
             self.store.expect_alike(name, &record.descriptor)?;
             self.expect_key_staying(name, record.descriptor.value_type)?;

@@ -4,7 +4,7 @@ use super::{World, refuse};
 use crate::base::error::{Result, error};
 use crate::base::handle::Entity;
 use crate::component::bundle::{Bundle, Parcel};
-use crate::hook::registry::Subject;
+use crate::hook::lists::Subject;
 use crate::store::{Store, builder::EntityBuilder, erased::Owner};
 use core::any::{type_name, type_name_of_val};
 use core::mem::MaybeUninit;
@@ -14,7 +14,7 @@ impl World {
     ///
     /// [`EntityBuilder`] has an example.
     pub fn spawn_built(&mut self, builder: &mut EntityBuilder) -> Entity {
-        self.flush();
+        self.prepare_change();
         let mut staged = builder.unload(&mut self.store);
         let entity = self.commit_row(&mut staged, Owner::New);
         builder.reuse(staged);
@@ -60,12 +60,12 @@ impl World {
             return Err(error!(InProgress, "entity {entity} is being despawned, so it cannot be taken"));
         }
         let is_leaving = |&component: &_| self.in_progress.is_marked(Subject::value(entity, component));
-        let values = self.store.components(entity).filter(|&component| self.store.registry()[component].is_nameable());
+        let values = self.store.components(entity).filter(|&component| self.store.records()[component].is_nameable());
         if let Some(component) = { values }.find(is_leaving) {
-            let name = &self.store.registry()[component];
+            let name = &self.store.records()[component];
             return Err(error!(InProgress, "the `{name}` of entity {entity} is being removed, so it cannot be taken"));
         }
-        Ok(self.cascade(entity, |store| store.take_components(entity)))
+        Ok(self.despawn_recursive(entity, |store| store.take_components(entity)))
     }
 
     /// An empty world in which the [indexes](Entity::index) below `count` are given out only by
@@ -119,7 +119,7 @@ impl World {
 
     /// Flushes, and fails unless the entity's slot is external and vacant.
     fn admit_external(&mut self, entity: Entity) -> Result<()> {
-        self.flush();
+        self.prepare_change();
         let (entities, index) = (self.store.entities(), entity.index());
         if index >= entities.external {
             let count = entities.external;

@@ -10,7 +10,7 @@ use super::World;
 use crate::base::handle::Entity;
 use crate::base::ids::{BundleId, ComponentId, TableId};
 use crate::component::bundle::{Bundle, Unpacked, unpacked};
-use crate::hook::registry::Moment;
+use crate::hook::lists::Moment;
 use crate::query::{bulk::Matches, data::QueryData, filters::QueryFilter, handle::Query};
 use crate::store::Store;
 use alloc::vec::Vec;
@@ -110,24 +110,24 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
 impl World {
     /// Flushes. The reserved entities that this brings to life have not matched, so their table is no longer a block.
     fn begin_bulk(&mut self, matches: &mut Matches) {
-        self.flush();
+        self.prepare_change();
         matches.keep_blocks(&self.store, |block, table| block.len == self.store.tables().len(table));
     }
 
     /// Whether a change to these components has hooks to run at these moments, or marks to heed.
     fn is_watched(&self, mut components: impl Iterator<Item = ComponentId>, moments: &[Moment]) -> bool {
         let is_hooked = |component| moments.iter().any(|&moment| self.hooks.any(component, moment));
-        !self.is_calm() || components.any(is_hooked)
+        !self.is_idle() || components.any(is_hooked)
     }
 
     /// `is_watched`, but for the hooks of transient components.
     fn is_reordered(&self, components: impl Iterator<Item = ComponentId>, moments: &[Moment]) -> bool {
-        self.is_watched(components.filter(|&component| !self.store.registry()[component].descriptor.transient), moments)
+        self.is_watched(components.filter(|&component| !self.store.records()[component].descriptor.transient), moments)
     }
 
     /// Whether a despawn has more to do for any of these components than drop it, or run a transient one's hooks.
     fn any_entangles(&self, components: impl Iterator<Item = ComponentId>) -> bool {
-        let mut records = components.map(|component| &self.store.registry()[component]);
+        let mut records = components.map(|component| &self.store.records()[component]);
         records.any(|record| record.entangles() && !record.descriptor.transient)
     }
 
@@ -181,17 +181,17 @@ impl World {
 
     /// First those that have neither hooks nor sources to take along, and then the others, from the highest slot down.
     fn despawn_matches(&mut self, matches: &mut Matches) {
-        let (calm, store) = (self.is_calm(), &self.store);
+        let (idle, store) = (self.is_idle(), &self.store);
         let is_hooked_id = |entity| self.hooks.of_id(entity).is_some();
         matches.keep_blocks(store, |block, table| {
             let held = || store.tables().components_among(table, 0..block.len);
             let has_hooked_id = || store.tables().rows(table).iter().any(|&entity| is_hooked_id(entity));
-            calm && !(store.is_table_entangled(table) && self.any_entangles(held()))
+            idle && !(store.is_table_entangled(table) && self.any_entangles(held()))
                 && !(self.hooks.hooked_ids().next().is_some() && has_hooked_id())
         });
         // Told apart before any goes, since a target ceases to be entangled when its last source does.
         let entangled = move_to_front(&mut matches.loose, |entity| {
-            !calm
+            !idle
                 || is_hooked_id(entity)
                 || (store.is_entangled(entity) && self.any_entangles(store.components(entity)))
         });
@@ -200,7 +200,7 @@ impl World {
         // A noted entity may be a tag, whose end moves rows. So from there on each goes singly, but in the same order:
         // a note can be stale, and a restore forgets those, so it must not change the result. Nor must the hooks of a
         // transient component, which are all that can entangle a block.
-        let is_plain = |store: &Store, table| !store.is_table_noted(table) && !store.is_table_entangled(table);
+        let is_plain = |store: &Store, table| !store.table_needs_cleanup(table) && !store.is_table_entangled(table);
         while let Some(block) = matches.blocks.pop_if(|block| is_plain(&self.store, block.table(&self.store))) {
             self.store.destroy_table(block.table(&self.store));
         }
@@ -208,7 +208,7 @@ impl World {
         let (entangled, plain) = matches.loose.split_at_mut(entangled);
         plain.iter().rev().for_each(|&entity| _ = self.despawn(entity));
         // Those hooks may have spawned, or reserved.
-        self.flush();
+        self.prepare_change();
         self.store.sort_freed(free.min(self.store.entities().free.len()));
 
         entangled.sort_unstable_by_key(|entity| Reverse(entity.index()));

@@ -102,15 +102,15 @@ impl World {
     /// # Errors
     /// If there is none.
     pub fn byte_key(&self, name: &str) -> Result<ByteKey> {
-        let record = self.store.component_named(name, TypeId::of::<Bytes>()).map(|found| &self.store.registry()[found]);
+        let record = self.store.component_named(name, TypeId::of::<Bytes>()).map(|found| &self.store.records()[found]);
         let found = record.and_then(|record| Some(ByteKey(self.store.key_of(record)?, record.descriptor.layout)));
         found.ok_or_else(|| error!(InvalidId, "no byte component `{name}` is defined"))
     }
 
     #[inline]
     fn expect_byte_key(&self, entity: Entity, key: ByteKey) -> Result<ComponentId> {
-        let registry = self.store.registry();
-        registry.keyed(key.0).filter(|&component| registry[component].descriptor.is_bytes()).ok_or_else(|| {
+        let records = self.store.records();
+        records.keyed(key.0).filter(|&component| records[component].descriptor.is_bytes()).ok_or_else(|| {
             error!(
                 InvalidId,
                 "{key:?}, used on entity {entity}, names no component here; find it again with `World::byte_key`"
@@ -126,7 +126,7 @@ impl World {
     /// component of this world.
     pub fn set_bytes(&mut self, entity: Entity, key: ByteKey, value: &[u8]) -> Result<()> {
         let component = self.expect_byte_key(entity, key)?;
-        let record = &self.store.registry()[component];
+        let record = &self.store.records()[component];
         let (size, len) = (record.descriptor.layout.size(), value.len());
         if len != size {
             return Err(error!(InvalidValue, "`{record}` has {size} bytes, so entity {entity} cannot be given {len}"));

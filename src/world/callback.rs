@@ -4,7 +4,7 @@
 
 use super::World;
 use crate::hook::in_progress::{Checkpoint, InProgress};
-use crate::hook::registry::{Due, Subject};
+use crate::hook::lists::{Due, Subject};
 use alloc::{string::String, string::ToString, vec::Vec};
 use core::mem::ManuallyDrop;
 
@@ -68,7 +68,7 @@ impl World {
         let mut call = self.in_progress.enter();
         let scope = Scope { id: self.id(), undo: move |marks: &mut InProgress| marks.leave(&mut call), world: self };
         scope.world.call_back(callback);
-        scope.world.store.flush();
+        scope.world.store.spawn_reserved();
         scope.end();
     }
 
@@ -77,7 +77,7 @@ impl World {
     pub(super) fn fire(&mut self, due: &Due) {
         if let Some(callback) = self.hooks.lend(due) {
             let Subject { component, source, target } = due.subject;
-            self.nested(|world| world.store.registry()[component].to_string(), |world| callback(world, source, target));
+            self.nested(|world| world.store.records()[component].to_string(), |world| callback(world, source, target));
             self.hooks.take_back(due, callback);
         }
     }

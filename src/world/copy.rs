@@ -9,7 +9,7 @@ use crate::base::ids::{ComponentId, RelationId};
 use crate::base::vec_bytes;
 use crate::component::bundle::{Bundle, Parcel};
 use crate::entity::map::EntityMap;
-use crate::hook::registry::Moment;
+use crate::hook::lists::Moment;
 use crate::links::family::Family;
 use crate::store::record::{Record, Role, Side};
 use crate::store::{Store, erased::Owner, newcomers::Newcomers, staged::Staged};
@@ -212,7 +212,7 @@ impl Copier {
             };
             let linked = |relation, side| self.sides[side as usize].push((member, relation));
             let staging = store.stage_clones(staged, original, map, wanted, linked);
-            if staging.map_err(|component| not_clone(original, &store.registry()[component]))? {
+            if staging.map_err(|component| not_clone(original, &store.records()[component]))? {
                 store.stage_required_transients(staged, self.newcomers.rows.last().copied().unwrap_or(0), owner);
             }
             store.stage_required(staged, core::mem::take(&mut overrides), owner.take());
@@ -232,7 +232,7 @@ impl Copier {
         let (store, map) = (&world.store, &mut |old| self.map.get(old).unwrap_or(old));
         for &(member, relation) in &self.sides[Side::Out as usize] {
             let (original, source) = (self.originals.members[member], self.copies[member]);
-            let (name, rules) = (|| store.face(relation), &store.relations()[relation].rules);
+            let (name, rules) = (|| store.source_record(relation), &store.relations()[relation].rules);
             if scope == Scope::Template && rules.despawn_sources && member == 0 {
                 continue;
             }

@@ -5,7 +5,7 @@
 //! serves as a tag or a key, the hooks of its holders come before its own.
 
 use super::World;
-use super::farewell::Leaving;
+use super::remove_hooks::Leaving;
 use crate::base::error::{Result, error};
 use crate::base::{handle::Entity, ids::RelationId};
 use crate::hook::in_progress::Checkpoint;
@@ -26,7 +26,7 @@ impl World {
     /// dead, or stands for a Rust type.
     #[inline]
     pub fn despawn(&mut self, entity: Entity) -> Result<()> {
-        if self.is_calm() && self.store.despawn_plain(entity) { Ok(()) } else { self.despawn_entangled(entity) }
+        if self.is_idle() && self.store.despawn_plain(entity) { Ok(()) } else { self.despawn_entangled(entity) }
     }
 
     #[inline(never)]
@@ -38,7 +38,7 @@ impl World {
             return Ok(());
         }
         if self.is_entangled(entity) {
-            self.cascade(entity, |_| ());
+            self.despawn_recursive(entity, |_| ());
         } else {
             self.destroy(entity);
         }
@@ -54,11 +54,11 @@ impl World {
     /// Flushes, and fails if the entity is dead or stands for a type. `done` is what would be done to it.
     #[inline]
     pub(super) fn begin_on_ordinary(&mut self, entity: Entity, done: &str) -> Result<()> {
-        self.flush();
+        self.prepare_change();
         self.expect_alive(entity)?;
         if entity.is_type() {
-            let registry = self.store.registry();
-            let name = &registry[registry.by_entity[&entity]];
+            let records = self.store.records();
+            let name = &records[records.by_entity[&entity]];
             return Err(error!(InvalidId, "entity {entity} stands for the Rust type `{name}`, and cannot be {done}"));
         }
         Ok(())
@@ -69,7 +69,7 @@ impl World {
     #[inline]
     fn despawn_plain_sources(&mut self, entity: Entity) {
         let only = {
-            let mut relations = self.store.cascading(entity);
+            let mut relations = self.store.despawning_relations(entity);
             relations.next().filter(|_| relations.next().is_none())
         };
         let Some(relation) = only else { return };
@@ -80,7 +80,7 @@ impl World {
 
     /// Despawns a living, ordinary entity that is not yet being despawned. `last` runs once its hooks have.
     #[inline(never)]
-    pub(super) fn cascade<R>(&mut self, entity: Entity, last: impl FnOnce(&mut Store) -> R) -> R {
+    pub(super) fn despawn_recursive<R>(&mut self, entity: Entity, last: impl FnOnce(&mut Store) -> R) -> R {
         self.scoped(|world, outer| {
             let mut agenda = core::mem::take(&mut world.agenda);
             world.schedule_sources(entity, &mut agenda);
@@ -124,7 +124,7 @@ impl World {
     fn finish<R>(&mut self, entity: Entity, checkpoint: Checkpoint, last: impl FnOnce(&mut Store) -> R) -> R {
         if !self.hooks.is_empty() {
             self.remove_from_holders(entity);
-            self.farewell(entity, Leaving::All, checkpoint);
+            self.run_remove_hooks(entity, Leaving::All, checkpoint);
         }
         self.in_progress.rewind(checkpoint);
         let result = last(&mut self.store);
@@ -134,11 +134,11 @@ impl World {
 
     /// The commit. No hook runs.
     fn destroy(&mut self, entity: Entity) {
-        if !self.store.registry().is_noted(entity) {
+        if !self.store.records().needs_cleanup(entity) {
             return self.store.destroy(entity);
         }
-        let component = self.store.registry().by_entity.get(&entity).copied();
-        self.store.retire(entity);
+        let component = self.store.records().by_entity.get(&entity).copied();
+        self.store.clean_up(entity);
         component.inspect(|&component| self.in_progress.unmark_all(component));
         let callbacks = (self.hooks.take_of_ids(&[entity]), self.observers.remove_entity(entity));
         self.store.destroy(entity);
@@ -147,7 +147,7 @@ impl World {
 
     /// Despawns every entity, with hooks. Resources, hooks and the entities that those hooks spawn stay.
     pub fn clear(&mut self) {
-        self.flush();
+        self.prepare_change();
         let tables = self.store.tables();
         let mut entities: Vec<_> =
             tables.ordinary().flat_map(|table| tables.rows(table).iter().rev().copied()).collect();

@@ -2,7 +2,7 @@
 
 use super::World;
 use crate::base::{handle::Entity, ids::ComponentId};
-use crate::hook::registry::{Due, HookId, Moment, Subject, sort};
+use crate::hook::lists::{Due, HookId, Moment, Subject, sort};
 use crate::store::record::{Role, Side};
 use crate::store::{Store, erased::Owner, staged::Staged};
 use alloc::vec::Vec;
@@ -75,8 +75,8 @@ impl World {
         }
         for entity in entities.filter(|&entity| store.is_entangled(entity)) {
             let first = calls.len();
-            for component in store.components(entity).filter(|&component| store.registry()[component].hooked) {
-                match store.registry()[component].role {
+            for component in store.components(entity).filter(|&component| store.records()[component].hooked) {
+                match store.records()[component].role {
                     Role::Links(_, Side::In) => {}
                     Role::Links(relation, Side::Out) => store.linked(relation, Side::Out, entity).for_each(|target| {
                         self.hooks.list(&mut calls, store.subject(relation, entity, target), Moment::Add, HookId::NONE);

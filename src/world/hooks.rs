@@ -3,7 +3,7 @@
 use super::World;
 use crate::base::{handle::Entity, ids::ComponentId};
 use crate::component::traits::{Component, Relation};
-use crate::hook::registry::{Callback, HookId, Moment};
+use crate::hook::lists::{Callback, HookId, Moment};
 use crate::store::record::Side;
 use alloc::sync::Arc;
 

@@ -3,10 +3,10 @@
 //! A hook can despawn the id, which frees its record. So after each hook the id is found again by its entity.
 
 use super::World;
-use super::farewell::{Leaving, Removal};
+use super::remove_hooks::{Leaving, Removal};
 use crate::base::error::{Result, error};
 use crate::base::{handle::Entity, ids::ComponentId};
-use crate::hook::registry::{HookId, Moment, Subject};
+use crate::hook::lists::{HookId, Moment, Subject};
 use crate::links::id::Id;
 use crate::store::keys::Unsaved;
 use alloc::{sync::Arc, vec::Vec};
@@ -85,8 +85,8 @@ impl World {
 
     /// Flushes, and finds or makes the record of an id that can have hooks.
     fn admit_hook(&mut self, id: Id) -> Result<ComponentId> {
-        self.flush();
-        let (record, entity) = (&self.store.registry()[self.store.expect_component(id)?], id.entities()[0]);
+        self.prepare_change();
+        let (record, entity) = (&self.store.records()[self.store.expect_component(id)?], id.entities()[0]);
         if record.descriptor.stores::<Unsaved>() {
             return Err(error!(InvalidId, "the key `{record}` was not in the save; define it again first"));
         }
@@ -99,7 +99,7 @@ impl World {
     /// Fails if a component with hooks is being despawned, since they would not hear of the end of a new value.
     #[inline]
     pub(crate) fn expect_id_staying(&self, component: ComponentId) -> Result<()> {
-        let record = &self.store.registry()[component];
+        let record = &self.store.records()[component];
         if record.hooked && record.entity.is_some_and(|id| self.in_progress.is_dying(id)) {
             return Err(error!(InProgress, "`{record}` is being despawned, so nothing can be given it"));
         }
@@ -115,14 +115,14 @@ impl World {
     #[inline]
     pub(crate) fn expect_both_staying(&self, entity: Entity, component: ComponentId) -> Result<()> {
         self.expect_id_staying(component).map_err(|why| why.within(format_args!("entity {entity} is unchanged")))?;
-        self.expect_staying(entity, &self.store.registry()[component])
+        self.expect_staying(entity, &self.store.records()[component])
     }
 
     /// Takes a tag or a key off an entity, with its hooks.
     pub(super) fn remove_hooked_id(&mut self, holder: Entity, id: Entity, removal: Removal) {
         self.scoped(|world, outer| {
-            world.farewell(holder, Leaving::Id(id, removal), outer);
-            let Some(&component) = world.store.registry().by_entity.get(&id) else { return };
+            world.run_remove_hooks(holder, Leaving::Id(id, removal), outer);
+            let Some(&component) = world.store.records().by_entity.get(&id) else { return };
             if removal == Removal::Forced
                 || !world.in_progress.is_marked_before(Subject::value(holder, component), outer)
             {

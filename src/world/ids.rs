@@ -1,7 +1,7 @@
 //! Components, tags and links that are named at run time, by an `Id`.
 
 use super::World;
-use super::farewell::{Leaving, Removal};
+use super::remove_hooks::{Leaving, Removal};
 use crate::base::error::{Result, error};
 use crate::base::handle::Entity;
 use crate::component::traits::Component;
@@ -16,7 +16,7 @@ impl World {
     /// order in which the world met its types.
     pub fn component<T: Component>(&mut self) -> Entity {
         let component = self.store.register::<T>();
-        self.store.registry()[component].entity.expect("every Rust type has an entity")
+        self.store.records()[component].entity.expect("every Rust type has an entity")
     }
 
     /// Gives an entity a tag, or a link without data. It is no error if it has that already.
@@ -37,7 +37,7 @@ impl World {
     /// # Ok::<(), transecs::Error>(())
     /// ```
     pub fn add_id(&mut self, entity: Entity, id: impl Into<Id>) -> Result<()> {
-        self.flush();
+        self.prepare_change();
         let id = id.into();
         match id.0 {
             Form::Plain(tag) => self.add_tag(entity, tag),
@@ -52,7 +52,7 @@ impl World {
     /// Fails for a key whose entity is alive here, and is not its component's.
     fn expect_own(&self, entity: Entity, id: Id) -> Result<()> {
         match id.0 {
-            Form::Key(key) if self.contains(key.entity) && self.store.registry().keyed(key).is_none() => Err(error!(
+            Form::Key(key) if self.contains(key.entity) && self.store.records().keyed(key).is_none() => Err(error!(
                 InvalidId,
                 "the key {id:?}, used on entity {entity}, names no component here; \
                  find it again with `World::key` or `World::byte_key`"
@@ -68,7 +68,7 @@ impl World {
         })?;
         self.expect_staying(entity, tag)?;
         let component = self.store.component_for(tag);
-        let record = &self.store.registry()[component];
+        let record = &self.store.records()[component];
         if record.descriptor.unit.is_none() {
             let remedy = match record.role {
                 Role::Links(..) => "a target; use `Id::pair`",
@@ -91,7 +91,7 @@ impl World {
             .map_err(|dead| dead.within(format_args!("entity {source} cannot be linked by the relation {relation}")))?;
         let relation = self.store.relation_for(relation);
         if self.store.relations()[relation].pool().descriptor().unit.is_none() {
-            let name = self.store.face(relation);
+            let name = self.store.source_record(relation);
             return Err(error!(
                 InvalidId,
                 "entity {source} cannot be linked by `{name}` without a value; use `relate`"
@@ -113,7 +113,7 @@ impl World {
     }
 
     fn remove_any(&mut self, entity: Entity, id: Id) -> Result<()> {
-        self.flush();
+        self.prepare_change();
         let alive = self.expect_alive(entity);
         alive.map_err(|dead| dead.within(format_args!("`{}` cannot be removed", self.store.label(id))))?;
         self.expect_own(entity, id)?;
@@ -124,7 +124,7 @@ impl World {
         match id.link {
             Some((relation, Some(target))) => self.remove_link(relation, entity, target),
             Some((relation, None)) => self.scoped(|world, outer| {
-                world.farewell(entity, Leaving::Links(relation), outer);
+                world.run_remove_hooks(entity, Leaving::Links(relation), outer);
                 world.unlink_all(relation, entity, outer);
             }),
             None if self.hooks.of_id(named).is_some() => self.remove_hooked_id(entity, named, Removal::Asked),

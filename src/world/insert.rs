@@ -5,7 +5,7 @@ use crate::base::error::{Error, Result};
 use crate::base::handle::Entity;
 use crate::base::ids::{BundleId, ComponentId};
 use crate::component::bundle::{Bundle, Parcel, Unpacked};
-use crate::hook::registry::{Due, HookId, Moment, Subject, sort};
+use crate::hook::lists::{Due, HookId, Moment, Subject, sort};
 use alloc::vec::Vec;
 use core::{any::type_name_of_val, mem::MaybeUninit};
 
@@ -22,7 +22,7 @@ impl World {
         let (name, mut room) = (type_name_of_val(&bundle), MaybeUninit::uninit());
         let bundle = Parcel::new(&mut room, bundle.__unpack());
         self.store.prefetch_bucket(bundle.get());
-        if self.is_calm()
+        if self.is_idle()
             && let Some(cell) = self.store.in_place(entity, false)
         {
             cell.put(bundle);
@@ -33,16 +33,16 @@ impl World {
 
     #[inline(never)]
     fn insert_moving<B: Unpacked>(&mut self, entity: Entity, bundle: Parcel<'_, B>, name: &'static str) -> Result<()> {
-        let calm = self.is_calm();
+        let idle = self.is_idle();
         let mut bundled = self.store.bundled::<B>(name);
-        if !calm || bundled.is_hooked() {
+        if !idle || bundled.is_hooked() {
             let id = bundled.id();
             return self.insert_hooked(entity, id, bundle, name);
         }
         if bundled.insert(entity, bundle) { Ok(()) } else { Err(Error::dead_for(entity, name)) }
     }
 
-    /// For a bundle that has hooks, or a world that is not calm.
+    /// For a bundle that has hooks, or a world that is not idle.
     #[inline(never)]
     fn insert_hooked<B: Unpacked>(
         &mut self,

@@ -98,7 +98,7 @@ impl World {
     /// `define`, given the descriptor of the values.
     pub(crate) fn define_described(&mut self, name: &str, descriptor: Descriptor) -> RawKey {
         self.store.key_named(name, descriptor.value_type).unwrap_or_else(|| {
-            self.flush();
+            self.prepare_change();
             let entity = self.store.reclaim(name).unwrap_or_else(|| self.spawn(()));
             self.store.define(entity, name, descriptor, Some(self.id()))
         })
@@ -108,7 +108,7 @@ impl World {
     #[cfg(feature = "serde")]
     pub(crate) fn define_component(&mut self, name: &str, descriptor: Descriptor) -> ComponentId {
         let key = self.define_described(name, descriptor);
-        self.store.registry().by_entity[&key.entity]
+        self.store.records().by_entity[&key.entity]
     }
 
     /// Finds the component that was defined with this name and type, also after a load.
@@ -119,8 +119,8 @@ impl World {
 
     #[inline]
     fn component_of<V: 'static>(&self, key: Key<V>) -> Option<ComponentId> {
-        let registry = self.store.registry();
-        registry.keyed(key.0).filter(|&component| registry[component].descriptor.stores::<V>())
+        let records = self.store.records();
+        records.keyed(key.0).filter(|&component| records[component].descriptor.stores::<V>())
     }
 
     #[inline]
@@ -131,7 +131,7 @@ impl World {
     /// The error for an entity that is dead, or has no value of a run-time component.
     #[cold]
     pub(super) fn missing_key(&self, entity: Entity, component: ComponentId) -> Error {
-        let Role::Key(definition) = &self.store.registry()[component].role else { unreachable!("it is a key's") };
+        let Role::Key(definition) = &self.store.records()[component].role else { unreachable!("it is a key's") };
         Error::missing_key(entity, self.contains(entity), definition.name.clone())
     }
 
@@ -144,7 +144,7 @@ impl World {
     /// Flushes, and passes a run-time component on if the entity can be given a value of it.
     #[inline]
     pub(super) fn admit_key(&mut self, entity: Entity, component: ComponentId) -> Result<ComponentId> {
-        self.flush();
+        self.prepare_change();
         if !self.contains(entity) {
             return Err(self.missing_key(entity, component));
         }

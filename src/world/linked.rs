@@ -6,7 +6,7 @@ use crate::base::handle::Entity;
 use crate::base::ids::{BundleId, RelationId};
 use crate::component::bundle::{Bundle, Parcel};
 use crate::component::traits::{ChildOf, Relation};
-use crate::hook::registry::{HookId, Moment};
+use crate::hook::lists::{HookId, Moment};
 use core::any::{type_name, type_name_of_val};
 use core::mem::MaybeUninit;
 
@@ -82,7 +82,7 @@ impl World {
         target: Entity,
     ) -> Result<()> {
         let (name, relation) = (type_name_of_val(&bundle), self.store.register_relation::<R>());
-        self.flush();
+        self.prepare_change();
         if let Err(error) = self.check_link(relation, entity, target) {
             _ = self.despawn(entity);
             return refuse((bundle, link), error);
@@ -121,7 +121,7 @@ impl World {
     /// Runs the hooks of an entity whose components and link are all new.
     #[inline]
     fn announce_linked(&mut self, entity: Entity, bundle: BundleId, relation: RelationId, target: Entity) {
-        if !self.store.bundle(bundle).hooked && !self.store.face(relation).hooked {
+        if !self.store.bundle(bundle).hooked && !self.store.source_record(relation).hooked {
             return;
         }
         let mut calls = self.hooks.new_list();

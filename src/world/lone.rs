@@ -2,20 +2,20 @@
 //! operation under way. It runs the same hooks in the same order as the general path.
 
 use super::World;
-use super::farewell::Leaving;
+use super::remove_hooks::Leaving;
 use crate::base::handle::Entity;
 use crate::base::ids::BundleId;
-use crate::hook::registry::{Due, Moment, Subject};
+use crate::hook::lists::{Due, Moment, Subject};
 
 /// The `on_add` and `on_set` calls of an insert.
 pub(super) type Arrival = [Option<Due>; 2];
 
 impl World {
-    /// The bundle's one value, if the world is calm.
+    /// The bundle's one value, if the world is idle.
     #[inline(always)]
     fn lone_subject(&self, entity: Entity, bundle: BundleId) -> Option<Subject> {
         let &[component] = &*self.store.bundle(bundle).components else { return None };
-        self.is_calm().then(|| Subject::value(entity, component))
+        self.is_idle().then(|| Subject::value(entity, component))
     }
 
     /// The calls that would follow an insert into a living entity, if it is the common case. `added` says whether the
@@ -57,7 +57,7 @@ impl World {
                 world.fire(&due);
                 if world.in_progress.changes != listed {
                     core::hint::cold_path();
-                    world.farewell(entity, Leaving::Bundle(bundle), outer);
+                    world.run_remove_hooks(entity, Leaving::Bundle(bundle), outer);
                 }
             }
             world.store.remove(entity, bundle);

@@ -110,7 +110,7 @@ impl<M: Send + Sync + 'static> Subscription<M> {
     #[track_caller]
     pub fn rewind_with(&mut self, world: &mut World) {
         self.expect_channel(world);
-        self.join(false);
+        self.register(false);
     }
 
     /// Whether this world made it.

@@ -14,7 +14,6 @@ mod callback;
 pub(crate) mod copy;
 mod despawn;
 mod erased;
-mod farewell;
 mod find;
 mod hooks;
 mod id_hooks;
@@ -30,6 +29,7 @@ mod observe;
 mod query;
 mod relations;
 mod remove;
+mod remove_hooks;
 mod resources;
 pub(crate) mod spawn;
 #[cfg(all(test, not(transecs_loom)))]
@@ -40,7 +40,7 @@ pub(crate) mod upkeep;
 
 use crate::base::error::{Error, Result, error};
 use crate::base::{handle::Entity, reader::Readers};
-use crate::hook::{in_progress::InProgress, observers::Observers, registry::Hooks};
+use crate::hook::{in_progress::InProgress, lists::Hooks, observers::Observers};
 use crate::message::Channels;
 use crate::query::bulk::Matches;
 use crate::store::Store;
@@ -138,17 +138,17 @@ impl World {
         self.store.id()
     }
 
-    /// Brings reserved entities to life. Every change begins with this, unless the world is calm.
+    /// Brings reserved entities to life. Every change begins with this, unless the world is idle.
     #[inline(always)]
-    pub(crate) fn flush(&mut self) {
+    pub(crate) fn prepare_change(&mut self) {
         self.in_progress.drop_abandoned();
         self.in_progress.changes += 1;
-        self.store.flush();
+        self.store.spawn_reserved();
     }
 
     /// Whether a change can skip `flush`, and the marks of operations that are waiting on hooks.
     #[inline(always)]
-    fn is_calm(&self) -> bool {
+    fn is_idle(&self) -> bool {
         !self.store.entities().has_reserved() && self.in_progress.depth == 0
     }
 
@@ -160,7 +160,7 @@ impl World {
     /// Starts a change that concerns `what`: flushes, and then fails if the entity is dead.
     #[inline]
     fn begin_change(&mut self, entity: Entity, what: &'static str) -> Result<()> {
-        self.flush();
+        self.prepare_change();
         if self.contains(entity) { Ok(()) } else { Err(Error::dead_for(entity, what)) }
     }
 

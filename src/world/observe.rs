@@ -4,8 +4,8 @@ use super::World;
 use crate::base::error::Result;
 use crate::base::{handle::Entity, hash::Set};
 use crate::component::traits::Relation;
+use crate::hook::lists::HookId;
 use crate::hook::observers::{Callback, On};
-use crate::hook::registry::HookId;
 use alloc::sync::Arc;
 use core::any::{Any, TypeId, type_name};
 
@@ -28,7 +28,7 @@ impl World {
         observer: impl Fn(&mut World, &mut On<E>) + Send + Sync + 'static,
     ) -> Result<HookId> {
         self.begin_change(entity, type_name::<E>())?;
-        self.store.note(entity);
+        self.store.mark_for_cleanup(entity);
         Ok(self.observers.add(Some(entity), TypeId::of::<E>(), erase(observer)))
     }
 

@@ -57,7 +57,7 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
     /// It keeps its place now. A rewind to before this call, or to before its first run, makes it as if it had never
     /// run. It lasts until the query is used on another world.
     pub fn rewind_with(&mut self, world: &mut World) {
-        self.join(&world.store, &mut world.readers);
+        self.register_reader(&world.store, &mut world.readers);
     }
 
     /// Binds any query to a world.
@@ -142,7 +142,7 @@ impl DynamicQuery {
     /// Makes what the query has seen part of the world's checkpoints, as [`Query::rewind_with`] does. Without that, a
     /// replay finds other rows `added` and `changed` than the first time.
     pub fn rewind_with(&mut self, world: &mut World) {
-        self.join(&world.store, &mut world.readers);
+        self.register_reader(&world.store, &mut world.readers);
     }
 }
 

@@ -1,6 +1,6 @@
 //! Making, breaking, reading and ordering links.
 
-use super::farewell::Leaving;
+use super::remove_hooks::Leaving;
 use super::{World, refuse};
 use crate::base::error::{Error, Result, error};
 use crate::base::handle::Entity;
@@ -8,7 +8,7 @@ use crate::base::ids::RelationId;
 use crate::component::bundle::Parcel;
 use crate::component::traits::{ChildOf, Relation};
 use crate::hook::in_progress::Checkpoint;
-use crate::hook::registry::{HookId, Moment};
+use crate::hook::lists::{HookId, Moment};
 use crate::links::id::Id;
 use crate::links::walk::{Ancestors, Descendants};
 use crate::store::Store;
@@ -41,7 +41,7 @@ impl World {
     pub fn relate<R: Relation>(&mut self, source: Entity, value: R, target: Entity) -> Result<()> {
         let mut room = MaybeUninit::uninit();
         let value = Parcel::new(&mut room, value);
-        let declined = if self.is_calm() { self.store.put_plain_link(source, value, target) } else { Some(value) };
+        let declined = if self.is_idle() { self.store.put_plain_link(source, value, target) } else { Some(value) };
         declined.map_or(Ok(()), |value| self.relate_carefully(source, value, target))
     }
 
@@ -65,7 +65,7 @@ impl World {
             Ok(false) => return Ok(()),
             Err(error) => return refuse(commit, error),
         }
-        if commit(&mut self.store) && self.store.face(relation).hooked {
+        if commit(&mut self.store) && self.store.source_record(relation).hooked {
             self.announce_link(relation, source, target);
         }
         Ok(())
@@ -73,9 +73,11 @@ impl World {
 
     /// Checks a link, and tells the hooks of the one that it replaces. Returns false if they despawned the source.
     fn before_relate(&mut self, relation: RelationId, source: Entity, target: Entity) -> Result<bool> {
-        self.flush();
+        self.prepare_change();
         self.check_link(relation, source, target)?;
-        if !self.store.relations()[relation].rules.exclusive || (!self.store.face(relation).hooked && self.is_calm()) {
+        if !self.store.relations()[relation].rules.exclusive
+            || (!self.store.source_record(relation).hooked && self.is_idle())
+        {
             return Ok(true);
         }
         self.before_replace(relation, source, target)
@@ -84,7 +86,7 @@ impl World {
     #[inline(never)]
     fn before_replace(&mut self, relation: RelationId, source: Entity, target: Entity) -> Result<bool> {
         self.scoped(|world, outer| {
-            if !world.farewell(source, Leaving::Replaced(relation, target), outer) {
+            if !world.run_remove_hooks(source, Leaving::Replaced(relation, target), outer) {
                 return Ok(false);
             }
             world.check_link(relation, source, target)?;
@@ -103,7 +105,7 @@ impl World {
         if usable(source) && usable(target) && !(acyclic && self.store.closes_loop(relation, source, target)) {
             return Ok(());
         }
-        Err(self.refusal(self.store.face(relation), source, target))
+        Err(self.refusal(self.store.source_record(relation), source, target))
     }
 
     /// Why a link of the relation called `name` is refused.
@@ -141,8 +143,8 @@ impl World {
 
     pub(super) fn remove_link(&mut self, relation: RelationId, source: Entity, target: Entity) {
         self.scoped(|world, outer| {
-            if world.store.face(relation).hooked {
-                world.farewell(source, Leaving::Link(relation, target), outer);
+            if world.store.source_record(relation).hooked {
+                world.run_remove_hooks(source, Leaving::Link(relation, target), outer);
             }
             world.unlink(relation, source, target, outer);
         });
@@ -196,7 +198,7 @@ impl World {
     ///
     /// It takes `position` steps, and constant time for either end. No hook runs.
     pub fn reorder_source<R: Relation>(&mut self, target: Entity, source: Entity, position: usize) -> Result<()> {
-        self.flush();
+        self.prepare_change();
         match self
             .store
             .relation_of::<R>()
@@ -213,7 +215,7 @@ impl World {
         target: Entity,
         mut key: impl FnMut(&World, Entity) -> K,
     ) -> Result<()> {
-        self.flush();
+        self.prepare_change();
         self.expect_alive(target)?;
         if let Some(relation) = self.store.relation_of::<R>() {
             let mut sources: Vec<_> = self.sources::<R>(target).collect();

@@ -2,12 +2,12 @@
 
 use super::World;
 use super::access::miss;
-use super::farewell::Leaving;
+use super::remove_hooks::Leaving;
 use crate::base::error::{Error, Result, error};
 use crate::base::{handle::Entity, ids::BundleId};
 use crate::component::bundle::{Bundle, unpacked};
 use crate::component::traits::Component;
-use crate::hook::registry::Subject;
+use crate::hook::lists::Subject;
 use crate::store::record::Side;
 use alloc::vec::Vec;
 use core::any::type_name;
@@ -19,7 +19,7 @@ impl World {
     /// If the bundle names a type twice.
     #[inline(always)]
     pub fn remove<B: Bundle>(&mut self, entity: Entity) -> Result<()> {
-        if self.is_calm() && self.store.remove_in_place(entity, unpacked::<B>()) {
+        if self.is_idle() && self.store.remove_in_place(entity, unpacked::<B>()) {
             return Ok(());
         }
         let bundle = self.store.bundle_id(unpacked::<B>(), type_name::<B>());
@@ -28,7 +28,7 @@ impl World {
 
     /// Returns false if the entity is dead.
     pub(super) fn remove_bundle(&mut self, entity: Entity, bundle: BundleId) -> bool {
-        if self.is_calm() && !self.store.bundle(bundle).hooked {
+        if self.is_idle() && !self.store.bundle(bundle).hooked {
             return self.store.remove(entity, bundle);
         }
         self.remove_with_hooks(entity, bundle)
@@ -41,12 +41,12 @@ impl World {
 
     #[inline(never)]
     fn remove_listing_hooks(&mut self, entity: Entity, bundle: BundleId) -> bool {
-        self.flush();
+        self.prepare_change();
         if !self.contains(entity) {
             return false;
         }
         self.scoped(|world, outer| {
-            world.farewell(entity, Leaving::Bundle(bundle), outer);
+            world.run_remove_hooks(entity, Leaving::Bundle(bundle), outer);
             let store = &mut world.store;
             let ours = |&component: &_| !world.in_progress.is_marked_before(Subject::value(entity, component), outer);
             let components = &store.bundle(bundle).components;
@@ -62,7 +62,7 @@ impl World {
 
     /// Removes the entity's `T`, and returns it.
     pub fn take<T: Component>(&mut self, entity: Entity) -> Result<T> {
-        self.flush();
+        self.prepare_change();
         let hooked = self.store.held::<T>(entity).is_some_and(|held| held.is_hooked());
         if hooked || self.in_progress.depth > 0 {
             let component = self.store.register::<T>();
@@ -74,14 +74,14 @@ impl World {
                 ));
             }
             let bundle = self.store.solo(component);
-            self.scoped(|world, outer| world.farewell(entity, Leaving::Bundle(bundle), outer));
+            self.scoped(|world, outer| world.run_remove_hooks(entity, Leaving::Bundle(bundle), outer));
         }
         self.store.take(entity).ok_or_else(|| miss::<T>(entity, self.contains(entity)))
     }
 
     /// Removes all of an entity's components, tags and links to targets. It stays alive, and links to it stay.
     pub fn clear_entity(&mut self, entity: Entity) -> Result<()> {
-        self.flush();
+        self.prepare_change();
         self.expect_alive(entity)?;
         if self.in_progress.depth > 0 || !self.store.strip_plain(entity) {
             self.clear_with_hooks(entity);
@@ -92,7 +92,7 @@ impl World {
     #[inline(never)]
     fn clear_with_hooks(&mut self, entity: Entity) {
         self.scoped(|world, outer| {
-            world.farewell(entity, Leaving::Own, outer);
+            world.run_remove_hooks(entity, Leaving::Own, outer);
             let relations: Vec<_> = world.store.sides(entity).filter(|&(_, side)| side == Side::Out).collect();
             relations.into_iter().for_each(|(relation, _)| world.unlink_all(relation, entity, outer));
             let is_leaving = |component| world.in_progress.is_marked_before(Subject::value(entity, component), outer);

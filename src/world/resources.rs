@@ -29,7 +29,7 @@ impl World {
     /// The entity that holds the resource `T`, if there is one.
     #[inline]
     pub(crate) fn resource_entity<T: Component>(&self) -> Result<Entity> {
-        let entity = self.store.registry().of(TypeId::of::<T>()).entity;
+        let entity = self.store.records().of(TypeId::of::<T>()).entity;
         entity.filter(|&entity| self.has::<T>(entity)).ok_or_else(|| Error::missing_resource(type_name::<T>()))
     }
 

@@ -22,7 +22,7 @@ impl World {
 
     #[inline(always)]
     fn spawn_unpacked<B: Unpacked>(&mut self, bundle: Parcel<'_, B>, name: &'static str) -> Entity {
-        self.flush();
+        self.prepare_change();
         let mut bundled = self.store.bundled(name);
         let entity = bundled.spawn(bundle);
         if bundled.is_hooked() {
@@ -46,7 +46,7 @@ impl World {
     /// All are spawned by the time that it returns. If the iterator panics, those that it gave stay.
     #[inline]
     pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> Spawned<'_> {
-        self.flush();
+        self.prepare_change();
         self.spawn_all(bundles.into_iter().map(B::__unpack), type_name::<B>())
     }
 

@@ -63,7 +63,7 @@ impl World {
     /// later ids can differ from those without the call, though a dead handle stays dead. Worlds that must stay in step
     /// must all call it at the same point.
     pub fn compact(&mut self) {
-        self.flush();
+        self.prepare_change();
         self.store.compact();
         self.in_progress.shrink_to_fit();
         self.hooks.compact();
@@ -102,11 +102,11 @@ impl World {
     /// Verifies every internal invariant. It is slow, and meant for tests: an error is a bug in this crate.
     pub fn check(&self) -> Result<()> {
         for entity in self.observers.entities() {
-            let cleaned_up = entity.is_type() || self.store.registry().is_noted(entity);
+            let cleaned_up = entity.is_type() || self.store.records().needs_cleanup(entity);
             ensure!(self.contains(entity) && cleaned_up, "the observers of entity {entity} can outlive it");
         }
         for (entity, component) in self.hooks.hooked_ids() {
-            let record = self.store.registry().records.get(component.index());
+            let record = self.store.records().all.get(component.index());
             let is_listed = record.is_some_and(|record| record.hooked && record.entity == Some(entity));
             ensure!(is_listed, "the hooks of the id {entity} are listed under another component");
         }

@@ -16,7 +16,7 @@ pub(super) struct Kept<M> {
 
 #[derive(Clone, Copy)]
 struct Place {
-    /// What `Cursor::joined` says.
+    /// What `Cursor::registered` says.
     cursor: u64,
     /// How many of the saved messages it has read.
     read: usize,
@@ -70,7 +70,7 @@ impl<M> Channel<M> {
 
         saved.places.clear();
         saved.places.extend(cursors.map(|cursor| Place {
-            cursor: cursor.joined(),
+            cursor: cursor.registered(),
             read: offset(cursor).saturating_sub(start),
             missed: cursor.missed(),
         }));
@@ -103,9 +103,9 @@ impl<M> Channel<M> {
 
         self.cursors.retain(|cursor| cursor.closed_at().is_none());
         for cursor in &self.cursors {
-            match saved.places.binary_search_by_key(&cursor.joined(), |place| place.cursor) {
+            match saved.places.binary_search_by_key(&cursor.registered(), |place| place.cursor) {
                 Ok(found) => cursor.go_back(first + saved.places[found].read as u64, saved.places[found].missed),
-                Err(_) if cursor.joined() != 0 => cursor.start_again(first, saved.unheard),
+                Err(_) if cursor.registered() != 0 => cursor.start_again(first, saved.unheard),
                 Err(_) => cursor.move_to(end),
             }
         }

@@ -116,7 +116,7 @@ impl Builder<'_> {
     fn define_key(&mut self, name: &str, entity: Entity) -> Result<()> {
         let reading = self.registry.key_named(name)?;
         self.resolve(&Name::Entity(entity), format_args!("the key `{name}`"))?;
-        let records = self.store.registry();
+        let records = self.store.records();
         if records.by_name.contains_key(name) || records.by_entity.contains_key(&entity) {
             return Err(damaged!("the key `{name}`, or its entity {entity}, is listed twice"));
         }
@@ -129,7 +129,7 @@ impl Builder<'_> {
     /// Keeps the entity of a run-time component that was left out, for whoever defines that name again.
     fn keep_for_key(&mut self, name: &str, entity: Entity) -> Result<()> {
         self.resolve(&Name::Entity(entity), format_args!("the unsaved key `{name}`"))?;
-        if self.store.registry().by_entity.contains_key(&entity) {
+        if self.store.records().by_entity.contains_key(&entity) {
             return Err(damaged!("entity {entity} is listed twice among the keys, once as `{name}`"));
         }
         self.store.define(entity, name, Descriptor::of_value::<Unsaved>(), None);
@@ -139,7 +139,7 @@ impl Builder<'_> {
     fn define_bytes(&mut self, name: &str, entity: Entity, definition: ByteDefinition) -> Result<()> {
         let descriptor = definition.descriptor(name).map_err(|why| damaged!("{why}"))?;
         self.resolve(&Name::Entity(entity), format_args!("the byte component `{name}`"))?;
-        let is_taken = self.store.registry().by_entity.contains_key(&entity);
+        let is_taken = self.store.records().by_entity.contains_key(&entity);
         if is_taken || self.store.key_named(name, descriptor.value_type).is_some() {
             return Err(damaged!("the byte component `{name}`, or its entity {entity}, is listed twice"));
         }
@@ -149,7 +149,7 @@ impl Builder<'_> {
 
     /// Fails unless each value in the column of a byte component has that component's size.
     fn expect_fitting(&self, column: &Column, component: ComponentId, rows: &[Entity]) -> Result<()> {
-        let (name, size) = (&column.name, self.store.registry()[component].descriptor.layout.size());
+        let (name, size) = (&column.name, self.store.records()[component].descriptor.layout.size());
         let holders = rows.iter().zip(&column.lens).filter(|&(_, &len)| len == 1).map(|(&entity, _)| entity);
         let mut lens = holders.enumerate().map(|(nth, entity)| (entity, ByteValue::at(&*column.values, nth).len()));
         lens.find(|&(_, len)| len != size).map_or(Ok(()), |(entity, len)| {
@@ -171,7 +171,7 @@ impl Builder<'_> {
             return Ok(self.store.relations()[relation].column(side));
         }
         let component = self.store.component_for(entity);
-        match self.store.registry()[component].role.name() {
+        match self.store.records()[component].role.name() {
             Some(key) => Err(damaged!("entity {entity} is both a tag and the key `{key}`")),
             None => Ok(component),
         }
@@ -207,7 +207,7 @@ impl Builder<'_> {
             if !signature.insert(component) {
                 return Err(damaged!("a table has two columns of `{name}`"));
             }
-            match (codec.kind, &self.store.registry()[component].role) {
+            match (codec.kind, &self.store.records()[component].role) {
                 (Kind::Link { put, .. }, &Role::Links(relation, _)) => links.push(LinkColumn { relation, put, column }),
                 (Kind::Value { put, .. }, _) => {
                     values.push(ValueColumn { component, lens: column.lens, values: column.values, put });
@@ -222,7 +222,7 @@ impl Builder<'_> {
     /// A row without a value of an ordinary component, which was maybe when it was saved, goes to a table without it.
     fn add_rows(&mut self, rows: &[Entity], columns: &mut [ValueColumn]) {
         if !rows.first().is_some_and(|entity| entity.is_type()) {
-            let is_ordinary = |column: &&ValueColumn| !self.store.registry()[column.component].descriptor.storage.maybe;
+            let is_ordinary = |column: &&ValueColumn| !self.store.records()[column.component].descriptor.storage.maybe;
             let stays = |&row: &usize| columns.iter().filter(is_ordinary).all(|column| column.lens[row] == 1);
             let staying = (0..rows.len()).filter(stays).count();
             self.store.declare_table(columns.iter().map(|column| column.component), staying);
@@ -249,8 +249,8 @@ impl Builder<'_> {
             }
         }
         for (name, codec) in registry.types.iter().filter(|(_, codec)| !registry.skips(codec.stored)) {
-            let component = store.registry().id_of(codec.stored);
-            let mut requirements = store.registry()[component].descriptor.requirements();
+            let component = store.records().id_of(codec.stored);
+            let mut requirements = store.records()[component].descriptor.requirements();
             requirements.retain(|required| {
                 let descriptor = required.descriptor();
                 let is_new = |new: &str| accounted.get(name).is_none_or(|old| old.iter().all(|old| **old != *new));

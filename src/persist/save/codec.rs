@@ -6,7 +6,7 @@ use super::sum::cells::{self, EncodeCells};
 use crate::base::handle::Entity;
 use crate::base::ids::{ComponentId, RelationId};
 use crate::component::{bundle::Parcel, descriptor::Descriptor, traits::Relation};
-use crate::store::relations::side_key;
+use crate::store::relations::side_type;
 use crate::store::{Store, record::Side, staged::Staged};
 use alloc::{boxed::Box, collections::VecDeque};
 use core::any::{Any, TypeId};
@@ -137,7 +137,7 @@ impl Codec {
                 )
             },
         };
-        Codec { stored: side_key::<R>(Side::Out), values: Descriptor::of_link::<R>(), buffer: new_buffer::<R>, kind }
+        Codec { stored: side_type::<R>(Side::Out), values: Descriptor::of_link::<R>(), buffer: new_buffer::<R>, kind }
     }
 
     /// The entity that stands for a component's or a relation's type.
@@ -145,7 +145,7 @@ impl Codec {
         match self.kind {
             Kind::Value { .. } => {
                 let component = store.register_type(self.values);
-                store.registry()[component].entity.expect("every Rust type has an entity")
+                store.records()[component].entity.expect("every Rust type has an entity")
             }
             Kind::Link { register, .. } => {
                 let relation = register(store);

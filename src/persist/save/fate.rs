@@ -46,7 +46,7 @@ impl<'a> Fates<'a> {
         if !entity.is_type() {
             return Fate::Saved((Name::Entity(entity), None));
         }
-        let records = self.store.registry();
+        let records = self.store.records();
         let record = &records[records.by_entity[&entity]];
         let stored = match record.role {
             Role::Links(relation, Side::Out) => self.store.relations()[relation].rules.key,
@@ -60,7 +60,7 @@ impl<'a> Fates<'a> {
     }
 
     pub(super) fn of_column(&self, component: ComponentId) -> Fate<Column<'a>> {
-        let record = &self.store.registry()[component];
+        let record = &self.store.records()[component];
         let column = |section, name, codec: &Codec| Column { section, name, component, kind: codec.kind };
         match (&record.role, record.entity) {
             _ if record.descriptor.transient => Fate::Skipped,

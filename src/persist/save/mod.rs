@@ -92,7 +92,7 @@ impl World {
     fn commit(&mut self, registry: &Registry, saved: saved::Saved) -> Result<()> {
         let mut new = build::build(registry, saved, self.store.emptied())?;
         let store = &mut self.store;
-        let records = store.registry().records.iter().enumerate();
+        let records = store.records().all.iter().enumerate();
         let transient = records.filter_map(|(index, record)| {
             Some((record.entity.filter(|&entity| record.is_transient_on(entity))?, ComponentId::new(index)))
         });

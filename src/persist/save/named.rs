@@ -24,7 +24,7 @@ impl Entry<'_> {
     fn component(self, store: &Store) -> ComponentId {
         match self.is_key {
             true => store.component_named(self.name, self.codec.stored).unwrap_or(ComponentId::UNKNOWN),
-            false => store.registry().id_of(self.codec.stored),
+            false => store.records().id_of(self.codec.stored),
         }
     }
 
@@ -98,8 +98,8 @@ impl Registry {
     /// [`id`](Registry::id) would find it by. [`World::name_of`] gives the names of Rust types.
     pub fn name_of(&self, world: &World, id: impl Into<Id>) -> Option<&str> {
         let (store, id) = (&world.store, id.into());
-        let component = *store.registry().by_entity.get(&id.entity().filter(|_| store.expect_id(id).is_ok())?)?;
-        match store.registry()[component].role {
+        let component = *store.records().by_entity.get(&id.entity().filter(|_| store.expect_id(id).is_ok())?)?;
+        match store.records()[component].role {
             Role::Links(relation, _) => {
                 self.name_of_type(store.relations()[relation].rules.key).filter(|name| self.entry(name).is_none())
             }
@@ -108,7 +108,7 @@ impl Registry {
     }
 
     fn name_of_component(&self, store: &Store, component: ComponentId) -> Option<&str> {
-        let record = &store.registry()[component];
+        let record = &store.records()[component];
         let name = match &record.role {
             Role::Type => self.name_of_type(record.descriptor.value_type),
             role => role.name(),
@@ -127,7 +127,7 @@ impl Registry {
             return Ok(relation.entity(&mut world.store).into());
         }
         let component = self.expect_entry_for(world, name)?.define(world);
-        Ok(world.store.id_for(&world.store.registry()[component]).expect("users can name it"))
+        Ok(world.store.id_for(&world.store.records()[component]).expect("users can name it"))
     }
 
     /// The registered names of an entity's components and keys, sorted. That of [`Disabled`](crate::Disabled) is
@@ -200,9 +200,9 @@ impl Registry {
     /// If the name is unknown or a relation's, or the entity is dead.
     pub fn remove(&self, world: &mut World, entity: Entity, name: &str) -> Result<()> {
         let entry = self.expect_entry_for(world, name)?;
-        world.flush();
+        world.prepare_change();
         entry.expect_alive(world, entity)?;
-        let id = world.store.id_for(&world.store.registry()[entry.component(&world.store)]);
+        let id = world.store.id_for(&world.store.records()[entry.component(&world.store)]);
         id.map_or(Ok(()), |id| world.remove_id(entity, id))
     }
 }
@@ -223,7 +223,7 @@ impl NamedValue<'_> {
     /// If the entity is dead or being despawned. The world is unchanged.
     pub fn insert(self, world: &mut World, entity: Entity) -> Result<()> {
         let NamedValue { entry, mut buffer } = self;
-        world.flush();
+        world.prepare_change();
         entry.expect_alive(world, entity)?;
         world.expect_staying(entity, entry.name)?;
         let component = entry.define(world);

@@ -48,7 +48,7 @@ impl<'a> Plan<'a> {
     pub(super) fn new(store: &'a Store, registry: &'a Registry) -> Result<Plan<'a>> {
         let (columns, keys, unsaved_keys, bytes, requires, tables) = Default::default();
         let mut plan = Plan { store, registry, columns, keys, unsaved_keys, bytes, requires, tables, bare_tables: 0 };
-        for (index, record) in store.registry().records.iter().enumerate() {
+        for (index, record) in store.records().all.iter().enumerate() {
             let fate = plan.fates().of_column(ComponentId::new(index));
             match (&record.role, record.entity, &fate) {
                 (Role::Key(key), Some(entity), _) if record.descriptor.is_bytes() => {
@@ -119,10 +119,10 @@ impl<'a> Plan<'a> {
             match self.columns[component.index()] {
                 Fate::Saved(_) => saved.push(component),
                 Fate::Unregistered if !rows.is_empty() => {
-                    let record = &store.registry()[component];
+                    let record = &store.records()[component];
                     // A component's entity that serves as a relation lacks a name for the same reason as its type.
-                    let own = record.entity.and_then(|entity| store.registry().by_entity.get(&entity));
-                    return Err(unregistered(own.map_or(record, |&own| &store.registry()[own])));
+                    let own = record.entity.and_then(|entity| store.records().by_entity.get(&entity));
+                    return Err(unregistered(own.map_or(record, |&own| &store.records()[own])));
                 }
                 _ => {}
             }
@@ -165,14 +165,14 @@ impl<'a> Plan<'a> {
                 if matches!(fate, Fate::Skipped) {
                     continue;
                 }
-                let own = store.registry().by_entity[&entity];
+                let own = store.records().by_entity[&entity];
                 let held =
-                    store.components(entity).filter(|&component| !store.registry()[component].is_transient_on(entity));
+                    store.components(entity).filter(|&component| !store.records()[component].is_transient_on(entity));
                 let columns = self.saved_columns(rows, held)?;
                 match fate {
                     _ if columns.is_empty() => {}
                     Fate::Saved((name, _)) => _ = named.insert(name, Table { rows, columns }),
-                    _ => return Err(unregistered(&store.registry()[own])),
+                    _ => return Err(unregistered(&store.records()[own])),
                 }
             }
         }
@@ -183,7 +183,7 @@ impl<'a> Plan<'a> {
     /// Lists what the saved components require, so that a load can tell a new requirement from one that was removed.
     fn list_requirements(&mut self) {
         for &component in self.tables.iter().flat_map(|table| &table.columns) {
-            let record = &self.store.registry()[component];
+            let record = &self.store.records()[component];
             if record.has_requirements
                 && let Name::Type(name) = self.column(component).name
             {

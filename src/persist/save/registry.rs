@@ -9,7 +9,7 @@ use crate::base::hash::{Map, Set};
 use crate::component::traits::{ChildOf, Component, Disabled, Relation};
 use crate::component::{descriptor::Descriptor, options::KeyOptions};
 use crate::store::record::Side;
-use crate::store::relations::{Bare, side_key};
+use crate::store::relations::{Bare, side_type};
 use alloc::boxed::Box;
 use alloc::collections::{BTreeMap, BTreeSet};
 use core::{any::TypeId, fmt};
@@ -121,7 +121,7 @@ impl Registry {
     /// a type in a format that does not describe itself, such as postcard.
     #[must_use]
     pub fn skip<T: 'static>(mut self) -> Registry {
-        self.skipped.extend([TypeId::of::<T>(), side_key::<T>(Side::Out)]);
+        self.skipped.extend([TypeId::of::<T>(), side_type::<T>(Side::Out)]);
         self
     }
 

@@ -121,7 +121,7 @@ impl Serialize for Cell<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let Cell { plan, column, entity } = *self;
         let store = plan.store;
-        match (column.kind, &store.registry()[column.component].role) {
+        match (column.kind, &store.records()[column.component].role) {
             (Kind::Link { get, .. }, &Role::Links(relation, side)) => {
                 let links = store.linked(relation, side, entity).filter_map(|other| Some((plan.name(other)?, other)));
                 if column.section == Section::Sources {

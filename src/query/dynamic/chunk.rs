@@ -155,7 +155,7 @@ impl<'a> Lender<'a> {
             let count = self.terms.len();
             return error!(InvalidId, "there is no term {term}: the query lends {count}, numbered from 0");
         };
-        let descriptor = &self.store.registry()[self.store.resolve(id).component].descriptor;
+        let descriptor = &self.store.records()[self.store.resolve(id).component].descriptor;
         let (name, values) = (self.store.label(id), values_of(descriptor));
         let term = format_args!("term {term}, `{name}`,");
         match usage {

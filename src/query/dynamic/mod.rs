@@ -145,8 +145,8 @@ impl DynamicQuery {
         self
     }
 
-    pub(crate) fn join(&mut self, store: &Store, readers: &mut Readers) {
-        self.cache.join(store, readers);
+    pub(crate) fn register_reader(&mut self, store: &Store, readers: &mut Readers) {
+        self.cache.register_reader(store, readers);
     }
 
     /// Checks every term against a store, and says whether each leaf has the component that the cache knows.
@@ -159,7 +159,7 @@ impl DynamicQuery {
         for (position, (term, known)) in matcher.named().take(matcher.width()).enumerate() {
             let Key::Id(id) = term.key else { unreachable!("every term of a dynamic query names an id") };
             let component = store.expect_component(id)?;
-            let descriptor = &store.registry()[component].descriptor;
+            let descriptor = &store.records()[component].descriptor;
             if term.usage == Usage::Writes && !descriptor.mutable {
                 return Err(error!(InvalidId, "`{}` is immutable, so only an insert changes it", store.label(id)));
             }

@@ -30,10 +30,10 @@ struct Spread<'s, B> {
 
 impl<B> Sink for Spread<'_, B> {
     unsafe fn put<T: Component>(&mut self, first: NonNull<T>) -> bool {
-        let Store { registry, tables, edges, doomed, clock, .. } = &mut *self.store;
+        let Store { records, tables, edges, doomed, clock, .. } = &mut *self.store;
         let component = edges.bundles[self.bundle.index()].components[self.position];
         self.position += 1;
-        let (record, storage, rows) = (&mut registry[component], Storage::of::<T>(), self.rows.clone());
+        let (record, storage, rows) = (&mut records[component], Storage::of::<T>(), self.rows.clone());
         debug_assert!(record.descriptor.stores::<T>());
         if record.is_indexed() {
             tables.rows(self.to)[rows.clone()].iter().for_each(|&entity| record.report_write(entity));

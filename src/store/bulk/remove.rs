@@ -26,7 +26,7 @@ impl Store {
         // column that no row holds any longer is not moved, so its doomed values stay where they are.
         unsafe {
             for &component in &self.edges.bundles[bundle.index()].components {
-                let record = &mut self.registry[component];
+                let record = &mut self.records[component];
                 if let Some(column) = record.column(from).filter(|_| record.descriptor.storage.maybe) {
                     record.doom_column(column, self.tables.rows(from), &mut self.doomed);
                 }
@@ -50,10 +50,10 @@ impl Store {
     }
 
     /// Whether any entity of a table is noted.
-    pub(crate) fn is_table_noted(&self, table: TableId) -> bool {
-        let words = self.registry.noted.as_raw_slice();
-        let is_noted = |index: usize| words.get(index / WORD).is_some_and(|word| word & bit(index) != 0);
-        !words.is_empty() && self.tables.rows(table).iter().any(|entity| is_noted(entity.index() as usize))
+    pub(crate) fn table_needs_cleanup(&self, table: TableId) -> bool {
+        let words = self.records.needs_cleanup.as_raw_slice();
+        let needs_cleanup = |index: usize| words.get(index / WORD).is_some_and(|word| word & bit(index) != 0);
+        !words.is_empty() && self.tables.rows(table).iter().any(|entity| needs_cleanup(entity.index() as usize))
     }
 
     /// `destroy`, for every row of a table, from the last up. Panics unless it is one of ordinary entities.
@@ -66,7 +66,7 @@ impl Store {
         unsafe {
             self.sever_table(table, len);
             for component in self.tables.components_among(table, 0..len) {
-                let record = &mut self.registry[component];
+                let record = &mut self.records[component];
                 record.doom_column(record.column_in(table), self.tables.rows(table), &mut self.doomed);
             }
             self.entities.release_many(self.tables.rows(table).iter().copied());

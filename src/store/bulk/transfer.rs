@@ -65,7 +65,7 @@ impl Store {
         // columns.
         unsafe {
             for &component in self.tables.signature(from) {
-                let record = &mut self.registry[component];
+                let record = &mut self.records[component];
                 match record.column(to) {
                     Some(column) => record.transfer(column, transfer),
                     None => record.doom_column(record.column_in(from), self.tables.rows(from), &mut self.doomed),
@@ -74,7 +74,7 @@ impl Store {
             for position in 0..self.tables.groups(from).len() {
                 for lane in each_lane(self.tables.groups(from)[position].held_among(0..len)) {
                     let component = self.tables.groups(from)[position].member(lane);
-                    let record = &mut self.registry[component];
+                    let record = &mut self.records[component];
                     let column = self.tables.maybe_column(to, component, record);
                     record.transfer(column, transfer);
                 }

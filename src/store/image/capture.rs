@@ -60,7 +60,7 @@ impl Image {
         self.changed_slots = list;
         (self.alive, self.fresh, self.reserved) = (entities.alive, entities.fresh, entities.reserved());
         (self.external, self.lineage) = (entities.external, store.lineage);
-        copy_bits(&mut self.noted, &store.registry.noted);
+        copy_bits(&mut self.needs_cleanup, &store.records.needs_cleanup);
     }
 
     fn capture_tables(&mut self, store: &Store, exact: bool) {
@@ -107,7 +107,7 @@ impl Image {
     }
 
     fn capture_components(&mut self, store: &Store, exact: bool) {
-        let records = &store.registry.records;
+        let records = &store.records.all;
         self.components.truncate(records.len());
         store.list_held(&mut self.held);
         let (since, mut rest) = (self.taken.unwrap_or_default(), &self.held[..]);
@@ -147,7 +147,7 @@ impl Image {
         self.relations.resize_with(store.relations.records.len(), SavedRelation::default);
         let records = store.relations.records.iter();
         let sources = records
-            .map(|record| (store.registry[record.column(Side::Out)].entity, &record.topology, Some(&record.pool)));
+            .map(|record| (store.records[record.column(Side::Out)].entity, &record.topology, Some(&record.pool)));
         let sources = sources.chain([(None, &store.relations.memberships, None)]);
         for (saved, (entity, topology, pool)) in self.relations.iter_mut().chain([&mut self.memberships]).zip(sources) {
             let version = if exact { topology.version.get() } else { Version::NONE };

@@ -27,7 +27,7 @@ impl Store {
             }
         }
         for &(entity, component) in &spare.departures {
-            if self.registry[component].is_nameable() {
+            if self.records[component].is_nameable() {
                 self.extract(&mut spare.departed, entity, |other, _| other == component);
             } else {
                 let at = self.entities.locate(entity).expect("a type's entity never dies");
@@ -41,7 +41,7 @@ impl Store {
     /// The column must be the component's in that table. If it is ordinary, the caller refills it or empties the table.
     #[inline]
     unsafe fn evict_column(&mut self, (component, column, table): (ComponentId, ColumnId, TableId), spare: &mut Spare) {
-        let record = &mut self.registry[component];
+        let record = &mut self.records[component];
         record.invalidate(column);
         let rows = self.tables.rows(table);
         record.unfile_column(column, rows);
@@ -82,7 +82,7 @@ impl Store {
     pub(super) unsafe fn return_transient(&mut self, spare: &mut Spare, exact: bool) {
         for &Carried { component, entity, position, ticks } in &spare.carried {
             let (record, value) =
-                (&mut self.registry[component], spare.transient[component.index()].values(position, 1));
+                (&mut self.records[component], spare.transient[component.index()].values(position, 1));
             // SAFETY: the pile is of the record's type, and forgets its values below. An entity that had a row which
             // did not stay has such a row now, in which no transient cell holds a value.
             unsafe {

@@ -43,7 +43,7 @@ pub(crate) struct Image {
     fresh: u32,
     external: u32,
     reserved: usize,
-    noted: BitVec,
+    needs_cleanup: BitVec,
     lineage: u64,
 
     /// The state of the table list that the signatures, and the table ids in here, are from.
@@ -75,7 +75,7 @@ impl Default for Image {
             fresh: 1,
             external: 0,
             reserved: 0,
-            noted: BitVec::new(),
+            needs_cleanup: BitVec::new(),
             lineage: 0,
             edition: Edition::default(),
             signatures: Vec::new(),
@@ -194,7 +194,7 @@ impl Store {
         for (holder, &at) in (0..).zip(&self.entities.types) {
             let is_imaged = |&component: &ComponentId| {
                 component != ComponentId::TYPE_MARK
-                    && !self.registry[component].is_transient_on(type_entity(holder as usize))
+                    && !self.records[component].is_transient_on(type_entity(holder as usize))
             };
             list.extend(self.tables.components(at).filter(is_imaged).map(|component| Held { component, holder, at }));
         }

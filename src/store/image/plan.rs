@@ -30,7 +30,7 @@ impl Image {
         let mut held = mem::take(&mut spare.held);
         store.list_held(&mut held);
         let mut rest = &held[..];
-        for component in (0..store.registry.records.len()).map(ComponentId::new) {
+        for component in (0..store.records.all.len()).map(ComponentId::new) {
             self.plan_component(store, spare, component, split_off_held(&mut rest, component));
         }
         spare.held = held;
@@ -69,7 +69,7 @@ impl Image {
     }
 
     fn plan_component(&self, store: &Store, spare: &mut Spare, component: ComponentId, held: &[Held]) {
-        let record = &store.registry[component];
+        let record = &store.records[component];
         let position = spare.positions[component.index()].filter(|_| !record.descriptor.transient);
         let since = self.taken.unwrap_or_default();
         if position.is_some_and(|position| self.components[position].version.is(record.version.get()))
@@ -112,7 +112,7 @@ impl Image {
 
     /// Decides for each of the image's columns of a component whether it is patched in or copied whole.
     fn plan_spans(&self, store: &Store, spare: &mut Spare, (component, position): (ComponentId, usize), held: &[Held]) {
-        let (record, shelf) = (&store.registry[component], &self.components[position].values);
+        let (record, shelf) = (&store.records[component], &self.components[position].values);
         // Where no table stays, as for a snapshot, only the values on entities that stand for types need a look.
         let none_stays = spare.refilled.len() == spare.tables.len();
         let mut filled = 0..shelf.spans().partition_point(|span| none_stays && matches!(span.key(), Place::Table(_)));
@@ -186,7 +186,7 @@ impl Image {
         spare.relinked.clear();
         for (position, record) in store.relations.records.iter().enumerate() {
             let relation = RelationId::new(position);
-            let Some(entity) = store.face(relation).entity.filter(|entity| entity.is_type()) else { continue };
+            let Some(entity) = store.source_record(relation).entity.filter(|entity| entity.is_type()) else { continue };
             let saved = self.relations.get(position).filter(|saved| saved.entity == Some(entity));
             let saved = saved.or_else(|| self.relations.iter().find(|saved| saved.entity == Some(entity)));
             if saved.map_or(record.len() == 0, |saved| saved.version.is(record.version().get())) {

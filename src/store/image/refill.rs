@@ -62,7 +62,7 @@ impl Image {
     pub(super) unsafe fn apply_patches(&self, store: &mut Store, spare: &mut Spare) {
         let (tables, time) = (&store.tables, (self.taken.is_some(), store.clock.now()));
         for &Patch { ref source, component, column, table, held, rows } in &spare.patches {
-            let (record, (shelf, mut supply)) = (&mut store.registry[component], self.open(source, &spare.incoming));
+            let (record, (shelf, mut supply)) = (&mut store.records[component], self.open(source, &spare.incoming));
             let (from, origin) = (shelf.column(source.spans.start), held.unwrap_or_default().index());
             // SAFETY: the rows hold values on both sides. The old ones go to the outgoing pile if they need dropping,
             // and the new ones are bitwise, or clones that the caller forgets.
@@ -111,7 +111,7 @@ impl Image {
     #[inline(never)]
     unsafe fn fill_from<const DENSE: bool>(&self, store: &mut Store, spare: &Spare, source: &Source) {
         let (component, (shelf, mut supply)) = (spare.ids[source.component], self.open(source, &spare.incoming));
-        assert!(store.registry[component].descriptor.identity() == shelf.descriptor().identity());
+        assert!(store.records[component].descriptor.identity() == shelf.descriptor().identity());
         let time = (self.taken.is_some(), store.clock.now());
         for (position, span) in source.spans.clone().zip(&shelf.spans()[source.spans.clone()]) {
             let from = shelf.column(position).narrowed::<DENSE>();
@@ -143,7 +143,7 @@ impl Image {
             let Some(clone) = shelf.descriptor().clone.filter(|_| is_cloned_in_place(shelf.descriptor())) else {
                 continue;
             };
-            let record = &store.registry[spare.ids[source.component]];
+            let record = &store.records[spare.ids[source.component]];
             for position in source.spans.clone() {
                 let from = shelf.column(position);
                 let (Place::Table(old), 1..) = (shelf.spans()[position].key(), from.len) else { continue };
@@ -170,7 +170,7 @@ impl Store {
         version: Version,
         time: (bool, Tick),
     ) {
-        let record = &mut self.registry[component];
+        let record = &mut self.records[component];
         if from.len == 0 {
             record.column(table).inspect(|&column| record.set_column_version(column, version));
             return;
@@ -226,13 +226,12 @@ impl Store {
         // list, it is one of the links to come. The entity lacks it, so nothing is doomed, and afterwards it has it.
         unsafe {
             self.staging(|store, staged| {
-                let value =
-                    staged.push_bytes(component, &store.registry[component].descriptor, supply.next(from, 0, 1));
+                let value = staged.push_bytes(component, &store.records[component].descriptor, supply.next(from, 0, 1));
                 value.ticks = from.ticks.map(|ticks| ticks.map(|tick| tick.read()));
                 store.commit_unchecked(staged, 1, Owner::Living(entity));
             });
             let at = self.entities.locate(entity).expect("a type's entity never dies");
-            let (record, rows) = (&mut self.registry[component], at.row.index()..at.row.index() + 1);
+            let (record, rows) = (&mut self.records[component], at.row.index()..at.row.index() + 1);
             record.announce(record.column_in(at.table), rows, (exact, self.clock.now()));
         }
     }

@@ -41,7 +41,7 @@ impl Image {
     fn find_component(&self, store: &Store, position: usize) -> Option<ComponentId> {
         let SavedComponent { role, entity, values, .. } = &self.components[position];
         let is_it = |&component: &ComponentId| {
-            let record = &store.registry[component];
+            let record = &store.records[component];
             let same_role = match (role, &record.role) {
                 (Role::Type, Role::Type) | (Role::Tag, Role::Tag) => true,
                 (Role::Key(then), Role::Key(now)) => then == now,
@@ -51,14 +51,14 @@ impl Image {
             same_role && record.descriptor.is_stored_like(values.descriptor())
         };
         let entity = (*entity)?;
-        let same_id = store.registry.records.get(position).filter(|record| record.entity == Some(entity));
+        let same_id = store.records.all.get(position).filter(|record| record.entity == Some(entity));
         same_id.map(|_| ComponentId::new(position)).filter(is_it).or_else(|| {
             match *role {
                 Role::Links(relation, side) => {
                     let relation = store.relations.by_entity.get(&self.relations[relation.index()].entity?)?;
                     Some(store.relations[*relation].column(side))
                 }
-                _ => store.registry.by_entity.get(&entity).copied(),
+                _ => store.records.by_entity.get(&entity).copied(),
             }
             .filter(is_it)
         })
@@ -68,7 +68,7 @@ impl Image {
     pub(super) fn match_ids(&self, store: &Store, spare: &mut Spare) {
         spare.ids.clear();
         spare.positions.clear();
-        spare.positions.resize(store.registry.records.len(), None);
+        spare.positions.resize(store.records.all.len(), None);
         for position in 0..self.components.len() {
             let found = self.find_component(store, position);
             found.inspect(|component| spare.positions[component.index()] = Some(position));
@@ -80,11 +80,11 @@ impl Image {
     fn replace_ids(&self, store: &mut Store, spare: &Spare) -> bool {
         let mut any = false;
         for (position, _) in spare.positions.iter().enumerate().filter(|(_, saved)| saved.is_none()) {
-            let record = &store.registry.records[position];
+            let record = &store.records.all[position];
             let Some(entity) = record.entity.filter(|entity| !entity.is_type()) else { continue };
             match record.role {
-                Role::Links(..) => store.retire_relation(entity),
-                _ => store.retire_component(ComponentId::new(position)),
+                Role::Links(..) => store.delete_relation(entity),
+                _ => store.delete_component(ComponentId::new(position)),
             }
             any = true;
         }
@@ -93,7 +93,7 @@ impl Image {
             match saved.role {
                 Role::Links(..) => _ = store.relation_for(entity),
                 Role::Tag | Role::Key(_) => {
-                    _ = store.registry.add_for(entity, *saved.values.descriptor(), saved.role.clone())
+                    _ = store.records.add_for(entity, *saved.values.descriptor(), saved.role.clone())
                 }
                 Role::Type | Role::Hidden => unreachable!("a store keeps the record of every type that it has met"),
             }

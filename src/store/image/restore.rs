@@ -23,7 +23,7 @@ impl Drop for Unfinished<'_> {
     fn drop(&mut self) {
         let tables = &self.0.tables;
         for entity in Vec::from_iter(tables.ordinary().flat_map(|table| tables.rows(table)).copied()) {
-            self.0.retire(entity);
+            self.0.clean_up(entity);
             self.0.destroy(entity);
         }
     }
@@ -57,7 +57,7 @@ impl Store {
             image.fill_columns(self, &spare);
             spare.incoming.iter_mut().for_each(Pile::forget);
             // An id that the image has only reserved is alive afterwards, so it keeps its transient values.
-            self.flush();
+            self.spawn_reserved();
             self.return_transient(&mut spare, image.taken.is_some());
             image.restore_links(self, &mut spare);
             image.restore_records(self, &spare);
@@ -141,9 +141,9 @@ impl Image {
     }
 
     fn restore_records(&self, store: &mut Store, spare: &Spare) {
-        copy_bits(&mut store.registry.noted, &self.noted);
+        copy_bits(&mut store.records.needs_cleanup, &self.needs_cleanup);
         for (saved, &component) in self.components.iter().zip(&spare.ids).filter(|(saved, _)| saved.entity.is_some()) {
-            let record = &mut store.registry[component];
+            let record = &mut store.records[component];
             // A transient resource may not be what the image has.
             record.version.set(if record.transient { Version::NONE } else { saved.version });
         }

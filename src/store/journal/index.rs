@@ -100,7 +100,7 @@ impl Index {
 
     /// Verifies all that it can without running user code.
     pub(super) fn check(&self, store: &Store, component: ComponentId) -> Result<()> {
-        let (name, mut filed, mut is_sound) = (&store.registry()[component], 0, true);
+        let (name, mut filed, mut is_sound) = (&store.records()[component], 0, true);
         self.buckets.for_each(&mut |digest, members| {
             let members = members.entities(&store.entities.slots);
             filed += members.len();
@@ -128,7 +128,7 @@ impl Store {
     #[inline(always)]
     pub(crate) fn prefetch_bucket<B: Unpacked>(&self, value: &B) {
         if let Some(Sole { key, indexed: true, .. }) = B::SOLE
-            && let Some(index) = self.registry.of(key).index()
+            && let Some(index) = self.records.of(key).index()
         {
             index.buckets.prefetch(value);
         }
@@ -137,7 +137,7 @@ impl Store {
     /// The ordinary entities whose `T` equals `value`.
     #[inline(always)]
     pub(crate) fn find<T: Indexed>(&self, value: &T) -> Find<'_> {
-        let index = self.registry.of(TypeId::of::<T>()).index();
+        let index = self.records.of(TypeId::of::<T>()).index();
         let buckets = index.and_then(|index| (&**index.buckets as &dyn Any).downcast_ref::<Buckets<T>>());
         let filed = buckets.and_then(|buckets| buckets.get(value, self)).unwrap_or(const { &Members::NONE });
         if let Some(index) = index.filter(|index| index.waiting.len() | index.stuck.len() != 0) {

@@ -10,7 +10,7 @@ pub(crate) mod members;
 
 use super::Store;
 use super::record::{Record, Role, Side};
-use super::relations::side_key;
+use super::relations::side_type;
 use super::tables::Flags;
 use crate::base::error::{Result, ensure};
 use crate::base::handle::Entity;
@@ -137,7 +137,7 @@ impl Store {
     #[inline(never)]
     pub(super) fn report_move(&mut self, entity: Entity, from: TableId, to: TableId) {
         for &component in self.tables.signature(from) {
-            let record = &mut self.registry[component];
+            let record = &mut self.records[component];
             if record.watched && record.column(to).is_none() {
                 record.report(entity);
             }
@@ -148,7 +148,7 @@ impl Store {
     #[inline(never)]
     pub(super) fn report_bundle(&mut self, entity: Entity, bundle: BundleId) {
         for &component in &self.edges.bundles[bundle.index()].components {
-            self.registry[component].report_write(entity);
+            self.records[component].report_write(entity);
         }
     }
 
@@ -167,12 +167,12 @@ impl Store {
         impl Drop for Lent<'_> {
             #[inline]
             fn drop(&mut self) {
-                self.0.registry[self.1].watch.iter_mut().for_each(|watch| watch.index = self.2.take());
+                self.0.records[self.1].watch.iter_mut().for_each(|watch| watch.index = self.2.take());
             }
         }
         for position in 0..self.indexed.len() {
             let component = self.indexed[position];
-            let watch = self.registry[component].watch.as_mut();
+            let watch = self.records[component].watch.as_mut();
             if let Some(index) = watch.and_then(|watch| watch.index.take_if(|index| !index.is_settled())) {
                 let Lent(store, _, index) = &mut Lent(self, component, Some(index));
                 index.iter_mut().for_each(|index| index.settle(store));
@@ -183,13 +183,13 @@ impl Store {
     /// The log of the entities that have lost `T`, if there is one.
     #[inline]
     pub(crate) fn removals<T: Component>(&self) -> Option<&Channel<Entity>> {
-        self.registry.of(TypeId::of::<T>()).log()
+        self.records.of(TypeId::of::<T>()).log()
     }
 
     /// The log of the sources whose links of `R` have changed, if there is one.
     #[inline]
     pub(crate) fn relinks<R: Relation>(&self) -> Option<&Channel<Entity>> {
-        self.registry.of(side_key::<R>(Side::Out)).log()
+        self.records.of(side_type::<R>(Side::Out)).log()
     }
 
     /// `removals`, which is made if there is none.
@@ -205,20 +205,20 @@ impl Store {
     }
 
     fn log_mut(&mut self, component: ComponentId) -> &mut Channel<Entity> {
-        self.registry[component].watch.get_or_insert_default().log.get_or_insert_with(Channel::new).keep();
+        self.records[component].watch.get_or_insert_default().log.get_or_insert_with(Channel::new).keep();
         self.update_watched(component);
-        self.registry[component].watch.as_mut().and_then(|watch| watch.log.as_mut()).expect("it has just been made")
+        self.records[component].watch.as_mut().and_then(|watch| watch.log.as_mut()).expect("it has just been made")
     }
 
     /// Frees a watch that has nothing left, and says whether there is one to the record and to the tables that have it.
     fn update_watched(&mut self, component: ComponentId) {
-        let record = &mut self.registry[component];
+        let record = &mut self.records[component];
         record.watch.take_if(|watch| watch.log.is_none() && watch.index.is_none());
         let was_watched = record.watched;
         record.summarise();
         if record.watched != was_watched {
-            for &table in self.registry[component].in_order() {
-                let watched = self.tables.signature(table).iter().any(|&other| self.registry[other].watched);
+            for &table in self.records[component].in_order() {
+                let watched = self.tables.signature(table).iter().any(|&other| self.records[other].watched);
                 self.tables.list[table.index()].flags.set(Flags::WATCHED, watched);
             }
         }
@@ -226,16 +226,16 @@ impl Store {
 
     /// Each log, with a number that stays its own.
     pub(crate) fn logs(&mut self) -> impl Iterator<Item = (usize, &mut Channel<Entity>)> {
-        let records = self.registry.records.iter_mut().enumerate();
+        let records = self.records.all.iter_mut().enumerate();
         records.filter_map(|(position, record)| Some((position, record.watch.as_mut()?.log.as_mut()?)))
     }
 
     /// Takes over the logs of the store that this one was `emptied` from, with their readers.
     #[cfg(feature = "serde")]
     pub(crate) fn take_logs(&mut self, old: &mut Store) {
-        for component in (0..old.registry.records.len()).map(ComponentId::new) {
-            if let Some(log) = old.registry[component].watch.as_mut().and_then(|watch| watch.log.take()) {
-                self.registry[component].watch.get_or_insert_default().log = Some(log);
+        for component in (0..old.records.all.len()).map(ComponentId::new) {
+            if let Some(log) = old.records[component].watch.as_mut().and_then(|watch| watch.log.take()) {
+                self.records[component].watch.get_or_insert_default().log = Some(log);
                 self.update_watched(component);
             }
         }
@@ -243,8 +243,8 @@ impl Store {
 
     /// Frees spare memory, and the logs that have no reader left.
     pub(super) fn compact_journal(&mut self) {
-        for component in (0..self.registry.records.len()).map(ComponentId::new) {
-            if let Some(watch) = &mut self.registry[component].watch {
+        for component in (0..self.records.all.len()).map(ComponentId::new) {
+            if let Some(watch) = &mut self.records[component].watch {
                 watch.log.take_if(|log| !log.is_heard());
                 watch.log.iter_mut().for_each(Channel::compact);
                 watch.index.iter_mut().for_each(|index| index.shrink_to_fit());
@@ -254,7 +254,7 @@ impl Store {
     }
 
     pub(super) fn check_watch(&self, component: ComponentId) -> Result<()> {
-        let record = &self.registry[component];
+        let record = &self.records[component];
         let watched = record.watch.is_some();
         let expected = (watched, watched || record.hooked || record.versioned);
         ensure!((record.watched, record.heeded) == expected, "`{record}` is wrong about being watched");

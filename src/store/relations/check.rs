@@ -13,7 +13,7 @@ impl Store {
         ensure!(living + self.relations.free.len() == self.relations.records.len(), "a relation is lost");
         self.check_memberships()?;
         self.relations.by_entity.iter().try_for_each(|(&entity, &relation)| {
-            let (record, name) = (&self.relations[relation], self.face(relation));
+            let (record, name) = (&self.relations[relation], self.source_record(relation));
             ensure!(name.entity == Some(entity), "entity {entity} finds another's relation");
             let links = self.check_side(relation, Side::Out)?;
             ensure!(links == self.check_side(relation, Side::In)?, "the two ends of a `{name}` link disagree");
@@ -34,7 +34,7 @@ impl Store {
             let listed: Vec<_> = memberships.owners(side).flat_map(of).collect();
             ensure!(listed.len() == expected.len() && Set::from_iter(listed) == expected, "a membership is wrong");
             for owner in memberships.owners(side) {
-                let cleaned_up = owner.is_type() || self.registry.is_noted(owner);
+                let cleaned_up = owner.is_type() || self.records.needs_cleanup(owner);
                 ensure!(self.entities.locate(owner).is_some() && cleaned_up, "the links of {owner} can outlive it");
             }
         }
@@ -49,8 +49,8 @@ impl Store {
 
     /// Returns the source and the target of each link that the side lists.
     fn check_side(&self, relation: RelationId, side: Side) -> Result<Set<(Entity, Entity)>> {
-        let (record, name) = (&self.relations[relation], self.face(relation));
-        let role = &self.registry[record.column(side)].role;
+        let (record, name) = (&self.relations[relation], self.source_record(relation));
+        let role = &self.records[record.column(side)].role;
         ensure!(matches!(*role, Role::Links(r, s) if (r, s) == (relation, side)), "`{name}` has another's column");
         let (lists, mut links) = (record.lists(side), Set::default());
         let (mut owners, mut cells, mut indexed, mut longs) = (0, 0, 0, 0);
@@ -100,7 +100,7 @@ impl Store {
         ensure!(
             handles.len() == expected && record.pool.count() == expected,
             "a value of `{}` is lost",
-            self.face(relation)
+            self.source_record(relation)
         );
         Ok(())
     }

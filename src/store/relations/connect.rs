@@ -187,9 +187,8 @@ impl Store {
     pub(super) fn linker(&mut self, relation: RelationId) -> Linker<'_> {
         let relation = &mut self.relations[relation];
         assert!(!relation.rules.mapped);
-        // SAFETY: such a relation has two different records of this registry.
-        let records =
-            unsafe { self.registry.records.get_disjoint_unchecked_mut(relation.columns.map(ComponentId::index)) };
+        // SAFETY: such a relation has two different records of this store.
+        let records = unsafe { self.records.all.get_disjoint_unchecked_mut(relation.columns.map(ComponentId::index)) };
         Linker { relation, records, entities: &self.entities, tables: &mut self.tables, doomed: &mut self.doomed }
     }
 
@@ -210,7 +209,7 @@ impl Store {
         // SAFETY: passed on from the caller.
         let connected = unsafe { self.connect_unreported(id, source, target, plain) }?;
         if !plain {
-            let sources = &mut self.registry[self.relations[id].column(Side::Out)];
+            let sources = &mut self.records[self.relations[id].column(Side::Out)];
             sources.report(source);
             if connected.is_new && connected.occupied {
                 sources.report(source);
@@ -313,7 +312,7 @@ impl Store {
         unsafe {
             let Some(group) = self.tables.get(at.table).0.groups.first() else { return };
             for component in group.members(group.links).take(2) {
-                let record = self.registry.get(component);
+                let record = self.records.get(component);
                 prefetch(record.values.cell::<List>(record.column_in(at.table), at.row).as_ptr());
             }
         }
@@ -339,7 +338,7 @@ impl Store {
                 // anew each time, since a link from the entity to itself is on two of its lists.
                 for lane in each_lane(links) {
                     if held(self) & lane != 0 {
-                        match self.registry.get(group(self).as_ref().member(lane)).role {
+                        match self.records.get(group(self).as_ref().member(lane)).role {
                             Role::Links(relation, Side::Out) => self.sever_side::<true>(relation, entity, at),
                             Role::Links(relation, Side::In) if incoming => {
                                 self.sever_side::<false>(relation, entity, at)

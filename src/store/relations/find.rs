@@ -2,7 +2,7 @@
 
 use super::iter::Linked;
 use super::lists::List;
-use super::side_key;
+use super::side_type;
 use crate::base::handle::Entity;
 use crate::base::hash::Set;
 use crate::base::ids::{Handle, RelationId};
@@ -54,7 +54,7 @@ impl Store {
         if relation.rules.mapped {
             return relation.topology.heads[side as usize].get(&entity);
         }
-        let (record, at) = (&self.registry[relation.column(side)], self.entities.locate(entity)?);
+        let (record, at) = (&self.records[relation.column(side)], self.entities.locate(entity)?);
         // SAFETY: it is a living entity's location, and the cells of a relation that is not mapped hold lists.
         unsafe { Some(record.values.cell(record.find(at, true)?, at.row).as_ref()) }
     }
@@ -62,7 +62,7 @@ impl Store {
     /// One side of the relation of a Rust type.
     #[inline(always)]
     pub(crate) fn side_of<R: Relation>(&self, side: Side) -> SideOf<'_> {
-        SideOf { store: self, record: self.registry.of(side_key::<R>(side)), side }
+        SideOf { store: self, record: self.records.of(side_type::<R>(side)), side }
     }
 
     #[inline(always)]
@@ -80,7 +80,7 @@ impl Store {
     /// Those of them that are Rust types.
     #[inline]
     pub(crate) fn typed_sides(&self, entity: Entity) -> impl Iterator<Item = (RelationId, Side)> {
-        self.maybes(entity, true).filter_map(|component| match self.registry[component].role {
+        self.maybes(entity, true).filter_map(|component| match self.records[component].role {
             Role::Links(relation, side) => Some((relation, side)),
             _ => None,
         })

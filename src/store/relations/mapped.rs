@@ -78,7 +78,7 @@ impl Store {
         for (side, owner, other) in [(Side::Out, source, target), (Side::In, target, source)] {
             if self.relations[relation].topology.add(side, owner, other) {
                 self.relations.memberships.add(side, owner, entity);
-                self.registry.note(owner);
+                self.records.mark_for_cleanup(owner);
             }
         }
         self.relations[relation].topology.len += 1;
@@ -110,7 +110,7 @@ impl Store {
     }
 
     /// Frees the relation that an ordinary entity serves as, if it does, with all its links.
-    pub(in crate::store) fn retire_relation(&mut self, entity: Entity) {
+    pub(in crate::store) fn delete_relation(&mut self, entity: Entity) {
         let Some(relation) = self.relations.by_entity.remove(&entity) else { return };
         let commit = Commit::begin();
         let record = core::mem::replace(&mut self.relations[relation], super::RelationRecord::free());

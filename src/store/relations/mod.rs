@@ -35,7 +35,7 @@ use lists::{List, Lists};
 
 /// The key under which one side of the relation `R` is registered.
 #[inline(always)]
-pub(crate) const fn side_key<R: 'static>(side: Side) -> TypeId {
+pub(crate) const fn side_type<R: 'static>(side: Side) -> TypeId {
     struct Out<R>(PhantomData<R>);
     struct In<R>(PhantomData<R>);
     match side {
@@ -103,7 +103,7 @@ impl Default for Topology {
 /// What a relation's type says.
 #[derive(Clone, Copy)]
 pub(crate) struct Rules {
-    /// The `side_key` of its sources.
+    /// The `side_type` of its sources.
     #[cfg_attr(not(feature = "serde"), expect(dead_code, reason = "only saves read it"))]
     pub(crate) key: TypeId,
     pub(crate) exclusive: bool,
@@ -127,7 +127,7 @@ pub(crate) struct RelationRecord {
 impl RelationRecord {
     fn new<R: Relation>(columns: [ComponentId; 2]) -> RelationRecord {
         let rules = Rules {
-            key: side_key::<R>(Side::Out),
+            key: side_type::<R>(Side::Out),
             exclusive: R::EXCLUSIVE,
             acyclic: R::ACYCLIC,
             despawn_sources: R::DESPAWN_SOURCES,
@@ -232,7 +232,7 @@ impl IndexMut<RelationId> for Relations {
 impl Store {
     #[inline(always)]
     pub(crate) fn relation_of<R: Relation>(&self) -> Option<RelationId> {
-        match self.registry.of(side_key::<R>(Side::Out)).role {
+        match self.records.of(side_type::<R>(Side::Out)).role {
             Role::Links(relation, _) => Some(relation),
             _ => None,
         }
@@ -246,7 +246,7 @@ impl Store {
             self.add_relation(RelationRecord::new::<R>, |store, side, role| {
                 // SAFETY: typed code expects lists under this key, of the relation whose pool holds `R`s.
                 unsafe {
-                    store.register_under(side_key::<R>(side), Descriptor::of_private::<List>(type_name::<R>()), role)
+                    store.register_under(side_type::<R>(side), Descriptor::of_private::<List>(type_name::<R>()), role)
                 }
             })
         })
@@ -255,9 +255,9 @@ impl Store {
     /// The relation that a living entity stands for. If there is none, it becomes one: many-to-many, without data.
     pub(crate) fn relation_for(&mut self, entity: Entity) -> RelationId {
         self.relations.by_entity.get(&entity).copied().unwrap_or_else(|| {
-            self.registry.note(entity);
+            self.records.mark_for_cleanup(entity);
             self.add_relation(RelationRecord::new::<Bare>, |store, _, role| {
-                store.registry.add(Record::new(Descriptor::of_private::<()>(""), role, Some(entity)))
+                store.records.add(Record::new(Descriptor::of_private::<()>(""), role, Some(entity)))
             })
         })
     }
@@ -270,7 +270,7 @@ impl Store {
         let commit = Commit::begin();
         let relation = self.relations.free.pop().unwrap_or(RelationId::new(self.relations.records.len()));
         let record = record([Side::Out, Side::In].map(|side| add_column(self, side, Role::Links(relation, side))));
-        self.registry[record.column(Side::In)].cascades = record.rules.despawn_sources;
+        self.records[record.column(Side::In)].despawns_sources = record.rules.despawn_sources;
         match self.relations.records.get_mut(relation.index()) {
             Some(free) => *free = record,
             None => self.relations.records.push(record),
@@ -282,12 +282,12 @@ impl Store {
 
     /// The record of a relation's source side, which also has its name, its entity and whether it has hooks.
     #[inline]
-    pub(crate) fn face(&self, relation: RelationId) -> &Record {
-        &self.registry[self.relations[relation].column(Side::Out)]
+    pub(crate) fn source_record(&self, relation: RelationId) -> &Record {
+        &self.records[self.relations[relation].column(Side::Out)]
     }
 
     pub(crate) fn relation_entity(&self, relation: RelationId) -> Entity {
-        self.face(relation).entity.expect("a living relation has an entity")
+        self.source_record(relation).entity.expect("a living relation has an entity")
     }
 
     /// Rebuilds every relation's lists and pool, in the order of the rows, without the room that dead links have left.
@@ -309,7 +309,7 @@ impl Store {
                 let old = core::mem::replace(&mut self.relations[relation].topology.lists[side as usize], new);
                 for owner in Vec::from_iter(self.all_holders(self.relations[relation].column(side))) {
                     let at = self.entities.locate(owner).expect("a holder is alive");
-                    self.registry[self.relations[relation].column(side)].invalidate_in(at.table);
+                    self.records[self.relations[relation].column(side)].invalidate_in(at.table);
                     let mut linker = self.linker(relation);
                     // SAFETY: it is the owner's location, and its list keeps the same links.
                     let list = unsafe { linker.open(side, at).list.as_mut() };

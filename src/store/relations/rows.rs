@@ -25,7 +25,7 @@ impl Store {
     pub(crate) fn lists_of_rows<'w>(&'w self, relation: RelationId, side: Side, rows: &'w [Entity]) -> ListsOfRows<'w> {
         let relation = &self.relations[relation];
         let component = relation.column(side);
-        ListsOfRows { relation, side, record: &self.registry[component], stretch: self.stretch(component, rows), rows }
+        ListsOfRows { relation, side, record: &self.records[component], stretch: self.stretch(component, rows), rows }
     }
 }
 

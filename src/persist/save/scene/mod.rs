@@ -137,7 +137,7 @@ impl Scene {
             newcomers.rows.push(staged.len());
         }
         for link in &self.links {
-            let Role::Links(relation, _) = store.registry()[components[link.value.column]].role else {
+            let Role::Links(relation, _) = store.records()[components[link.value.column]].role else {
                 unreachable!("a link's column is a relation's")
             };
             stage(store, staged, link.value);
@@ -166,7 +166,7 @@ impl World {
     /// If the world has one of the scene's byte components with another layout, or one of its keys has hooks and is
     /// being despawned. Nothing is spawned or defined then.
     pub fn spawn_scene(&mut self, scene: &Scene) -> Result<Labels> {
-        self.flush();
+        self.prepare_change();
         let admitted = scene.columns.iter().try_for_each(|column| self.admit_column(column));
         admitted.map_err(|why| why.within(format_args!("a scene cannot be spawned")))?;
         let components = Vec::from_iter(scene.columns.iter().map(|column| self.component_for_column(column)));

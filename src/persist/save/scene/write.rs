@@ -69,7 +69,7 @@ impl<'a> SceneView<'a> {
         let entities = family.members.iter().map(|&entity| Ok((Name::Entity(entity), self.entity(entity, &inside)?)));
         let entities = Node::Map(entities.collect::<Result<_>>()?);
         let held =
-            family.members.iter().flat_map(|&entity| store.components(entity)).map(|held| &store.registry()[held]);
+            family.members.iter().flat_map(|&entity| store.components(entity)).map(|held| &store.records()[held]);
         let mut definitions = BTreeMap::new();
         definitions.extend(
             held.filter(|record| record.descriptor.is_bytes())
@@ -86,7 +86,7 @@ impl<'a> SceneView<'a> {
     fn entity(&self, entity: Entity, inside: &Set<Entity>) -> Result<Node<'a>> {
         let (store, mut parts) = (self.fates.store, Vec::new());
         for component in store.components(entity) {
-            let record = &store.registry()[component];
+            let record = &store.records()[component];
             let targets = match record.role {
                 Role::Type | Role::Key(_) => Vec::new(),
                 Role::Links(relation, Side::Out) => {

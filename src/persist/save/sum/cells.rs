@@ -90,7 +90,7 @@ pub(in crate::persist::save) fn links<'b, R: Serialize + 'static>(
     rows: &[Entity],
     mut cursor: Cursor<'b>,
 ) -> Result<Cursor<'b>> {
-    let Role::Links(relation, side) = plan.store.registry()[column.component].role else {
+    let Role::Links(relation, side) = plan.store.records()[column.component].role else {
         unreachable!("the plan gives a relation's codec only to a relation's columns")
     };
     if side == Side::In {

@@ -24,7 +24,7 @@ pub(super) fn holder(row: Name<&str>) -> String {
 /// What an entity has in a column. With `READABLE`, values take the form that they have in a text format.
 pub(super) fn cell<const READABLE: bool>(plan: &Plan<'_>, column: &Column<'_>, entity: Entity) -> String {
     let store = plan.store;
-    match (column.kind, &store.registry()[column.component].role) {
+    match (column.kind, &store.records()[column.component].role) {
         (Kind::Link { get, .. }, &Role::Links(relation, side)) => {
             let links = store.linked(relation, side, entity).filter_map(|other| {
                 let name = plan.name(other)?;

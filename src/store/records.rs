@@ -26,26 +26,26 @@ use core::ops::{Index, IndexMut};
 #[derive(Clone, Copy, Default)]
 pub(super) struct Address(ComponentId, usize);
 
-pub struct Registry {
-    pub(crate) records: Vec<Record>,
+pub struct Records {
+    pub(crate) all: Vec<Record>,
     pub(super) by_type: TypeMap<Address>,
     pub(crate) by_entity: Map<Entity, ComponentId>,
     /// The entities of the run-time components that have each name.
     pub(crate) by_name: Map<Arc<str>, Vec<Entity>>,
     pub(crate) free: Vec<ComponentId>,
     /// By entity index: whether something outside the entity's row must be cleaned up when it is despawned.
-    pub(crate) noted: BitVec,
+    pub(crate) needs_cleanup: BitVec,
 }
 
-impl Registry {
-    pub(super) fn new() -> Registry {
-        Registry {
-            records: vec![Record::hidden(), Record::hidden()],
+impl Records {
+    pub(super) fn new() -> Records {
+        Records {
+            all: vec![Record::hidden(), Record::hidden()],
             by_type: TypeMap::default(),
             by_entity: Map::default(),
             by_name: Map::default(),
             free: Vec::new(),
-            noted: BitVec::new(),
+            needs_cleanup: BitVec::new(),
         }
     }
 
@@ -59,31 +59,31 @@ impl Registry {
     #[inline(always)]
     pub(crate) fn of(&self, key: TypeId) -> &Record {
         // SAFETY: the map holds only the offsets of Rust types' records, which stay, and its default is the first record's.
-        unsafe { &*self.records.as_ptr().byte_add(self.by_type.get(key).1) }
+        unsafe { &*self.all.as_ptr().byte_add(self.by_type.get(key).1) }
     }
 
     #[inline(always)]
     pub(super) fn of_mut(&mut self, key: TypeId) -> &mut Record {
         // SAFETY: as in `of`.
-        unsafe { &mut *self.records.as_mut_ptr().byte_add(self.by_type.get(key).1) }
+        unsafe { &mut *self.all.as_mut_ptr().byte_add(self.by_type.get(key).1) }
     }
 
     /// # Safety
-    /// `component` is in use in this registry, or was in this epoch.
+    /// `component` is in use in this store, or was in this epoch.
     #[inline(always)]
     pub(crate) unsafe fn get(&self, component: ComponentId) -> &Record {
-        debug_assert!(component.index() < self.records.len());
+        debug_assert!(component.index() < self.all.len());
         // SAFETY: such an id is in bounds.
-        unsafe { self.records.get_unchecked(component.index()) }
+        unsafe { self.all.get_unchecked(component.index()) }
     }
 
     /// # Safety
-    /// `component` is in use in this registry, or was in this epoch.
+    /// `component` is in use in this store, or was in this epoch.
     #[inline(always)]
     pub(super) unsafe fn get_mut(&mut self, component: ComponentId) -> &mut Record {
-        debug_assert!(component.index() < self.records.len());
+        debug_assert!(component.index() < self.all.len());
         // SAFETY: such an id is in bounds.
-        unsafe { self.records.get_unchecked_mut(component.index()) }
+        unsafe { self.all.get_unchecked_mut(component.index()) }
     }
 
     /// Adds a record that no type or entity finds.
@@ -92,8 +92,8 @@ impl Registry {
             self[component] = record;
             return component;
         }
-        let component = ComponentId::new(self.records.len());
-        self.records.push(record);
+        let component = ComponentId::new(self.all.len());
+        self.all.push(record);
         component
     }
 
@@ -106,7 +106,7 @@ impl Registry {
         }
         let component = self.add(Record::new(descriptor, role, Some(entity)));
         self.by_entity.insert(entity, component);
-        self.note(entity);
+        self.mark_for_cleanup(entity);
         commit.end();
         component
     }
@@ -132,54 +132,54 @@ impl Registry {
     }
 
     /// Sends the despawn of `entity` down the slow path.
-    pub(super) fn note(&mut self, entity: Entity) {
+    pub(super) fn mark_for_cleanup(&mut self, entity: Entity) {
         if !entity.is_type() {
             let index = entity.index() as usize;
-            self.noted.resize(self.noted.len().max(index + 1), false);
-            self.noted.set(index, true);
+            self.needs_cleanup.resize(self.needs_cleanup.len().max(index + 1), false);
+            self.needs_cleanup.set(index, true);
         }
     }
 
     #[inline(always)]
-    pub(crate) fn is_noted(&self, entity: Entity) -> bool {
-        self.noted.get(entity.index() as usize).is_some_and(|noted| *noted)
+    pub(crate) fn needs_cleanup(&self, entity: Entity) -> bool {
+        self.needs_cleanup.get(entity.index() as usize).is_some_and(|noted| *noted)
     }
 
     pub(super) fn shrink_to_fit(&mut self) {
-        trim_free_tail(&mut self.records, &mut self.free, ComponentId::index);
+        trim_free_tail(&mut self.all, &mut self.free, ComponentId::index);
         self.by_entity.shrink_to_fit();
         self.by_name.shrink_to_fit();
-        self.noted.truncate(self.noted.last_one().map_or(0, |last| last + 1));
-        self.noted.shrink_to_fit();
+        self.needs_cleanup.truncate(self.needs_cleanup.last_one().map_or(0, |last| last + 1));
+        self.needs_cleanup.shrink_to_fit();
     }
 
     pub(super) fn bytes(&self, tables: &Tables) -> usize {
         let maps = self.by_type.bytes() + self.by_entity.allocation_size() + self.by_name.allocation_size();
-        let columns: usize = self.records.iter().map(|record| record.bytes(tables)).sum();
-        maps + columns + vec_bytes(&self.records) + vec_bytes(&self.free) + self.noted.capacity() / 8
+        let columns: usize = self.all.iter().map(|record| record.bytes(tables)).sum();
+        maps + columns + vec_bytes(&self.all) + vec_bytes(&self.free) + self.needs_cleanup.capacity() / 8
     }
 }
 
-impl Index<ComponentId> for Registry {
+impl Index<ComponentId> for Records {
     type Output = Record;
 
     #[inline(always)]
     fn index(&self, component: ComponentId) -> &Record {
-        &self.records[component.index()]
+        &self.all[component.index()]
     }
 }
 
-impl IndexMut<ComponentId> for Registry {
+impl IndexMut<ComponentId> for Records {
     #[inline(always)]
     fn index_mut(&mut self, component: ComponentId) -> &mut Record {
-        &mut self.records[component.index()]
+        &mut self.all[component.index()]
     }
 }
 
 impl Store {
     #[inline]
     pub(crate) fn register<T: Component>(&mut self) -> ComponentId {
-        match self.registry.id_of(TypeId::of::<T>()) {
+        match self.records.id_of(TypeId::of::<T>()) {
             ComponentId::UNKNOWN => self.register_type(Descriptor::of::<T>()),
             known => known,
         }
@@ -198,7 +198,7 @@ impl Store {
     /// # Safety
     /// The descriptor and the role are those that typed code expects under this key.
     pub(super) unsafe fn register_under(&mut self, key: TypeId, descriptor: Descriptor, role: Role) -> ComponentId {
-        let known = self.registry.id_of(key);
+        let known = self.records.id_of(key);
         if known != ComponentId::UNKNOWN {
             return known;
         }
@@ -219,60 +219,60 @@ impl Store {
         let mut record = Record::new(descriptor, role, Some(entity));
         record.has_requirements = !requirements.is_empty();
         record.summarise();
-        let component = self.registry.add(record);
-        self.indexed.extend(self.registry[component].is_indexed().then_some(component));
-        self.registry.by_type.insert(key, Address(component, component.index() * size_of::<Record>()));
-        self.registry.by_entity.insert(entity, component);
+        let component = self.records.add(record);
+        self.indexed.extend(self.records[component].is_indexed().then_some(component));
+        self.records.by_type.insert(key, Address(component, component.index() * size_of::<Record>()));
+        self.records.by_entity.insert(entity, component);
         commit.end();
         component
     }
 
     /// The component that an entity stands for. If there is none, it becomes a tag.
     pub(crate) fn component_for(&mut self, entity: Entity) -> ComponentId {
-        let known = self.registry.by_entity.get(&entity).copied();
-        known.unwrap_or_else(|| self.registry.add_for(entity, Descriptor::of_tag(), Role::Tag))
+        let known = self.records.by_entity.get(&entity).copied();
+        known.unwrap_or_else(|| self.records.add_for(entity, Descriptor::of_tag(), Role::Tag))
     }
 
     /// Says whether snapshots and saves leave a type's resource alone.
     pub(crate) fn set_transient(&mut self, component: ComponentId, transient: bool) {
-        let record = &mut self.registry[component];
+        let record = &mut self.records[component];
         if core::mem::replace(&mut record.transient, transient) != transient {
             record.version.invalidate();
         }
     }
 
     /// Keeps `despawn_plain` from despawning an entity, because something outside the store must hear of that.
-    pub(crate) fn note(&mut self, entity: Entity) {
-        self.registry.note(entity);
+    pub(crate) fn mark_for_cleanup(&mut self, entity: Entity) {
+        self.records.mark_for_cleanup(entity);
     }
 
     /// Forgets which entities have been noted, but for those that the store itself must clean up after.
     pub(crate) fn renote(&mut self) {
-        self.registry.noted.fill(false);
+        self.records.needs_cleanup.fill(false);
         for side in [Side::Out, Side::In] {
-            self.relations.memberships.owners(side).for_each(|owner| self.registry.note(owner));
+            self.relations.memberships.owners(side).for_each(|owner| self.records.mark_for_cleanup(owner));
         }
-        for position in 0..self.registry.records.len() {
-            if let Some(entity) = self.registry.records[position].entity {
-                self.registry.note(entity);
+        for position in 0..self.records.all.len() {
+            if let Some(entity) = self.records.all[position].entity {
+                self.records.mark_for_cleanup(entity);
             }
         }
     }
 
     /// Says whether a component has hooks, to its record and to the tables and bundles that have it.
     pub(crate) fn set_hooked(&mut self, component: ComponentId, hooked: bool) {
-        let record = &mut self.registry[component];
+        let record = &mut self.records[component];
         if core::mem::replace(&mut record.hooked, hooked) == hooked {
             return;
         }
         record.summarise();
-        let (registry, record) = (&self.registry, &self.registry[component]);
+        let (records, record) = (&self.records, &self.records[component]);
         for (column, table) in record.columns() {
             if let Some(lane) = record.presence.get(column.index()).map(Presence::lane) {
                 self.tables.group_of(table, component, lane).describe(lane, record);
             } else {
                 let table = &mut self.tables.list[table.index()];
-                table.flags.set(Flags::HOOKED, table.signature.iter().any(|&component| registry[component].hooked));
+                table.flags.set(Flags::HOOKED, table.signature.iter().any(|&component| records[component].hooked));
             }
         }
         // A tag or a key is in no bundle but its own.
@@ -282,7 +282,7 @@ impl Store {
             _ => 0..self.edges.bundles.len(),
         };
         for bundle in &mut self.edges.bundles[bundles] {
-            bundle.hooked = bundle.has_hooks(registry);
+            bundle.hooked = bundle.has_hooks(records);
         }
         // A link's hooks run when either end goes.
         if let Role::Links(relation, Side::Out) = record.role {

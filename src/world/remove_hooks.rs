@@ -8,7 +8,7 @@ use super::callback::MAX_DEPTH;
 use crate::base::handle::Entity;
 use crate::base::ids::{BundleId, ComponentId, RelationId};
 use crate::hook::in_progress::Checkpoint;
-use crate::hook::registry::{Moment, Subject, sort};
+use crate::hook::lists::{Moment, Subject, sort};
 use crate::store::Store;
 use crate::store::record::{Role, Side};
 
@@ -55,7 +55,7 @@ impl Leaving {
         mut each: impl FnMut(Subject),
     ) {
         let mut value = |component: ComponentId| {
-            let record = &store.registry()[component];
+            let record = &store.records()[component];
             if (matches!(record.role, Role::Type) || (record.hooked && record.is_nameable()))
                 && store.has(entity, component)
             {
@@ -64,7 +64,7 @@ impl Leaving {
         };
         match self {
             Leaving::Bundle(bundle) => store.bundle(bundle).components.iter().copied().for_each(value),
-            Leaving::Id(id, _) => store.registry().by_entity.get(&id).copied().into_iter().for_each(value),
+            Leaving::Id(id, _) => store.records().by_entity.get(&id).copied().into_iter().for_each(value),
             Leaving::Own | Leaving::All => store.components(entity).for_each(&mut value),
             _ => {}
         }
@@ -113,7 +113,7 @@ impl World {
 
     fn exists(&self, Subject { component, source, target }: Subject) -> bool {
         // The record of a tag or a key may have gone. If another has its number, the call finds no hook there.
-        match self.store.registry().records.get(component.index()).map(|record| &record.role) {
+        match self.store.records().all.get(component.index()).map(|record| &record.role) {
             Some(&Role::Links(relation, _)) => self.store.is_linked(relation, source, target),
             Some(_) => self.store.has(source, component),
             None => false,
@@ -122,7 +122,7 @@ impl World {
 
     /// Tells the hooks, within a scope that began at `outer`. Says whether the entity is still alive.
     #[inline]
-    pub(super) fn farewell(&mut self, entity: Entity, leaving: Leaving, outer: Checkpoint) -> bool {
+    pub(super) fn run_remove_hooks(&mut self, entity: Entity, leaving: Leaving, outer: Checkpoint) -> bool {
         let mut calls = self.hooks.new_list();
         for round in 0.. {
             let World { store, hooks, in_progress, .. } = self;
@@ -133,7 +133,7 @@ impl World {
                 }
             });
             let Some(first) = calls.first() else { break };
-            let name = &store.registry()[first.subject.component];
+            let name = &store.records()[first.subject.component];
             assert!(
                 round < MAX_DEPTH,
                 "hooks have put `{name}` back more than {MAX_DEPTH} times while it was being removed"
