@@ -1,13 +1,20 @@
 //! Finds the name under which the crate being compiled depends on transecs.
 //!
 //! When the manifests do not say (no Cargo, or transecs's own targets), the name is `transecs`.
+//!
+//! `proc-macro-crate` does this job for other crates. It does not read build dependencies, where we promise to find a
+//! rename, and it takes three times as long to build as the parser used here.
 
-use crate::manifest::{Entry, entries};
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 use std::{env, fs};
+use toml::de::{DeTable, DeValue};
 
 const PACKAGE: &str = "transecs";
+
+/// The tables of dependencies. Editions before 2024 also allow the spellings with an underscore.
+const KINDS: [&str; 5] =
+    ["dependencies", "dev-dependencies", "dev_dependencies", "build-dependencies", "build_dependencies"];
 
 pub(crate) fn crate_name() -> String {
     /// The last manifest and its answer. An editor keeps this library loaded across packages and edits.
@@ -31,36 +38,49 @@ fn read_manifest(folder: &Path) -> String {
 
 /// Of several candidates, an ordinary dependency wins over one for tests or builds, then one that is not renamed.
 fn find(folder: &Path, manifest: &str, read: &dyn Fn(&Path) -> String) -> String {
-    let own = entries(manifest);
+    let own = parse(manifest);
     let workspace = workspace_manifest(folder, &own, read);
-    let inherited = entries(&workspace);
-    let candidates = own.iter().filter_map(|entry| {
-        let depth = if entry.path[0] == "target" { 2 } else { 0 };
-        let &[table, name, ..] = entry.path.get(depth..)? else { return None };
-        if !matches!(table.replace('_', "-").as_str(), "dependencies" | "dev-dependencies" | "build-dependencies") {
-            return None;
+    let workspace = parse(&workspace);
+    let targets = entries(&own, "target").map(|(_, target)| target);
+    let mut candidates = Vec::new();
+    for scope in targets.chain([&own]) {
+        for kind in KINDS {
+            for (name, dependency) in entries(scope, kind) {
+                let package = match get(dependency, &["workspace"]) {
+                    Some(_) => get(&workspace, &["workspace", "dependencies", name, "package"]),
+                    None => get(dependency, &["package"]),
+                };
+                if package.and_then(DeValue::as_str).unwrap_or(name) == PACKAGE {
+                    candidates.push((kind != "dependencies", name != PACKAGE, name));
+                }
+            }
         }
-        let field = |field| value(&own, &[&entry.path[..depth + 2], &[field]].concat());
-        let package = match field("workspace") {
-            Some(_) => value(&inherited, &["workspace", "dependencies", name, "package"]),
-            None => field("package"),
-        };
-        (package.unwrap_or(name) == PACKAGE).then_some((table != "dependencies", name != PACKAGE, name))
-    });
-    candidates.min().map_or(PACKAGE, |(_, _, name)| name).replace('-', "_")
+    }
+    candidates.into_iter().min().map_or(PACKAGE, |(_, _, name)| name).replace('-', "_")
 }
 
 /// The manifest that `package.workspace` names, or else the nearest that has a `workspace` table.
-fn workspace_manifest(folder: &Path, own: &[Entry], read: &dyn Fn(&Path) -> String) -> String {
-    if let Some(root) = value(own, &["package", "workspace"]) {
+fn workspace_manifest(folder: &Path, own: &DeValue, read: &dyn Fn(&Path) -> String) -> String {
+    if let Some(root) = get(own, &["package", "workspace"]).and_then(DeValue::as_str) {
         return read(&folder.join(root));
     }
-    let is_root = |manifest: &String| entries(manifest).iter().any(|entry| entry.path[0] == "workspace");
+    let is_root = |manifest: &String| get(&parse(manifest), &["workspace"]).is_some();
     folder.ancestors().map(read).find(is_root).unwrap_or_default()
 }
 
-fn value<'a>(entries: &[Entry<'a>], path: &[&str]) -> Option<&'a str> {
-    entries.iter().find(|entry| entry.path == path).map(|entry| entry.value)
+/// An editor may expand macros while the manifest is half written, so this keeps what it can and reports nothing.
+fn parse(manifest: &str) -> DeValue<'_> {
+    DeValue::Table(DeTable::parse_recoverable(manifest).0.into_inner())
+}
+
+fn get<'a, 't>(value: &'a DeValue<'t>, path: &[&str]) -> Option<&'a DeValue<'t>> {
+    path.iter().try_fold(value, |value, &name| Some(value.get(name)?.get_ref()))
+}
+
+/// The entries of the table called `name`, if `value` has one.
+fn entries<'a, 't>(value: &'a DeValue<'t>, name: &str) -> impl Iterator<Item = (&'a str, &'a DeValue<'t>)> {
+    let table = get(value, &[name]).and_then(DeValue::as_table);
+    table.into_iter().flatten().map(|(name, value)| (&**name.get_ref(), value.get_ref()))
 }
 
 #[cfg(test)]
@@ -91,6 +111,11 @@ mod tests {
             "[target.'cfg(target_os = \"linux\")'.dependencies]\nmy-ecs.package = 'transecs'",
             "[target.wasm32-wasip1.dev-dependencies.my-ecs]\npackage = 'transecs'",
             "[dependencies]\ntransecs.package = 'other'\nmy-ecs.package = 'transecs'",
+            "\u{feff}[dependencies]\r\nmy-ecs.package = 'transecs'\r\n",
+            "[dependencies]\n\"my\\u002decs\".package = \"trans\\u0065cs\"",
+            "[dependencies]\nmy-ecs.package = '''\ntransecs'''",
+            "[dependencies]\nmy-ecs.package = \"\"\"trans\\\n    ecs\"\"\"",
+            "[dependencies]\nmy-ecs.package = 'transecs'\nhalf-written = { version =",
         ] {
             assert_eq!(name(manifest, &[]), "my_ecs", "{manifest}");
         }
@@ -118,6 +143,8 @@ mod tests {
         assert_eq!(name(member, &[("/studio", root), ("/studio/games", "[package]\nname = 'games'")]), "ecs");
         assert_eq!(name(&format!("{root}{member}"), &[]), "ecs");
         assert_eq!(name(&format!("package.workspace = '/elsewhere'\n{member}"), &[("/elsewhere", root)]), "ecs");
+        let escaped = format!("package.workspace = \"/else\\\\where\"\n{member}");
+        assert_eq!(name(&escaped, &[("/else\\where", root)]), "ecs");
         let nearer = "[workspace.dependencies]\necs = '1'";
         assert_eq!(name(member, &[("/studio", root), ("/studio/games", nearer)]), "transecs");
     }

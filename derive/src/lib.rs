@@ -8,7 +8,6 @@ mod bundle;
 mod crate_name;
 mod fields;
 mod handles;
-mod manifest;
 mod options;
 mod query_data;
 mod stored;
