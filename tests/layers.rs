@@ -54,7 +54,7 @@ const UNSAFE: [&str; 22] = [
 ];
 
 /// The parts of the store whose safe methods and fields can break its rules.
-const SEALED: [&str; 8] = ["Entities", "Registry", "Record", "Tables", "Relations", "RelationRecord", "Lists", "Pool"];
+const SEALED: [&str; 8] = ["Entities", "Records", "Record", "Tables", "Relations", "RelationRecord", "Lists", "Pool"];
 
 fn src() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("src")
@@ -237,6 +237,11 @@ fn lenders(file: &Path, source: &str) -> Vec<String> {
 #[test]
 fn the_store_lends_none_of_its_parts_mutably() {
     assert_no_faults("other folders may have only shared references to the store's parts", lenders);
+    let texts = Vec::from_iter(sources(&src()).iter().map(|file| fs::read_to_string(file).unwrap()));
+    for part in SEALED {
+        let is_defined = texts.iter().any(|source| !after(&tokens(source), &["struct", part]).is_empty());
+        assert!(is_defined, "`SEALED` names `{part}`, which no longer exists");
+    }
     let source = "
         pub fn a(&mut self) -> &mut Tables {}
         pub(crate) unsafe fn b<'a>(&'a mut self, at: [u8; 2]) -> Option<(u8, &'a mut [Record])> {}
