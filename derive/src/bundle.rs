@@ -34,7 +34,7 @@ pub(crate) fn bundle(input: &DeriveInput) -> Result<TokenStream> {
         impl #parameters #library::Bundle for #name #arguments #bounds {
             #[inline]
             fn __unpack(self) -> impl #library::__private::Unpacked {
-                // Refuses a field that a later macro has added.
+                // This pattern fails to compile if an attribute macro adds a field after the derive has run.
                 let Self { #(#members: _,)* } = self;
                 #tuple
             }

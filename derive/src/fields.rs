@@ -44,7 +44,7 @@ pub(crate) fn detach(tokens: TokenStream, input: &DeriveInput) -> TokenStream {
     with_lifetime(tokens, input, "static")
 }
 
-/// `detach`, with another lifetime.
+/// Like `detach`, but the struct's lifetimes become `lifetime`.
 pub(crate) fn with_lifetime(tokens: TokenStream, input: &DeriveInput, lifetime: &str) -> TokenStream {
     let mut detached = TokenStream::new();
     let mut in_lifetime = false;

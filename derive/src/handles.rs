@@ -10,7 +10,7 @@ use syn::{Data, DeriveInput, Error, Fields, Result, WherePredicate, parse_quote}
 pub(crate) struct Handles {
     /// The trait's `MAP_ENTITIES`, if anything is marked.
     pub(crate) constant: TokenStream,
-    /// What that needs of a generic type.
+    /// The bounds that a generic type needs for `MAP_ENTITIES` to compile.
     pub(crate) bounds: Vec<WherePredicate>,
 }
 

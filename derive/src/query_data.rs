@@ -1,4 +1,4 @@
-//! The `QueryData` derive: it fetches the tuple of the struct's fields, and gives the parts their names back.
+//! The `QueryData` derive: it fetches the tuple of the struct's fields, and moves its parts into named fields.
 //!
 //! `DrawnItem` and `DrawnRead` are aliases of one hidden struct that is generic over the type of each field. So the two
 //! are the same type exactly when every field's two forms are, which is what makes a query read-only.

@@ -1,7 +1,8 @@
-//! The `SystemParam` derive: every item of the trait passes on to the fields, as a tuple's does.
+//! The `SystemParam` derive: each item of the trait delegates to the fields, as the impl for a tuple does.
 //!
 //! The fields' states are kept in a struct of their own, so that a public parameter can have fields of private types.
-//! It has no lifetime: a field is *kept* with `'static` for each of the struct's, and *lent* with that of the borrow.
+//! That struct has no lifetime, so each field's type is written in two forms: `kept`, with every lifetime replaced by
+//! `'static`, names its state, and `lent`, with the lifetime of the world's borrow, names the value that a system gets.
 
 use crate::fields::{self, detach, with_lifetime};
 use crate::options::Options;
@@ -38,7 +39,7 @@ pub(crate) fn system_param(input: &DeriveInput) -> Result<TokenStream> {
     let (state_parameters, state_arguments, state_bounds) = state_generics.split_for_impl();
     let types = generics.type_params().map(|parameter| &parameter.ident);
 
-    // With `for`, a bound that does not hold is no error until something asks for it.
+    // A false bound on a concrete type is an error. Under `for<..>` it only means that the impl does not apply.
     let mut read_only = generics.clone();
     let read_only = read_only.make_where_clause();
     for ty in &kept {
@@ -132,7 +133,8 @@ fn is_generic(ty: TokenStream, generics: &Generics) -> bool {
     })
 }
 
-/// Each type is written out several times, and a macro could give another each time, which `fetch_field` forbids.
+/// Whether a type contains a macro call. The derive writes each field's type several times, and a macro could expand
+/// differently each time. `fetch_field` is sound only if all the copies are the same type.
 fn calls_macro(ty: TokenStream) -> bool {
     let tokens: Vec<_> = ty.into_iter().collect();
     tokens.iter().enumerate().any(|(position, token)| match (&tokens[..position], token) {

@@ -1,6 +1,7 @@
 //! Each engine's code for the workloads, written as its own manual advises, with a variant for each way that might be
 //! its fastest.
 
+#[cfg(any(feature = "transecs", feature = "bevy", feature = "flecs", feature = "hecs", feature = "shipyard"))]
 mod batch;
 mod battle;
 #[cfg(feature = "bevy")]
