@@ -1,13 +1,14 @@
-//! Keeps a change from unwinding half done.
+//! Aborts the process rather than let a panic leave a change to the store half done.
 //!
-//! No user code runs inside a change, but asking for memory can panic: a `Vec` does when it would outgrow the address
+//! No user code runs inside a change, but an allocation can panic: a `Vec` does when it would outgrow the address
 //! space, which a 32-bit program can reach.
 
 use alloc::alloc::handle_alloc_error;
 use bumpalo::Bump;
 use core::{alloc::Layout, ptr::NonNull};
 
-/// Aborts the process if it is dropped by a panic. A change holds one from its first write until it is whole again.
+/// A guard that aborts the process if a panic drops it. A change holds one from its first write until the store is
+/// consistent again, and then calls `end`.
 #[must_use]
 pub(crate) struct Commit(());
 
@@ -26,7 +27,7 @@ impl Commit {
 impl Drop for Commit {
     #[cold]
     fn drop(&mut self) {
-        /// A panic cannot leave a function of this ABI, which is how to abort without `std`.
+        /// A panic cannot unwind out of an `extern "C"` function, so this aborts without needing `std`.
         extern "C" fn abort() {
             panic!("a change to a world could not be completed, nor undone");
         }
@@ -34,7 +35,7 @@ impl Drop for Commit {
     }
 }
 
-/// Memory from an arena. bumpalo's own call would panic where every other allocation aborts.
+/// Allocates from an arena, and aborts if memory runs out. bumpalo's `alloc_layout` would panic instead.
 #[inline(always)]
 pub(crate) fn bump(arena: &Bump, layout: Layout) -> NonNull<u8> {
     arena.try_alloc_layout(layout).unwrap_or_else(|_| handle_alloc_error(layout))

@@ -1,66 +1,118 @@
-//! The one error type. The errors of lookups are plain data, so a miss allocates nothing.
+//! The crate's one error type. A failed lookup stores only plain data, so it allocates nothing.
 
 use super::handle::Entity;
 use super::refusal::{Refusal, Subject, Wording};
 use alloc::{boxed::Box, string::String, string::ToString, sync::Arc};
 use core::{fmt, mem, mem::ManuallyDrop};
 
-/// The result of a call that depends on the state of a world.
+/// The result of a call that can fail because of the state of a world. The error type defaults to [`Error`].
 pub type Result<T, E = Error> = core::result::Result<T, E>;
 
-/// What sort of failure an [`Error`] is.
+/// The category of an [`Error`], for code that handles some failures and passes on the rest.
+///
+/// The `# Errors` section of each method says which kinds it returns, and when. Later releases may add kinds, so a
+/// `match` needs a wildcard arm.
+///
+/// ```
+/// use transecs::{ErrorKind, prelude::*};
+///
+/// #[derive(Component)]
+/// struct Shield(u32);
+///
+/// fn shield(world: &World, entity: Entity) -> transecs::Result<u32> {
+///     match world.get::<Shield>(entity) {
+///         Ok(shield) => Ok(shield.0),
+///         Err(error) if error.kind() == ErrorKind::MissingComponent => Ok(0),
+///         Err(error) => Err(error),
+///     }
+/// }
+///
+/// let mut world = World::new();
+/// let scout = world.spawn(());
+/// assert_eq!(shield(&world, scout)?, 0);
+///
+/// world.despawn(scout)?;
+/// assert_eq!(shield(&world, scout).unwrap_err().kind(), ErrorKind::DeadEntity);
+/// # Ok::<(), transecs::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// The entity is not alive in this world.
+    /// The entity is not alive in this world: it has been despawned, or its handle came from another world.
     DeadEntity,
-    /// The entity lacks the component.
+    /// The entity is alive, but does not have the component.
     MissingComponent,
-    /// There is no such link.
+    /// The source has no link of that relation to the target.
     MissingLink,
-    /// The world has no such resource.
+    /// The world has no resource, or no non-`Send` value, of that type.
     MissingResource,
-    /// The entity has what the query asks for, but a filter turns it away.
+    /// The entity does not match the query, for a reason other than a missing component: a filter or a join rejects it,
+    /// it is [`Disabled`](crate::Disabled), or it stands for a Rust type.
     Filtered,
-    /// The query matches no entity, or several, where exactly one was wanted.
+    /// Exactly one match was required, but the query matches no entity or several.
     NotSingle,
-    /// The same entity was named twice where they must differ.
+    /// The same entity was passed twice to a call that needs distinct entities.
     RepeatedEntity,
-    /// A link, or an order of systems, would close a loop.
+    /// A link of an acyclic relation, or an ordering between systems, would form a cycle.
     Cycle,
-    /// The id, key or entity cannot be used in this way.
+    /// An id, a key, an entity or a term of a dynamic query cannot be used in this way. For example, a key has values
+    /// of another type, or the entity to despawn stands for a Rust type.
     InvalidId,
-    /// The call would disturb an operation whose hooks are running.
+    /// A hook or an observer made a call that would disturb the operation in progress, such as giving a component to an
+    /// entity that is being despawned.
     InProgress,
-    /// A value would have to be cloned, and its type cannot be.
+    /// The call must clone a value whose type is not `Clone`.
     NotClone,
-    /// The thing belongs to another world, or is a snapshot or a checkpoint that holds none.
+    /// A snapshot, a checkpoint or a command buffer belongs to another world; or the snapshot or checkpoint is empty.
     ForeignWorld,
-    /// A type or a name is not in the registry.
+    /// A type or a name is not in the `Registry` that was given for a save, a scene or a lookup by name.
     Unregistered,
-    /// A save or a scene is damaged, or of a newer format.
+    /// A save or a scene is damaged, or has a newer format than this release can read.
     InvalidSave,
-    /// `World::check` found a broken invariant, which is a bug in this crate.
+    /// [`World::check`](crate::World::check) found a broken invariant. That is a bug in this crate.
     Corrupt,
-    /// Made by [`Error::other`].
+    /// Your own error, wrapped by [`Error::other`].
     Other,
-    /// A value that is not `Send` was asked for on another thread than the one that inserted it.
+    /// A non-`Send` value was requested on a thread other than the one that inserted it.
     WrongThread,
     /// A value, a length or a layout that was given at run time does not fit the component.
     InvalidValue,
 }
 
-/// Why a call failed. The message names the entity and the component.
+/// The reason that a call on a world, a query or a schedule failed.
+///
+/// [`kind`](Error::kind) gives the category, for code to match on. The `Display` message is for people: it names the
+/// entity and the component involved, and often says what to do.
+///
+/// ```
+/// use transecs::{ErrorKind, prelude::*};
+///
+/// #[derive(Component, Debug)]
+/// struct Velocity(f32);
+///
+/// let mut world = World::new();
+/// let rock = world.spawn(());
+///
+/// let error = world.get::<Velocity>(rock).unwrap_err();
+/// assert_eq!(error.kind(), ErrorKind::MissingComponent);
+/// assert!(error.to_string().starts_with("entity 0v1 has no `"));
+/// ```
+///
+/// It implements [`core::error::Error`], `Send` and `Sync`, so `?` converts it to `Box<dyn Error>` and the like. To go
+/// the other way, and return an error of your own from a system, use [`Error::other`].
+///
+/// A failed lookup of a component, a link or a resource allocates nothing, since its message is formatted only when it
+/// is printed. So `world.get::<T>(entity).ok()` is a cheap way to ask for an optional component.
 pub struct Error(ManuallyDrop<Repr>);
 
-// The compiler's own drop code is too large to inline, so an error that nobody reads would still have to be made.
+// The compiler's own drop glue is too large to inline, which would force callers to build errors that they discard.
 impl Drop for Error {
     #[inline(always)]
     fn drop(&mut self) {
         #[inline(never)]
         fn release(_: Repr) {}
 
-        if matches!(*self.0, Repr::DeadForKey(..) | Repr::MissingKey(..) | Repr::Told(_)) {
+        if matches!(*self.0, Repr::DeadForKey(..) | Repr::MissingKey(..) | Repr::Formatted(_)) {
             release(mem::replace(&mut self.0, Repr::MissingResource("")));
         }
     }
@@ -68,8 +120,8 @@ impl Drop for Error {
 
 type Source = Box<dyn core::error::Error + Send + Sync>;
 
-/// `Error::drop` lists the variants that own memory. The tag has a byte of its own, so that the optimiser knows it even
-/// where the fields come from memory.
+/// `Error::drop` must list every variant that owns memory. The tag has a byte of its own, so that the optimiser knows
+/// the variant even when the fields are loaded from memory.
 #[repr(u8)]
 enum Repr {
     Dead(Entity),
@@ -86,10 +138,11 @@ enum Repr {
     StandsForType(Entity),
     NotSingle { several: bool, query: &'static str },
     Repeated(Entity),
-    Told(Box<Told>),
+    Formatted(Box<Formatted>),
 }
 
-struct Told {
+/// An error whose message was formatted when it was made.
+struct Formatted {
     kind: ErrorKind,
     message: String,
     source: Option<Source>,
@@ -102,16 +155,30 @@ impl Error {
     }
 
     /// Wraps an error or a message of your own, so that a system or a command can return it.
+    ///
+    /// Its kind is [`ErrorKind::Other`], its message is that of `error`, and [`source`](core::error::Error::source)
+    /// returns `error`.
+    ///
+    /// ```
+    /// use transecs::{Error, ErrorKind};
+    ///
+    /// fn parse_level(text: &str) -> transecs::Result<u32> {
+    ///     text.parse().map_err(Error::other)
+    /// }
+    ///
+    /// assert_eq!(parse_level("seven").unwrap_err().kind(), ErrorKind::Other);
+    /// assert_eq!(Error::other("out of fuel").to_string(), "out of fuel");
+    /// ```
     pub fn other(error: impl Into<Box<dyn core::error::Error + Send + Sync>>) -> Error {
         let source = error.into();
-        Error::of(Repr::Told(Box::new(Told {
+        Error::of(Repr::Formatted(Box::new(Formatted {
             kind: ErrorKind::Other,
             message: source.to_string(),
             source: Some(source),
         })))
     }
 
-    /// What sort of failure this is.
+    /// The category of this error. [`ErrorKind`] has an example.
     pub fn kind(&self) -> ErrorKind {
         match &*self.0 {
             Repr::Dead(_) | Repr::DeadFor(..) | Repr::DeadForKey(..) => ErrorKind::DeadEntity,
@@ -124,21 +191,21 @@ impl Error {
             }
             Repr::NotSingle { .. } => ErrorKind::NotSingle,
             Repr::Repeated(_) => ErrorKind::RepeatedEntity,
-            Repr::Told(told) => told.kind,
+            Repr::Formatted(formatted) => formatted.kind,
         }
     }
 
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: fmt::Arguments<'_>) -> Error {
-        Error::of(Repr::Told(Box::new(Told { kind, message: message.to_string(), source: None })))
+        Error::of(Repr::Formatted(Box::new(Formatted { kind, message: message.to_string(), source: None })))
     }
 
-    /// The same error, with `place` before its message.
+    /// Prefixes the message with `place`, and keeps the kind and the source.
     #[cold]
     pub(crate) fn within(mut self, place: fmt::Arguments<'_>) -> Error {
         let (kind, message) = (self.kind(), alloc::format!("{place}: {self}"));
-        let source = if let Repr::Told(told) = &mut *self.0 { told.source.take() } else { None };
-        Error::of(Repr::Told(Box::new(Told { kind, message, source })))
+        let source = if let Repr::Formatted(formatted) = &mut *self.0 { formatted.source.take() } else { None };
+        Error::of(Repr::Formatted(Box::new(Formatted { kind, message, source })))
     }
 
     #[inline]
@@ -146,7 +213,7 @@ impl Error {
         Error::of(Repr::Dead(entity))
     }
 
-    /// `entity` is dead, and `name` is what was wanted of it.
+    /// `entity` is dead. `name` is the type that the caller asked for.
     #[inline]
     pub(crate) fn dead_for(entity: Entity, name: &'static str) -> Error {
         Error::of(Repr::DeadFor(entity, name))
@@ -157,7 +224,7 @@ impl Error {
         Error::of(Repr::Missing(entity, name))
     }
 
-    /// `entity` has no value of the run-time component called `name`, if it is alive at all.
+    /// `entity` lacks the run-time component called `name`, or is dead.
     pub(crate) fn missing_key(entity: Entity, alive: bool, name: Arc<str>) -> Error {
         Error::of(if alive { Repr::MissingKey(entity, name) } else { Repr::DeadForKey(entity, name) })
     }
@@ -223,7 +290,7 @@ macro_rules! ensure {
 }
 pub(crate) use ensure;
 
-/// Writes this crate's types by the paths that users know: `type_name` gives the private modules too.
+/// A writer that strips this crate's private modules from the paths that `type_name` gives.
 struct PublicPaths<W>(W);
 
 impl<W: fmt::Write> fmt::Write for PublicPaths<W> {
@@ -250,10 +317,8 @@ impl fmt::Display for Error {
             Repr::DeadFor(e, name) => write!(f, "entity {e} is not alive in this world (wanted for `{name}`)"),
             Repr::DeadForKey(e, name) => write!(f, "entity {e} is not alive in this world (wanted for `{name}`)"),
             Repr::BadKey { key, entity, values } => {
-                write!(
-                    f,
-                    "Key<{values}>({key}), used on entity {entity}, names no component here; find it again with `World::key`"
-                )
+                write!(f, "Key<{values}>({key}), used on entity {entity}, names no component here; ")?;
+                f.write_str("find it again with `World::key`")
             }
             Repr::Missing(e, name) => write!(f, "entity {e} has no `{name}`"),
             Repr::MissingKey(e, name) => write!(f, "entity {e} has no `{name}`"),
@@ -270,7 +335,7 @@ impl fmt::Display for Error {
             Repr::NotSingle { several: false, query } => write!(f, "no entity matches the query `{query}`"),
             Repr::NotSingle { several: true, query } => write!(f, "more than one entity matches the query `{query}`"),
             Repr::Repeated(e) => write!(f, "entity {e} is named twice, but can be borrowed only once"),
-            Repr::Told(told) => f.write_str(&told.message),
+            Repr::Formatted(formatted) => f.write_str(&formatted.message),
         }
     }
 }
@@ -284,7 +349,7 @@ impl fmt::Debug for Error {
 impl core::error::Error for Error {
     fn source(&self) -> Option<&(dyn core::error::Error + 'static)> {
         match &*self.0 {
-            Repr::Told(told) => told.source.as_deref().map(|source| source as _),
+            Repr::Formatted(formatted) => formatted.source.as_deref().map(|source| source as _),
             _ => None,
         }
     }

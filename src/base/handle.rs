@@ -4,16 +4,32 @@
 
 use core::{fmt, num::NonZeroU64};
 
-/// Names an entity: a slot, and which of that slot's successive owners is meant.
+/// A handle to an entity: a small `Copy` value to keep in components, resources or anywhere else.
 ///
-/// A handle to a despawned entity stays dead when its slot is used again. It prints as `12v3`: slot 12, generation 3.
-/// A handle does not know its world, so on another world it is dead unless that world gave out the same one.
+/// It consists of an [index](Entity::index), which is reused after a despawn, and a generation, which tells the
+/// successive owners of that index apart. So a handle to a despawned entity stays dead. It prints as `12v3`: index 12,
+/// generation 3.
+///
+/// ```
+/// # use transecs::prelude::*;
+/// let mut world = World::new();
+/// let old = world.spawn(());
+/// world.despawn(old)?;
+///
+/// let new = world.spawn(());
+/// assert_eq!(new.index(), old.index());
+/// assert!(world.contains(new) && !world.contains(old));
+/// # Ok::<(), transecs::Error>(())
+/// ```
+///
+/// A handle does not record its world. In another world it is dead, unless that world gave out the same handle.
+/// `Entity` and `Option<Entity>` both take 8 bytes.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[repr(transparent)]
 pub struct Entity(NonZeroU64);
 
 impl Entity {
-    /// The first index of the entities that stand for Rust types, and so the number of ordinary slots.
+    /// The first index of the entities that stand for Rust types, and so the limit on the number of ordinary slots.
     pub(crate) const FIRST_TYPE: u32 = 1 << 31;
 
     #[inline]
@@ -22,8 +38,16 @@ impl Entity {
         Entity(NonZeroU64::new(((generation | 1) as u64) << 32 | index as u64).unwrap())
     }
 
-    /// The slot. No two living entities of a world share one, and slots are dense, so it can index a vector. The
-    /// exception is an entity that [stands for a type](crate::World::component), whose index is 2^31 or more.
+    /// The entity's index. No two living entities of a world share one, and indexes are dense, so it can index a vector
+    /// of your own. The exception is an entity that [stands for a type](crate::World::component), whose index is 2^31
+    /// or more.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// let mut world = World::new();
+    /// let [first, second] = [(); 2].map(|()| world.spawn(()));
+    /// assert_eq!((first.index(), second.index()), (0, 1));
+    /// ```
     #[inline]
     pub const fn index(self) -> u32 {
         self.0.get() as u32
@@ -34,13 +58,15 @@ impl Entity {
         (self.0.get() >> 32) as u32
     }
 
+    /// Whether this is the entity that stands for a Rust type.
     #[inline]
     pub(crate) const fn is_type(self) -> bool {
         self.index() >= Entity::FIRST_TYPE
     }
 
-    /// A handle that is alive in no world, since it has the index of a type's entity and not the generation. Handles
-    /// that differ nearly always give ones that differ, so that a map of them keeps its entries.
+    /// Maps this handle to one that is alive in no world: its index is in the range of type entities, but its
+    /// generation is never their 1. Distinct handles nearly always stay distinct, so a map keyed by handles keeps its
+    /// entries.
     pub(crate) const fn never_alive(self) -> Entity {
         Entity::new(
             self.index() | Entity::FIRST_TYPE,
@@ -48,13 +74,21 @@ impl Entity {
         )
     }
 
-    /// The whole handle as a number, for [`Entity::from_bits`].
+    /// The whole handle as a number, to pass to a script or over a network. [`Entity::from_bits`] converts it back.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// let entity = World::new().spawn(());
+    /// assert_eq!(Entity::from_bits(entity.to_bits()), Some(entity));
+    /// assert_eq!(Entity::from_bits(0), None);
+    /// ```
     #[inline]
     pub const fn to_bits(self) -> u64 {
         self.0.get()
     }
 
-    /// The handle whose [`Entity::to_bits`] is `bits`, or `None` if no handle has those bits.
+    /// The handle whose [`Entity::to_bits`] is `bits`, or `None` if no handle has those bits. This does not check that
+    /// the entity is alive; [`World::contains`](crate::World::contains) does.
     #[inline]
     pub const fn from_bits(bits: u64) -> Option<Entity> {
         let generation = (bits >> 32) as u32;

@@ -21,7 +21,7 @@ impl BuildHasher for Seeded {
     }
 }
 
-/// Makes `to` a copy of `from`, in the memory that it has.
+/// Overwrites `to` with a copy of `from`, reusing its allocation.
 pub(crate) fn copy_map<K: Copy + Eq + Hash, V: Copy>(to: &mut Map<K, V>, from: &Map<K, V>) {
     to.clear();
     to.extend(from);

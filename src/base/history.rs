@@ -1,4 +1,4 @@
-//! What a tracked column keeps once its world has had a checkpoint.
+//! The extra state that a tracked column keeps once its world has had a checkpoint.
 
 use super::sync::{Ordering::Relaxed, UnmodelledU64};
 use super::tick::{Seen, Tick};
@@ -8,10 +8,10 @@ use core::ops::Range;
 
 #[derive(Default)]
 pub struct History {
-    /// For each of the first rows, when a rewind last altered its value. A new value keeps what its cell had, which is
-    /// no later than its added tick and so changes nothing.
+    /// For each row, the tick at which a rewind last altered its value. Rows past the end have the default tick. A
+    /// newly added value inherits its cell's old tick, which is harmless because that is no later than its added tick.
     rewound: Vec<Tick>,
-    /// Not 0 if a value has been lent through `bypass`. It is read only once such borrows have ended.
+    /// Nonzero if a value has been lent through `bypass`. It is read only after those borrows have ended.
     bypassed: UnmodelledU64,
 }
 
@@ -21,7 +21,8 @@ impl History {
         self.rewound.get(row).copied().unwrap_or_default()
     }
 
-    /// Whether a row counts as added and changed for a reader, because of a rewind.
+    /// Whether a rewind makes a row count as added and changed for a reader. That is never so for a reader that rewinds
+    /// with the world.
     #[inline]
     pub(crate) fn is_news(history: Option<&History>, row: usize, seen: Seen) -> bool {
         history.is_some_and(|history| !seen.rewinds() && history.rewound(row) > seen.until)
@@ -35,7 +36,8 @@ impl History {
         self.rewound[rows].fill(tick);
     }
 
-    /// It stores only once, so that threads do not fight over the cache line.
+    /// Records a write through `bypass`. It stores only the first time, so that threads do not contend for the cache
+    /// line.
     #[inline]
     pub(crate) fn note_bypass(&self) {
         if self.bypassed.load(Relaxed) == 0 {

@@ -1,4 +1,4 @@
-//! The dense ids. None is visible to users, and `u32::MAX` is never one, so that it can mean "none".
+//! Newtypes for indexes into dense arrays. Users never see them. `u32::MAX` is never an id, so it can mean "none".
 
 /// A position in a dense array.
 pub(crate) trait DenseId: Copy {
@@ -60,7 +60,7 @@ dense_ids! {
     EntryId, "tables";
     /// A relation's record.
     RelationId, "relations";
-    /// Where a value is in a pool.
+    /// The position of a value in a pool.
     Handle, "links of one relation";
     /// A node of a schedule, or a gate in the graph of their order.
     Vertex, "systems";

@@ -1,4 +1,4 @@
-//! Small things that every other folder uses: ids, errors, ticks and two lookup tables.
+//! Small things that every other folder uses: ids, errors, ticks, versions and two lookup tables.
 
 pub(crate) mod commit;
 pub(crate) mod error;
@@ -26,12 +26,12 @@ pub(crate) fn without_paths(name: &str) -> String {
     paths.filter_map(|path| path.rsplit("::").next()).collect()
 }
 
-/// The heap bytes that a vector holds, used or not.
+/// The bytes that a vector has allocated, used or not.
 pub(crate) fn vec_bytes<T>(vec: &Vec<T>) -> usize {
     vec.capacity() * size_of::<T>()
 }
 
-/// Makes `to` a copy of `from`, in the memory that it has.
+/// Overwrites `to` with a copy of `from`, reusing its allocation.
 pub(crate) fn copy_into<T: Copy>(to: &mut Vec<T>, from: &[T]) {
     to.clear();
     to.extend_from_slice(from);
@@ -43,7 +43,7 @@ pub(crate) fn copy_bits(to: &mut BitVec, from: &BitVec) {
     to.as_raw_mut_slice().copy_from_slice(from.as_raw_slice());
 }
 
-/// Sorts `keys`, which are distinct, and has `swap` make the same exchanges in the arrays that run beside them.
+/// Sorts `keys`, which must be distinct. Each swap is reported to `swap`, so that parallel arrays can follow.
 pub(crate) fn sort_along<K: Ord + Copy>(keys: &mut [K], mut swap: impl FnMut(usize, usize)) {
     if keys.is_sorted() {
         return;

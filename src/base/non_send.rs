@@ -1,6 +1,7 @@
-//! Values that may not leave the thread that made them, kept in a world that may.
+//! Keeps values that are not `Send` in a world that is.
 //!
-//! Each is tagged with its thread. On any other it is never lent, moved out or dropped, so only the pointer to it travels.
+//! Each value records the thread that inserted it. No other thread can borrow, move or drop it, so only the pointer to
+//! it ever crosses threads. If the world is dropped on another thread, the value is leaked.
 
 #![allow(unsafe_code)]
 
@@ -10,35 +11,35 @@ use core::any::{Any, TypeId, type_name};
 use core::{cell::UnsafeCell, mem::ManuallyDrop};
 use std::thread::{self, ThreadId};
 
-struct Slot {
-    key: TypeId,
+struct Entry {
+    type_id: TypeId,
     owner: ThreadId,
-    /// Of the type `key`. `None` only while the slot is being taken apart.
+    /// Its type is `type_id`. It is `None` only while the entry is being taken apart.
     value: ManuallyDrop<Option<Box<UnsafeCell<dyn Any>>>>,
 }
 
-// SAFETY: every use of `value` first checks that it is on the owner's thread, and a `ThreadId` is never issued again.
-unsafe impl Send for Slot {}
+// SAFETY: `NonSendValues::find` and `drop` reach `value` only on the owner's thread, and std never reuses a `ThreadId`.
+unsafe impl Send for Entry {}
 // SAFETY: as above.
-unsafe impl Sync for Slot {}
+unsafe impl Sync for Entry {}
 
-impl Slot {
-    fn is_here(&self) -> bool {
+impl Entry {
+    fn is_on_this_thread(&self) -> bool {
         self.owner == thread::current().id()
     }
 }
 
-impl Drop for Slot {
+impl Drop for Entry {
     fn drop(&mut self) {
-        if self.is_here() {
+        if self.is_on_this_thread() {
             *self.value = None;
         }
     }
 }
 
-/// At most one value of each type. A program has few, so they are searched one by one.
+/// At most one value of each type. A program has few, so a lookup is a linear search.
 #[derive(Default)]
-pub(crate) struct NonSendValues(Vec<Slot>);
+pub(crate) struct NonSendValues(Vec<Entry>);
 
 impl NonSendValues {
     #[cfg(feature = "parallel")]
@@ -50,48 +51,49 @@ impl NonSendValues {
     pub(crate) fn insert<T: 'static>(&mut self, value: T) {
         let replaced = self.position::<T>().map(|position| self.0.remove(position));
         let value = ManuallyDrop::new(Some(Box::new(UnsafeCell::new(value)) as _));
-        self.0.push(Slot { key: TypeId::of::<T>(), owner: thread::current().id(), value });
+        self.0.push(Entry { type_id: TypeId::of::<T>(), owner: thread::current().id(), value });
         drop(replaced);
     }
 
     fn position<T: 'static>(&self) -> Option<usize> {
-        self.0.iter().position(|slot| slot.key == TypeId::of::<T>())
+        self.0.iter().position(|entry| entry.type_id == TypeId::of::<T>())
     }
 
     pub(crate) fn contains<T: 'static>(&self) -> bool {
         self.position::<T>().is_some()
     }
 
-    /// The position of a value that this thread may use.
+    /// The position of the `T`, or an error if there is none or it belongs to another thread.
     fn find<T: 'static>(&self) -> Result<usize> {
         let name = type_name::<T>();
         match self.position::<T>() {
             None => Err(error!(MissingResource, "the world has no non-`Send` `{name}`; add it with `insert_non_send`")),
-            Some(position) if self.0[position].is_here() => Ok(position),
+            Some(position) if self.0[position].is_on_this_thread() => Ok(position),
             Some(_) => Err(error!(WrongThread, "`{name}` can be used only on the thread that inserted it")),
         }
     }
 
-    /// The value, without a look at it.
+    /// The cell that holds the `T`. This does not access the value, so it is allowed while the value is borrowed.
     pub(crate) fn cell<T: 'static>(&self) -> Result<&UnsafeCell<T>> {
-        let cell: &UnsafeCell<dyn Any> = self.0[self.find::<T>()?].value.as_ref().expect("a listed slot has a value");
-        // SAFETY: the slot's key says that the value is a `T`.
+        let cell: &UnsafeCell<dyn Any> = self.0[self.find::<T>()?].value.as_ref().expect("a listed entry has a value");
+        // SAFETY: `find` matched the entry's `type_id`, which `insert` took from the value.
         Ok(unsafe { &*core::ptr::from_ref(cell).cast() })
     }
 
     pub(crate) fn get<T: 'static>(&self) -> Result<&T> {
-        // SAFETY: only a `NonSendMut` writes through `&self`, and whoever makes one keeps this call away meanwhile.
+        // SAFETY: only a `NonSendMut` writes through `&self`, and the access check of whoever makes one rules out this
+        // call while it lives.
         self.cell().map(|cell| unsafe { &*cell.get() })
     }
 
     pub(crate) fn get_mut<T: 'static>(&mut self) -> Result<&mut T> {
-        // SAFETY: all the values are borrowed mutably.
+        // SAFETY: `&mut self` excludes every other borrow of the value.
         self.cell().map(|cell| unsafe { &mut *cell.get() })
     }
 
     pub(crate) fn take<T: 'static>(&mut self) -> Result<T> {
-        let boxed = self.0.remove(self.find::<T>()?).value.take().expect("a listed slot has a value");
-        // SAFETY: the slot's key says that the box was made for a `T`.
+        let boxed = self.0.remove(self.find::<T>()?).value.take().expect("a listed entry has a value");
+        // SAFETY: `find` matched the entry's `type_id`, so `insert` made the box for a `T`.
         Ok(unsafe { Box::from_raw(Box::into_raw(boxed).cast::<UnsafeCell<T>>()) }.into_inner())
     }
 }

@@ -1,24 +1,25 @@
-//! How far a query or a resource parameter has read, kept so that a checkpoint can hold it too.
+//! Records which changes a query or a resource parameter has seen, in a way that a checkpoint can save and restore.
 //!
-//! A reader that rewinds keeps its place in a cell that it shares with the world. It writes that while it borrows the
-//! world, and a rewind while it has the world alone, so the cell needs no ordering.
+//! A reader that rewinds keeps its `Seen` in a cell that it shares with the world. The reader writes the cell while it
+//! borrows the world, and a rewind writes it under `&mut World`, so relaxed atomics are enough.
 
 use super::sync::{Ordering::Relaxed, UnmodelledU64, unique};
 use super::tick::{Run, Seen, Tick};
 use super::vec_bytes;
 use alloc::{sync::Arc, vec::Vec};
 
-/// Tells one rewinding reader from every other. Later ones on a world are greater.
+/// Identifies a rewinding reader. Within a world, readers that register later have greater ids.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct ReaderId(u64);
 
-struct Shared {
+/// The `Seen` of a rewinding reader, shared between the reader and its world.
+struct SharedSeen {
     id: ReaderId,
     until: UnmodelledU64,
     own: UnmodelledU64,
 }
 
-impl Shared {
+impl SharedSeen {
     #[inline]
     fn get(&self) -> Seen {
         Seen::new(Tick(self.until.load(Relaxed)), Tick(self.own.load(Relaxed))).rewinding()
@@ -33,15 +34,15 @@ impl Shared {
 
 #[derive(Default)]
 pub struct Reader {
-    /// The store that it is about.
+    /// The id of the store that this reader is bound to.
     store: u64,
-    /// It means nothing if there is a shared cell.
+    /// Ignored if `shared` is set.
     seen: Seen,
-    shared: Option<Arc<Shared>>,
+    shared: Option<Arc<SharedSeen>>,
 }
 
 impl Reader {
-    /// Starts afresh unless it is about this store, and says whether it was.
+    /// Binds the reader to a store, and returns whether it was bound to it already. If it was not, it is reset.
     #[inline]
     pub(crate) fn bind(&mut self, store: u64) -> bool {
         let was_bound = self.store == store;
@@ -54,10 +55,10 @@ impl Reader {
 
     #[inline(always)]
     pub(crate) fn seen(&self) -> Seen {
-        self.shared.as_deref().map_or(self.seen, Shared::get)
+        self.shared.as_deref().map_or(self.seen, SharedSeen::get)
     }
 
-    /// Starts a run. `start` is given what has been seen, and brings it up to date.
+    /// Starts a run. `start` receives what the reader has seen, and must update it.
     #[inline(always)]
     pub(crate) fn run(&mut self, start: impl FnOnce(&mut Seen) -> Run) -> Run {
         let Some(shared) = &self.shared else { return start(&mut self.seen) };
@@ -69,40 +70,40 @@ impl Reader {
     }
 }
 
-/// The readers that rewind with a world, by ascending id. Those that have been dropped go at the next chance.
+/// The readers that rewind with a world, by ascending id. Those that their owners have dropped are removed lazily.
 #[derive(Default)]
-pub(crate) struct Readers(Vec<Arc<Shared>>);
+pub(crate) struct Readers(Vec<Arc<SharedSeen>>);
 
-/// Their places at one moment.
+/// What each rewinding reader had seen at a checkpoint.
 #[derive(Clone, Default)]
 pub(crate) struct SavedReaders(Vec<(ReaderId, Seen)>);
 
 impl Readers {
-    /// Requires a reader that is bound to this world.
+    /// Makes a reader rewind with this world. The reader must already be bound to it.
     pub(crate) fn register(&mut self, reader: &mut Reader) {
         if reader.shared.is_none() {
             if self.0.len() == self.0.capacity() {
-                // The room that is left pays for the next search.
-                self.forget_dropped();
+                // Leaving as much free capacity as there are readers amortises the cost of the scan.
+                self.remove_dropped();
                 self.0.reserve(self.0.len());
             }
-            let shared = Shared { id: ReaderId(unique()), until: 0.into(), own: 0.into() };
+            let shared = SharedSeen { id: ReaderId(unique()), until: 0.into(), own: 0.into() };
             shared.set(reader.seen);
             reader.shared = Some(self.0.push_mut(Arc::new(shared)).clone());
         }
     }
 
-    fn forget_dropped(&mut self) {
+    fn remove_dropped(&mut self) {
         self.0.retain(|shared| Arc::strong_count(shared) > 1);
     }
 
     pub(crate) fn save(&mut self, saved: &mut SavedReaders) {
-        self.forget_dropped();
+        self.remove_dropped();
         saved.0.clear();
         saved.0.extend(self.0.iter().map(|shared| (shared.id, shared.get())));
     }
 
-    /// Those that have joined since have seen nothing.
+    /// Restores each reader's `Seen`. A reader that registered after `saved` was filled has then seen nothing.
     pub(crate) fn rewind(&self, saved: &SavedReaders) {
         for shared in &self.0 {
             let position = saved.0.binary_search_by_key(&shared.id, |place| place.0);
@@ -111,11 +112,11 @@ impl Readers {
     }
 
     pub(crate) fn compact(&mut self) {
-        self.forget_dropped();
+        self.remove_dropped();
         self.0.shrink_to_fit();
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        vec_bytes(&self.0) + self.0.len() * size_of::<([usize; 2], Shared)>()
+        vec_bytes(&self.0) + self.0.len() * size_of::<([usize; 2], SharedSeen)>()
     }
 }

@@ -1,19 +1,19 @@
-//! The part of a query that has turned an entity away, as plain data for an error.
+//! Describes the query term that rejected an entity. It is plain data, so that an error can hold it without allocating.
 
 use super::handle::Entity;
 use core::fmt;
 
-/// It prints as the user wrote it, in backticks.
+/// A term that rejected an entity. It prints as the user wrote it, in backticks.
 #[derive(Clone, Copy)]
 pub(crate) struct Refusal {
     pub(crate) wording: Wording,
     pub(crate) subject: Subject,
-    /// Of an id: whether it is a wildcard, and its target if it is a pair.
+    /// For a run-time id: whether it is a wildcard, and its target if it is a pair.
     pub(crate) any_target: bool,
     pub(crate) target: Option<Entity>,
 }
 
-/// What stands around a refusal's subject.
+/// The kind of term, which decides the text that is printed around the subject.
 #[derive(Clone, Copy)]
 pub(crate) enum Wording {
     Bare,
@@ -26,6 +26,7 @@ pub(crate) enum Wording {
     WithoutId,
 }
 
+/// What the term names.
 #[derive(Clone, Copy)]
 pub(crate) enum Subject {
     Type(&'static str),

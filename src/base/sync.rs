@@ -1,4 +1,6 @@
-//! The one door to atomics, so that the loom models run on the real code.
+//! All of the crate's atomics come from here, so that the loom models run on the real code.
+//!
+//! `AtomicU64` is loom's under `--cfg transecs_loom`. `UnmodelledU64` is always a real atomic.
 
 #[cfg(not(transecs_loom))]
 pub(crate) use UnmodelledU64 as AtomicU64;
@@ -12,7 +14,7 @@ pub(crate) use portable_atomic::AtomicU64 as UnmodelledU64;
 
 /// A number that no other call in this process returns. Later calls on one thread return larger ones, and none is 0.
 pub(crate) fn unique() -> u64 {
-    // Not loom's: a static outlives a model.
+    // Not a loom atomic, because a static outlives each run of a model.
     static NEXT: UnmodelledU64 = UnmodelledU64::new(1);
     NEXT.fetch_add(1, Ordering::Relaxed)
 }

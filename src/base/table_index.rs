@@ -1,14 +1,14 @@
-//! Maps a table to an id: a component's column in it, a bundle's edge from it, or a query's slot for it.
+//! Maps a table to an id: a component's column in it, a bundle's edge from it, or a query's cache entry for it.
 //!
-//! Tables below `flat.len()` take one load. The rest are in `overflow`. `flat` grows only while the entries pay for
-//! it, so an index with few entries is small however many tables there are.
+//! Tables below `flat.len()` take one load. The rest are in `overflow`. The length of `flat` is limited by the number
+//! of entries, so an index with few entries stays small however many tables there are.
 
 use super::hash::Map;
 use super::ids::{DenseId, NO_ID, TableId};
 use alloc::{boxed::Box, vec::Vec};
 use core::marker::PhantomData;
 
-/// How far `flat` may always reach, and how much further for each entry.
+/// `flat` may grow to `FREE_REACH + REACH_PER_ENTRY * len` tables.
 const FREE_REACH: usize = 256;
 const REACH_PER_ENTRY: usize = 32;
 
@@ -39,7 +39,7 @@ impl<Id: DenseId> TableIndex<Id> {
         }
     }
 
-    /// `get(table).is_some()`, in a form that compiles to no branch on the answer.
+    /// `get(table).is_some()`, written so that the compiled code does not branch on the answer.
     #[inline(always)]
     pub(crate) fn contains(&self, table: TableId) -> bool {
         let past_flat = || {
@@ -49,7 +49,7 @@ impl<Id: DenseId> TableIndex<Id> {
         self.flat.get(table.index()).copied().unwrap_or_else(past_flat) != NO_ID
     }
 
-    /// Adds an entry for a table that has none.
+    /// Adds an entry. The table must not have one yet.
     pub(crate) fn insert(&mut self, table: TableId, id: Id) {
         debug_assert!(self.get(table).is_none());
         self.len += 1;
@@ -70,7 +70,8 @@ impl<Id: DenseId> TableIndex<Id> {
         self.len -= u32::from(raw != NO_ID);
     }
 
-    /// Extends `flat` over the first `tables` tables, which include every entry's, if the entries pay for it.
+    /// Extends `flat` over the first `tables` tables, if there are enough entries to justify that length. Every entry's
+    /// table must be below `tables`.
     #[inline]
     pub(crate) fn cover(&mut self, tables: usize) {
         debug_assert!(self.len == 0 || self.highest.index() < tables);
@@ -82,7 +83,7 @@ impl<Id: DenseId> TableIndex<Id> {
         }
     }
 
-    /// The raw ids, or `NO_ID`, of the tables that take one load.
+    /// The flat part of the index: each table's raw id, or `NO_ID`.
     #[inline(always)]
     pub(crate) fn flat(&self) -> &[u32] {
         &self.flat
@@ -109,7 +110,7 @@ impl<Id: DenseId> TableIndex<Id> {
     }
 }
 
-/// Inline, so that the caller's optimiser can see that it writes nothing; cold, so that it is still called.
+/// `#[inline]` lets the caller's optimiser see that this writes nothing, and `#[cold]` keeps it out of line anyway.
 #[cold]
 #[inline]
 fn probe(overflow: &Map<TableId, u32>, table: TableId) -> u32 {

@@ -4,9 +4,10 @@
 
 use super::sync::{AtomicU64, Ordering::Relaxed, UnmodelledU64};
 
-/// A moment in one world's history. See [`World::tick`](crate::World::tick).
+/// A moment in one world's history. Take one with [`World::tick`](crate::World::tick), and pass it to
+/// [`Query::view_since`](crate::Query::view_since) to find what has been added or changed since.
 ///
-/// Every write happens after the default one.
+/// Later ticks compare greater. `Tick::default()` is earlier than every write.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[repr(transparent)]
 pub struct Tick(pub(crate) u64);
@@ -21,7 +22,7 @@ impl Clock {
         Tick(self.0.load(Relaxed))
     }
 
-    /// `now` as a plain load, which the compiler drops if nothing uses it.
+    /// `now` as a non-atomic load, which the compiler can remove if the result is unused.
     #[inline(always)]
     pub(crate) fn now_mut(&mut self) -> Tick {
         Tick(*self.0.get_mut())
@@ -40,18 +41,18 @@ impl Clock {
         Lease::new(&mut before, runs)
     }
 
-    /// Advances past `ticks`, and returns the tick before them. It is for a system that has lent out `&World`, where a
-    /// kept query may have noted the clock, and that then writes.
+    /// Advances the clock by `ticks` through a shared reference, and returns the tick before that. A system that takes
+    /// `&World` needs this before it writes, because a kept query may have read the clock through that reference.
     pub(crate) fn advance_shared(&self, ticks: u64) -> Tick {
         Tick(self.0.fetch_add(ticks, Relaxed))
     }
 }
 
-/// What a reader has seen: everything up to `until`, and what it wrote itself at `own`.
+/// The writes that a reader has seen: all up to the tick `until`, and its own, which carry the tick `own`.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Seen {
     pub(crate) until: Tick,
-    /// With `REWINDS` in its highest bit, which no tick reaches, so that the whole stays in two registers.
+    /// The highest bit, which no tick reaches, is the `REWINDS` flag. Packing it keeps the struct in two registers.
     own: u64,
 }
 
@@ -68,7 +69,7 @@ impl Seen {
         Seen::new(until, Tick(0))
     }
 
-    /// The same, for a reader that goes back with the world, so that what a rewind puts back is no news to it.
+    /// Marks the reader as one that rewinds with the world. Values that a rewind restores are not changes to it.
     #[inline]
     pub(crate) fn rewinding(self) -> Seen {
         Seen { own: self.own | Seen::REWINDS, ..self }
@@ -84,27 +85,28 @@ impl Seen {
         Tick(self.own & !Seen::REWINDS)
     }
 
-    /// Whether a write at `tick` is news to this reader.
+    /// Whether the reader has not yet seen a write at `tick`.
     #[inline(always)]
     pub(crate) fn is_new(self, tick: Tick) -> bool {
         (tick > self.until) & (tick != self.own())
     }
 }
 
-/// One run of a reader and writer: what it had seen before, and the tick that its writes carry.
+/// One run of a query or a parameter: what it had seen beforehand, and the tick that its writes carry.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Run {
     pub(crate) seen: Seen,
     pub(crate) now: Tick,
 }
 
-/// Where the runs of a system's parameters come from.
+/// A source of ticks for the runs of a system's parameters.
 pub trait Runs {
-    /// Starts the next run, for a handle that has `seen` so much, and brings `seen` up to date.
+    /// Starts the next run of a reader that has seen `seen`, and updates `seen` to include that run.
     fn start(&mut self, seen: &mut Seen) -> Run;
 }
 
-/// Consecutive ticks for runs that are at work together. Each counts what the others write as later than itself.
+/// A range of ticks reserved for runs that are active at the same time, one tick each. Every run sees the others'
+/// writes as new on its next run.
 #[derive(Clone, Copy, Debug)]
 pub struct Lease {
     before: Tick,
@@ -134,10 +136,10 @@ impl Runs for Lease {
     }
 }
 
-/// A tick that is at least as late as every tick that it stands for.
+/// An upper bound on a set of ticks, such as those of a column. A reader skips the set if the bound is old.
 ///
-/// It only moves forward, since views on two threads may share one. No ordering is needed: a reader of the rows
-/// behind it is already ordered after their writer by whatever handed the borrow over.
+/// It only increases, since views on two threads may share one. Relaxed ordering is enough: whatever hands a borrow of
+/// the rows from their writer to a reader also orders the two.
 #[derive(Debug)]
 pub struct Summary(AtomicU64);
 
@@ -160,7 +162,7 @@ impl Summary {
         }
     }
 
-    /// `raise` without the locked instruction.
+    /// `raise`, without the cost of an atomic read-modify-write.
     #[inline(always)]
     pub(crate) fn raise_mut(&mut self, tick: Tick) {
         self.0.store(self.get().max(tick).0, Relaxed);

@@ -1,8 +1,8 @@
-//! Maps a Rust type to an id, in a small table addressed by the `TypeId`'s own bits.
+//! Maps a Rust type to an id, in a small cuckoo hash table that uses the `TypeId`'s own bits as the hash.
 //!
-//! A key is at one of two addresses, both constants in the caller's code, so a lookup has no loop and no call, and can be
-//! hoisted out of the caller's. The table has a power-of-two length and is at most a quarter full, so most keys are at
-//! their first address.
+//! A type is in one of two entries, whose hashes are constants in the caller's code. So a lookup has no loop and no
+//! call, and the compiler can hoist it out of the caller's loop. The table's length is a power of two, and it is at
+//! most a quarter full, so most types are in their first entry.
 
 #![allow(unsafe_code)]
 
@@ -13,7 +13,7 @@ use core::hash::{Hash, Hasher};
 enum Vacant {}
 const VACANT: TypeId = TypeId::of::<Vacant>();
 
-/// Aligned so that its size is a power of two, and its offset takes one mask.
+/// Aligned so that its size is a power of two, which lets one mask turn a hash into a byte offset.
 #[derive(Clone, Copy)]
 #[repr(align(32))]
 struct Entry<V>(TypeId, V);
@@ -29,45 +29,50 @@ pub(crate) struct TypeMap<V> {
 impl<V: Copy + Default> TypeMap<V> {
     const SIZE: usize = size_of::<Entry<V>>();
 
-    fn with_room(room: usize) -> Self {
-        assert!(room.is_power_of_two() && Self::SIZE.is_power_of_two());
-        TypeMap { entries: vec![Entry(VACANT, V::default()); room].into(), mask: (room - 1) * Self::SIZE, len: 0 }
+    fn with_capacity(capacity: usize) -> Self {
+        assert!(capacity.is_power_of_two() && Self::SIZE.is_power_of_two());
+        TypeMap {
+            entries: vec![Entry(VACANT, V::default()); capacity].into(),
+            mask: (capacity - 1) * Self::SIZE,
+            len: 0,
+        }
     }
 
     #[inline(always)]
-    fn offsets(&self, key: TypeId) -> [usize; 2] {
-        [bits(key) as usize & self.mask, (bits(key) >> 32) as usize & self.mask]
+    fn offsets(&self, type_id: TypeId) -> [usize; 2] {
+        [bits(type_id) as usize & self.mask, (bits(type_id) >> 32) as usize & self.mask]
     }
 
-    /// The value for `key`, or the default one.
+    /// The value for `type_id`, or `V::default()` if there is none.
     #[inline(always)]
-    pub(crate) fn get(&self, key: TypeId) -> V {
-        // SAFETY: an offset is masked, so it is that of an entry.
-        let [first, second] = self.offsets(key).map(|offset| unsafe { &*self.entries.as_ptr().byte_add(offset) });
-        if first.0 == key {
+    pub(crate) fn get(&self, type_id: TypeId) -> V {
+        // SAFETY: `offsets` applies `mask`, which `with_capacity` chose so that every result is the offset of an entry.
+        let [first, second] = self.offsets(type_id).map(|offset| unsafe { &*self.entries.as_ptr().byte_add(offset) });
+        if first.0 == type_id {
             return first.1;
         }
         core::hint::cold_path();
-        if second.0 == key { second.1 } else { V::default() }
+        if second.0 == type_id { second.1 } else { V::default() }
     }
 
-    /// Adds a key that is not there yet. If both its addresses are taken, it sends an entry on to its other one.
-    pub(crate) fn insert(&mut self, key: TypeId, value: V) {
-        let (mut homeless, mut vacated) = (Entry(key, value), usize::MAX);
+    /// Adds a type, which must not be in the map yet. If both of its entries are taken, it displaces an occupant to
+    /// that occupant's other entry, and so on. The table doubles if that takes too many steps.
+    pub(crate) fn insert(&mut self, type_id: TypeId, value: V) {
+        let (mut displaced, mut vacated) = (Entry(type_id, value), usize::MAX);
         let attempts = if self.len * 4 < self.entries.len() { 32 } else { 0 };
         for _ in 0..attempts {
-            let [first, second] = self.offsets(homeless.0).map(|offset| offset / Self::SIZE);
+            let [first, second] = self.offsets(displaced.0).map(|offset| offset / Self::SIZE);
             let is_vacant = |address: usize| self.entries[address].0 == VACANT;
             vacated = if first == vacated || (!is_vacant(first) && is_vacant(second)) { second } else { first };
-            homeless = core::mem::replace(&mut self.entries[vacated], homeless);
-            if homeless.0 == VACANT {
+            displaced = core::mem::replace(&mut self.entries[vacated], displaced);
+            if displaced.0 == VACANT {
                 self.len += 1;
                 return;
             }
         }
-        let old = core::mem::replace(self, Self::with_room(self.entries.len() * 2));
-        let entries = old.entries.into_iter().chain([homeless]).filter(|entry| entry.0 != VACANT);
-        entries.for_each(|Entry(key, value)| self.insert(key, value));
+        let old = core::mem::replace(self, Self::with_capacity(self.entries.len() * 2));
+        let entries = old.entries.into_iter().chain([displaced]).filter(|entry| entry.0 != VACANT);
+        entries.for_each(|Entry(type_id, value)| self.insert(type_id, value));
     }
 
     pub(crate) fn bytes(&self) -> usize {
@@ -77,13 +82,13 @@ impl<V: Copy + Default> TypeMap<V> {
 
 impl<V: Copy + Default> Default for TypeMap<V> {
     fn default() -> Self {
-        Self::with_room(64)
+        Self::with_capacity(64)
     }
 }
 
-/// Some of the bits of `key`, which are a hash already.
+/// 64 bits of a `TypeId`, which is already a hash.
 #[inline(always)]
-pub(crate) fn bits(key: TypeId) -> u64 {
+pub(crate) fn bits(type_id: TypeId) -> u64 {
     struct Bits(u64);
     impl Hasher for Bits {
         #[inline(always)]
@@ -99,7 +104,7 @@ pub(crate) fn bits(key: TypeId) -> u64 {
         }
     }
     let mut bits = Bits(0);
-    key.hash(&mut bits);
+    type_id.hash(&mut bits);
     bits.finish()
 }
 
@@ -109,23 +114,23 @@ mod tests {
     use alloc::vec::Vec;
 
     #[test]
-    fn every_key_is_found_while_the_table_grows() {
+    fn every_type_is_found_while_the_table_grows() {
         fn sixteen<T: 'static>() -> [TypeId; 16] {
             macro_rules! arrays {
                 ($($n:literal)*) => { [$(TypeId::of::<[T; $n]>()),*] };
             }
             arrays!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15)
         }
-        macro_rules! keys {
+        macro_rules! type_ids {
             ($($T:ty)*) => { [$(sixteen::<$T>(), sixteen::<($T,)>(), sixteen::<Option<$T>>(), sixteen::<&$T>()),*] };
         }
-        let keys: Vec<_> = keys!(u8 u16 u32 u64 i8 i16 i32 i64).concat();
+        let type_ids: Vec<_> = type_ids!(u8 u16 u32 u64 i8 i16 i32 i64).concat();
         let mut map = TypeMap::<Option<usize>>::default();
-        for (position, &key) in keys.iter().enumerate() {
-            assert_eq!(map.get(key), None);
-            map.insert(key, Some(position));
-            assert_eq!(map.get(keys[position / 2]), Some(position / 2));
+        for (position, &type_id) in type_ids.iter().enumerate() {
+            assert_eq!(map.get(type_id), None);
+            map.insert(type_id, Some(position));
+            assert_eq!(map.get(type_ids[position / 2]), Some(position / 2));
         }
-        assert!(keys.iter().enumerate().all(|(position, &key)| map.get(key) == Some(position)));
+        assert!(type_ids.iter().enumerate().all(|(position, &type_id)| map.get(type_id) == Some(position)));
     }
 }

@@ -1,4 +1,4 @@
-//! Rows taken a machine word at a time: bit `i` of word `w` stands for row `w * WORD + i`.
+//! Sets of rows as bit masks, a machine word at a time: bit `i` of word `w` stands for row `w * WORD + i`.
 
 use core::ops::Range;
 
@@ -14,7 +14,7 @@ pub(crate) fn bit(row: usize) -> Word {
     1 << (row % WORD)
 }
 
-/// The bits of the rows `start..end` that lie in the word of `start`, which must be below `end`.
+/// The mask of those rows of `start..end` that are in the same word as `start`. `start` must be below `end`.
 #[inline(always)]
 pub(crate) fn span(start: usize, end: usize) -> Word {
     let past = end - start / WORD * WORD;
@@ -29,7 +29,7 @@ pub(crate) fn pop(bits: &mut Word) -> usize {
     position
 }
 
-/// Those of `rows` whose position in the word passes.
+/// Keeps the bits of `rows` for whose position in the word `passes` returns true.
 #[inline(always)]
 pub(crate) fn retain(mut rows: Word, mut passes: impl FnMut(usize) -> bool) -> Word {
     let mut kept = 0;
@@ -48,7 +48,7 @@ pub(crate) fn retain(mut rows: Word, mut passes: impl FnMut(usize) -> bool) -> W
 
 /// The first row in `start..end` whose bit is set, or else `end`.
 ///
-/// `select` is given a word's number and the rows of it that are in range, and returns those of them that are set.
+/// `select` receives a word's number and the mask of its rows that are in range, and returns those that are set.
 #[inline(always)]
 pub(crate) fn find(mut start: usize, end: usize, mut select: impl FnMut(usize, Word) -> Word) -> usize {
     while start < end {
@@ -73,16 +73,16 @@ pub(crate) fn for_each_run(words: &[Word], len: usize, mut visit: impl FnMut(usi
     }
 }
 
-/// What `for_each_stretch` is told of one word.
+/// The rows of one word that the caller of `for_each_stretch` selects.
 #[derive(Clone, Copy)]
 pub(crate) struct Selection {
     pub(crate) rows: Word,
-    /// The rows that cannot be in one stretch with the row before them.
+    /// The rows that must start a new stretch, even if the previous row is selected.
     pub(crate) breaks: Word,
 }
 
-/// Visits each longest stretch of selected rows. `select` is called once for each word, with its number and the rows of
-/// it that are in range, and selects among those.
+/// Visits each maximal range of consecutive selected rows. `select` is called once for each word, with its number and
+/// the mask of its rows that are in range. It must select only among those.
 #[inline(always)]
 pub(crate) fn for_each_stretch(
     rows: Range<usize>,

@@ -1,4 +1,4 @@
-//! One growable allocation of erased cells. Its owner knows which of them hold values.
+//! A growable allocation of type-erased cells. It never drops a value: its owner tracks which cells hold one.
 
 #![allow(unsafe_code)]
 
@@ -12,9 +12,9 @@ pub(super) struct Buffer {
     capacity: usize,
 }
 
-// SAFETY: the pointer is to memory that this owns, and only `Send + Sync` types are stored in it.
+// SAFETY: the buffer owns its allocation, and the traits of stored types require `Send + Sync`.
 unsafe impl Send for Buffer {}
-// SAFETY: as above. A write through a shared `Buffer` is an unsafe operation whose caller rules out races.
+// SAFETY: as above. Writing through a shared `Buffer` takes unsafe code, which must rule out races.
 unsafe impl Sync for Buffer {}
 
 impl Buffer {
@@ -33,7 +33,7 @@ impl Buffer {
     }
 
     /// # Safety
-    /// `position` is at most the capacity.
+    /// `position` must be at most the capacity.
     #[inline(always)]
     pub(super) unsafe fn cell(&self, position: usize) -> NonNull<u8> {
         debug_assert!(position <= self.capacity);
@@ -41,7 +41,8 @@ impl Buffer {
         unsafe { self.head.add(position * self.element.size()) }
     }
 
-    /// Makes the capacity at least `cells`, and keeps the bytes. Panics, unchanged, if that outgrows the address space.
+    /// Grows the capacity to at least `cells`, keeping the contents. Panics, with the buffer unchanged, if that would
+    /// exceed the address space.
     #[inline]
     pub(super) fn reserve(&mut self, cells: usize) {
         if cells > self.capacity {
@@ -51,13 +52,13 @@ impl Buffer {
 
     #[cold]
     fn grow(&mut self, cells: usize) {
-        // Where twice the capacity would outgrow the address space, a smaller step may still fit.
+        // If doubling would exceed the address space, a smaller step may still fit.
         let most = isize::MAX as usize / self.element.size().max(1);
         let step = if self.capacity <= most / 2 { self.capacity } else { (most - self.capacity) / 8 };
         let capacity = cells.max(self.capacity + step);
         let layout = array(self.element, capacity);
         if self.bytes() > 0 {
-            // SAFETY: the allocation has its capacity's layout, and the new one is larger.
+            // SAFETY: the last `grow` allocated `head` with the old capacity's layout, and the new layout is larger.
             self.head = unsafe { reallocate(self.head, array(self.element, self.capacity), layout) };
         } else if layout.size() > 0 {
             self.head = allocate(layout);

@@ -1,29 +1,35 @@
-//! Moves values whose size is known only at run time, without a call if they are small.
+//! Moves values whose size is known only at run time. Small ones are copied inline, without calling `memcpy`.
 
 #![allow(unsafe_code)]
 
 use core::ptr::NonNull;
 
-/// Copies the value at `hole` to `to`, and then the one at `last` to `hole`. Each is skipped if its pointer is `None`.
+/// The byte copies of a swap-remove: from `hole` to `to`, and then from `last` to `hole`. A copy is skipped if its
+/// pointer is `None`.
 ///
 /// # Safety
-/// The pointers are valid for `size` bytes each, and no two of those ranges overlap.
+/// Each pointer must be valid for `size` bytes, and no two of those ranges may overlap.
 #[inline(always)]
 pub(crate) unsafe fn shift(to: Option<NonNull<u8>>, hole: NonNull<u8>, last: Option<NonNull<u8>>, size: usize) {
-    /// Copies `N` to `2 * N` bytes as two pieces, which may overlap. The copies are untyped, so each byte keeps its
-    /// provenance or stays uninitialised, even where a piece ends inside a packed value's pointer.
+    /// Copies `size` bytes as two pieces of `N`, which may overlap. The copies are untyped, so each byte keeps its
+    /// provenance or stays uninitialised, even if a piece ends in the middle of a packed value's pointer.
+    ///
+    /// # Safety
+    /// As for `whole`, and `size` must be in `N..=2 * N`.
     #[inline(always)]
     unsafe fn ends<const N: usize>(from: NonNull<u8>, to: NonNull<u8>, size: usize) {
         debug_assert!(N <= size && size <= 2 * N);
-        // SAFETY: both pieces lie within `size` bytes.
+        // SAFETY: the caller guarantees `N <= size`, so both pieces lie within the two ranges.
         unsafe {
             to.copy_from_nonoverlapping(from, N);
             to.add(size - N).copy_from_nonoverlapping(from.add(size - N), N);
         }
     }
+    /// # Safety
+    /// Both pointers must be valid for `size` bytes, and the ranges must not overlap.
     #[inline(always)]
     unsafe fn whole(from: NonNull<u8>, to: NonNull<u8>, size: usize) {
-        // SAFETY: passed on from the caller.
+        // SAFETY: the caller guarantees two valid, disjoint ranges.
         unsafe { to.copy_from_nonoverlapping(from, size) }
     }
     macro_rules! both {
@@ -36,7 +42,7 @@ pub(crate) unsafe fn shift(to: Option<NonNull<u8>>, hole: NonNull<u8>, last: Opt
             }
         }};
     }
-    // SAFETY: each arm's sizes are those that its copy can do, and the caller vouches for the pointers.
+    // SAFETY: each arm passes `ends::<N>` only sizes in `N..=2 * N`, and the caller guarantees valid, disjoint ranges.
     unsafe {
         match size {
             8..=16 => both!(ends::<8>, size),
@@ -51,7 +57,8 @@ pub(crate) unsafe fn shift(to: Option<NonNull<u8>>, hole: NonNull<u8>, last: Opt
     }
 }
 
-/// Starts to fetch a cache line that is about to be written. Stores that miss wait for each other; fetches do not.
+/// Prefetches a cache line that is about to be written. Stores that miss the cache wait for each other, while
+/// prefetches overlap.
 #[inline(always)]
 pub(crate) fn prefetch<T>(cell: *const T) {
     #[cfg(target_arch = "x86_64")]

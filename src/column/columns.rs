@@ -1,8 +1,9 @@
 //! All the columns of one element type: a dense array of pointers, and the memory behind them.
 //!
-//! A column's length and capacity are its table's, so they are passed in and not stored. The capacity says where the
-//! memory is from: nowhere if it is 0 or the element has no size, the slab up to `SMALL_ROWS`, and `large`
-//! beyond. Values are never dropped here, and the owner sets each capacity to 0 before it drops this.
+//! A column has its table's length and capacity, so those are passed in and not stored. The capacity decides where the
+//! memory comes from: nowhere if it is 0 or the element is zero-sized, the slab up to `SMALL_ROWS`, and `large` beyond
+//! that. Nothing here drops a value. The owner must resize every column to 0 before it drops a `Columns`, or the large
+//! ones leak.
 
 #![allow(unsafe_code)]
 
@@ -13,19 +14,19 @@ use crate::base::vec_bytes;
 use alloc::{boxed::Box, vec::Vec};
 use core::{alloc::Layout, ptr::NonNull};
 
-/// The rows of a column that are in use, and those that it has room for.
+/// A column's length and capacity, in rows.
 #[derive(Clone, Copy)]
 pub(crate) struct Shape {
     pub(crate) len: usize,
     pub(crate) capacity: usize,
 }
 
-/// A copy of a column's address, which spares a lookup. It is good until its table's columns are relocated.
+/// A cached address of a column's first cell. It is valid until the columns of its table are relocated.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(transparent)]
 pub struct Head(pub(crate) NonNull<u8>);
 
-// SAFETY: it is only an address. Following it is an unsafe operation whose caller borrows the store.
+// SAFETY: a `Head` is only an address. Dereferencing it takes unsafe code, which must borrow the store.
 unsafe impl Send for Head {}
 // SAFETY: as above.
 unsafe impl Sync for Head {}
@@ -36,9 +37,9 @@ pub(crate) struct Columns {
     slab: Option<Box<Slab>>,
 }
 
-// SAFETY: the pointers are to memory that this owns, and only `Send + Sync` types are stored in it.
+// SAFETY: a `Columns` owns the memory behind its pointers, and the traits of stored types require `Send + Sync`.
 unsafe impl Send for Columns {}
-// SAFETY: as above. A write through a shared `Columns` is an unsafe operation whose caller rules out races.
+// SAFETY: as above. Writing through a shared `Columns` takes unsafe code, which must rule out races.
 unsafe impl Sync for Columns {}
 
 impl Columns {
@@ -67,16 +68,16 @@ impl Columns {
     }
 
     /// # Safety
-    /// The column exists.
+    /// The column must exist.
     #[inline(always)]
     pub(crate) unsafe fn head(&self, column: ColumnId) -> NonNull<u8> {
         debug_assert!(column.index() < self.heads.len());
-        // SAFETY: the caller says so.
+        // SAFETY: the caller guarantees that the column exists.
         unsafe { *self.heads.get_unchecked(column.index()) }
     }
 
     /// # Safety
-    /// The column exists, `row` is within its capacity, and `T` is the element type.
+    /// The column must exist, `row` must be within its capacity, and `T` must be the element type.
     #[inline(always)]
     pub(crate) unsafe fn cell<T>(&self, column: ColumnId, row: Row) -> NonNull<T> {
         debug_assert_eq!(Layout::new::<T>(), self.element);
@@ -85,44 +86,44 @@ impl Columns {
     }
 
     /// # Safety
-    /// The column exists, and `row` is within its capacity.
+    /// The column must exist, and `row` must be within its capacity.
     #[inline(always)]
     pub(crate) unsafe fn erased_cell(&self, column: ColumnId, row: Row) -> NonNull<u8> {
         // SAFETY: the caller keeps the offset inside the column.
         unsafe { self.head(column).add(row.index() * self.element.size()) }
     }
 
-    /// Gives each of two columns the memory of the other.
+    /// Swaps the memory of two columns.
     ///
     /// # Safety
-    /// They have the same capacity, or their tables trade ids as well.
+    /// The columns must have the same capacity, unless the caller also swaps the ids of their tables.
     pub(crate) unsafe fn trade(&mut self, a: ColumnId, b: ColumnId) {
         self.heads.swap(a.index(), b.index());
     }
 
-    /// `trade`, with a column of another set.
+    /// Swaps the memory of a column with that of a column of another `Columns`.
     ///
     /// # Safety
-    /// They have the same element and the same capacity, which is too large for a slab.
+    /// The columns must have the same element type and the same capacity, which must be above `SMALL_ROWS`.
     pub(crate) unsafe fn trade_with(&mut self, ours: ColumnId, other: &mut Columns, theirs: ColumnId) {
         debug_assert_eq!(self.element, other.element);
         core::mem::swap(&mut self.heads[ours.index()], &mut other.heads[theirs.index()]);
     }
 
-    /// Copies the bytes of a column's first `len` rows into another column.
+    /// Copies the bytes of the first `len` rows of `from` into the column `to`, starting at its row `start`.
     ///
     /// # Safety
-    /// The columns exist and differ, and both ranges are within their capacities.
+    /// The columns must exist and differ, and both ranges must be within their capacities.
     pub(crate) unsafe fn copy_rows(&mut self, from: ColumnId, len: usize, (to, start): (ColumnId, Row)) {
         debug_assert!(from != to);
-        // SAFETY: passed on from the caller.
+        // SAFETY: the caller guarantees that the ranges are in bounds, and in different columns.
         unsafe { self.erased_cell(to, start).copy_from_nonoverlapping(self.head(from), len * self.element.size()) };
     }
 
-    /// Gives a column a new capacity, and keeps the bytes of its rows.
+    /// Changes a column's capacity, keeping the bytes of its rows. Pointers into the column become invalid.
     ///
     /// # Safety
-    /// `old` is the column's shape, and `capacity` is at least its length.
+    /// `old` must be the column's current shape, and `capacity` must be at least its length.
     pub(crate) unsafe fn resize(&mut self, column: ColumnId, old: Shape, capacity: usize) {
         debug_assert!(old.len <= old.capacity && old.len <= capacity);
         if self.element.size() == 0 {
@@ -130,17 +131,17 @@ impl Columns {
         }
         let from = self.heads[column.index()];
         self.heads[column.index()] = if old.capacity > SMALL_ROWS && capacity > SMALL_ROWS {
-            // SAFETY: a column of that capacity is a large one, and the head that named it is replaced.
+            // SAFETY: by the caller's `old.capacity`, the column came from `large`. Its old pointer is overwritten.
             unsafe { large::reallocate(self.element, from, [old.capacity, capacity, old.len]) }
         } else {
-            let to = self.obtain(capacity);
-            // SAFETY: the two blocks are distinct, and each holds `old.len` rows. The old one came from where its
-            // capacity says, and the head that named it is replaced.
+            let to = self.allocate(capacity);
+            // SAFETY: the two blocks are distinct, and each has room for `old.len` rows. The caller's `old.capacity`
+            // says which allocator the old one came from, and its pointer is overwritten.
             unsafe {
                 to.copy_from_nonoverlapping(from, old.len * self.element.size());
                 match &mut self.slab {
                     _ if old.capacity > SMALL_ROWS => large::free(self.element, from, old.capacity),
-                    Some(slab) if old.capacity > 0 => slab.give_back(from, old.capacity),
+                    Some(slab) if old.capacity > 0 => slab.free(from, old.capacity),
                     _ => {}
                 }
             }
@@ -148,11 +149,11 @@ impl Columns {
         };
     }
 
-    fn obtain(&mut self, capacity: usize) -> NonNull<u8> {
+    fn allocate(&mut self, capacity: usize) -> NonNull<u8> {
         if capacity == 0 {
             self.element.dangling_ptr()
         } else if capacity <= SMALL_ROWS {
-            self.slab().take(capacity)
+            self.slab().allocate(capacity)
         } else {
             large::allocate(self.element, capacity)
         }
@@ -165,7 +166,7 @@ impl Columns {
     /// Shrinks every column to its length, and lays the small ones end to end in one chunk, in order.
     ///
     /// # Safety
-    /// `shapes` gives the shape of each column.
+    /// `shapes` must yield the current shape of every column, in order.
     pub(crate) unsafe fn repack(&mut self, shapes: impl Iterator<Item = Shape> + Clone) {
         self.heads.shrink_to_fit();
         if self.element.size() == 0 {
@@ -178,10 +179,11 @@ impl Columns {
         }
         for (index, shape) in shapes.enumerate() {
             if shape.capacity > SMALL_ROWS {
-                // SAFETY: the caller gives the shape. The old block is large, so the new slab is not given it.
+                // SAFETY: the caller guarantees the shape. The old block is large, so it is not returned to the new
+                // slab.
                 unsafe { self.resize(ColumnId::new(index), shape, shape.len) };
             } else {
-                let to = self.obtain(shape.len);
+                let to = self.allocate(shape.len);
                 // SAFETY: the old slab is still alive, and both blocks hold `shape.len` rows.
                 unsafe { to.copy_from_nonoverlapping(self.heads[index], shape.len * self.element.size()) };
                 self.heads[index] = to;
@@ -190,18 +192,18 @@ impl Columns {
         drop(old_slab);
     }
 
-    /// Forgets a column of capacity 0. The last one takes its id.
+    /// Removes a column, which must have capacity 0 or its memory leaks. The last column takes its id.
     ///
     /// # Safety
-    /// No column id from before is used again, unless it has stayed the same.
+    /// The caller must update or discard every stored column id that this changes.
     pub(crate) unsafe fn swap_remove(&mut self, column: ColumnId) {
         self.heads.swap_remove(column.index());
     }
 
-    /// Forgets the columns whose flag is false, which have capacity 0. The rest close ranks.
+    /// Removes the columns whose flag is false, which must have capacity 0. The rest are renumbered in order.
     ///
     /// # Safety
-    /// No column id from before is used again, unless it has stayed the same.
+    /// The caller must update or discard every stored column id that this changes.
     pub(crate) unsafe fn retain(&mut self, keep: impl Iterator<Item = bool>) {
         retain_flagged(&mut self.heads, keep);
     }

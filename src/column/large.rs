@@ -1,8 +1,8 @@
-//! The memory of one large column, which starts at a multiple of `ALIGN` so that no vector load spans two cache lines.
+//! Allocates large columns at a multiple of `ALIGN`, so that no vector load spans two cache lines.
 //!
-//! Asking the allocator for that alignment would turn each `realloc` into a copy. So a block has room to spare, and the
-//! byte before the first cell says how far into the block that is. A column too large for the cache is not realigned as
-//! it grows, since its loops wait on memory anyway.
+//! Asking the allocator for that alignment would turn every `realloc` into a copy. So each block is padded instead, and
+//! the byte before the first cell holds that cell's offset in the block. A column that is too large for the cache is
+//! not realigned when it grows, since loops over it wait on memory anyway.
 
 #![allow(unsafe_code)]
 
@@ -10,13 +10,13 @@ use super::slab::{self, array};
 use alloc::alloc::dealloc;
 use core::{alloc::Layout, ptr::NonNull};
 
-/// The width of an AVX2 register. `transecs_no_slab` leaves no room to spare, so that a sanitizer sees overruns.
+/// The width of an AVX2 register. Under `transecs_no_slab` there is no padding, so that a sanitizer sees overruns.
 pub(crate) const ALIGN: usize = if cfg!(transecs_no_slab) { 1 } else { 32 };
 
-/// The most bytes that are moved to realign a column.
-const MOST_REALIGNED: usize = 1 << 18;
+/// A column with more bytes than this is not realigned when it is reallocated.
+const MAX_REALIGNED: usize = 1 << 18;
 
-/// The bytes that a block has besides its cells.
+/// The bytes that a block has in addition to its cells.
 pub(super) fn padding(element: Layout) -> usize {
     if element.align() < ALIGN { ALIGN } else { 0 }
 }
@@ -26,11 +26,13 @@ fn block(element: Layout, rows: usize) -> Layout {
     padded.expect("a column is too large for the address space")
 }
 
-/// How far into a block its first cell belongs: at least 1 if there is padding, and at most the padding.
+/// The offset in a block at which the first cell is aligned: in `1..=padding`, or 0 if there is no padding.
 fn offset_in(element: Layout, block: NonNull<u8>) -> usize {
     if padding(element) > 0 { ALIGN - block.addr().get() % ALIGN } else { 0 }
 }
 
+/// Stores `offset` in the byte before the first cell, and returns that cell.
+///
 /// # Safety
 /// `block` must be an allocation with at least `offset` bytes of padding.
 unsafe fn mark_head(block: NonNull<u8>, offset: usize) -> NonNull<u8> {
@@ -44,34 +46,35 @@ unsafe fn mark_head(block: NonNull<u8>, offset: usize) -> NonNull<u8> {
 }
 
 /// # Safety
-/// `head` must have come from `allocate` or `reallocate`, for this element.
+/// `head` must be a live result of `allocate` or `reallocate` for this element.
 unsafe fn offset_of(element: Layout, head: NonNull<u8>) -> usize {
-    // SAFETY: `mark_head` wrote that byte, which is no cell's.
+    // SAFETY: `mark_head` wrote that byte, which is padding and so is never overwritten by a cell.
     let offset = if padding(element) > 0 { usize::from(unsafe { head.sub(1).read() }) } else { 0 };
     debug_assert!(offset <= padding(element));
     offset
 }
 
-/// The first of `rows` cells. Requires that they have a size.
+/// Allocates `rows` cells, and returns the first. Their total size must not be zero.
 pub(super) fn allocate(element: Layout, rows: usize) -> NonNull<u8> {
     let block = slab::allocate(block(element, rows));
     // SAFETY: the layout includes the padding.
     unsafe { mark_head(block, offset_in(element, block)) }
 }
 
-/// Gives a column room for `new` cells, and keeps the bytes of its first `kept`.
+/// Changes a column's capacity from `old` cells to `new`, keeping the bytes of the first `kept`.
 ///
 /// # Safety
-/// `head` must be from this module, for `old` cells, and is not used again. `kept` must be at most `old` and `new`, and
-/// `new` cells must have a size.
+/// `head` must come from this module, for `old` cells of `element`, and must not be used again. `kept` must be at most
+/// `old` and `new`, and the size of `new` cells must not be zero.
 pub(super) unsafe fn reallocate(element: Layout, head: NonNull<u8>, [old, new, kept]: [usize; 3]) -> NonNull<u8> {
     debug_assert!(kept <= old.min(new));
-    // SAFETY: both blocks have room for `kept` cells at any offset within the padding.
+    // SAFETY: the caller's `head` and `old` give the old block and its layout. Both blocks have room for `kept` cells
+    // at any offset within the padding.
     unsafe {
         let offset = offset_of(element, head);
         let moved = slab::reallocate(head.sub(offset), block(element, old), block(element, new));
         let bytes = kept * element.size();
-        let better = if bytes <= MOST_REALIGNED { offset_in(element, moved) } else { offset };
+        let better = if bytes <= MAX_REALIGNED { offset_in(element, moved) } else { offset };
         if better != offset {
             moved.add(better).copy_from(moved.add(offset), bytes);
         }
@@ -80,8 +83,8 @@ pub(super) unsafe fn reallocate(element: Layout, head: NonNull<u8>, [old, new, k
 }
 
 /// # Safety
-/// `head` must be from this module, for `rows` cells, and is not used again.
+/// `head` must come from this module, for `rows` cells of `element`, and must not be used again.
 pub(super) unsafe fn free(element: Layout, head: NonNull<u8>, rows: usize) {
-    // SAFETY: that is where the block begins, and its layout.
+    // SAFETY: the caller's `head` and `rows` give the start of the block and the layout that it was allocated with.
     unsafe { dealloc(head.sub(offset_of(element, head)).as_ptr(), block(element, rows)) }
 }

@@ -1,6 +1,7 @@
 //! Values of one type that are found by a small handle: large maybe values, and the values of links.
 //!
-//! A pool owns a value exactly at the handles whose bit is set. Every other handle below its length is on the free list.
+//! A pool owns a value at exactly the handles whose bit in `live` is set. Every other handle below `len` is on the free
+//! list.
 
 #![allow(unsafe_code)]
 
@@ -41,29 +42,30 @@ impl Pool {
         self.live.get(handle.index() / WORD).is_some_and(|word| word & bit(handle.index()) != 0)
     }
 
-    /// The cell of the first handle.
+    /// The cell of handle 0.
     #[inline(always)]
     pub(crate) fn head(&self) -> NonNull<u8> {
         self.memory.head()
     }
 
     /// # Safety
-    /// The handle is one of this pool's, or else the type has no size.
+    /// The handle must have been given out by this pool. If the type is zero-sized, the default handle is allowed too.
     #[inline(always)]
     pub(crate) unsafe fn cell(&self, handle: Handle) -> NonNull<u8> {
-        // SAFETY: a handle is below the length, which the capacity covers.
+        // SAFETY: the caller's handle is 0 or below the length, which the capacity covers.
         unsafe { self.memory.cell(handle.index()) }
     }
 
-    /// [`cell`](Pool::cell), for a pool of `V`s.
+    /// # Safety
+    /// As for `cell`, and `V` must be the pool's type.
     #[inline(always)]
     pub(crate) unsafe fn typed_cell<V>(&self, handle: Handle) -> NonNull<V> {
         debug_assert!(size_of::<V>() == 0 || self.contains(handle));
-        // SAFETY: as in `cell`.
+        // SAFETY: the caller guarantees the type, and a handle within the capacity.
         unsafe { self.head().cast::<V>().add(handle.index()) }
     }
 
-    /// Makes room for `additional` more values. As a `Vec` does, it panics, unchanged, if it cannot double.
+    /// Makes room for `additional` more values. Like a `Vec`, it panics with the pool unchanged if it cannot double.
     #[inline]
     pub(crate) fn make_room(&mut self, additional: usize) {
         let needed = self.len + additional.saturating_sub(self.free.len());
@@ -72,10 +74,10 @@ impl Pool {
         }
     }
 
-    /// Gives out a handle. This may move every value.
+    /// Gives out a handle to a vacant cell. This may move every value.
     ///
     /// # Safety
-    /// The caller writes a value there before one is read or dropped.
+    /// The caller must write a value there before the cell is read, or the pool is cleared, cloned or dropped.
     #[inline]
     pub(crate) unsafe fn allocate(&mut self) -> Handle {
         let handle = self.free.pop().unwrap_or_else(|| {
@@ -93,10 +95,11 @@ impl Pool {
         handle
     }
 
-    /// Gives up a value, which stays in the cell that is returned until the next handle is given out.
+    /// Frees a handle, and passes the ownership of its value to the caller. The value stays in the returned cell until
+    /// the pool next grows or gives out a handle.
     ///
     /// # Safety
-    /// The handle has a value, and is not used again.
+    /// The handle must have a value, and must not be used again.
     #[inline]
     pub(crate) unsafe fn release(&mut self, handle: Handle) -> NonNull<u8> {
         debug_assert!(self.contains(handle));
@@ -104,14 +107,14 @@ impl Pool {
         self.live[handle.index() / WORD] &= !bit(handle.index());
         self.free.push(handle);
         commit.end();
-        // SAFETY: passed on from the caller.
+        // SAFETY: the caller guarantees that the handle is this pool's.
         unsafe { self.cell(handle) }
     }
 
     /// Moves a value here from another pool, and returns its new handle.
     ///
     /// # Safety
-    /// As for `release` on the other pool, which is of the same type.
+    /// The pools must have the same type. `handle` must have a value in `other`, and must not be used again.
     pub(crate) unsafe fn take_from(&mut self, other: &mut Pool, handle: Handle) -> Handle {
         debug_assert!(self.descriptor.identity() == other.descriptor.identity());
         // SAFETY: the new cell is written at once, with the value that the other pool gives up.
@@ -122,8 +125,8 @@ impl Pool {
         }
     }
 
-    /// Fills a pool that has been cleared with clones of another's values, under the same handles. It keeps its memory if
-    /// it was for that type before. Panics if there is a value that cannot be cloned.
+    /// Fills this pool, which must have been cleared, with clones of the values of `other` under the same handles. The
+    /// memory is reused if the type is the same as before. Panics if there is a value whose type cannot be cloned.
     pub(crate) fn clone_from(&mut self, other: &Pool) {
         assert_eq!(self.len, 0);
         if self.descriptor.identity() != other.descriptor.identity() {
@@ -133,12 +136,13 @@ impl Pool {
         self.memory.reserve(other.len);
         self.live.resize(other.live.len(), 0);
         if other.descriptor.bitwise {
-            // SAFETY: both buffers have room for so many cells, and the bytes of such a value are a clone of it.
+            // SAFETY: both buffers have room for `other.len` cells, and a bitwise type is cloned by copying its bytes.
             unsafe { self.head().copy_from_nonoverlapping(other.head(), other.len * other.descriptor.layout.size()) };
             self.live.copy_from_slice(&other.live);
         } else {
             for_each_run(&other.live, other.len, |first, count| {
-                // SAFETY: the run holds values there, and is vacant here. Nobody writes while `other` is borrowed.
+                // SAFETY: the run holds values in `other`, which is borrowed so nothing writes them, and is vacant in
+                // `self`.
                 unsafe { other.descriptor.clone_values(other.memory.cell(first), self.memory.cell(first), count) };
                 (first..first + count).for_each(|position| self.live[position / WORD] |= bit(position));
             });
@@ -149,8 +153,8 @@ impl Pool {
 
     /// Drops every value, even if one of them panics, and keeps the memory.
     pub(crate) fn clear(&mut self) {
-        struct Rest<'a>(&'a mut Pool);
-        impl Drop for Rest<'_> {
+        struct ClearOnPanic<'a>(&'a mut Pool);
+        impl Drop for ClearOnPanic<'_> {
             fn drop(&mut self) {
                 self.0.clear();
             }
@@ -158,17 +162,17 @@ impl Pool {
         self.len = 0;
         self.free.clear();
         let Some(drop) = self.descriptor.drop else { return self.live.clear() };
-        let rest = Rest(self);
-        while let Some(word) = rest.0.live.last_mut() {
+        let guard = ClearOnPanic(self);
+        while let Some(word) = guard.0.live.last_mut() {
             if *word == 0 {
-                rest.0.live.pop();
+                guard.0.live.pop();
             } else {
-                let position = pop(word) + (rest.0.live.len() - 1) * WORD;
+                let position = pop(word) + (guard.0.live.len() - 1) * WORD;
                 // SAFETY: the cell holds a value. Its bit is clear now, so a panic cannot drop it again.
-                unsafe { drop(rest.0.memory.cell(position), 1) };
+                unsafe { drop(guard.0.memory.cell(position), 1) };
             }
         }
-        core::mem::forget(rest);
+        core::mem::forget(guard);
     }
 
     pub(crate) fn bytes(&self) -> usize {

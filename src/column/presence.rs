@@ -1,8 +1,9 @@
 //! Which rows of one maybe column hold a value.
 //!
-//! There is a bit for every row of the column's capacity, so the bits past the table's length are clear. The same fact
-//! is kept by row too, in one bit of each of the table's masks: queries read along a column, and moves across a row.
-//! bitvec owns the column's bits; they are read and written as raw words, which is several times faster than its iterators.
+//! There is a bit for every row of the column's capacity, and those past the table's length are clear. The same
+//! information is also kept by row, as one bit (the column's *lane*) in each of the table's masks: queries read along a
+//! column, while moves read across a row. bitvec owns the column's bits, but they are accessed as raw words, which is
+//! several times faster than its iterators.
 
 #![allow(unsafe_code)]
 
@@ -11,7 +12,7 @@ use crate::base::word::{WORD, Word, bit, pop};
 use bitvec::vec::BitVec;
 use core::ptr::NonNull;
 
-/// One bit for each of some of a table's maybe columns, which is set if a row holds a value there.
+/// One row's presence bits in a group of its table's maybe columns.
 pub(crate) type Mask = u32;
 
 pub(crate) struct Presence {
@@ -23,13 +24,13 @@ pub(crate) struct Presence {
     lane: Mask,
 }
 
-// SAFETY: the masks belong to the store that owns this, and are written only under `&mut`.
+// SAFETY: `masks` points into the store that owns this `Presence`, and is written only under `&mut Store`.
 unsafe impl Send for Presence {}
 // SAFETY: as above.
 unsafe impl Sync for Presence {}
 
 impl Presence {
-    /// For a column of capacity 0.
+    /// The bits of a column of capacity 0.
     pub(crate) fn new(lane: Mask) -> Presence {
         Presence { bits: BitVec::new(), masks: NonNull::dangling(), lane }
     }
@@ -38,10 +39,10 @@ impl Presence {
         self.lane
     }
 
-    /// Must be called whenever the table's masks have moved.
+    /// Points this at the table's masks. Must be called whenever they have moved.
     ///
     /// # Safety
-    /// These are the table's masks, one for each row of its capacity.
+    /// `masks` must be the masks of this column's group, one for each row of the table's capacity.
     pub(crate) unsafe fn attach(&mut self, masks: NonNull<Mask>) {
         self.masks = masks;
     }
@@ -59,15 +60,15 @@ impl Presence {
         self.words().iter().all(|&word| word == 0)
     }
 
-    /// The first word, without working out how many follow. It does not come from a reference to the words, so writing
-    /// them leaves it good until the next `resize`, and a query may keep it.
+    /// A pointer to the first word. It is not derived from a reference to the words, so writes to them do not
+    /// invalidate it, and a query may keep it until the next `resize`.
     #[inline(always)]
     pub(crate) fn as_ptr(&self) -> *const Word {
         self.bits.as_bitptr().pointer()
     }
 
     /// # Safety
-    /// `row` is within the column's capacity.
+    /// `row` must be within the column's capacity.
     #[inline(always)]
     pub(crate) unsafe fn get(&self, row: Row) -> bool {
         debug_assert!(row.index() / WORD < self.words().len());
@@ -75,10 +76,10 @@ impl Presence {
         unsafe { *self.as_ptr().add(row.index() / WORD) & bit(row.index()) != 0 }
     }
 
-    /// Sets a row's bit but not its mask, and returns what it was.
+    /// Sets a row's bit but not its mask, and returns the old bit.
     ///
     /// # Safety
-    /// `row` is within the column's capacity, and the caller makes the mask agree.
+    /// `row` must be within the column's capacity, and the caller must update the row's mask to match.
     #[inline(always)]
     pub(crate) unsafe fn replace_bit(&mut self, row: Row, present: bool) -> bool {
         debug_assert!(row.index() / WORD < self.words().len());
@@ -89,13 +90,14 @@ impl Presence {
         was & bit != 0
     }
 
-    /// Sets a row's bit and its mask, and returns what they were.
+    /// Sets a row's bit and its mask, and returns the old bit.
     ///
     /// # Safety
-    /// `row` is within the column's capacity, this is attached to the table's masks, and the store is borrowed mutably.
+    /// `row` must be within the column's capacity, `self` must be attached to the table's current masks, and the caller
+    /// must borrow the store mutably.
     #[inline(always)]
     pub(crate) unsafe fn replace(&mut self, row: Row, present: bool) -> bool {
-        // SAFETY: every row of the capacity has a mask and a bit.
+        // SAFETY: every row of the capacity has a mask and a bit, and the caller has exclusive access to both.
         unsafe {
             let mask = self.masks.add(row.index()).as_mut();
             *mask = if present { *mask | self.lane } else { *mask & !self.lane };
@@ -103,10 +105,10 @@ impl Presence {
         }
     }
 
-    /// Sets the bit and the mask of the row `start + i`, for each bit `i` that is set in `words`. None is from `len` on.
+    /// Sets the bit and the mask of row `start + i`, for each bit `i` that is set in `words`.
     ///
     /// # Safety
-    /// As for `replace`, with the `len` rows from `start`.
+    /// As for `replace`, for each of the `len` rows from `start`. `words` must have no bit set from `len` on.
     pub(crate) unsafe fn add(&mut self, words: &[Word], len: usize, start: Row) {
         let (own, shift) = (&mut self.bits.as_raw_mut_slice()[start.index() / WORD..], start.index() % WORD);
         for (word, &bits) in words[..len.div_ceil(WORD)].iter().enumerate().filter(|&(_, &bits)| bits != 0) {
@@ -116,25 +118,25 @@ impl Presence {
                 own[word + 1] |= overflow;
             }
             // SAFETY: the caller keeps the rows within the capacity.
-            unsafe { mark(self.masks.add(start.index() + word * WORD), bits, |mask| mask | self.lane) };
+            unsafe { update_masks(self.masks.add(start.index() + word * WORD), bits, |mask| mask | self.lane) };
         }
     }
 
-    /// Clears the bit and the mask of every row. None is set from `len` on.
+    /// Clears the bit and the mask of every row. No bit may be set from `len` on.
     ///
     /// # Safety
-    /// This is attached to the table's masks, and the store is borrowed mutably.
+    /// `self` must be attached to the table's current masks, and the caller must borrow the store mutably.
     pub(crate) unsafe fn clear(&mut self, len: usize) {
         for (word, bits) in self.bits.as_raw_mut_slice()[..len.div_ceil(WORD)].iter_mut().enumerate() {
             // SAFETY: a bit is set only within the capacity, where every row has a mask.
-            unsafe { mark(self.masks.add(word * WORD), core::mem::take(bits), |mask| mask & !self.lane) };
+            unsafe { update_masks(self.masks.add(word * WORD), core::mem::take(bits), |mask| mask & !self.lane) };
         }
     }
 
     /// Keeps the bits below `capacity`, and makes any new ones clear.
     ///
     /// # Safety
-    /// The column gets this capacity too.
+    /// The caller must give the column the same capacity, and no bit may be set from `capacity` on.
     pub(crate) unsafe fn resize(&mut self, capacity: usize) {
         let mut resized = BitVec::repeat(false, capacity.next_multiple_of(WORD));
         resized.as_raw_mut_slice().iter_mut().zip(self.words()).for_each(|(new, old)| *new = *old);
@@ -146,13 +148,13 @@ impl Presence {
     }
 }
 
-/// Changes the masks of the rows whose bits are set.
+/// Applies `change` to the mask of each row whose bit is set in `bits`.
 ///
 /// # Safety
-/// Each of those rows, counted from `first`, has a mask that nothing else is using.
+/// For each set bit `i`, `first.add(i)` must be a valid mask that nothing else is using.
 #[inline(always)]
-unsafe fn mark(first: NonNull<Mask>, mut bits: Word, change: impl Fn(Mask) -> Mask) {
-    // SAFETY: it is given only rows whose bits are set.
+unsafe fn update_masks(first: NonNull<Mask>, mut bits: Word, change: impl Fn(Mask) -> Mask) {
+    // SAFETY: `apply` is called only for set bits, whose masks the caller guarantees.
     let apply = |row: usize| unsafe { first.add(row).write(change(first.add(row).read())) };
     if bits == Word::MAX {
         return (0..WORD).for_each(apply);

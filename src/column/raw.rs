@@ -1,4 +1,4 @@
-//! One column's values, bits and ticks, seen the same way whether it is a store's or an image's.
+//! A view of one column's values, presence bits and ticks, which is the same for a store's column and a saved copy.
 
 #![allow(unsafe_code)]
 
@@ -9,8 +9,11 @@ use crate::base::word::{self, WORD, Word};
 use crate::component::descriptor::Descriptor;
 use core::{ops::Range, ptr::NonNull};
 
-/// Its unsafe methods require that it is *true*: the pointers reach `len` cells, and a row has a value, with a
-/// handle if there is a pool and with ticks if there are any, exactly if there are no bits or its own is set.
+/// The unsafe methods require the view to be *valid*:
+///
+/// - `head`, and `ticks` if present, point at `len` cells.
+/// - A row holds a value exactly if its bit is set, or `bits` is `None`.
+/// - Such a row has a live handle if there is a pool, and initialised ticks if there are ticks.
 #[derive(Clone, Copy)]
 pub(crate) struct RawColumn<'a> {
     pub(crate) descriptor: &'a Descriptor,
@@ -26,28 +29,28 @@ pub(crate) struct RawColumn<'a> {
 }
 
 impl RawColumn<'_> {
-    /// With `DENSE`, tells the compiler that there is nothing but values. A loop over many small columns is compiled
-    /// both ways, and then spends on each little more than its copy.
+    /// With `DENSE`, tells the compiler that the column has no pool, bits or ticks. A loop over many small columns is
+    /// compiled both ways, so that a dense column costs little more than its `memcpy`.
     #[inline(always)]
-    pub(crate) fn narrowed<const DENSE: bool>(self) -> Self {
+    pub(crate) fn assume_dense<const DENSE: bool>(self) -> Self {
         debug_assert!(!DENSE || self.descriptor.storage.is_dense());
         if DENSE { RawColumn { pool: None, bits: None, ticks: None, blocks: &[], ..self } } else { self }
     }
 
-    /// Whether the cells can be copied as bytes, vacant ones and all.
+    /// Whether the whole column can be cloned by copying its bytes, vacant cells included.
     #[inline]
     pub(crate) fn is_plain(&self) -> bool {
         self.descriptor.bitwise && self.pool.is_none()
     }
 
-    /// Where a row's value is.
+    /// The address of a row's value.
     ///
     /// # Safety
-    /// It must be true, and the row be one of the column's, with a handle if there is a pool.
+    /// The view must be valid, and `row` must be below `len`. If there is a pool, the row must hold a value.
     #[inline]
     pub(crate) unsafe fn value(&self, row: usize) -> NonNull<u8> {
         debug_assert!(row < self.len);
-        // SAFETY: passed on from the caller.
+        // SAFETY: the caller guarantees that the row is in bounds, and that a pooled row has a live handle.
         unsafe {
             match self.pool {
                 Some(pool) => pool.cell(self.head.cast::<Handle>().add(row).read()),
@@ -68,7 +71,7 @@ impl RawColumn<'_> {
         }
     }
 
-    /// `for_each_run`, for some rows of one block.
+    /// `for_each_run`, restricted to the mask `rows` within one block of `WORD` rows.
     #[inline]
     pub(crate) fn for_each_run_among(&self, (block, rows): (usize, Word), mut visit: impl FnMut(usize, usize)) {
         let origin = block * WORD;
@@ -82,35 +85,40 @@ impl RawColumn<'_> {
         if self.pool.is_some() { rows.for_each(|row| visit(row, 1)) } else { visit(rows.start, rows.len()) }
     }
 
-    /// Copies the ticks of some rows from another column, if both have ticks. The added ones only if asked.
+    /// Copies the changed ticks of `rows` from another column, and with `added_too` the added ticks. Does nothing
+    /// unless both columns have ticks.
     ///
     /// # Safety
-    /// Both must be true and have the rows, and the caller must be free to write this one's ticks.
+    /// Both views must be valid, distinct and contain `rows`. The caller must have exclusive access to the ticks of
+    /// `self`.
     #[inline]
     pub(crate) unsafe fn copy_ticks(&self, from: &RawColumn<'_>, rows: Range<usize>, added_too: bool) {
         debug_assert!(rows.end <= self.len.min(from.len));
         let (Some(to), Some(from)) = (self.ticks, from.ticks) else { return };
         for kind in usize::from(!added_too)..2 {
-            // SAFETY: passed on from the caller. The copy is untyped, so vacant cells may be among them.
+            // SAFETY: the caller guarantees two disjoint ranges. The copy is untyped, so it may include vacant cells.
             unsafe { to[kind].add(rows.start).copy_from_nonoverlapping(from[kind].add(rows.start), rows.len()) };
         }
     }
 
-    /// Each block of a store's column in which some rows have another changed tick than in `saved`, with those rows.
-    /// The two were alike at the tick `since`, and have the same version: so these are all the rows whose values
-    /// differ.
+    /// Compares a store's column with its `saved` copy, and yields each block in which changed ticks differ, with the
+    /// mask of those rows. If the two have the same version and were equal at the tick `since`, no other row differs.
     ///
     /// # Safety
-    /// Both must be true while the result is used, and nobody else may write their ticks.
+    /// Both views must stay valid while the iterator is used, and nothing else may write their ticks meanwhile.
     #[inline]
-    pub(crate) unsafe fn rows_unlike(self, saved: RawColumn<'_>, since: Tick) -> impl Iterator<Item = (usize, Word)> {
+    pub(crate) unsafe fn differing_rows(
+        self,
+        saved: RawColumn<'_>,
+        since: Tick,
+    ) -> impl Iterator<Item = (usize, Word)> {
         let len = self.len.min(saved.len);
         let blocks = self.blocks.iter().zip(0..len.div_ceil(WORD)).filter(move |(summary, _)| summary.get() > since);
         blocks.filter_map(move |(_, block)| {
             let ([_, ours], [_, theirs]) = (self.ticks?, saved.ticks?);
             let present = |column: &RawColumn<'_>| column.bits.map_or(Word::MAX, |bits| bits[block]);
             let rows = word::span(block * WORD, len) & present(&self) & present(&saved);
-            // SAFETY: it is asked only of rows that hold a value in both.
+            // SAFETY: `rows` has only rows that hold a value in both columns, so their ticks are initialised.
             let differs = |row: usize| unsafe { ours.add(row).read() != theirs.add(row).read() };
             Some((block, word::retain(rows, |position| differs(block * WORD + position)))).filter(|found| found.1 != 0)
         })

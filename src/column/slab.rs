@@ -1,8 +1,9 @@
-//! The allocator behind one component's small columns, which keeps them next to each other.
+//! The allocator for one component's small columns, which keeps them next to each other.
 //!
-//! Blocks are cut from chunks in the order in which they are asked for. Sizes count elements, so every block is
-//! aligned like its chunk. A block has the size of its class, a power of two, so that it can serve the same request again.
-//! Only those of a packed chunk are cut exactly: freed, they wait on the list of the largest class that they can hold.
+//! Blocks are cut from chunks in the order of the requests. Sizes count elements, so every block is aligned like its
+//! chunk. A block is rounded up to a power of two, its size class, so that once freed it can serve any request of that
+//! class. The exception is the *packed* chunk that `compact` makes, whose blocks have their exact size. When one of
+//! those is freed, it goes on the list of the largest class that fits in it.
 
 #![allow(unsafe_code)]
 
@@ -11,7 +12,7 @@ use alloc::alloc::{alloc, dealloc, handle_alloc_error, realloc};
 use alloc::vec::Vec;
 use core::{alloc::Layout, ops::Range, ptr::NonNull};
 
-/// The least capacity that a table grows to.
+/// The smallest capacity that a table grows to.
 pub(crate) const MIN_ROWS: usize = 4;
 /// The greatest capacity that comes from a slab. `transecs_no_slab` gives every column an allocation of its own, so
 /// that a sanitizer sees overruns.
@@ -38,7 +39,7 @@ impl Slab {
         Slab { element, chunks: Vec::new(), next: NonNull::dangling(), left: 0, free: Default::default(), packed: 0..0 }
     }
 
-    /// A slab whose first blocks, of `rows` elements in all, lie end to end in one chunk.
+    /// A slab whose first blocks, of `rows` elements in total, lie end to end in one chunk.
     pub(crate) fn packed(element: Layout, rows: usize) -> Slab {
         let mut slab = Slab::new(element);
         slab.add_chunk(rows);
@@ -57,8 +58,8 @@ impl Slab {
         self.packed.contains(&block.addr().get())
     }
 
-    /// A block of `rows` elements, at least 1 and at most `SMALL_ROWS`.
-    pub(crate) fn take(&mut self, rows: usize) -> NonNull<u8> {
+    /// Allocates a block of `rows` elements. `rows` must be in `1..=SMALL_ROWS`.
+    pub(crate) fn allocate(&mut self, rows: usize) -> NonNull<u8> {
         if let Some(block) = self.free[rows.next_power_of_two().ilog2() as usize].pop() {
             return block;
         }
@@ -75,8 +76,8 @@ impl Slab {
     }
 
     /// # Safety
-    /// `block` came from `take(rows)` on this slab, and is not used again.
-    pub(crate) unsafe fn give_back(&mut self, block: NonNull<u8>, rows: usize) {
+    /// `block` must come from `allocate(rows)` on this slab, and must not be used again.
+    pub(crate) unsafe fn free(&mut self, block: NonNull<u8>, rows: usize) {
         let room = if self.is_packed(block) { rows } else { rows.next_power_of_two() };
         self.free[room.ilog2() as usize].push(block);
     }
@@ -109,9 +110,9 @@ pub(super) fn allocate(layout: Layout) -> NonNull<u8> {
 }
 
 /// # Safety
-/// `block` is an allocation of the layout `old`. `new` has the same alignment, and a size.
+/// `block` must be a live allocation with the layout `old`. `new` must have the same alignment, and a nonzero size.
 pub(super) unsafe fn reallocate(block: NonNull<u8>, old: Layout, new: Layout) -> NonNull<u8> {
     debug_assert!(old.align() == new.align() && new.size() != 0);
-    // SAFETY: passed on from the caller.
+    // SAFETY: the caller guarantees the block and both layouts.
     NonNull::new(unsafe { realloc(block.as_ptr(), old, new.size()) }).unwrap_or_else(|| handle_alloc_error(new))
 }

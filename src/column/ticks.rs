@@ -1,7 +1,7 @@
 //! The ticks of one kind, added or changed, of one tracked component.
 //!
-//! A row's tick is initialised exactly where the row holds a value. Each block of `WORD` rows, each column and the
-//! whole component has a summary that is no earlier than any tick below it.
+//! A row's tick is initialised wherever the row holds a value. Each block of `WORD` rows, each column and the whole
+//! component has a summary that is no earlier than any tick it covers.
 
 #![allow(unsafe_code)]
 
@@ -20,12 +20,13 @@ pub(crate) struct Ticks {
     pub(crate) all: Summary,
 }
 
+/// The summaries of one column.
 #[derive(Default)]
 pub(crate) struct Summaries {
     pub(crate) column: Summary,
-    /// Empty if the column is one block, which then shares the column's summary.
+    /// One summary for each block. Empty if the column has a single block, which then uses the column's summary.
     blocks: Box<[Summary]>,
-    /// Only changed ticks have one.
+    /// Only the changed ticks have a history.
     pub(crate) history: Option<Box<History>>,
 }
 
@@ -60,21 +61,21 @@ impl Ticks {
         self.columns.push(Summaries::default());
     }
 
-    /// Raises every summary above a row.
+    /// Raises every summary that covers a row.
     #[inline(always)]
     pub(crate) fn raise(&mut self, column: ColumnId, row: Row, tick: Tick) {
         self.all.raise_mut(tick);
         self.columns[column.index()].raise(row, tick);
     }
 
-    /// Copies a row's tick to another. The summary of the whole component covers it already.
+    /// Copies one row's tick to another row. The component's summary already covers that tick.
     ///
     /// # Safety
-    /// Both cells exist, and the first has held a value until now.
+    /// Both cells must exist, and the tick at `from` must be initialised.
     #[inline(always)]
     pub(super) unsafe fn copy(&mut self, from: (ColumnId, Row), (column, row): (ColumnId, Row)) {
         debug_assert!(column.index() < self.columns.len());
-        // SAFETY: passed on from the caller, and `self` is borrowed mutably.
+        // SAFETY: the caller guarantees both cells, so `column` has summaries. `&mut self` excludes other access.
         unsafe {
             let tick = self.get(from.0, from.1);
             self.rows.cell(column, row).write(tick);
@@ -83,18 +84,18 @@ impl Ticks {
     }
 
     /// # Safety
-    /// The column exists, and `row` is within its capacity.
+    /// The column must exist, and `row` must be within its capacity.
     #[inline(always)]
     pub(crate) unsafe fn set(&mut self, column: ColumnId, row: Row, tick: Tick) {
-        // SAFETY: the caller names a cell, and `self` is borrowed mutably.
+        // SAFETY: the caller guarantees that the cell exists, and `&mut self` excludes other access.
         unsafe { self.rows.cell::<Tick>(column, row).write(tick) };
         self.raise(column, row, tick);
     }
 
-    /// Gives some rows of a column one tick.
+    /// Sets the tick of a range of rows.
     ///
     /// # Safety
-    /// The column exists, and has room for those rows.
+    /// The column must exist, and `rows` must be within its capacity.
     pub(crate) unsafe fn fill(&mut self, column: ColumnId, rows: Range<usize>, tick: Tick) {
         // SAFETY: the caller keeps the rows within the column, and `self` is borrowed mutably.
         let cells = unsafe { NonNull::slice_from_raw_parts(self.rows.head(column).cast(), rows.end).as_mut() };
@@ -102,16 +103,16 @@ impl Ticks {
         self.raise_rows(column, rows, tick);
     }
 
-    /// `fill`, for a borrower that shares the store.
+    /// `fill`, through a shared reference.
     ///
     /// # Safety
-    /// The rows must hold values, and nobody else may use their ticks meanwhile.
+    /// The column must exist, the rows must hold values, and nothing else may access their ticks during the call.
     #[inline]
     pub(crate) unsafe fn fill_shared(&self, column: ColumnId, rows: Range<usize>, tick: Tick) {
         let summaries = &self.columns[column.index()];
         let blocks = &summaries.blocks()[rows.start / WORD..rows.end.div_ceil(WORD)];
         blocks.iter().chain([&summaries.column, &self.all]).for_each(|summary| summary.raise(tick));
-        // SAFETY: the rows have ticks, which the caller has alone.
+        // SAFETY: the caller guarantees that these ticks are initialised, and has exclusive access to them.
         unsafe { slice::from_raw_parts_mut(self.rows.cell(column, Row::new(rows.start)).as_ptr(), rows.len()) }
             .fill(tick);
     }
@@ -124,7 +125,7 @@ impl Ticks {
     /// # Safety
     /// As for `Columns::trade`.
     pub(crate) unsafe fn trade(&mut self, a: ColumnId, b: ColumnId) {
-        // SAFETY: passed on from the caller.
+        // SAFETY: the caller upholds the requirements of `Columns::trade`.
         unsafe { self.rows.trade(a, b) };
         self.columns.swap(a.index(), b.index());
     }
@@ -132,7 +133,7 @@ impl Ticks {
     /// # Safety
     /// As for `Columns::copy_rows`.
     pub(crate) unsafe fn copy_rows(&mut self, from: ColumnId, len: usize, (to, start): (ColumnId, Row)) {
-        // SAFETY: passed on from the caller.
+        // SAFETY: the caller upholds the requirements of `Columns::copy_rows`.
         unsafe { self.rows.copy_rows(from, len, (to, start)) };
         for first in (0..len).step_by(WORD) {
             let tick = self.columns[from.index()].blocks()[first / WORD].get();
@@ -141,7 +142,7 @@ impl Ticks {
     }
 
     /// # Safety
-    /// The row holds a value, and nobody is writing its tick.
+    /// The column must exist, the row must hold a value, and nothing may be writing its tick.
     #[inline(always)]
     pub(crate) unsafe fn get(&self, column: ColumnId, row: Row) -> Tick {
         // SAFETY: a row that holds a value has an initialised tick.
@@ -151,7 +152,7 @@ impl Ticks {
     /// # Safety
     /// As for `Columns::resize`.
     pub(crate) unsafe fn resize(&mut self, column: ColumnId, old: Shape, capacity: usize) {
-        // SAFETY: passed on from the caller.
+        // SAFETY: the caller upholds the requirements of `Columns::resize`.
         unsafe { self.rows.resize(column, old, capacity) };
         self.columns[column.index()].resize(capacity);
     }
@@ -159,7 +160,7 @@ impl Ticks {
     /// # Safety
     /// As for `Columns::repack`.
     pub(crate) unsafe fn repack(&mut self, shapes: impl Iterator<Item = Shape> + Clone) {
-        // SAFETY: passed on from the caller.
+        // SAFETY: the caller upholds the requirements of `Columns::repack`.
         unsafe { self.rows.repack(shapes.clone()) };
         for (summaries, shape) in self.columns.iter_mut().zip(shapes) {
             summaries.resize(shape.len);
@@ -169,17 +170,17 @@ impl Ticks {
     }
 
     /// # Safety
-    /// No column id from before is used again, unless it has stayed the same.
+    /// As for `Columns::swap_remove`.
     pub(crate) unsafe fn swap_remove(&mut self, column: ColumnId) {
-        // SAFETY: passed on from the caller.
+        // SAFETY: the caller updates the column ids that change.
         unsafe { self.rows.swap_remove(column) };
         self.columns.swap_remove(column.index());
     }
 
     /// # Safety
-    /// No column id from before is used again, unless it has stayed the same.
+    /// As for `Columns::retain`.
     pub(crate) unsafe fn retain(&mut self, keep: impl Iterator<Item = bool> + Clone) {
-        // SAFETY: passed on from the caller.
+        // SAFETY: the caller updates the column ids that change.
         unsafe { self.rows.retain(keep.clone()) };
         retain_flagged(&mut self.columns, keep);
     }

@@ -1,8 +1,8 @@
-//! All the ticks of one tracked component: when each value was added, written, and last put back by a rewind.
+//! All the ticks of one tracked component: when each value was added, changed, and last restored by a rewind.
 //!
-//! A rewind gives a value its old added and changed ticks, which is what readers that rewind must see. The third tick
-//! is for all other readers. It is in the `History` of a column's changed ticks, and raises the summaries of both
-//! kinds.
+//! A rewind restores a value's old added and changed ticks, which is what readers that rewind must see. All other
+//! readers must see the value as new, so it also gets a third tick, *rewound*. That tick is in the `History` of the
+//! column's changed ticks, and raises the summaries of both kinds.
 
 #![allow(unsafe_code)]
 
@@ -15,7 +15,7 @@ use core::ops::Range;
 pub(crate) struct Tracking {
     pub(crate) added: Ticks,
     pub(crate) changed: Ticks,
-    /// Whether a column may have one.
+    /// False if no column has a `History`.
     has_histories: bool,
 }
 
@@ -34,7 +34,7 @@ impl Tracking {
         self.changed.columns[column.index()].history.as_deref()
     }
 
-    /// The default tick if no rewind has altered the row.
+    /// The tick at which a rewind last altered the row, or the default tick if none has.
     pub(crate) fn rewound(&self, column: ColumnId, row: usize) -> Tick {
         self.history(column).map_or(Tick::default(), |history| history.rewound(row))
     }
@@ -49,10 +49,10 @@ impl Tracking {
     /// Copies the ticks of one value.
     ///
     /// # Safety
-    /// Both cells must exist, and the first must have held a value until now.
+    /// Both cells must exist, and the ticks at `from` must be initialised.
     #[inline(always)]
     pub(crate) unsafe fn copy(&mut self, from: (ColumnId, Row), to: (ColumnId, Row)) {
-        // SAFETY: passed on from the caller.
+        // SAFETY: the caller guarantees both cells, and the two kinds of tick have the same columns.
         unsafe {
             self.added.copy(from, to);
             self.changed.copy(from, to);
@@ -65,7 +65,7 @@ impl Tracking {
     /// # Safety
     /// As for `Columns::copy_rows`.
     pub(crate) unsafe fn copy_rows(&mut self, from: ColumnId, len: usize, to: (ColumnId, Row)) {
-        // SAFETY: passed on from the caller.
+        // SAFETY: the caller guarantees both ranges, and the two kinds of tick have the same columns.
         self.both().into_iter().for_each(|ticks| unsafe { ticks.copy_rows(from, len, to) });
         if self.has_histories {
             self.copy_rewound((from, Row::default()), to, len);
@@ -83,13 +83,13 @@ impl Tracking {
         }
     }
 
-    /// Gives each column a history, so that it notices `bypass`.
+    /// Gives every column a `History`, so that writes through `bypass` are recorded.
     pub(crate) fn keep_histories(&mut self) {
         self.has_histories = true;
         self.changed.columns.iter_mut().for_each(|column| _ = column.history.get_or_insert_default());
     }
 
-    /// The columns that have been written through `bypass` since this was last asked.
+    /// The columns that have been written through `bypass` since the last call.
     pub(crate) fn take_bypassed(&mut self) -> impl Iterator<Item = ColumnId> {
         let histories = self.changed.columns.iter_mut().map(|column| column.history.as_mut());
         let is_bypassed = histories.map(|history| history.is_some_and(|history| history.take_bypassed()));

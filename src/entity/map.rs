@@ -1,21 +1,38 @@
-//! The one mapping from old entities to new ones, for those that are copied or moved together.
+//! Maps old entities to new ones, when a group of entities is copied or moved together.
 
 use crate::base::{handle::Entity, vec_bytes};
 use alloc::vec::Vec;
 use core::{fmt, iter::FusedIterator, slice};
 
-/// What each entity has become. See [`World::append`](crate::World::append).
+/// The new handle of each entity that [`World::append`](crate::World::append) moved. Use it to update the handles that
+/// you keep outside the world.
+///
+/// ```
+/// # use transecs::prelude::*;
+/// # #[derive(Component)]
+/// # struct Health(u32);
+/// let (mut world, mut level) = (World::new(), World::new());
+/// world.spawn(Health(100));
+/// let old = level.spawn(Health(7));
+///
+/// let moved = world.append(&mut level)?;
+/// let new = moved.get(old).unwrap();
+/// assert_eq!(world.get::<Health>(new)?.0, 7);
+/// assert_eq!(moved.len(), 1);
+/// assert!(moved.iter().eq([(old, new)]));
+/// # Ok::<(), transecs::Error>(())
+/// ```
 #[derive(Clone, Default)]
 pub struct EntityMap {
-    /// Old and new, sorted by the old one's index. No two share that.
+    /// The old and the new handle of each entity, sorted by the old index, which is unique.
     pub(crate) pairs: Vec<(Entity, Entity)>,
-    /// The same for the old entities that have not become new ones, but were taken for some that existed.
+    /// Likewise, for old entities that were matched to existing ones instead of being moved: those of keys.
     pub(crate) matched: Vec<(Entity, Entity)>,
 }
 
 #[inline]
 fn search(pairs: &[(Entity, Entity)], old: Entity) -> Option<Entity> {
-    // Where the indexes have no gap, each is at a known position.
+    // If the old indexes are consecutive, the position follows from the index.
     let guess = old.index().wrapping_sub(pairs.first()?.0.index()) as usize;
     let found = match pairs.get(guess) {
         Some(pair) if pair.0.index() == old.index() => pair,
@@ -25,14 +42,16 @@ fn search(pairs: &[(Entity, Entity)], old: Entity) -> Option<Entity> {
 }
 
 impl EntityMap {
-    /// The entity that `old` has become, if it was alive. For the entity of a key that the world already had, it is the
-    /// entity of that key.
+    /// The new handle of `old`, or `None` if `old` was not alive in the other world. If `old` was the entity of a
+    /// [`Key`](crate::Key) that this world already had, it is the entity of this world's key.
+    ///
+    /// It takes O(1) if the old indexes were consecutive, and a binary search otherwise.
     #[inline]
     pub fn get(&self, old: Entity) -> Option<Entity> {
         search(&self.pairs, old).or_else(|| search(&self.matched, old))
     }
 
-    /// Each entity that was moved, as its old handle and its new one, in the order of the old [indexes](Entity::index).
+    /// The old and the new handle of each entity that was moved, by ascending old [index](Entity::index).
     pub fn iter(&self) -> Moved<'_> {
         Moved(self.pairs.iter())
     }
@@ -42,15 +61,20 @@ impl EntityMap {
         self.pairs.len()
     }
 
-    /// Whether none was.
+    /// Whether no entity was moved.
     pub fn is_empty(&self) -> bool {
         self.pairs.is_empty()
     }
 
-    /// Replaces the contents with pairs in any order.
+    /// Replaces the moved entities with `pairs`, which may come in any order.
     pub(crate) fn refill(&mut self, pairs: impl IntoIterator<Item = (Entity, Entity)>) {
         self.pairs.clear();
         self.pairs.extend(pairs);
+        self.sort();
+    }
+
+    /// Apart from `refill`, so that the sort is compiled once.
+    fn sort(&mut self) {
         self.pairs.sort_unstable_by_key(|pair| pair.0.index());
     }
 
@@ -74,7 +98,7 @@ impl<'a> IntoIterator for &'a EntityMap {
     }
 }
 
-/// Old handles, each with its new one. See [`EntityMap::iter`].
+/// An iterator of `(old, new)` handles, from [`EntityMap::iter`].
 #[derive(Clone, Debug)]
 pub struct Moved<'a>(slice::Iter<'a, (Entity, Entity)>);
 

@@ -1,10 +1,13 @@
 //! Which entities are alive, and where their rows are.
 //!
-//! A slot's generation is odd while it has an owner and even while it is free, so liveness is one comparison, on the
-//! slot that also gives the table and the row. A slot whose generations are used up has generation 0, and is on no
-//! free list. A slot that `compact` gives up may be made again, so new slots begin past every generation that those had.
+//! Each entity index has a *slot*. A slot's generation is odd while an entity lives in it and even while it is free. So
+//! one comparison tells whether a handle is alive, and the same slot gives the table and the row.
 //!
-//! The first slots may be *external*: the user chooses their entities. A vacant one has generation 0 too.
+//! - A slot whose generations are used up is *retired*: it has generation 0, and is not on the free list.
+//! - `compact` removes free slots from the end. Their indexes may be used again, so new slots start at a generation
+//!   above any that the removed ones had.
+//! - The first slots may be *external*: the user chooses their handles, with `spawn_at`. A vacant external slot also
+//!   has generation 0, and is not on the free list.
 
 pub(crate) mod map;
 
@@ -15,8 +18,9 @@ use crate::base::vec_bytes;
 use crate::base::word::{WORD, Word, bit, pop};
 use alloc::{vec, vec::Vec};
 
-/// `compact` raises no generation this far, so that one busy slot cannot use up the generations of all.
-const MOST_LEVELLED: u32 = 1 << 31;
+/// `compact` raises free slots to the highest generation among them, but ignores generations from this one up.
+/// Otherwise one heavily reused slot could use up the generations of all.
+const MAX_LEVELLED: u32 = 1 << 31;
 
 /// Where an entity's values are.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -34,14 +38,14 @@ pub(crate) struct Slot {
 
 pub(crate) struct Entities {
     pub(crate) slots: Vec<Slot>,
-    /// Free slots. The last is used first.
+    /// The indexes of the free slots. The last is reused first.
     pub(crate) free: Vec<u32>,
     pub(crate) alive: usize,
     /// The generation that a new slot begins with. It is odd.
     pub(crate) fresh: u32,
     /// How many slots are external.
     pub(crate) external: u32,
-    /// How many of the next ids `reserve` has given out.
+    /// How many ids `reserve` has given out. They are the next ones that `allocate` returns.
     reserved: AtomicU64,
     /// The entities that stand for Rust types, which never die. Their indexes start at `Entity::FIRST_TYPE`.
     pub(crate) types: Vec<Location>,
@@ -53,14 +57,14 @@ impl Entities {
         Entities { slots, free, alive: 0, fresh: 1, external: 0, reserved: AtomicU64::new(0), types }
     }
 
-    /// Where a living entity is, unless it stands for a type.
+    /// The location of `entity`, or `None` if it is dead or stands for a type.
     #[inline(always)]
     pub(crate) fn locate_ordinary(&self, entity: Entity) -> Option<Location> {
         let slot = self.slots.get(entity.index() as usize)?;
         (slot.generation == entity.generation()).then_some(slot.at)
     }
 
-    /// Where any living entity is.
+    /// The location of `entity`, or `None` if it is dead.
     #[inline(always)]
     pub(crate) fn locate(&self, entity: Entity) -> Option<Location> {
         match self.slots.get(entity.index() as usize) {
@@ -90,7 +94,7 @@ impl Entities {
             *slot = Slot { generation: slot.generation + 1, at };
             Entity::new(index, slot.generation)
         } else {
-            let entity = self.first_of(self.slots.len() as u64);
+            let entity = self.first_entity_at(self.slots.len() as u64);
             self.slots.push(Slot { generation: self.fresh, at });
             entity
         };
@@ -98,7 +102,8 @@ impl Entities {
         entity
     }
 
-    /// `allocate`, `count` times, which is no more than are available. Both closures are given how many came before.
+    /// Calls `allocate` `count` times, and panics if fewer ids are available. For the `n`th entity, `at(n)` gives its
+    /// location and `each(n, entity)` receives its handle.
     #[inline(always)]
     pub(crate) fn allocate_many(
         &mut self,
@@ -120,7 +125,7 @@ impl Entities {
         self.slots.iter().map(|slot| slot.generation)
     }
 
-    /// How many more entities there can be.
+    /// How many more entities can be allocated.
     pub(crate) fn available(&self) -> usize {
         self.free.len() + (Entity::FIRST_TYPE as usize - self.slots.len())
     }
@@ -130,21 +135,21 @@ impl Entities {
         type_entity(self.types.len() - 1)
     }
 
-    /// The living entities, but for those of types, in the order of their slots.
+    /// The living entities in slot order, without those that stand for types.
     #[inline]
     pub(crate) fn living(&self) -> impl Iterator<Item = Entity> {
         let slots = (0..).zip(self.generations());
         slots.filter(|(_, generation)| generation % 2 == 1).map(|(index, generation)| Entity::new(index, generation))
     }
 
-    /// Brings an entity to life in a slot that has generation 0.
+    /// Brings `entity` to life under exactly that handle. Its slot must have generation 0.
     pub(crate) fn claim(&mut self, entity: Entity, at: Location) -> Entity {
         self.slots[entity.index() as usize] = Slot { generation: entity.generation(), at };
         self.alive += 1;
         entity
     }
 
-    /// Frees the slot of a living, ordinary entity.
+    /// Frees an entity's slot. The entity must be alive and ordinary, and no ids may be reserved.
     #[inline(always)]
     pub(crate) fn release(&mut self, entity: Entity) {
         debug_assert!(!self.has_reserved(), "the free list may not change under reserved ids");
@@ -156,7 +161,7 @@ impl Entities {
         self.alive -= 1;
     }
 
-    /// `release`, for each from the last to the first.
+    /// Calls `release` for each entity, from the last to the first.
     pub(crate) fn release_many(
         &mut self,
         entities: impl DoubleEndedIterator<Item = Entity> + ExactSizeIterator + Clone,
@@ -181,18 +186,19 @@ impl Entities {
         }
     }
 
-    /// Makes the free slots after the first `before` be used from the lowest up.
+    /// Sorts `free[before..]` in descending order, so that the lowest of those slots is reused first.
     pub(crate) fn sort_freed(&mut self, before: usize) {
         let freed = &mut self.free[before..];
-        // Without an early exit, so that it is vectorised.
+        // A fold has no early exit, so it is vectorised.
         if freed.windows(2).fold(true, |sorted, pair| sorted & (pair[0] > pair[1])) {
             return;
         }
         let words = self.slots.len().div_ceil(WORD);
         if freed.len() < words {
-            return freed.sort_unstable_by(|a, b| b.cmp(a));
+            freed.sort_unstable();
+            return freed.reverse();
         }
-        // So many distinct numbers are sorted sooner by setting a bit for each.
+        // With this many distinct indexes, setting a bit for each is faster than a comparison sort.
         let mut set: Vec<Word> = vec![0; words];
         freed.iter().for_each(|&index| set[index as usize / WORD] |= bit(index as usize));
         let mut position = freed.len();
@@ -209,9 +215,10 @@ impl Entities {
         self.slots.reserve(additional.saturating_sub(self.free.len()));
     }
 
-    /// The id that `allocate` will give out after those reserved so far.
+    /// Reserves the id that `allocate` will give out after those reserved so far.
     ///
-    /// The counter is all that threads share, and what it counts into is frozen while they do, so it needs no ordering.
+    /// Threads share only the counter. The slots and the free list cannot change while they hold `&self`, so relaxed
+    /// ordering is enough.
     #[inline]
     pub(crate) fn reserve(&self) -> Entity {
         self.upcoming(self.reserved.fetch_add(1, Relaxed))
@@ -221,7 +228,7 @@ impl Entities {
     #[inline]
     pub(crate) fn upcoming(&self, skipped: u64) -> Entity {
         match skipped.checked_sub(self.free.len() as u64) {
-            Some(past) => self.first_of(self.slots.len() as u64 + past),
+            Some(past) => self.first_entity_at(self.slots.len() as u64 + past),
             None => {
                 let index = self.free[self.free.len() - 1 - skipped as usize];
                 Entity::new(index, self.slots[index as usize].generation + 1)
@@ -234,32 +241,32 @@ impl Entities {
         self.reserved.load(Relaxed) != 0
     }
 
-    /// How many ids are reserved. Calls that were refused at the limit do not count.
+    /// How many ids are reserved. Calls of `reserve` that panicked at the entity limit do not count.
     pub(crate) fn reserved(&self) -> usize {
         self.reserved.load(Relaxed).min(self.available() as u64) as usize
     }
 
-    /// Forgets the reservations. The caller allocates that many ids.
+    /// Clears the reservations, and returns how many there were. To honour them, allocate that many ids next.
     pub(crate) fn take_reserved(&mut self) -> usize {
         let count = self.reserved();
         self.reserved.store(0, Relaxed);
         count
     }
 
-    /// The first entity of a new slot.
+    /// The first entity that a new slot at `index` holds.
     #[inline(always)]
-    fn first_of(&self, index: u64) -> Entity {
+    fn first_entity_at(&self, index: u64) -> Entity {
         assert!(index < u64::from(Entity::FIRST_TYPE), "a world holds at most 2^31 entities");
         Entity::new(index as u32, self.fresh)
     }
 
-    /// Gives up the free slots at the end. The others get one generation, and are used from the lowest up, so that a save
-    /// can list them as runs.
+    /// Removes the free slots at the end. The other free slots are raised to one generation and will be reused from the
+    /// lowest up, so that a save can list them as runs. No ids may be reserved.
     pub(crate) fn compact(&mut self) {
         debug_assert!(!self.has_reserved(), "the free list may not change under reserved ids");
         let Entities { slots, free, fresh, .. } = self;
         let generations = free.iter().map(|&index| slots[index as usize].generation);
-        let level = generations.filter(|&generation| generation < MOST_LEVELLED).max().unwrap_or(0);
+        let level = generations.filter(|&generation| generation < MAX_LEVELLED).max().unwrap_or(0);
         for &index in free.iter() {
             let generation = &mut slots[index as usize].generation;
             *generation = level.max(*generation);

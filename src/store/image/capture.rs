@@ -1,50 +1,51 @@
-//! Fills an image. It names its store only once it is complete, so a panic cannot leave half of one to restore.
+//! Copies a store into an image. `Image::store` is set last, so a panic cannot leave a partial image that could be
+//! restored.
 
-use super::{Edition, Held, Image, Place, SavedComponent, SavedRelation, split_off_held};
+use super::{ColumnOf, Image, SavedComponent, SavedRelation, TableListState, TypeValue, split_off_component};
 use crate::base::ids::{ComponentId, TableId};
 use crate::base::{copy_bits, handle::Entity, tick::Tick, version::Version};
-use crate::column::{raw::RawColumn, shelf::Shelf, shelf::Update};
+use crate::column::{raw::RawColumn, saved::SavedColumns, saved::Update};
 use crate::component::descriptor::Descriptor;
 use crate::store::Store;
 use crate::store::record::{Record, Role, Side};
 use alloc::vec::Vec;
 
-/// An exact image gives back its memory if it has room for so many times the slots that `compact` has left, and for so
-/// many more.
-const MOST_OVERSIZED: usize = 4;
+/// An exact image frees its memory if the store has been compacted, and the image has room for more than `MAX_OVERSIZE
+/// * (slots + SMALL)` slots.
+const MAX_OVERSIZE: usize = 4;
 const SMALL: usize = 256;
 
 impl Image {
-    /// Copies everything. Panics if a value that it would hold cannot be cloned.
+    /// Copies the whole store, for a snapshot. Panics if one of the values cannot be cloned.
     pub(crate) fn capture(&mut self, store: &Store) {
         self.store = None;
         self.fill(store, None);
     }
 
-    /// `capture`, for an exact image. If this is one of the store already, it copies only what differs.
+    /// Makes this an exact image of the store, for a checkpoint. If it is one already, only what differs is copied.
     pub(crate) fn capture_exact(&mut self, store: &mut Store) {
         let slots = store.entities.slots.len();
-        if self.edition.epoch != store.epoch && self.slots.capacity() > MOST_OVERSIZED * (slots + SMALL) {
+        if self.table_list.epoch != store.epoch && self.slots.capacity() > MAX_OVERSIZE * (slots + SMALL) {
             drop(core::mem::take(self));
         }
         store.renew_versions();
         self.fill(store, Some(store.clock.now()));
     }
 
-    fn fill(&mut self, store: &Store, taken: Option<Tick>) {
-        if self.store.take() != Some(store.id) || self.taken.is_none() {
-            self.forget();
+    fn fill(&mut self, store: &Store, taken_at: Option<Tick>) {
+        if self.store.take() != Some(store.id) || self.taken_at.is_none() {
+            self.clear();
         }
         self.capture_entities(store);
-        self.capture_tables(store, taken.is_some());
-        self.capture_components(store, taken.is_some());
-        self.capture_links(store, taken.is_some());
-        (self.store, self.taken) = (Some(store.id), taken);
+        self.capture_tables(store, taken_at.is_some());
+        self.capture_components(store, taken_at.is_some());
+        self.capture_links(store, taken_at.is_some());
+        (self.store, self.taken_at) = (Some(store.id), taken_at);
     }
 
     /// Drops every value, and keeps the memory.
-    fn forget(&mut self) {
-        self.taken = None;
+    fn clear(&mut self) {
+        self.taken_at = None;
         self.rows.clear();
         for saved in &mut self.components {
             saved.version = Version::NONE;
@@ -65,32 +66,33 @@ impl Image {
 
     fn capture_tables(&mut self, store: &Store, exact: bool) {
         let tables = &store.tables;
-        if self.edition != Edition::of(store) {
-            if self.taken.is_some() {
-                self.follow_tables(store);
+        if self.table_list != TableListState::of(store) {
+            if self.taken_at.is_some() {
+                self.renumber_tables(store);
             }
-            self.edition = Edition::default();
+            self.table_list = TableListState::default();
             self.signatures.clear();
             self.ends.clear();
             for table in tables.ids() {
                 self.signatures.extend_from_slice(tables.signature(table));
                 self.ends.push(self.signatures.len());
             }
-            self.edition = Edition::of(store);
+            self.table_list = TableListState::of(store);
         }
         let descriptor = &Descriptor::of_plain::<Entity>();
         let mut update = self.rows.update(Tick::default());
         for table in tables.ordinary() {
             let (head, len) = (tables.entities.heads()[table.index()], tables.len(table));
             let column = RawColumn { descriptor, len, head, pool: None, bits: None, ticks: None, blocks: &[] };
-            // SAFETY: it is the table's list of entities, which changes only under `&mut`.
+            // SAFETY: the column is the table's `len` entities, which change only under `&mut Store`.
             unsafe { update.put(table, if exact { tables.rows_version(table) } else { Version::NONE }, column) };
         }
         update.finish();
     }
 
-    /// Gives the columns the ids that their tables have now. Versions say whether they are the same tables.
-    fn follow_tables(&mut self, store: &Store) {
+    /// Gives the saved columns the ids that tables with the same signatures have now. Their versions then tell whether
+    /// the contents are still the same.
+    fn renumber_tables(&mut self, store: &Store) {
         let mut new_ids = Vec::new();
         for table in self.rows.spans().iter().map(|span| span.key()) {
             new_ids.resize(table.index(), None);
@@ -102,19 +104,19 @@ impl Image {
             saved.version = Version::NONE;
             saved
                 .values
-                .rekey(|place| if let Place::Table(old) = place { new_id(old).map(Place::Table) } else { Some(place) });
+                .rekey(|of| if let ColumnOf::Table(old) = of { new_id(old).map(ColumnOf::Table) } else { Some(of) });
         }
     }
 
     fn capture_components(&mut self, store: &Store, exact: bool) {
         let records = &store.records.all;
         self.components.truncate(records.len());
-        store.list_held(&mut self.held);
-        let (since, mut rest) = (self.taken.unwrap_or_default(), &self.held[..]);
+        store.list_type_values(&mut self.type_values);
+        let (since, mut rest) = (self.taken_at.unwrap_or_default(), &self.type_values[..]);
         for (position, record) in records.iter().enumerate() {
-            let held = split_off_held(&mut rest, ComponentId::new(position));
+            let type_values = split_off_component(&mut rest, ComponentId::new(position));
             if position == self.components.len() {
-                let values = Shelf::new(&record.descriptor, exact);
+                let values = SavedColumns::new(&record.descriptor, exact);
                 self.components.push(SavedComponent {
                     role: Role::Hidden,
                     entity: None,
@@ -124,20 +126,20 @@ impl Image {
             }
             let saved = &mut self.components[position];
             let version = if exact { record.version.get() } else { Version::NONE };
-            if saved.version.is(version) && record.is_quiet_since(since) {
+            if saved.version.is(version) && record.is_unchanged_since(since) {
                 continue;
             }
             (saved.role, saved.entity, saved.version) = (record.role.clone(), record.entity, version);
-            saved.values.dedicate(&record.descriptor, exact);
+            saved.values.reset_for(&record.descriptor, exact);
             if record.descriptor.transient {
                 saved.values.clear();
                 continue;
             }
-            // SAFETY: the shelf has just been given the record's type, and the held values are the record's.
+            // SAFETY: `reset_for` has just given `saved.values` the record's type, and `type_values` are this record's.
             unsafe {
                 match record.descriptor.storage.is_dense() {
-                    true => record.capture::<true>(store, held, saved.values.update(since), exact),
-                    false => record.capture::<false>(store, held, saved.values.update(since), exact),
+                    true => record.capture::<true>(store, type_values, saved.values.update(since), exact),
+                    false => record.capture::<false>(store, type_values, saved.values.update(since), exact),
                 }
             }
         }
@@ -160,28 +162,30 @@ impl Image {
 }
 
 impl Record {
+    /// Saves each of the record's columns, and each of its values on an entity that stands for a type.
+    ///
     /// # Safety
-    /// The record must be the store's, and `held` its values on entities that stand for types. The shelf must be for
-    /// its type and storage.
+    /// The record must belong to `store`, and `type_values` must be its part of `list_type_values`. `update` must be
+    /// for the record's type and storage. `DENSE` may be set only if that storage is dense.
     #[inline(never)]
     unsafe fn capture<const DENSE: bool>(
         &self,
         store: &Store,
-        held: &[Held],
-        mut update: Update<'_, Place>,
+        type_values: &[TypeValue],
+        mut update: Update<'_, ColumnOf>,
         exact: bool,
     ) {
         let version = |column| if exact { self.column_version(column) } else { Version::NONE };
-        // SAFETY: each column is the record's, each held value is in its row, and nobody writes while the store is
-        // borrowed like this.
+        // SAFETY: each column is the record's, the caller guarantees that the row of each type value holds one, and
+        // nothing writes while the store is borrowed.
         unsafe {
-            for (column, table) in self.imaged_columns(store) {
-                let values = self.raw_column(column, store.tables.len(table)).narrowed::<DENSE>();
-                update.put(Place::Table(table), version(column), values);
+            for (column, table) in self.columns_to_save(store) {
+                let values = self.raw_column(column, store.tables.len(table)).assume_dense::<DENSE>();
+                update.put(ColumnOf::Table(table), version(column), values);
             }
-            for held in held {
-                let column = self.column_in(held.at.table);
-                update.put(Place::Type(held.holder), version(column), self.raw_row(column, held.at.row));
+            for value in type_values {
+                let column = self.column_in(value.at.table);
+                update.put(ColumnOf::Type(value.holder), version(column), self.raw_row(column, value.at.row));
             }
         }
         update.finish();

@@ -1,9 +1,11 @@
-//! A copy of a store's contents in memory, to go back to. `design/snapshots.md` says how it works.
+//! An in-memory copy of a store, which can be restored. See `design/snapshots.md`.
 //!
-//! An image has a shelf for each component, with a copy of each of its columns, and one for the tables' rows. An
-//! *exact* image also has ticks and [versions](crate::store::versions), so that filling it again, or restoring it,
-//! passes over what is the same on both sides. Entities that stand for types are kept value by value, each as a column
-//! of one row, since their tables are not brought back: a store keeps the types that it has met since.
+//! An image has a `SavedColumns` for each component, and one for the entities of the tables. An *exact* image, which a
+//! checkpoint keeps, also has ticks and [versions](crate::store::versions), so that refilling or restoring it skips
+//! whatever is the same on both sides.
+//!
+//! The tables of entities that stand for types are not restored, because a store keeps the types that it has registered
+//! since. Each value on such an entity is saved on its own, as a column of one row.
 
 #![allow(unsafe_code)]
 
@@ -13,29 +15,29 @@ mod plan;
 mod refill;
 mod reshape;
 mod restore;
+mod scratch;
 mod slots;
-mod spare;
 
-pub(super) use spare::Spare;
+pub(super) use scratch::Spare;
 
 use super::Store;
 use super::record::{Record, Role};
 use super::relations::Topology;
 use crate::base::ids::{ColumnId, ComponentId, Row, TableId};
 use crate::base::{handle::Entity, tick::Tick, version::Version, word::WORD};
-use crate::column::{pool::Pool, raw::RawColumn, shelf::Shelf};
+use crate::column::{pool::Pool, raw::RawColumn, saved::SavedColumns};
 use crate::component::descriptor::Descriptor;
 use crate::entity::{Location, Slot, type_entity};
 use alloc::vec::Vec;
 use bitvec::vec::BitVec;
 use core::slice;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Image {
-    /// The store that it is of. `None` unless it is complete.
+    /// The id of the store that this is a copy of. `None` unless the image is complete.
     store: Option<u64>,
-    /// When it was filled, if it is exact.
-    taken: Option<Tick>,
+    /// The tick at which an exact image was filled. `None` for a snapshot.
+    taken_at: Option<Tick>,
 
     slots: Vec<Slot>,
     free: Vec<u32>,
@@ -46,57 +48,38 @@ pub(crate) struct Image {
     needs_cleanup: BitVec,
     lineage: u64,
 
-    /// The state of the table list that the signatures, and the table ids in here, are from.
-    edition: Edition,
+    /// The state of the store's table list when the image was filled. The signatures and table ids here refer to it.
+    table_list: TableListState,
     /// The signatures of all tables, end to end, and where each ends.
     signatures: Vec<ComponentId>,
     ends: Vec<usize>,
     /// The entities of each living table of ordinary entities.
-    rows: Shelf<TableId>,
+    rows: SavedColumns<TableId>,
 
-    /// By the ids that the store had.
+    /// Indexed by the ids that the store had when the image was filled.
     components: Vec<SavedComponent>,
     relations: Vec<SavedRelation>,
     memberships: SavedRelation,
 
-    /// Memory that is kept between calls.
-    held: Vec<Held>,
+    /// Scratch memory, kept between calls.
+    type_values: Vec<TypeValue>,
     changed_slots: Vec<u32>,
 }
 
-impl Default for Image {
-    fn default() -> Image {
-        Image {
-            store: None,
-            taken: None,
-            slots: Vec::new(),
-            free: Vec::new(),
-            alive: 0,
-            fresh: 1,
-            external: 0,
-            reserved: 0,
-            needs_cleanup: BitVec::new(),
-            lineage: 0,
-            edition: Edition::default(),
-            signatures: Vec::new(),
-            ends: Vec::new(),
-            rows: Shelf::new(&Descriptor::of_plain::<Entity>(), false),
-            components: Vec::new(),
-            relations: Vec::new(),
-            memberships: SavedRelation::default(),
-            held: Vec::new(),
-            changed_slots: Vec::new(),
-        }
+/// For `Image::rows`.
+impl Default for SavedColumns<TableId> {
+    fn default() -> Self {
+        SavedColumns::new(&Descriptor::of_plain::<Entity>(), false)
     }
 }
 
 impl Image {
-    /// The id of the store that it is of, if it is complete.
+    /// The id of the store that this is a copy of, or `None` if the image is not complete.
     pub(crate) fn store(&self) -> Option<u64> {
         self.store
     }
 
-    /// How many entities and tables it has.
+    /// How many entities and tables the image has.
     pub(crate) fn size(&self) -> (usize, usize) {
         self.store.map_or((0, 0), |_| (self.alive, self.rows.spans().len()))
     }
@@ -106,19 +89,19 @@ impl Image {
         &self.signatures[start..self.ends[table.index()]]
     }
 
-    /// The entities of the table at a position of `rows`.
+    /// The entities of the table whose span is at `position` in `rows`.
     fn entities(&self, position: usize) -> &[Entity] {
         let column = self.rows.column(position);
-        // SAFETY: that shelf holds entities, and changes only under `&mut`.
+        // SAFETY: `capture_tables` puts only entities in `rows`, which changes only under `&mut self`.
         unsafe { slice::from_raw_parts(column.head.cast().as_ptr(), column.len) }
     }
 }
 
 /// Whose values a column of an image holds.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Place {
+enum ColumnOf {
     Table(TableId),
-    /// The entity of the type that was met after so many others.
+    /// The entity that stands for a type, by its position in `Entities::types`.
     Type(u32),
 }
 
@@ -127,7 +110,7 @@ struct SavedComponent {
     role: Role,
     entity: Option<Entity>,
     version: Version,
-    values: Shelf<Place>,
+    values: SavedColumns<ColumnOf>,
 }
 
 struct SavedRelation {
@@ -150,7 +133,7 @@ impl SavedRelation {
         self.version = Version::NONE;
         self.pool.clear();
         pool.inspect(|pool| self.pool.clone_from(pool));
-        // SAFETY: it is no store's.
+        // SAFETY: this topology belongs to an image, and not to a store.
         unsafe { self.topology.copy_from(topology) };
         self.version = version;
     }
@@ -164,54 +147,61 @@ impl Clone for SavedRelation {
     }
 }
 
-/// Equal editions mean the same tables with the same ids: within an epoch, tables are only added and buried.
+/// Identifies a state of a store's table list. Equal states mean the same tables under the same ids, because within an
+/// epoch tables are only added or turned into tombstones.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-struct Edition {
+struct TableListState {
     epoch: u64,
     count: usize,
     living: usize,
 }
 
-impl Edition {
-    fn of(store: &Store) -> Edition {
-        Edition { epoch: store.epoch, count: store.tables.count(), living: store.tables.living() }
+impl TableListState {
+    fn of(store: &Store) -> TableListState {
+        TableListState { epoch: store.epoch, count: store.tables.count(), living: store.tables.living() }
     }
 }
 
 /// One value on an entity that stands for a type.
 #[derive(Clone, Copy)]
-struct Held {
+struct TypeValue {
     component: ComponentId,
-    /// As in `Place::Type`.
+    /// The entity's position in `Entities::types`.
     holder: u32,
     at: Location,
 }
 
 impl Store {
-    /// Lists the values on entities that stand for types, but for transient ones, by component and then by entity.
-    fn list_held(&self, list: &mut Vec<Held>) {
+    /// Lists the values on entities that stand for types, except transient ones, sorted by component and then by
+    /// entity.
+    fn list_type_values(&self, list: &mut Vec<TypeValue>) {
         list.clear();
         for (holder, &at) in (0..).zip(&self.entities.types) {
-            let is_imaged = |&component: &ComponentId| {
+            let is_saved = |&component: &ComponentId| {
                 component != ComponentId::TYPE_MARK
                     && !self.records[component].is_transient_on(type_entity(holder as usize))
             };
-            list.extend(self.tables.components(at).filter(is_imaged).map(|component| Held { component, holder, at }));
+            list.extend(self.tables.components(at).filter(is_saved).map(|component| TypeValue {
+                component,
+                holder,
+                at,
+            }));
         }
-        list.sort_unstable_by_key(|held| (held.component, held.holder));
+        list.sort_unstable_by_key(|value| (value.component, value.holder));
     }
 }
 
-/// Takes a component's values off the front of a list that `list_held` has made.
-fn split_off_held<'a>(list: &mut &'a [Held], component: ComponentId) -> &'a [Held] {
-    let count = list.iter().take_while(|held| held.component == component).count();
+/// Splits a component's values off the front of a list from `list_type_values`.
+fn split_off_component<'a>(list: &mut &'a [TypeValue], component: ComponentId) -> &'a [TypeValue] {
+    let count = list.iter().take_while(|value| value.component == component).count();
     list.split_off(..count).unwrap_or_default()
 }
 
 impl Record {
-    /// The columns in the living tables of ordinary entities, unless a table's signature says all about them.
+    /// The columns that an image saves: those in living tables of ordinary entities. A dense, zero-sized `Copy`
+    /// component has none, since the tables' signatures already say which entities have it.
     #[inline]
-    fn imaged_columns(&self, store: &Store) -> impl Iterator<Item = (ColumnId, TableId)> {
+    fn columns_to_save(&self, store: &Store) -> impl Iterator<Item = (ColumnId, TableId)> {
         let descriptor = &self.descriptor;
         let is_blank = descriptor.bitwise && descriptor.layout.size() == 0;
         let tables = if is_blank && descriptor.storage.is_dense() { &[] } else { self.in_order() };
@@ -219,17 +209,17 @@ impl Record {
         ordinary.map(|(position, &table)| (self.nth_column(position, table), table))
     }
 
-    /// Whether no value has been written, or put back by a rewind, since a tick.
-    fn is_quiet_since(&self, since: Tick) -> bool {
+    /// Whether no tracked value has been written, or restored by a rewind, after the tick `since`.
+    fn is_unchanged_since(&self, since: Tick) -> bool {
         self.ticks.as_ref().is_none_or(|tracking| tracking.changed.all.get() <= since)
     }
 
     /// # Safety
-    /// The column must exist, and `len` be its table's length.
+    /// The column must exist, and `len` must be at most its table's length.
     #[inline(always)]
     unsafe fn raw_column(&self, column: ColumnId, len: usize) -> RawColumn<'_> {
         let tracking = self.ticks.as_deref();
-        // SAFETY: the column exists, so it has ticks if the record does.
+        // SAFETY: the caller guarantees that the column exists, so it also has ticks if the record is tracked.
         let (head, ticks) = unsafe {
             let ticks =
                 tracking.map(|ticks| [&ticks.added, &ticks.changed].map(|ticks| ticks.rows.head(column).cast()));
@@ -246,12 +236,12 @@ impl Record {
         }
     }
 
-    /// One row of a column, as a column.
+    /// A view of one row of a column, as a column of length 1.
     ///
     /// # Safety
-    /// The row must hold a value.
+    /// The column must exist, and the row must hold a value.
     unsafe fn raw_row(&self, column: ColumnId, row: Row) -> RawColumn<'_> {
-        // SAFETY: the column has the row.
+        // SAFETY: the caller guarantees that the row is below the table's length.
         unsafe {
             let whole = self.raw_column(column, row.index() + 1);
             RawColumn {
@@ -268,13 +258,13 @@ impl Record {
     /// `raw_row` if a row is given, and otherwise `raw_column`.
     ///
     /// # Safety
-    /// As for that.
+    /// As for whichever of the two is called.
     unsafe fn raw_part(&self, column: ColumnId, len: usize, row: Option<Row>) -> RawColumn<'_> {
-        // SAFETY: passed on from the caller.
+        // SAFETY: the caller upholds the requirements of the one that is called.
         unsafe { row.map_or_else(|| self.raw_column(column, len), |row| self.raw_row(column, row)) }
     }
 
-    /// Whether images and saves leave an entity's value alone: that of a transient component or resource.
+    /// Whether images and saves skip this component on `holder`: it is a transient component, or a transient resource.
     pub(crate) fn is_transient_on(&self, holder: Entity) -> bool {
         self.descriptor.transient || (self.transient && self.entity == Some(holder))
     }

@@ -1,46 +1,47 @@
-//! Gives a store the run-time ids and the ordinary tables of an image, in its order.
+//! Gives a store the run-time ids and the ordinary tables of an image, in the image's order.
 //!
-//! The ids of run-time components are used again, so an image's are matched to the store's by what they stand for.
-//! `reshape` runs between the old values leaving and the new ones arriving: the tables that go are empty, and no user
-//! code runs.
+//! The `ComponentId` of a deleted run-time component is reused, so an image's components are matched to the store's by
+//! the entity that each stands for. `reshape` runs after the old values have left and before the new ones arrive: the
+//! tables that it removes are empty, and no user code runs.
 
-use super::{Image, SavedComponent, spare::Spare};
+use super::{Image, SavedComponent, scratch::Spare};
 use crate::base::ids::{ComponentId, TableId};
 use crate::store::Store;
 use crate::store::record::Role;
 use alloc::vec::Vec;
 
 impl Image {
-    /// Leaves every one of the image's ids and tables matched in `spare`.
+    /// Afterwards, `scratch` maps every one of the image's ids and tables to one of the store's.
     ///
     /// # Safety
-    /// `evict` must just have run. The caller goes on to restore the image.
-    pub(super) unsafe fn reshape(&self, store: &mut Store, spare: &mut Spare) {
-        if self.replace_ids(store, spare) {
-            self.match_ids(store, spare);
-            self.match_tables(store, spare);
+    /// `evict` must have run, and no row may have been added since. The caller must go on to complete the restore.
+    pub(super) unsafe fn reshape(&self, store: &mut Store, scratch: &mut Spare) {
+        if self.replace_ids(store, scratch) {
+            self.match_ids(store, scratch);
+            self.match_tables(store, scratch);
         }
-        let has_them =
-            |store: &Store, spare: &Spare| store.tables.ordinary().map(Some).eq(spare.tables.iter().copied());
-        if has_them(store, spare) {
+        let has_same_tables =
+            |store: &Store, scratch: &Spare| store.tables.ordinary().map(Some).eq(scratch.tables.iter().copied());
+        if has_same_tables(store, scratch) {
             return;
         }
         for (position, span) in self.rows.spans().iter().enumerate() {
-            if spare.tables[position].is_none() {
-                spare.tables[position] = Some(store.table_for(self.translated_signature(span.key(), spare)));
+            if scratch.tables[position].is_none() {
+                scratch.tables[position] = Some(store.table_for(self.translated_signature(span.key(), scratch)));
             }
         }
-        // Tombstones go too, or a table that is buried and made again in every frame would leave one each time.
-        if !has_them(store, spare) || store.tables.living() < store.tables.count() {
-            keep_in_order(store, &Vec::from_iter(spare.tables.iter().flatten().copied()));
+        // Remove tombstones too. Otherwise a table that dies and is made again in every frame would leave one each
+        // time.
+        if !has_same_tables(store, scratch) || store.tables.living() < store.tables.count() {
+            keep_in_order(store, &Vec::from_iter(scratch.tables.iter().flatten().copied()));
         }
-        self.match_tables(store, spare);
+        self.match_tables(store, scratch);
     }
 
-    /// The store's component that means what one of the image's did.
+    /// The store's component that corresponds to the image's component at `position`, if there is one.
     fn find_component(&self, store: &Store, position: usize) -> Option<ComponentId> {
         let SavedComponent { role, entity, values, .. } = &self.components[position];
-        let is_it = |&component: &ComponentId| {
+        let corresponds = |&component: &ComponentId| {
             let record = &store.records[component];
             let same_role = match (role, &record.role) {
                 (Role::Type, Role::Type) | (Role::Tag, Role::Tag) => true,
@@ -52,7 +53,7 @@ impl Image {
         };
         let entity = (*entity)?;
         let same_id = store.records.all.get(position).filter(|record| record.entity == Some(entity));
-        same_id.map(|_| ComponentId::new(position)).filter(is_it).or_else(|| {
+        same_id.map(|_| ComponentId::new(position)).filter(corresponds).or_else(|| {
             match *role {
                 Role::Links(relation, side) => {
                     let relation = store.relations.by_entity.get(&self.relations[relation.index()].entity?)?;
@@ -60,26 +61,27 @@ impl Image {
                 }
                 _ => store.records.by_entity.get(&entity).copied(),
             }
-            .filter(is_it)
+            .filter(corresponds)
         })
     }
 
-    /// Fills `spare.ids` and `spare.positions`.
-    pub(super) fn match_ids(&self, store: &Store, spare: &mut Spare) {
-        spare.ids.clear();
-        spare.positions.clear();
-        spare.positions.resize(store.records.all.len(), None);
+    /// Fills `scratch.ids` and `scratch.positions`.
+    pub(super) fn match_ids(&self, store: &Store, scratch: &mut Spare) {
+        scratch.ids.clear();
+        scratch.positions.clear();
+        scratch.positions.resize(store.records.all.len(), None);
         for position in 0..self.components.len() {
             let found = self.find_component(store, position);
-            found.inspect(|component| spare.positions[component.index()] = Some(position));
-            spare.ids.push(found.unwrap_or(ComponentId::UNKNOWN));
+            found.inspect(|component| scratch.positions[component.index()] = Some(position));
+            scratch.ids.push(found.unwrap_or(ComponentId::UNKNOWN));
         }
     }
 
-    /// Retires the run-time ids that the image lacks, and makes those that the store does. Says whether there were any.
-    fn replace_ids(&self, store: &mut Store, spare: &Spare) -> bool {
+    /// Deletes the run-time ids that only the store has, and creates those that only the image has. Returns whether
+    /// there were any.
+    fn replace_ids(&self, store: &mut Store, scratch: &Spare) -> bool {
         let mut any = false;
-        for (position, _) in spare.positions.iter().enumerate().filter(|(_, saved)| saved.is_none()) {
+        for (position, _) in scratch.positions.iter().enumerate().filter(|(_, saved)| saved.is_none()) {
             let record = &store.records.all[position];
             let Some(entity) = record.entity.filter(|entity| !entity.is_type()) else { continue };
             match record.role {
@@ -88,7 +90,7 @@ impl Image {
             }
             any = true;
         }
-        for (saved, _) in self.components.iter().zip(&spare.ids).filter(|&(_, &id)| id == ComponentId::UNKNOWN) {
+        for (saved, _) in self.components.iter().zip(&scratch.ids).filter(|&(_, &id)| id == ComponentId::UNKNOWN) {
             let Some(entity) = saved.entity else { continue };
             match saved.role {
                 Role::Links(..) => _ = store.relation_for(entity),
@@ -102,17 +104,18 @@ impl Image {
         any
     }
 
-    /// The signature of one of the image's tables, in the store's ids. No table has one with `UNKNOWN` in it.
-    pub(super) fn translated_signature<'a>(&self, table: TableId, spare: &'a mut Spare) -> &'a [ComponentId] {
-        spare.signature.clear();
-        spare.signature.extend(self.signature(table).iter().map(|component| spare.ids[component.index()]));
-        spare.signature.sort_unstable();
-        &spare.signature
+    /// The signature of one of the image's tables, in the store's ids. A component that the store lacks becomes
+    /// `UNKNOWN`, so the signature then matches no table.
+    pub(super) fn translated_signature<'a>(&self, table: TableId, scratch: &'a mut Spare) -> &'a [ComponentId] {
+        scratch.signature.clear();
+        scratch.signature.extend(self.signature(table).iter().map(|component| scratch.ids[component.index()]));
+        scratch.signature.sort_unstable();
+        &scratch.signature
     }
 }
 
-/// Drops the ordinary tables that are not listed, which must be empty, and puts the others in the order of the list,
-/// which starts with the table without components. That starts a new epoch.
+/// Drops the ordinary tables that are not listed, and renumbers the rest in the order of the list, which starts a new
+/// epoch. The dropped tables must be empty, and the list must start with `TableId::EMPTY`.
 fn keep_in_order(store: &mut Store, tables: &[TableId]) {
     assert_eq!(tables.first(), Some(&TableId::EMPTY));
     let mut sorted = tables.to_vec();
@@ -120,7 +123,7 @@ fn keep_in_order(store: &mut Store, tables: &[TableId]) {
     let ranks =
         store.close_ranks(|store, table| !store.tables.is_ordinary(table) || sorted.binary_search(&table).is_ok());
     let mut new_ids = ranks.clone();
-    tables.iter().zip(&sorted).for_each(|(table, place)| new_ids[table.index()] = ranks[place.index()]);
-    // SAFETY: only ordinary tables exchange their ids, and the first of them keeps its own.
+    tables.iter().zip(&sorted).for_each(|(table, position)| new_ids[table.index()] = ranks[position.index()]);
+    // SAFETY: only ordinary tables exchange ids, and the assertion ensures that `TableId::EMPTY` keeps its own.
     unsafe { store.give_ids(&new_ids, false) };
 }

@@ -1,10 +1,11 @@
-//! Copies the entities' slots between a store and an image, and only those that may differ where they are few.
+//! Copies entity slots between a store and an image. If few can differ, it copies only those.
 //!
-//! Within an epoch, a slot changes only if its entity enters or leaves a row, or moves to another. So two slots differ
-//! only if one of them is free, or is named by a table whose rows differ.
+//! Within an epoch, a slot changes only when its entity enters, leaves or changes a row. So a slot can differ only if
+//! it is free on one side, or belongs to an entity of a table whose rows differ.
 //!
-//! If no table's rows differ, neither do the free slots, unless `compact` has rearranged those or a sweep has dropped
-//! the table that would tell. Both start a new *lineage*, which unlike the epoch goes back with a rewind.
+//! If no table's rows differ, neither do the free slots, unless `compact` has rearranged them, or a sweep has dropped
+//! the table that would show the difference. Both of those start a new *lineage*: a number like the epoch, except that
+//! a restore brings back its old value.
 
 use super::Image;
 use crate::base::copy_into;
@@ -12,13 +13,13 @@ use crate::entity::Slot;
 use crate::store::Store;
 use alloc::vec::Vec;
 
-/// To copy one listed slot takes about as long as to copy so many in a row.
+/// Copying one listed slot takes about as long as copying this many consecutive ones.
 const COST_OF_LISTING: usize = 8;
 
 /// Which slots may differ.
 #[derive(Clone, Copy, Default)]
 pub(super) enum Differing {
-    /// None, nor does the free list.
+    /// No slot differs, and nor does the free list.
     Nothing,
     Listed,
     #[default]
@@ -26,13 +27,14 @@ pub(super) enum Differing {
 }
 
 impl Image {
-    /// Requires that a store's versions have just been renewed, if the image is exact.
+    /// Finds which slots may differ, and for `Listed` puts their indexes in `list`. If the image is exact, the store's
+    /// versions must just have been renewed.
     pub(super) fn compare_slots(&self, store: &Store, list: &mut Vec<u32>) -> Differing {
         list.clear();
-        if self.taken.is_none() || self.edition.epoch != store.epoch {
+        if self.taken_at.is_none() || self.table_list.epoch != store.epoch {
             return Differing::All;
         }
-        let (most, mut hint, mut is_alike) = (self.slots.len() / COST_OF_LISTING, 0, true);
+        let (most, mut hint, mut rows_are_equal) = (self.slots.len() / COST_OF_LISTING, 0, true);
         for table in store.tables.ids() {
             let saved = self.rows.find(table, hint);
             hint = saved.map_or(hint, |position| position + 1);
@@ -41,7 +43,7 @@ impl Image {
             if saved.map_or(!is_ordinary, |position| is_ordinary && self.rows.spans()[position].version.is(version)) {
                 continue;
             }
-            is_alike = false;
+            rows_are_equal = false;
             let then = saved.map_or(&[][..], |position| self.entities(position));
             let now = store.tables.rows(table);
             if list.len() + then.len() + now.len() > most {
@@ -49,7 +51,7 @@ impl Image {
             }
             list.extend(then.iter().chain(now).map(|entity| entity.index()));
         }
-        if is_alike && self.lineage == store.lineage {
+        if rows_are_equal && self.lineage == store.lineage {
             return Differing::Nothing;
         }
         if list.len() + self.free.len() + store.entities.free.len() > most {
@@ -61,7 +63,8 @@ impl Image {
 }
 
 impl Differing {
-    /// Makes one side's slots and free list those of the other. `list` is what `compare_slots` has left.
+    /// Copies the slots that may differ, and the free list, from `from`. `list` must be the one that `compare_slots`
+    /// filled.
     pub(super) fn copy(self, list: &[u32], (slots, free): (&mut Vec<Slot>, &mut Vec<u32>), from: (&[Slot], &[u32])) {
         match self {
             Differing::Nothing => return,

@@ -1,7 +1,7 @@
-//! The typed half of an index: a hash table from each value that is in use to its entities.
+//! The typed half of an index: a hash table from each value in use to the entities that have it.
 //!
-//! It owns no value that needs dropping, and an entity is taken out by the hash that it was put in under. So only
-//! `insert` and `get` run user code, and each does so before it changes anything.
+//! It owns no value that needs dropping, and it removes an entity by the digest that was stored at insertion. So only
+//! `insert`, `get` and `prefetch` run user code, and `insert` does so before it changes anything.
 
 use super::members::Members;
 use crate::base::{handle::Entity, hash::Seeded};
@@ -11,21 +11,21 @@ use crate::store::Store;
 use core::{any::Any, hash::BuildHasher, mem};
 use hashbrown::HashTable;
 
-/// What an index keeps of a value's hash.
+/// The 32 bits of a value's hash that an index keeps.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Digest(pub(super) u32);
 
 impl Digest {
-    /// Those below this mean something else to the index.
-    pub(super) const LEAST: u32 = 3;
+    /// Smaller numbers are reserved for the states in `index`, such as `ABSENT`.
+    pub(super) const MIN: u32 = 3;
 
     #[inline]
     fn of(value: &impl Indexed) -> Digest {
         let hash = Seeded.hash_one(value);
-        Digest((((hash >> 32) ^ hash) as u32).max(Digest::LEAST))
+        Digest((((hash >> 32) ^ hash) as u32).max(Digest::MIN))
     }
 
-    /// The table takes its bits from both ends.
+    /// Repeats the digest in both halves, since hashbrown uses bits from both ends of a hash.
     #[inline]
     fn spread(self) -> u64 {
         u64::from(self.0) << 32 | u64::from(self.0)
@@ -34,7 +34,7 @@ impl Digest {
 
 struct Bucket<T> {
     digest: Digest,
-    /// The value, unless it needs dropping. Then the first member's stands for it.
+    /// A copy of the value, unless that needs dropping. Then comparisons read the first member's value instead.
     copy: Option<T>,
     members: Members,
 }
@@ -61,15 +61,16 @@ impl<T: Indexed> Buckets<T> {
     }
 }
 
+/// `Buckets<T>` with its type erased.
 pub(super) trait AnyBuckets: Any + Send + Sync {
-    /// Puts an entity that is in no bucket into that of its value, if it has one.
+    /// Adds an entity to the bucket of its value, or returns `None` if it has no value. It must not be in a bucket yet.
     fn insert(&mut self, entity: Entity, store: &Store) -> Option<Digest>;
-    /// Starts to fetch the bucket of a value.
+    /// Prefetches the bucket of a value.
     fn prefetch(&self, value: &dyn Any);
     fn remove(&mut self, entity: Entity, digest: Digest);
     fn shrink_to_fit(&mut self);
     fn for_each(&self, each: &mut dyn FnMut(Digest, &Members));
-    /// Those of the table, without its members'.
+    /// The bytes of the table, not counting the allocations of its `Members`.
     fn bytes(&self) -> usize;
 }
 
@@ -90,7 +91,7 @@ impl<T: Indexed> AnyBuckets for Buckets<T> {
     }
 
     fn prefetch(&self, value: &dyn Any) {
-        // A value that owns memory is likely to take longer to hash than to wait for.
+        // A value that owns memory is likely to take longer to hash than the cache miss would.
         if let Some(value) = value.downcast_ref::<T>().filter(|_| !mem::needs_drop::<T>())
             && let Some(bucket) = self.0.iter_hash(Digest::of(value).spread()).next()
         {

@@ -1,27 +1,30 @@
-//! The entities that share a value, as ascending indices. Their generations are in their slots.
+//! The set of entities that share one value of an indexed component, kept as ascending entity indexes.
+//!
+//! Generations are not stored: `Find` reads them from the entities' slots.
 
 use crate::base::{handle::Entity, vec_bytes};
 use crate::entity::Slot;
 use alloc::{boxed::Box, vec, vec::Vec};
 use core::{array, iter::FusedIterator, slice};
 
-/// So many lie in the bucket itself.
+/// This many members fit in the bucket itself.
 const INLINE: usize = 7;
-/// A chunk that grows past this is split, and two neighbours that shrink to half of it are joined.
+/// A chunk that reaches this length is split, and two neighbours that together shrink to half of it are merged.
 const CHUNK: usize = 256;
 
 pub(super) enum Members {
-    /// The unused places hold `u32::MAX`, so a change is the same few instructions wherever it falls.
+    /// The length and the members. Unused positions hold `u32::MAX`, so that an insertion or a removal is the same few
+    /// branch-free instructions at any position.
     Inline(u8, [u32; INLINE]),
     /// One chunk.
     Listed(Vec<u32>),
     Many(Box<Chunks>),
 }
 
-/// A long list in pieces, so that a change moves only one. There are at least two, and none is empty.
+/// A long sorted list in chunks, so that a change shifts only one chunk. There are at least two, and none is empty.
 pub(super) struct Chunks {
     chunks: Vec<Vec<u32>>,
-    /// Between each chunk and the next: a number above all of the one, and no greater than any of the other.
+    /// `bounds[i]` is greater than every member of chunk `i`, and no greater than any member of chunk `i + 1`.
     bounds: Vec<u32>,
     len: usize,
 }
@@ -31,7 +34,7 @@ fn insert_sorted(list: &mut Vec<u32>, index: u32) {
 }
 
 fn remove_sorted(list: &mut Vec<u32>, index: u32) -> bool {
-    list.binary_search(&index).map(|place| list.remove(place)).is_ok()
+    list.binary_search(&index).map(|position| list.remove(position)).is_ok()
 }
 
 impl Chunks {
@@ -50,7 +53,7 @@ impl Chunks {
         }
     }
 
-    /// It may leave only one chunk.
+    /// Returns whether `index` was a member. This may leave a single chunk, which the caller must then unwrap.
     fn remove(&mut self, index: u32) -> bool {
         let position = self.position(index);
         let found = remove_sorted(&mut self.chunks[position], index);
@@ -68,23 +71,24 @@ impl Chunks {
 impl Members {
     pub(super) const NONE: Members = Members::Inline(0, [u32::MAX; INLINE]);
 
-    /// Adds one that is not a member.
+    /// Adds an index, which must not be a member yet.
     #[inline]
     pub(super) fn insert(&mut self, index: u32) {
         match self {
-            Members::Inline(len, places) if usize::from(*len) < INLINE => {
-                let before = |place: usize| place.checked_sub(1).map_or(0, |place| places[place]);
-                (*len, *places) = (*len + 1, array::from_fn(|place| places[place].min(index.max(before(place)))));
+            Members::Inline(len, members) if usize::from(*len) < INLINE => {
+                let before = |position: usize| position.checked_sub(1).map_or(0, |position| members[position]);
+                (*len, *members) =
+                    (*len + 1, array::from_fn(|position| members[position].min(index.max(before(position)))));
             }
-            _ => self.insert_beyond(index),
+            _ => self.insert_slow(index),
         }
     }
 
-    fn insert_beyond(&mut self, index: u32) {
+    fn insert_slow(&mut self, index: u32) {
         match self {
-            Members::Inline(_, places) => {
+            Members::Inline(_, members) => {
                 let mut list = Vec::with_capacity(2 * INLINE.next_power_of_two());
-                list.extend_from_slice(places);
+                list.extend_from_slice(members);
                 insert_sorted(&mut list, index);
                 *self = Members::Listed(list);
             }
@@ -98,15 +102,16 @@ impl Members {
         }
     }
 
-    /// Says whether it was a member.
+    /// Removes an index, and returns whether it was a member.
     #[inline]
     pub(super) fn remove(&mut self, index: u32) -> bool {
         match self {
-            Members::Inline(len, places) => {
-                let found = places.iter().fold(false, |found, &member| found | (member == index));
+            Members::Inline(len, members) => {
+                let found = members.iter().fold(false, |found, &member| found | (member == index));
                 if found {
-                    let kept = |place: usize| places.get(place + usize::from(places[place] >= index)).copied();
-                    (*len, *places) = (*len - 1, array::from_fn(|place| kept(place).unwrap_or(u32::MAX)));
+                    let kept =
+                        |position: usize| members.get(position + usize::from(members[position] >= index)).copied();
+                    (*len, *members) = (*len - 1, array::from_fn(|position| kept(position).unwrap_or(u32::MAX)));
                 }
                 found
             }
@@ -132,11 +137,11 @@ impl Members {
         matches!(self, Members::Inline(0, _))
     }
 
-    /// They must all be alive.
+    /// The members as handles. They must all be alive.
     #[inline(always)]
     pub(super) fn entities<'w>(&'w self, slots: &'w [Slot]) -> Find<'w> {
         let (list, chunks, later): (&[u32], &[Vec<u32>], _) = match self {
-            Members::Inline(len, places) => (&places[..usize::from(*len)], &[], 0),
+            Members::Inline(len, members) => (&members[..usize::from(*len)], &[], 0),
             Members::Listed(list) => (list, &[], 0),
             Members::Many(many) => (&[], &many.chunks, many.len),
         };
@@ -147,8 +152,8 @@ impl Members {
         match self {
             Members::Inline(..) => {}
             Members::Listed(list) if list.len() <= INLINE => {
-                let places = array::from_fn(|place| list.get(place).copied().unwrap_or(u32::MAX));
-                *self = Members::Inline(list.len() as u8, places);
+                let members = array::from_fn(|position| list.get(position).copied().unwrap_or(u32::MAX));
+                *self = Members::Inline(list.len() as u8, members);
             }
             Members::Listed(list) => list.shrink_to_fit(),
             Members::Many(many) => {
@@ -171,21 +176,22 @@ impl Members {
     }
 }
 
-/// The entities that have a value, by ascending [index](Entity::index). See [`World::find`](crate::World::find).
+/// An iterator over the entities that have a given value, by ascending [index](Entity::index). It knows its length. It
+/// comes from [`World::find`](crate::World::find) and [`Index::find`](crate::Index::find).
 #[derive(Clone)]
 #[must_use = "iterators do nothing unless they are consumed"]
 pub struct Find<'w> {
-    /// It gives these three in turn, the last from its end.
+    /// The indexes come from `list`, then from `chunks`, and then from `owned`, which is read from its end.
     list: slice::Iter<'w, u32>,
     chunks: &'w [Vec<u32>],
     owned: Vec<u32>,
-    /// How many the last two hold.
+    /// How many indexes `chunks` and `owned` hold.
     later: usize,
     slots: &'w [Slot],
 }
 
 impl<'w> Find<'w> {
-    /// The living entities of some descending indices.
+    /// Iterates over the living entities with the given indexes, which must be in descending order.
     #[inline(always)]
     pub(super) fn of(owned: Vec<u32>, slots: &'w [Slot]) -> Self {
         Find { list: [].iter(), chunks: &[], later: owned.len(), owned, slots }
@@ -236,7 +242,7 @@ mod tests {
     fn members_agree_with_a_set_through_every_form() {
         let slots = vec![Slot { generation: 1, ..Slot::default() }; 3000];
         let (mut members, mut model, mut random) = (Members::NONE, BTreeSet::new(), 1u32);
-        // Each phase leans towards inserting or removing, among so many indices. A stride of 0 draws them at random.
+        // Each phase has `inserts` insertions in 10 steps, among `among` indexes. A stride of 0 draws them at random.
         for (inserts, among, stride) in [(6, 12, 0), (9, 3000, 0), (0, 3000, 1), (10, 900, 1), (1, 900, 0), (0, 900, 7)]
         {
             for step in 0..4000 {

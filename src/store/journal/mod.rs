@@ -1,8 +1,8 @@
-//! The one record of what has changed. See `design/journal.md`.
+//! Reports changes to the indexes, and to the logs behind `Removed` and `Relinked`. See `design/journal.md`.
 //!
-//! A commit tells a component's record of each entity that loses a value or is given one, and a relation's of each link
-//! that is made or broken. It does so only if the record is *watched*, by an index or by a log that has had a reader.
-//! No user code runs then. The values of entities that stand for types are left out.
+//! Inside a commit, the store reports to a component's record each entity that loses or is given a value, and to a
+//! relation's record each link that is made or broken. It does so only if the record is *watched*: it has an index, or
+//! a log that has had a reader. Reporting runs no user code. Values on entities that stand for types are not reported.
 
 mod buckets;
 pub(crate) mod index;
@@ -23,7 +23,7 @@ use alloc::boxed::Box;
 use core::any::TypeId;
 use index::Index;
 
-/// Who hears of one record's changes.
+/// The log and the index that receive one record's changes.
 #[derive(Default)]
 pub(super) struct Watch {
     /// The entities that have lost the component. For a relation's source side, the source of each link that has
@@ -33,7 +33,7 @@ pub(super) struct Watch {
 }
 
 impl Watch {
-    /// The watch that a new record starts with, if any.
+    /// The watch that a new record starts with: an index if the component is indexed, and otherwise none.
     pub(super) fn of(descriptor: &Descriptor) -> Option<Box<Watch>> {
         let index = (descriptor.new_index?)().downcast().ok()?;
         Some(Box::new(Watch { log: None, index: Some(index) }))
@@ -66,45 +66,46 @@ impl Record {
         self.watch.as_mut()?.index.as_deref_mut()
     }
 
-    /// An entity loses its value; or one of its links is made, overwritten or broken.
+    /// Reports that an entity loses its value, or that one of its outgoing links is made, overwritten or broken.
     #[inline(always)]
     pub(super) fn report(&mut self, entity: Entity) {
         if self.watched {
             core::hint::cold_path();
-            self.tell_watch(entity);
+            self.report_to_watch(entity);
         }
     }
 
     #[inline(never)]
-    fn tell_watch(&mut self, entity: Entity) {
+    fn report_to_watch(&mut self, entity: Entity) {
         let counts = !entity.is_type() || matches!(self.role, Role::Links(..));
         if let Some(watch) = self.watch.as_mut().filter(|_| counts) {
-            watch.index.iter_mut().for_each(|index| index.forget(entity));
+            watch.index.iter_mut().for_each(|index| index.remove(entity));
             watch.log.iter_mut().for_each(|log| log.send_if_heard(entity));
         }
     }
 
-    /// `report`, for each holder in a column, from the last row up. `rows` are its table's.
+    /// Calls `report` for each entity that has a value in a column, from the last row up. `rows` is the table's
+    /// entities.
     pub(super) fn report_column(&mut self, column: ColumnId, rows: &[Entity]) {
         if self.watched {
             self.for_each_holder(column, rows, Record::report);
         }
     }
 
-    /// Takes the holders in a column out of the index, and tells no log.
-    pub(super) fn unfile_column(&mut self, column: ColumnId, rows: &[Entity]) {
+    /// Removes from the index each entity that has a value in a column, without logging it.
+    pub(super) fn unindex_column(&mut self, column: ColumnId, rows: &[Entity]) {
         if self.is_indexed() {
             self.for_each_holder(column, rows, |record, entity| {
-                _ = record.index_mut().map(|index| index.forget(entity))
+                _ = record.index_mut().map(|index| index.remove(entity))
             });
         }
     }
 
-    /// `report_write`, for each holder in a column.
+    /// Calls `report_write` for each entity that has a value in a column.
     #[inline]
-    pub(super) fn refile_column(&mut self, column: ColumnId, rows: &[Entity]) {
+    pub(super) fn reindex_column(&mut self, column: ColumnId, rows: &[Entity]) {
         if self.is_indexed() {
-            self.for_each_holder(column, rows, Record::tell_index);
+            self.for_each_holder(column, rows, Record::report_to_index);
         }
     }
 
@@ -116,24 +117,25 @@ impl Record {
         }
     }
 
-    /// An entity is given a value, or may be. `Store::settle` should follow the change.
+    /// Reports that an entity is, or may be, given a value. `Store::update_indexes` should follow the change.
     #[inline(always)]
     pub(super) fn report_write(&mut self, entity: Entity) {
         if self.watched {
-            self.tell_index(entity);
+            self.report_to_index(entity);
         }
     }
 
     #[inline]
-    fn tell_index(&mut self, entity: Entity) {
+    fn report_to_index(&mut self, entity: Entity) {
         if let Some(index) = self.index_mut().filter(|_| !entity.is_type()) {
-            index.refile(entity);
+            index.mark_pending(entity);
         }
     }
 }
 
 impl Store {
-    /// `report`, for each ordinary value that an entity leaves behind in moving between two tables.
+    /// Calls `report` for each component that an entity loses by moving between two tables. Maybe components are not
+    /// covered.
     #[inline(never)]
     pub(super) fn report_move(&mut self, entity: Entity, from: TableId, to: TableId) {
         for &component in self.tables.signature(from) {
@@ -144,7 +146,7 @@ impl Store {
         }
     }
 
-    /// `report_write`, for each of a bundle's own components.
+    /// Calls `report_write` for each of a bundle's own components.
     #[inline(never)]
     pub(super) fn report_bundle(&mut self, entity: Entity, bundle: BundleId) {
         for &component in &self.edges.bundles[bundle.index()].components {
@@ -152,19 +154,19 @@ impl Store {
         }
     }
 
-    /// Files the values that have been written since the last time. This runs `Hash`, `Eq` and `Clone`, so it must not
-    /// be called during a commit. To leave it out costs only time.
+    /// Inserts the values that have been written since the last call into their indexes. This runs `Hash`, `Eq` and
+    /// `Clone`, so it must not be called inside a commit. Omitting it makes `find` slower, but not wrong.
     #[inline(always)]
     pub(crate) fn settle(&mut self) {
         if !self.indexed.is_empty() {
-            self.settle_each();
+            self.update_each_index();
         }
     }
 
-    fn settle_each(&mut self) {
-        /// An index that has been taken out of its record, so that it can read the store.
-        struct Lent<'s>(&'s mut Store, ComponentId, Option<Box<Index>>);
-        impl Drop for Lent<'_> {
+    fn update_each_index(&mut self) {
+        /// Holds an index outside its record, so that it can read the store, and puts it back even after a panic.
+        struct PutBack<'s>(&'s mut Store, ComponentId, Option<Box<Index>>);
+        impl Drop for PutBack<'_> {
             #[inline]
             fn drop(&mut self) {
                 self.0.records[self.1].watch.iter_mut().for_each(|watch| watch.index = self.2.take());
@@ -173,9 +175,9 @@ impl Store {
         for position in 0..self.indexed.len() {
             let component = self.indexed[position];
             let watch = self.records[component].watch.as_mut();
-            if let Some(index) = watch.and_then(|watch| watch.index.take_if(|index| !index.is_settled())) {
-                let Lent(store, _, index) = &mut Lent(self, component, Some(index));
-                index.iter_mut().for_each(|index| index.settle(store));
+            if let Some(index) = watch.and_then(|watch| watch.index.take_if(|index| !index.is_up_to_date())) {
+                let PutBack(store, _, index) = &mut PutBack(self, component, Some(index));
+                index.iter_mut().for_each(|index| index.insert_pending(store));
             }
         }
     }
@@ -192,13 +194,13 @@ impl Store {
         self.records.of(side_type::<R>(Side::Out)).log()
     }
 
-    /// `removals`, which is made if there is none.
+    /// `removals`, but creates the log if there is none.
     pub(crate) fn removals_mut<T: Component>(&mut self) -> &mut Channel<Entity> {
         let component = self.register::<T>();
         self.log_mut(component)
     }
 
-    /// `relinks`, which is made if there is none.
+    /// `relinks`, but creates the log if there is none.
     pub(crate) fn relinks_mut<R: Relation>(&mut self) -> &mut Channel<Entity> {
         let relation = self.register_relation::<R>();
         self.log_mut(self.relations[relation].column(Side::Out))
@@ -210,7 +212,7 @@ impl Store {
         self.records[component].watch.as_mut().and_then(|watch| watch.log.as_mut()).expect("it has just been made")
     }
 
-    /// Frees a watch that has nothing left, and says whether there is one to the record and to the tables that have it.
+    /// Frees a record's watch if it has neither a log nor an index, and updates the flags of the record and its tables.
     fn update_watched(&mut self, component: ComponentId) {
         let record = &mut self.records[component];
         record.watch.take_if(|watch| watch.log.is_none() && watch.index.is_none());
@@ -224,13 +226,13 @@ impl Store {
         }
     }
 
-    /// Each log, with a number that stays its own.
+    /// Each log, with its record's position, which identifies the log in a checkpoint.
     pub(crate) fn logs(&mut self) -> impl Iterator<Item = (usize, &mut Channel<Entity>)> {
         let records = self.records.all.iter_mut().enumerate();
         records.filter_map(|(position, record)| Some((position, record.watch.as_mut()?.log.as_mut()?)))
     }
 
-    /// Takes over the logs of the store that this one was `emptied` from, with their readers.
+    /// Takes over the logs, with their readers, from the store that this one was made from by `emptied`.
     #[cfg(feature = "serde")]
     pub(crate) fn take_logs(&mut self, old: &mut Store) {
         for component in (0..old.records.all.len()).map(ComponentId::new) {

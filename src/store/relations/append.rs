@@ -1,4 +1,4 @@
-//! The links' part in moving all the entities of another store into this one.
+//! Moves links along with their entities, when another store is appended to this one. Link order is kept on both sides.
 
 use super::connect::Connected;
 use crate::base::{handle::Entity, ids::RelationId};
@@ -7,7 +7,8 @@ use crate::store::{Store, append::Translation, record::Side};
 use alloc::vec::Vec;
 
 impl Store {
-    /// Visits the relations in which an entity has links on one side. Their order must not become visible.
+    /// Visits the relations in which an entity has links on the `wanted` side. The order depends on registration, so it
+    /// must not affect anything that users can see.
     #[inline(always)]
     fn for_each_relation(&self, entity: Entity, wanted: Side, mut visit: impl FnMut(RelationId)) {
         let mut visit = |(relation, side)| {
@@ -16,12 +17,12 @@ impl Store {
             }
         };
         self.typed_sides(entity).for_each(&mut visit);
-        if self.relations.memberships.has_heads() {
+        if self.relations.memberships.has_mapped_lists() {
             self.mapped_sides(entity).for_each(visit);
         }
     }
 
-    /// Breaks those of an entity's links out whose target or whose relation is an ordinary entity.
+    /// Breaks each outgoing link of `source` whose target or relation is an ordinary entity, and not a type's.
     pub(in crate::store) fn unlink_from_ordinary(&mut self, source: Entity) {
         let mut relations = Vec::new();
         self.for_each_relation(source, Side::Out, |relation| relations.push(relation));
@@ -34,12 +35,12 @@ impl Store {
         }
     }
 
-    /// Gives the new entities the links of the old ones, in the same order on both sides, with the bytes of their
-    /// values.
+    /// Recreates the links of the old entities between the new ones, in the same order on both sides. The links' values
+    /// are moved by copying their bytes.
     ///
     /// # Safety
-    /// The new entities are alive, and have no links. The caller holds a commit, and makes the other store forget the
-    /// values.
+    /// The new entities must be alive, and have no links. The caller must hold a `Commit`, and must then make `other`
+    /// forget the values without dropping them.
     pub(in crate::store) unsafe fn take_links(&mut self, other: &Store, translation: &Translation) {
         if other.relations.records.iter().all(|record| record.len() == 0) {
             return;
@@ -55,7 +56,8 @@ impl Store {
                 assert!(self.relations[ours].pool.descriptor().identity() == record.pool.descriptor().identity());
                 let list = other.list(theirs, Side::Out, old).expect("it has links on that side");
                 for (value, target) in record.lists(Side::Out).ends(list) {
-                    // SAFETY: the link is new, and is given its value at once. Both pools are of one type.
+                    // SAFETY: the new source had no links, so the cell is vacant, and it is written at once. The
+                    // assertion above checked that both pools have one type.
                     unsafe {
                         let connected = self.connect(ours, source, translation.entity(target), false);
                         let Connected { handle, .. } = connected.expect("both ends are alive");
@@ -77,7 +79,7 @@ impl Store {
         }
     }
 
-    /// Maps the marked handles in the values of the new entities' links out.
+    /// Applies `map` to the entity handles stored in the values of the new entities' outgoing links.
     pub(in crate::store) fn map_link_values(&mut self, moved: &EntityMap, map: &mut dyn FnMut(Entity) -> Entity) {
         for (position, record) in self.relations.records.iter().enumerate() {
             let Some(map_handles) = record.pool.descriptor().map else { continue };

@@ -1,53 +1,52 @@
-//! Verifies the invariants of the relations.
+//! The relations' part of `World::check`: both ends list each link, and no list, block or value is lost or stray.
 
 use super::lists::List;
 use crate::base::error::{Result, ensure};
-use crate::base::{handle::Entity, hash::Map, hash::Set, ids::RelationId};
+use crate::base::{handle::Entity, hash::Set, ids::RelationId};
 use crate::store::Store;
 use crate::store::record::{Role, Side};
-use alloc::vec::Vec;
+use alloc::vec;
+use core::mem;
 
 impl Store {
     pub(in crate::store) fn check_links(&self) -> Result<()> {
         let living = self.relations.by_entity.len();
         ensure!(living + self.relations.free.len() == self.relations.records.len(), "a relation is lost");
         self.check_memberships()?;
-        self.relations.by_entity.iter().try_for_each(|(&entity, &relation)| {
+        for (&entity, &relation) in &self.relations.by_entity {
             let (record, name) = (&self.relations[relation], self.source_record(relation));
             ensure!(name.entity == Some(entity), "entity {entity} finds another's relation");
             let links = self.check_side(relation, Side::Out)?;
             ensure!(links == self.check_side(relation, Side::In)?, "the two ends of a `{name}` link disagree");
             ensure!(links.len() == record.len(), "`{name}` miscounts its links");
-            ensure!(!record.rules.acyclic || !self.has_loop(relation), "`{name}` has a loop");
-            self.check_values(relation)
-        })
+            ensure!(!record.rules.acyclic || !self.has_loop(relation), "`{name}` has a cycle");
+            self.check_values(relation)?;
+        }
+        Ok(())
     }
 
     fn check_memberships(&self) -> Result<()> {
         let (relations, memberships) = (&self.relations, &self.relations.memberships);
         for side in [Side::Out, Side::In] {
-            let owners = |(&entity, &relation): (&Entity, &RelationId)| {
-                relations[relation].topology.owners(side).map(move |owner| (owner, entity))
-            };
-            let expected: Set<_> = relations.by_entity.iter().flat_map(owners).collect();
-            let of = |owner| memberships.mapped(side, owner).map(move |relation| (owner, relation));
-            let listed: Vec<_> = memberships.owners(side).flat_map(of).collect();
-            ensure!(listed.len() == expected.len() && Set::from_iter(listed) == expected, "a membership is wrong");
+            let mut expected = Set::default();
+            for (&entity, &relation) in &relations.by_entity {
+                for owner in relations[relation].topology.owners(side) {
+                    expected.insert((owner, entity));
+                }
+            }
             for owner in memberships.owners(side) {
+                for entity in memberships.mapped(side, owner) {
+                    ensure!(expected.remove(&(owner, entity)), "a membership is wrong");
+                }
                 let cleaned_up = owner.is_type() || self.records.needs_cleanup(owner);
                 ensure!(self.entities.locate(owner).is_some() && cleaned_up, "the links of {owner} can outlive it");
             }
+            ensure!(expected.is_empty(), "a membership is wrong");
         }
         Ok(())
     }
 
-    /// Every entity that has links on one side, those that stand for types included.
-    fn owners(&self, relation: RelationId, side: Side) -> impl Iterator<Item = Entity> {
-        let record = &self.relations[relation];
-        self.all_holders(record.column(side)).chain(record.topology.owners(side))
-    }
-
-    /// Returns the source and the target of each link that the side lists.
+    /// Checks one side's lists, and returns the source and the target of each link in them.
     fn check_side(&self, relation: RelationId, side: Side) -> Result<Set<(Entity, Entity)>> {
         let (record, name) = (&self.relations[relation], self.source_record(relation));
         let role = &self.records[record.column(side)].role;
@@ -63,7 +62,7 @@ impl Store {
                 "the `{name}` list of {owner} is broken"
             );
             ensure!(
-                side == Side::In || !record.rules.exclusive || list.room == 1,
+                side == Side::In || !record.rules.exclusive || list.capacity == 1,
                 "{owner} has several `{name}` targets"
             );
             let has_index = long.is_some_and(|long| long.indexed);
@@ -79,7 +78,8 @@ impl Store {
             owners += 1;
             longs += usize::from(long.is_some());
             indexed += if has_index { ends.len() } else { 0 };
-            cells += long.map_or(if list.room > 1 { list.room as usize } else { 0 }, |long| long.room as usize);
+            cells +=
+                long.map_or(if list.capacity > 1 { list.capacity as usize } else { 0 }, |long| long.capacity as usize);
         }
         let mapped = record.topology.heads[side as usize].len();
         ensure!(mapped == if record.rules.mapped { owners } else { 0 }, "`{name}` has a stray list");
@@ -92,31 +92,19 @@ impl Store {
     }
 
     fn check_values(&self, relation: RelationId) -> Result<()> {
-        let record = &self.relations[relation];
-        let lists = self.owners(relation, Side::Out).filter_map(|source| self.list(relation, Side::Out, source));
-        let links = lists.flat_map(|list| record.lists(Side::Out).ends(list));
-        let handles: Set<_> = links.map(|(handle, _)| handle).filter(|&handle| record.pool.contains(handle)).collect();
-        let expected = if record.is_valued() { record.len() } else { 0 };
-        ensure!(
-            handles.len() == expected && record.pool.count() == expected,
-            "a value of `{}` is lost",
-            self.source_record(relation)
-        );
-        Ok(())
-    }
-
-    /// Peels off entities without targets until none are left, or only loops and what leads into them.
-    pub(crate) fn has_loop(&self, relation: RelationId) -> bool {
-        let count = |source| (source, self.linked(relation, Side::Out, source).len());
-        let mut targets_left: Map<_, _> = self.owners(relation, Side::Out).map(count).collect();
-        let mut peeled: Vec<_> =
-            self.owners(relation, Side::In).filter(|target| !targets_left.contains_key(target)).collect();
-        while let Some(target) = peeled.pop() {
-            for source in self.linked(relation, Side::In, target) {
-                let left = targets_left.entry(source).and_modify(|left| *left -= 1).or_default();
-                peeled.extend((*left == 0).then_some(source));
+        let (record, name) = (&self.relations[relation], self.source_record(relation));
+        let (mut seen, mut distinct) = (vec![], 0);
+        for source in self.owners(relation, Side::Out) {
+            let Some(list) = self.list(relation, Side::Out, source) else { continue };
+            for (handle, _) in record.lists(Side::Out).ends(list) {
+                if record.pool.contains(handle) {
+                    seen.resize(seen.len().max(handle.index() + 1), false);
+                    distinct += usize::from(!mem::replace(&mut seen[handle.index()], true));
+                }
             }
         }
-        targets_left.values().any(|&left| left > 0)
+        let expected = if record.is_valued() { record.len() } else { 0 };
+        ensure!(distinct == expected && record.pool.count() == expected, "a value of `{name}` is lost");
+        Ok(())
     }
 }

@@ -1,20 +1,15 @@
-//! Finds an entity's lists, and the links on them.
+//! Read-only lookups of an entity's lists, and of the links on them.
 
 use super::iter::Linked;
 use super::lists::List;
 use super::side_type;
 use crate::base::handle::Entity;
-use crate::base::hash::Set;
 use crate::base::ids::{Handle, RelationId};
 use crate::component::traits::Relation;
 use crate::store::Store;
 use crate::store::record::{Record, Role, Side};
-use alloc::{vec, vec::Vec};
 
-/// The cycle check follows a chain of targets this far before it allocates.
-const SHALLOW: usize = 32;
-
-/// One side of the relation of a Rust type, found once for any number of entities.
+/// One side of the relation of a Rust type, looked up once for use with any number of entities.
 #[derive(Clone, Copy)]
 pub(crate) struct SideOf<'w> {
     store: &'w Store,
@@ -23,11 +18,12 @@ pub(crate) struct SideOf<'w> {
 }
 
 impl<'w> SideOf<'w> {
-    /// An entity's list, unless that is empty.
+    /// An entity's list, or `None` if it has no links on this side or is dead.
     #[inline(always)]
     pub(crate) fn list(self, entity: Entity) -> Option<&'w List> {
         let at = self.store.entities.locate(entity)?;
-        // SAFETY: it is a living entity's location, and a record that has columns under a side's key holds lists.
+        // SAFETY: `at` is a living entity's location. The record under a `side_type` is maybe and holds lists, and the
+        // stand-in for an unknown relation has no columns.
         unsafe { Some(self.record.values.cell(self.record.find(at, true)?, at.row).as_ref()) }
     }
 
@@ -37,7 +33,7 @@ impl<'w> SideOf<'w> {
         self.list(entity)?.first
     }
 
-    /// The other ends of all its links.
+    /// The other ends of all of an entity's links.
     #[inline(always)]
     pub(crate) fn all(self, entity: Entity) -> Linked<'w> {
         let Role::Links(relation, _) = self.record.role else { return Linked::none() };
@@ -47,7 +43,7 @@ impl<'w> SideOf<'w> {
 }
 
 impl Store {
-    /// An entity's list on one side, unless that is empty.
+    /// An entity's list on one side, or `None` if it has no links there or is dead.
     #[inline(always)]
     pub(crate) fn list(&self, relation: RelationId, side: Side, entity: Entity) -> Option<&List> {
         let relation = &self.relations[relation];
@@ -55,7 +51,7 @@ impl Store {
             return relation.topology.heads[side as usize].get(&entity);
         }
         let (record, at) = (&self.records[relation.column(side)], self.entities.locate(entity)?);
-        // SAFETY: it is a living entity's location, and the cells of a relation that is not mapped hold lists.
+        // SAFETY: `at` is a living entity's location, and the columns of a relation that is not mapped hold lists.
         unsafe { Some(record.values.cell(record.find(at, true)?, at.row).as_ref()) }
     }
 
@@ -71,13 +67,14 @@ impl Store {
         self.list(relation, side, entity).map_or(Linked::none(), |list| lists.others(list))
     }
 
-    /// The sides of relations on which an entity has links. Their order must not become visible.
+    /// Each relation and side on which an entity has links. The order depends on registration, so it must not affect
+    /// anything that users can see.
     #[inline]
     pub(crate) fn sides(&self, entity: Entity) -> impl Iterator<Item = (RelationId, Side)> {
         self.typed_sides(entity).chain(self.mapped_sides(entity))
     }
 
-    /// Those of them that are Rust types.
+    /// `sides`, for the relations of Rust types only.
     #[inline]
     pub(crate) fn typed_sides(&self, entity: Entity) -> impl Iterator<Item = (RelationId, Side)> {
         self.maybes(entity, true).filter_map(|component| match self.records[component].role {
@@ -86,7 +83,7 @@ impl Store {
         })
     }
 
-    /// The others.
+    /// `sides`, for mapped relations only.
     #[inline]
     pub(crate) fn mapped_sides(&self, entity: Entity) -> impl Iterator<Item = (RelationId, Side)> {
         let on = |side| {
@@ -96,10 +93,10 @@ impl Store {
         on(Side::Out).chain(on(Side::In))
     }
 
-    /// Whether any entity has such a side.
+    /// Whether any entity has a link in a mapped relation.
     #[inline(always)]
     pub(crate) fn has_mapped_links(&self) -> bool {
-        self.relations.memberships.has_heads()
+        self.relations.memberships.has_mapped_lists()
     }
 
     /// The handle of a link's value, if there is such a link.
@@ -113,55 +110,9 @@ impl Store {
         self.find_link(relation, source, target).is_some()
     }
 
-    /// Whether a link from `source` to `target` would close a loop, in a relation that has none.
-    #[inline]
-    pub(crate) fn closes_loop(&self, relation: RelationId, source: Entity, target: Entity) -> bool {
-        source == target || (self.list(relation, Side::In, source).is_some() && self.reaches(relation, target, source))
-    }
-
-    /// Searches from both ends in turn, and so takes as long as the smaller search.
-    pub(super) fn reaches(&self, relation: RelationId, mut from: Entity, goal: Entity) -> bool {
-        for _ in 0..SHALLOW {
-            let mut targets = self.linked(relation, Side::Out, from);
-            match (targets.next(), targets.len()) {
-                (None, _) => return false,
-                (Some(target), _) if target == goal => return true,
-                (Some(target), 0) => from = target,
-                _ => break,
-            }
-        }
-        let search = |side, start| {
-            let (open, seen) = (vec![self.linked(relation, side, start)], Set::default());
-            Search { store: self, relation, side, open, seen }
-        };
-        let mut both = search(Side::Out, from).zip(search(Side::In, goal));
-        both.any(|(above, below)| above == goal || below == from)
-    }
-}
-
-/// Takes each link that can be reached on one side, one at a time, and gives the entity at its far end.
-struct Search<'w> {
-    store: &'w Store,
-    relation: RelationId,
-    side: Side,
-    open: Vec<Linked<'w>>,
-    seen: Set<Entity>,
-}
-
-impl Iterator for Search<'_> {
-    type Item = Entity;
-
-    fn next(&mut self) -> Option<Entity> {
-        let links = self.open.last_mut()?;
-        let entity = links.next()?;
-        if links.len() == 0 {
-            self.open.pop();
-        }
-        // In a tree, no entity is reached twice.
-        let further = self.store.linked(self.relation, self.side, entity);
-        if further.len() > 0 && (self.store.relations[self.relation].rules.exclusive || self.seen.insert(entity)) {
-            self.open.push(further);
-        }
-        Some(entity)
+    /// Every entity that has links on one side, including those that stand for types.
+    pub(super) fn owners(&self, relation: RelationId, side: Side) -> impl Iterator<Item = Entity> {
+        let record = &self.relations[relation];
+        self.all_holders(record.column(side)).chain(record.topology.owners(side))
     }
 }

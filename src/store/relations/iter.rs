@@ -1,14 +1,18 @@
-//! Walks one list of links.
+//! Iterators over one list of links. They skip the gaps that a long list can have, and know their exact length.
 
 use crate::base::handle::Entity;
 use crate::base::ids::{DenseId, Handle};
 use core::{iter::FusedIterator, ptr, slice};
 
-/// An entity's targets or sources in one relation, in link order.
+/// An iterator over an entity's targets or sources in one relation, in link order. It knows its length, and can be
+/// reversed.
+///
+/// It comes from [`World::targets`](crate::World::targets), [`World::sources`](crate::World::sources) and
+/// [`World::children`](crate::World::children), and is the item of the query term [`Sources`](crate::Sources).
 #[derive(Clone)]
 pub struct Linked<'w> {
     cells: slice::Iter<'w, Option<Entity>>,
-    /// How many of those hold no link.
+    /// How many of the remaining cells hold no link.
     gaps: usize,
 }
 
@@ -23,7 +27,7 @@ impl<'w> Linked<'w> {
         Linked::new(&[], 0)
     }
 
-    /// The first link in the cells from `position` on, and which cell has it.
+    /// The position and the other end of the first link in the cells from `position` on.
     pub(crate) fn first_from(&self, position: usize) -> Option<(usize, Entity)> {
         (position..).zip(self.cells.as_slice().get(position..)?).find_map(|(position, &other)| Some((position, other?)))
     }
@@ -80,7 +84,8 @@ crate::base::opaque_debug!([] Linked<'_>);
 #[derive(Clone)]
 pub struct Ends<'w> {
     others: Linked<'w>,
-    /// The address of the list's first cell, and a raw handle for each cell or else none.
+    /// The address of the list's first cell, and the raw handle for each cell. `handles` is empty if links have no
+    /// values.
     origin: usize,
     handles: &'w [u32],
 }

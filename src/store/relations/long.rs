@@ -1,19 +1,20 @@
-//! Lists of more links than are worth scanning or shifting.
+//! Lists of links that are too long to scan or shift. Adding or removing a link takes amortised constant time.
 //!
-//! A link that goes leaves a gap, and the list moves to a new block once the gaps are the majority. Its first and last
-//! cells are never gaps. A link in between is found through the index, which a list of sources gets only when one is first
-//! taken from its middle. So every change takes constant time, amortised.
+//! Removing a link leaves a gap, and the list moves to a new block once most of its cells are gaps. Its first and last
+//! cells are never gaps. A link between them is found through a hash index. A list of targets always has one, and a
+//! list of sources gets one only when a link is first removed from its middle.
 
 use super::lists::{LISTED, List, Lists, SHORT};
 use crate::base::{handle::Entity, ids::Handle};
 use core::ops::Range;
 
+/// The header of a long list.
 #[derive(Clone, Copy)]
 pub(super) struct Long {
-    /// Its block.
+    /// The position and the size of its block.
     pub(super) at: u32,
-    pub(super) room: u32,
-    /// The cells of that which are in use, and how many of them are no gap.
+    pub(super) capacity: u32,
+    /// The range of cells in use, and the number of links in them.
     start: u32,
     end: u32,
     len: u32,
@@ -30,24 +31,25 @@ impl Long {
 
 impl Lists {
     pub(super) fn new_long(&mut self, count: usize, in_front: bool, indexed: bool) -> List {
-        let room = (count + count / 2).next_power_of_two();
-        let at = self.take_block(room);
-        let start = at + if in_front { ((room - count) / 2) as u32 } else { 0 };
-        let long = Long { at, room: room as u32, start, end: start, len: 0, indexed: indexed || self.searched };
+        let capacity = (count + count / 2).next_power_of_two();
+        let at = self.allocate_block(capacity);
+        let start = at + if in_front { ((capacity - count) / 2) as u32 } else { 0 };
+        let long =
+            Long { at, capacity: capacity as u32, start, end: start, len: 0, indexed: indexed || self.always_indexed };
         let position = self.free_longs.pop().unwrap_or_else(|| {
             self.longs.push(long);
             self.longs.len() as u32 - 1
         });
         self.longs[position as usize] = long;
-        List { first: None, at: position, len: u16::MAX, room: 0 }
+        List { first: None, at: position, len: u16::MAX, capacity: 0 }
     }
 
-    /// Returns false if there is no room at the end.
+    /// Appends a link, or returns false if the block has no room at its end.
     #[inline]
     pub(super) fn push_to_long(&mut self, owner: Entity, list: &mut List, other: Entity, handle: Handle) -> bool {
         let long = &mut self.longs[list.at as usize];
         let cell = long.end;
-        if cell == long.at + long.room {
+        if cell == long.at + long.capacity {
             return false;
         }
         (long.end, long.len) = (cell + 1, long.len + 1);
@@ -59,7 +61,7 @@ impl Lists {
         true
     }
 
-    /// Without an index, this scans.
+    /// `position`, for a long list. It scans the list unless that is indexed.
     pub(super) fn position_in_long(&self, owner: Entity, list: &List, other: Entity) -> Option<usize> {
         let long = &self.longs[list.at as usize];
         match long.indexed {
@@ -86,19 +88,19 @@ impl Lists {
             long.end -= 1;
         }
         list.first = others[long.start as usize];
-        let ((cells, len), room) = (long.span(), long.room as usize);
+        let ((cells, len), capacity) = (long.span(), long.capacity as usize);
         let handle = self.handle(cell);
-        if len < SHORT / 2 || cells.len() / 2 > len || room / 8 > len {
-            self.refit(owner, list, false);
+        if len < SHORT / 2 || cells.len() / 2 > len || capacity / 8 > len {
+            self.reallocate(owner, list, false);
         }
         handle
     }
 
-    /// Adds a link before the one at `position`, by moving those before it towards the front.
+    /// Inserts a link before the one at `position`, by moving the earlier links towards the front of the block.
     pub(super) fn insert_in_long(&mut self, owner: Entity, list: &mut List, other: Entity, position: usize) {
         let long = self.longs[list.at as usize];
         if long.start == long.at {
-            self.refit(owner, list, true);
+            self.reallocate(owner, list, true);
             if !list.is_long() {
                 self.push(owner, list, other, Handle::default());
                 return self.reorder(owner, list, other, position);
@@ -108,7 +110,7 @@ impl Lists {
         let long = &mut longs[list.at as usize];
         let mut links = (long.start..long.end).filter(|&cell| others[cell as usize].is_some());
         let (mut to, mut carried) = (links.nth(position).expect("the position is within the list"), Some(other));
-        // Each link is put down just before the last, so the gaps among them end up outside the list.
+        // Each link is placed just before the previous one, so any gaps among them end up outside the list.
         let mut earlier = (long.start..to).rev();
         while let Some(link) = carried {
             carried = earlier.find_map(|cell| others[cell as usize].take());

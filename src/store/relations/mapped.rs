@@ -1,8 +1,9 @@
-//! The links of entities that serve as relations.
+//! The links of *mapped* relations: entities that serve as relations at run time.
 //!
-//! There may be as many of those as there are entities, so they have no columns: even a bit for each row would be
-//! quadratic. Their lists are in maps. `Relations::memberships` lists the relations that each entity has links in, and
-//! such an entity is noted, so that despawning it looks there.
+//! There can be as many of those as there are entities, so they have no columns: even one bit for each in every row
+//! would take quadratic memory. Their list headers are in hash maps instead. `Relations::memberships` lists the mapped
+//! relations in which each entity has links, and every such entity is marked as needing cleanup, so that its despawn
+//! looks there.
 
 use super::lists::{LISTED, List};
 use super::{Topology, iter::Linked};
@@ -13,7 +14,7 @@ use crate::store::{Store, record::Side};
 use alloc::vec::Vec;
 
 impl Topology {
-    /// Adds to an entity's list, and says whether that was empty.
+    /// Adds a link to an entity's list, and returns whether the list was empty.
     fn add(&mut self, side: Side, owner: Entity, other: Entity) -> bool {
         self.version.invalidate();
         let list = self.heads[side as usize].entry(owner).or_insert(List::EMPTY);
@@ -22,8 +23,8 @@ impl Topology {
         was_empty
     }
 
-    /// Takes from an entity's list, and says whether that is empty now.
-    fn take(&mut self, side: Side, owner: Entity, other: Entity) -> bool {
+    /// Removes a link from an entity's list, and returns whether the list is now empty.
+    fn remove(&mut self, side: Side, owner: Entity, other: Entity) -> bool {
         self.version.invalidate();
         let list = self.heads[side as usize].get_mut(&owner).expect(LISTED);
         self.lists[side as usize].remove(owner, list, other);
@@ -32,7 +33,7 @@ impl Topology {
 
     /// Whether any entity has a list in a map.
     #[inline(always)]
-    pub(in crate::store) fn has_heads(&self) -> bool {
+    pub(in crate::store) fn has_mapped_lists(&self) -> bool {
         !self.heads.iter().all(|heads| heads.is_empty())
     }
 
@@ -52,14 +53,14 @@ impl Topology {
         self.heads[side as usize].keys().copied()
     }
 
-    /// Rebuilds the lists that are in maps, without the room that dead links have left.
+    /// Rebuilds the mapped lists, to free the memory that broken links have left unused.
     pub(super) fn compact_mapped(&mut self) {
         self.version.invalidate();
         let old = core::mem::replace(&mut self.lists, Topology::new(false).lists);
         for ((heads, lists), old) in self.heads.iter_mut().zip(&mut self.lists).zip(&old) {
             for (&owner, list) in heads.iter_mut() {
                 let head = *list;
-                *list = lists.with_room(old.others(&head).len(), false, false);
+                *list = lists.with_capacity(old.others(&head).len(), false, false);
                 old.others(&head).for_each(|other| lists.push(owner, list, other, Handle::default()));
             }
             heads.shrink_to_fit();
@@ -69,7 +70,7 @@ impl Topology {
 }
 
 impl Store {
-    /// Links two living entities, unless they are linked, and says whether the link is new.
+    /// Links two entities, which must be alive, and returns false if they were linked already.
     pub(super) fn connect_mapped(&mut self, relation: RelationId, source: Entity, target: Entity) -> bool {
         if self.is_linked(relation, source, target) {
             return false;
@@ -86,19 +87,19 @@ impl Store {
         true
     }
 
-    /// Breaks a link that exists.
+    /// Breaks a link, which must exist.
     pub(super) fn unlink_mapped(&mut self, relation: RelationId, source: Entity, target: Entity) {
         let (entity, commit) = (self.relation_entity(relation), Commit::begin());
         for (side, owner, other) in [(Side::Out, source, target), (Side::In, target, source)] {
-            if self.relations[relation].topology.take(side, owner, other) {
-                self.relations.memberships.take(side, owner, entity);
+            if self.relations[relation].topology.remove(side, owner, other) {
+                self.relations.memberships.remove(side, owner, entity);
             }
         }
         self.relations[relation].topology.len -= 1;
         commit.end();
     }
 
-    /// Breaks an entity's links on one side of every such relation.
+    /// Breaks an entity's links on one side of every mapped relation.
     pub(in crate::store) fn sever_mapped(&mut self, entity: Entity, side: Side) {
         while let Some(relation) = self.relations.memberships.mapped(side, entity).next_back() {
             let relation = self.relations.by_entity[&relation];
@@ -109,20 +110,20 @@ impl Store {
         }
     }
 
-    /// Frees the relation that an ordinary entity serves as, if it does, with all its links.
+    /// If `entity` serves as a relation, deletes that relation and all its links. `entity` must be ordinary.
     pub(in crate::store) fn delete_relation(&mut self, entity: Entity) {
         let Some(relation) = self.relations.by_entity.remove(&entity) else { return };
         let commit = Commit::begin();
         let record = core::mem::replace(&mut self.relations[relation], super::RelationRecord::free());
         self.relations.free.push(relation);
         for side in [Side::Out, Side::In] {
-            record.topology.owners(side).for_each(|owner| _ = self.relations.memberships.take(side, owner, entity));
+            record.topology.owners(side).for_each(|owner| _ = self.relations.memberships.remove(side, owner, entity));
             self.release_record(record.column(side));
         }
         commit.end();
     }
 
-    /// Fills `sources` with the ordinary entities that have a link out in such a relation, in the order of iteration.
+    /// Fills `sources` with the ordinary entities that have an outgoing link in a mapped relation, in iteration order.
     pub(crate) fn list_mapped_sources(&self, relation: RelationId, sources: &mut Vec<Entity>) {
         sources.clear();
         sources.extend(self.relations[relation].topology.owners(Side::Out).filter(|source| !source.is_type()));

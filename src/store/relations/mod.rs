@@ -1,14 +1,16 @@
-//! Relations. A link never appears in a table's signature, so it fragments nothing.
+//! Stores relations and their links. A link never appears in a table's signature, so links do not fragment tables.
 //!
-//! A relation has two private components, one for sources and one for targets. For a Rust type they are maybe columns: an
-//! entity's bit is set exactly while it has links on that side, and its cell holds the `List` of those. The links' values
-//! are in a pool. For an entity that serves as a relation, see `mapped`.
+//! A relation has two private components, one for each `Side`. For the relation of a Rust type they are maybe
+//! components: an entity's bit is set exactly while it has links on that side, and its cell then holds the `List` of
+//! them. Both ends of a link list it once. The links' values are in a pool. For an entity that serves as a relation,
+//! see `mapped`.
 
 #![allow(unsafe_code)]
 
 mod append;
 mod check;
 mod connect;
+mod cycles;
 pub(crate) mod find;
 pub(crate) mod iter;
 pub(crate) mod lists;
@@ -33,7 +35,7 @@ use core::marker::PhantomData;
 use core::ops::{Index, IndexMut};
 use lists::{List, Lists};
 
-/// The key under which one side of the relation `R` is registered.
+/// The `TypeId` under which the record of one side of the relation `R` is registered.
 #[inline(always)]
 pub(crate) const fn side_type<R: 'static>(side: Side) -> TypeId {
     struct Out<R>(PhantomData<R>);
@@ -44,7 +46,7 @@ pub(crate) const fn side_type<R: 'static>(side: Side) -> TypeId {
     }
 }
 
-/// The type of the links of an entity that serves as a relation.
+/// The value type of every mapped relation, whose links carry no data.
 #[derive(Clone, Copy)]
 pub(crate) struct Bare;
 
@@ -53,14 +55,14 @@ impl Relation for Bare {
     const UNIT: Option<fn() -> Self> = Some(|| Bare);
 }
 
-/// Who links to whom in one relation, but for what its columns hold. It is plain data.
+/// Who links to whom in one relation, except for the list headers that its columns hold. It is plain data.
 pub(super) struct Topology {
-    /// By `Side`.
+    /// Indexed by `Side`.
     lists: [Lists; 2],
-    /// The lists of a relation that is `mapped`, by `Side` and owner.
+    /// The list headers of a mapped relation, by `Side` and then by owner.
     heads: [Map<Entity, List>; 2],
     len: usize,
-    /// Also that of the links' values. Copies leave it alone.
+    /// The version of the lists, and also of the links' values. `copy_from` does not copy it.
     pub(super) version: VersionCell,
 }
 
@@ -74,10 +76,10 @@ impl Topology {
         self.lists.iter().map(Lists::bytes).chain(self.heads.iter().map(Map::allocation_size)).sum()
     }
 
-    /// Makes this a copy of another, in the memory that it has.
+    /// Overwrites this with a copy of `other`, reusing its allocations.
     ///
     /// # Safety
-    /// If this is a store's, the caller makes its columns and its pool agree.
+    /// If this topology is part of a store, the caller must make the relation's columns and pool agree with it.
     pub(super) unsafe fn copy_from(&mut self, other: &Topology) {
         self.lists.iter_mut().zip(&other.lists).for_each(|(to, from)| to.copy_from(from));
         self.heads.iter_mut().zip(&other.heads).for_each(|(to, from)| copy_map(to, from));
@@ -89,7 +91,7 @@ impl Topology {
     /// # Safety
     /// As for `copy_from`.
     pub(super) unsafe fn clear(&mut self) {
-        // SAFETY: passed on from the caller.
+        // SAFETY: the caller makes the columns and the pool agree.
         unsafe { self.copy_from(&Topology::new(self.lists[0].valued)) };
     }
 }
@@ -100,27 +102,27 @@ impl Default for Topology {
     }
 }
 
-/// What a relation's type says.
+/// The options of a relation, taken from its type.
 #[derive(Clone, Copy)]
 pub(crate) struct Rules {
-    /// The `side_type` of its sources.
+    /// The `side_type` of its source side.
     #[cfg_attr(not(feature = "serde"), expect(dead_code, reason = "only saves read it"))]
     pub(crate) key: TypeId,
     pub(crate) exclusive: bool,
     pub(crate) acyclic: bool,
     pub(crate) despawn_sources: bool,
-    /// Whether its lists are in maps, so that it has no columns.
+    /// Whether it is an entity that serves as a relation, whose lists are in maps and not in columns.
     pub(crate) mapped: bool,
-    /// Finds or adds the same relation in any store, unless it is mapped.
+    /// Finds or registers the same relation in another store. It must not be called for a mapped relation.
     pub(super) register: fn(&mut Store) -> RelationId,
 }
 
 pub(crate) struct RelationRecord {
-    /// By `Side`.
+    /// The components of its two sides, indexed by `Side`.
     columns: [ComponentId; 2],
     pub(crate) rules: Rules,
     pub(super) topology: Topology,
-    /// It stays empty if the values have neither a size nor anything to drop.
+    /// The links' values. It stays empty if they are zero-sized and need no dropping.
     pub(super) pool: Pool,
 }
 
@@ -161,7 +163,7 @@ impl RelationRecord {
         &self.pool
     }
 
-    /// Whoever writes a link's value must invalidate it.
+    /// Code that writes a link's value must invalidate this version.
     #[inline(always)]
     pub(crate) fn version(&self) -> &VersionCell {
         &self.topology.version
@@ -185,18 +187,19 @@ pub(crate) struct Relations {
     pub(crate) records: Vec<RelationRecord>,
     pub(crate) by_entity: Map<Entity, RelationId>,
     free: Vec<RelationId>,
-    /// For each entity and side, the entities of the mapped relations that it has links in.
+    /// For each entity and side, the mapped relations in which it has links, listed by their entities.
     pub(super) memberships: Topology,
 }
 
 impl Relations {
-    /// The relations that Rust types' entities serve as, under the same ids, without links.
+    /// A copy without links, that keeps only the relations whose entities stand for Rust types, under the same ids.
     pub(super) fn emptied(&self) -> Relations {
         let mut new = Relations::default();
         new.by_entity.extend(self.by_entity.iter().filter(|(entity, _)| entity.is_type()));
-        let kept = crate::base::hash::Set::from_iter(new.by_entity.values().copied());
+        let mut kept = alloc::vec![false; self.records.len()];
+        new.by_entity.values().for_each(|relation| kept[relation.index()] = true);
         for (relation, old) in (0..).map(RelationId::new).zip(&self.records) {
-            if kept.contains(&relation) {
+            if kept[relation.index()] {
                 new.records.push(RelationRecord::without_links(old.columns, old.rules, old.pool.descriptor()));
             } else {
                 new.records.push(RelationRecord::free());
@@ -244,7 +247,8 @@ impl Store {
             core::hint::cold_path();
             assert!(TypeId::of::<R>() != TypeId::of::<Bare>());
             self.add_relation(RelationRecord::new::<R>, |store, side, role| {
-                // SAFETY: typed code expects lists under this key, of the relation whose pool holds `R`s.
+                // SAFETY: code that looks up a `side_type` expects lists, of a relation whose pool holds `R`s. Both are
+                // so here.
                 unsafe {
                     store.register_under(side_type::<R>(side), Descriptor::of_private::<List>(type_name::<R>()), role)
                 }
@@ -252,7 +256,8 @@ impl Store {
         })
     }
 
-    /// The relation that a living entity stands for. If there is none, it becomes one: many-to-many, without data.
+    /// The relation that `entity`, which must be alive, stands for. If there is none, the entity becomes a mapped
+    /// relation: many-to-many, and without data.
     pub(crate) fn relation_for(&mut self, entity: Entity) -> RelationId {
         self.relations.by_entity.get(&entity).copied().unwrap_or_else(|| {
             self.records.mark_for_cleanup(entity);
@@ -280,7 +285,7 @@ impl Store {
         relation
     }
 
-    /// The record of a relation's source side, which also has its name, its entity and whether it has hooks.
+    /// The record of a relation's source side. It also holds the relation's name, its entity and its hook flag.
     #[inline]
     pub(crate) fn source_record(&self, relation: RelationId) -> &Record {
         &self.records[self.relations[relation].column(Side::Out)]
@@ -290,7 +295,7 @@ impl Store {
         self.source_record(relation).entity.expect("a living relation has an entity")
     }
 
-    /// Rebuilds every relation's lists and pool, in the order of the rows, without the room that dead links have left.
+    /// Rebuilds every relation's lists and pool in row order, to free the memory that broken links have left unused.
     pub(super) fn compact_links(&mut self) {
         trim_free_tail(&mut self.relations.records, &mut self.relations.free, RelationId::index);
         self.relations.by_entity.shrink_to_fit();
@@ -311,12 +316,12 @@ impl Store {
                     let at = self.entities.locate(owner).expect("a holder is alive");
                     self.records[self.relations[relation].column(side)].invalidate_in(at.table);
                     let mut linker = self.linker(relation);
-                    // SAFETY: it is the owner's location, and its list keeps the same links.
-                    let list = unsafe { linker.open(side, at).list.as_mut() };
+                    // SAFETY: `at` is the owner's location, and the list is refilled with the same links.
+                    let list = unsafe { linker.list_or_empty(side, at).list.as_mut() };
                     let (head, lists) = (*list, &mut linker.relation.topology.lists[side as usize]);
-                    *list = lists.with_room(old.others(&head).len(), false, false);
+                    *list = lists.with_capacity(old.others(&head).len(), false, false);
                     for (handle, other) in old.ends(&head) {
-                        // SAFETY: the sources' lists have each handle of the old pool once.
+                        // SAFETY: the source side lists each handle of the old pool exactly once.
                         let moved =
                             lists.valued.then(|| unsafe { linker.relation.pool.take_from(&mut old_pool, handle) });
                         lists.push(owner, list, other, moved.unwrap_or_default());

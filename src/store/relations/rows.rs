@@ -1,4 +1,4 @@
-//! The links of consecutive rows of one table, found without a look-up for each entity.
+//! Reads the links of consecutive rows of one table, without looking up each entity. Saves and checksums use it.
 
 use super::RelationRecord;
 use super::{iter::Linked, lists::List, values::Links};
@@ -11,13 +11,13 @@ use core::marker::PhantomData;
 pub(crate) struct ListsOfRows<'w> {
     relation: &'w RelationRecord,
     side: Side,
-    /// That side's record, and the rows' cells in it.
+    /// The record of that side, and the rows' cells in it.
     record: &'w Record,
     stretch: Stretch<'w>,
     rows: &'w [Entity],
 }
 
-/// The lists of some sources, in a relation whose values are `R`s.
+/// `ListsOfRows` for the source side of a relation whose values are known to be `R`s.
 pub(crate) struct LinksOfRows<'w, R>(ListsOfRows<'w>, PhantomData<&'w R>);
 
 impl Store {
@@ -38,20 +38,20 @@ impl<'w> ListsOfRows<'w> {
         }
 
         match self.stretch.place(nth) {
-            // SAFETY: `place` gives only cells that hold a value, and those of a relation's columns are lists.
+            // SAFETY: `place` returns only cells that hold a value, and the values of a side's record are lists.
             Some((column, row)) => Some(unsafe { self.record.values.cell(column, row).as_ref() }),
             None if self.relation.rules.mapped => mapped(self.relation, self.side, self.rows[nth]),
             None => None,
         }
     }
 
-    /// The other ends of the links of one of the rows, if it has any.
+    /// The other ends of the links of the `nth` row, if it has any.
     #[inline(always)]
     pub(crate) fn others(&self, nth: usize) -> Option<Linked<'w>> {
         Some(self.relation.lists(self.side).others(self.list(nth)?))
     }
 
-    /// Panics unless these are the lists of sources, and the relation's values are `R`s.
+    /// Panics unless this is the source side, and the relation's values are `R`s.
     #[inline(always)]
     pub(crate) fn with_values<R: 'static>(self) -> LinksOfRows<'w, R> {
         assert!(self.side == Side::Out && self.relation.pool.descriptor().stores::<R>());
@@ -60,12 +60,12 @@ impl<'w> ListsOfRows<'w> {
 }
 
 impl<'w, R> LinksOfRows<'w, R> {
-    /// The links out of one of the rows, if it has any.
+    /// The outgoing links of the `nth` row, if it has any.
     #[inline(always)]
     pub(crate) fn links(&self, nth: usize) -> Option<Links<'w, R>> {
         let (relation, list) = (self.0.relation, self.0.list(nth)?);
-        // SAFETY: `with_values` has checked that the list is a source's, and the type of the pool. Nobody writes the
-        // values while the store is borrowed for `'w`.
+        // SAFETY: `with_values` checked the side and the type of the pool. The store is borrowed for `'w`, so nothing
+        // writes the values.
         Some(unsafe { Links::new(relation.lists(Side::Out).ends(list), &relation.pool) })
     }
 }

@@ -1,4 +1,5 @@
-//! The values of links. They are apart from the lists, so that a view can write them while others walk those.
+//! Reads and writes the values of links. Values are stored apart from the lists, so that one view can write them while
+//! others walk the same links.
 
 use super::connect::Connected;
 use super::iter::Ends;
@@ -14,22 +15,23 @@ use core::{marker::PhantomData, mem};
 const ALIVE: &str = "the caller has checked that both ends are alive";
 
 impl Store {
-    /// Panics unless the relation's values are `R`s.
+    /// The address of a link's value, if the link exists. Panics unless the relation's values are `R`s.
     #[inline]
     fn link_cell<R: Relation>(&self, relation: RelationId, source: Entity, target: Entity) -> Option<NonNull<R>> {
         let (handle, pool) = (self.find_link(relation, source, target)?, &self.relations[relation].pool);
         assert!(pool.descriptor().stores::<R>());
-        // SAFETY: a living link has a value at its handle, unless that has no size.
+        // SAFETY: the assertion checked the type. A link's handle is the pool's, or the default for a zero-sized type.
         Some(unsafe { pool.typed_cell(handle) })
     }
 
     #[inline]
     pub(crate) fn link<R: Relation>(&self, relation: RelationId, source: Entity, target: Entity) -> Option<&R> {
-        // SAFETY: the cell holds an `R`, and nobody writes it while the store is borrowed like this.
+        // SAFETY: the cell holds an `R`. Only a `TargetsMut` view writes it through `&Store`, and the access rules
+        // keep such a view from coexisting with this borrow.
         self.link_cell(relation, source, target).map(|cell| unsafe { cell.as_ref() })
     }
 
-    /// If there is no such link, this lends the store back, so that the caller can find out why.
+    /// If there is no such link, the error is the store itself, so that the caller can borrow it to find out why.
     #[inline]
     pub(crate) fn link_mut<R: Relation>(&mut self, source: Entity, target: Entity) -> Result<&mut R, &Store> {
         let Some(relation) = self.relation_of::<R>() else { return Err(self) };
@@ -39,10 +41,11 @@ impl Store {
         Ok(unsafe { cell.as_mut() })
     }
 
-    /// Adds or overwrites a link, in place of the old one if the relation is exclusive, and then drops the value that it
-    /// displaces. Says whether it is new. Panics if an end is dead, or unless the relation's values are `R`s.
+    /// Adds a link or overwrites its value, and returns whether the link is new. In an exclusive relation it replaces
+    /// the source's old link. A displaced value is dropped last. Panics if an end is dead, or unless the relation's
+    /// values are `R`s.
     ///
-    /// It is for the caller to tell the hooks, and to check for a loop.
+    /// The caller must run the hooks, and check for a cycle.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn put_link<R: Relation>(
         &mut self,
@@ -52,12 +55,12 @@ impl Store {
         target: Entity,
     ) -> bool {
         assert!(self.relations[relation].pool.descriptor().stores::<R>());
-        // SAFETY: the relation's values are `R`s.
+        // SAFETY: the assertion checked that the relation's values are `R`s.
         unsafe { self.write_link(relation, (source, target), value, false) }.ok().expect(ALIVE)
     }
 
-    /// `put_link`, unless an end is dead, or the relation is unknown, has hooks or a watch, or forbids the link. Then
-    /// the value comes back.
+    /// The fast path of `put_link`. It changes nothing and returns the value if an end is dead, if the relation is not
+    /// registered or has hooks or a watch, or if the link would form a forbidden cycle.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn put_plain_link<'v, R: Relation>(
         &mut self,
@@ -66,12 +69,12 @@ impl Store {
         target: Entity,
     ) -> Option<Parcel<'v, R>> {
         let Some(relation) = self.relation_of::<R>() else { return Some(value) };
-        // SAFETY: it is the relation of `R`.
+        // SAFETY: the relation was found by the type `R`.
         unsafe { self.write_link(relation, (source, target), value, true) }.err()
     }
 
     /// # Safety
-    /// The relation's values are `R`s.
+    /// The relation's values must be `R`s.
     #[inline(always)]
     unsafe fn write_link<'v, R>(
         &mut self,
@@ -80,7 +83,8 @@ impl Store {
         value: Parcel<'v, R>,
         plain: bool,
     ) -> Result<bool, Parcel<'v, R>> {
-        // SAFETY: the cell is an `R`'s, and takes over the parcel's value, whose memory outlives this call.
+        // SAFETY: the caller guarantees that the cell is for an `R`. It gets the parcel's value before any user code
+        // runs. An old value is dropped in the parcel's memory, which outlives this call.
         unsafe {
             let Some(Connected { handle, is_new, occupied }) = self.connect(relation, source, target, plain) else {
                 return Err(value);
@@ -99,7 +103,7 @@ impl Store {
         }
     }
 
-    /// `put_link`, with the first staged value. Panics unless that is of the relation's type.
+    /// `put_link`, with the first staged value. Panics unless that value has the relation's type.
     pub(crate) fn commit_link(
         &mut self,
         staged: &mut Staged,
@@ -109,7 +113,8 @@ impl Store {
     ) -> bool {
         let value = staged.values()[0];
         assert!(value.identity == self.relations[relation].pool.descriptor().identity());
-        // SAFETY: the cell is of the value's type, and takes it over from the queue, whose memory outlives this call.
+        // SAFETY: the assertion checked the type. The cell takes the value over from `staged` before any user code
+        // runs. An old value is dropped in the staged memory, which outlives this call.
         unsafe {
             let Connected { handle, is_new, occupied } = self.connect(relation, source, target, false).expect(ALIVE);
             staged.forget_front(1);
@@ -126,8 +131,8 @@ impl Store {
         }
     }
 
-    /// Goes through an entity's links out in one relation, and stages a clone of the value of each whose target is
-    /// `wanted`, with its marked handles mapped. Returns false if the type cannot be cloned.
+    /// Stages a clone of the value of each outgoing link of `source` whose target is `wanted`, and applies `map` to the
+    /// entity handles in each clone. Returns false if a value cannot be cloned.
     #[inline(always)]
     pub(crate) fn stage_link_clones<E>(
         &self,
@@ -141,8 +146,7 @@ impl Store {
         };
         let (component, pool) = (record.column(Side::Out), &record.pool);
         for (handle, target) in record.lists(Side::Out).ends(list) {
-            // SAFETY: a living link has a value at its handle, which nobody writes while the store is borrowed like
-            // this.
+            // SAFETY: a link has a value at its handle, which nothing writes while `&self` is held.
             if wanted(target)? && !unsafe { staged.push_clone(component, pool.descriptor(), pool.cell(handle), map) } {
                 return Ok(false);
             }
@@ -151,15 +155,17 @@ impl Store {
     }
 }
 
-/// A source's targets with the value of each link, in link order. The item of [`Targets`](crate::Targets).
+/// An iterator over a source's links in link order, which yields each target with the link's value: `(Entity, &R)`. It
+/// is the item of the query term [`Targets`](crate::Targets).
 pub struct Links<'w, R>(Ends<'w>, &'w Pool, PhantomData<&'w R>);
 
-/// [`Links`], with values that can be written. The item of [`TargetsMut`](crate::TargetsMut).
+/// Like [`Links`], but yields `(Entity, &mut R)`. It is the item of the query term [`TargetsMut`](crate::TargetsMut).
 pub struct LinksMut<'w, R>(Ends<'w>, &'w Pool, PhantomData<&'w mut R>);
 
 impl<'w, R> Links<'w, R> {
     /// # Safety
-    /// They are a source's links in the relation of this pool of `R`s. For `'w`, nothing writes their values.
+    /// `ends` must be a source's links in the relation that owns `pool`, whose values must be `R`s. Nothing may write
+    /// those values during `'w`.
     #[inline]
     pub(crate) unsafe fn new(ends: Ends<'w>, pool: &'w Pool) -> Self {
         Links(ends, pool, PhantomData)
@@ -174,7 +180,7 @@ impl<R> Clone for Links<'_, R> {
 
 impl<'w, R> LinksMut<'w, R> {
     /// # Safety
-    /// As for `Links::new`, and nothing else reads those values either.
+    /// As for `Links::new`, and nothing else may read those values during `'w` either.
     #[inline]
     pub(crate) unsafe fn new(ends: Ends<'w>, pool: &'w Pool) -> Self {
         LinksMut(ends, pool, PhantomData)
@@ -220,11 +226,11 @@ macro_rules! link_iterator {
 }
 
 link_iterator!(<'w, R> Links: (Entity, &'w R), |this, (handle, target)| {
-    // SAFETY: the contract of `new`.
+    // SAFETY: the caller of `new` guaranteed that the handle has an `R`, which nothing writes during `'w`.
     (target, unsafe { this.1.typed_cell(handle).as_ref() })
 });
 
 link_iterator!(<'w, R> LinksMut: (Entity, &'w mut R), |this, (handle, target)| {
-    // SAFETY: the contract of `new`, and a list gives each of its links once.
+    // SAFETY: the caller of `new` guaranteed exclusive access to these `R`s, and a list yields each handle once.
     (target, unsafe { this.1.typed_cell(handle).as_mut() })
 });
