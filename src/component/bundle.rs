@@ -1,7 +1,8 @@
 //! Bundles: components that are inserted or removed together.
 //!
-//! A bundle only converts itself, in safe code, to a nested tuple of components. That happens before a row is touched,
-//! and the storage trusts nothing but the tuple's type.
+//! All that a `Bundle` implementation does is convert the value, in safe code, to a nested tuple of components: an
+//! `Unpacked`. The conversion runs before any row is touched, and the storage trusts only the tuple's type. So a wrong
+//! implementation cannot make the storage unsound.
 
 #![allow(unsafe_code)]
 
@@ -11,7 +12,9 @@ use super::traits::Component;
 use core::mem::{ManuallyDrop, MaybeUninit};
 use core::{any::TypeId, marker::PhantomData, ptr::NonNull};
 
-/// A component, a tuple of up to 16 bundles, or a struct of bundles with `#[derive(Bundle)]`.
+/// Components that are spawned, inserted or removed together.
+///
+/// A bundle is a single component, a tuple of up to 16 bundles, or a struct of bundles with `#[derive(Bundle)]`.
 ///
 /// ```
 /// # use transecs::prelude::*;
@@ -29,8 +32,9 @@ use core::{any::TypeId, marker::PhantomData, ptr::NonNull};
 /// assert!(world.has::<Mass>(e));
 /// ```
 ///
-/// Such a struct is taken apart, so it cannot implement `Drop`. Only the derive may implement this trait: its hidden item
-/// is not part of the API.
+/// A derived bundle cannot implement `Drop`, because its fields are moved out. A bundle that contains the same
+/// component type twice panics when it is inserted. Do not implement this trait by hand: its hidden method is not part
+/// of the API.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component or a bundle",
     label = "not a component or a bundle",
@@ -45,7 +49,7 @@ pub trait Bundle: Send + Sync + Sized + 'static {
     fn __unpack(self) -> impl Unpacked;
 }
 
-/// The type that `B` unpacks to, which has no name.
+/// Gives the type that `B` unpacks to, which cannot be written by name.
 #[inline(always)]
 pub(crate) fn unpacked<B: Bundle>() -> PhantomData<impl Unpacked> {
     #[inline(always)]
@@ -55,16 +59,18 @@ pub(crate) fn unpacked<B: Bundle>() -> PhantomData<impl Unpacked> {
     output(B::__unpack)
 }
 
-/// Takes a bundle's values one by one.
+/// Receives a bundle's values one by one, and moves each to its destination.
 pub trait Sink {
-    /// Takes over the value. Returns true if it has left one in its place, which the caller drops.
+    /// Takes ownership of the value. Returns true if the sink has swapped an old value into `*value`, which the caller
+    /// then owns and drops.
     ///
     /// # Safety
-    /// `T` must be the next of the types that the sink was made for, and the caller must give up the value.
+    /// `T` must be the next of the types that the sink was made for. `value` must point to a valid `T` and be valid for
+    /// writes, and the caller must not use or drop that `T` afterwards.
     unsafe fn put<T: Component>(&mut self, value: NonNull<T>) -> bool;
 }
 
-/// The one component that a bundle is.
+/// What the fast paths of insert and remove need to know about a bundle that is a single component.
 pub struct Sole {
     pub(crate) key: TypeId,
     pub(crate) maybe: bool,
@@ -72,44 +78,44 @@ pub struct Sole {
     pub(crate) indexed: bool,
 }
 
-/// A component, or a tuple of these to any depth.
+/// A bundle in the form that the storage takes: a component, or a nested tuple of components.
 ///
 /// # Safety
-/// `put` must give the sink one value of each type that `describe` lists, in that order, and run no other code.
-/// They must be `COUNT` in all.
-/// Each pointer must be derived from the one to the whole, and point at that value's field.
+/// - `describe` must list `COUNT` types.
+/// - `put` must give the sink one value of each of those types, in the same order, and must run no other code.
+/// - Each pointer that `put` gives the sink must be derived from `values`, and must point to that value's field.
 pub unsafe trait Unpacked: Send + Sync + Sized + 'static {
-    /// How many types it has.
+    /// The number of components.
     const COUNT: usize;
-    /// Set if it is just a component.
+    /// `Some` if this is a single component, and not a tuple.
     const SOLE: Option<Sole> = None;
 
-    /// Owns what the sink left in place of the values.
+    /// Owns the old values that the sink swapped in, and drops them when it is dropped.
     type Displaced;
 
-    /// Whether it is just a component that has ticks.
+    /// Whether this is a single component, and that component has change ticks.
     #[inline(always)]
     fn has_ticks() -> bool {
         false
     }
 
-    /// Lists the types.
+    /// Calls `each` with the descriptor of each component, in order.
     fn describe(each: &mut dyn FnMut(Descriptor));
 
     /// # Safety
-    /// The sink must expect these types next. The caller must give up the values, and keep their memory until it has
-    /// dropped the result.
+    /// The sink must expect these types next. `values` must point to a valid `Self` that the caller does not use or
+    /// drop afterwards, and its memory must stay allocated until the result has been dropped.
     unsafe fn put(values: NonNull<Self>, sink: &mut impl Sink) -> Self::Displaced;
 }
 
-/// A value that an insert has displaced, if there is one.
+/// The old value that an insert has replaced, if there was one. It lies where the new value was.
 pub struct Displaced<T>(Option<NonNull<T>>);
 
 impl<T> Drop for Displaced<T> {
     #[inline(always)]
     fn drop(&mut self) {
         if let Some(value) = self.0 {
-            // SAFETY: the sink left a value there, and the caller of `put` still keeps the memory.
+            // SAFETY: the sink swapped an old value in there, and the caller of `put` keeps that memory allocated.
             unsafe { value.drop_in_place() }
         }
     }
@@ -123,7 +129,7 @@ impl<T: Component> Bundle for T {
     }
 }
 
-// SAFETY: it lists one type, and puts one value of it.
+// SAFETY: `describe` lists only `T`, and `put` gives the sink the pointer to that one value.
 unsafe impl<T: Component> Unpacked for T {
     const COUNT: usize = 1;
     const SOLE: Option<Sole> =
@@ -142,7 +148,7 @@ unsafe impl<T: Component> Unpacked for T {
 
     #[inline(always)]
     unsafe fn put(value: NonNull<T>, sink: &mut impl Sink) -> Displaced<T> {
-        // SAFETY: the caller's sink expects a `T`, and the caller gives this one up.
+        // SAFETY: the caller guarantees that the sink expects a `T` next, and gives up this value.
         Displaced(unsafe { sink.put(value) }.then_some(value))
     }
 }
@@ -157,7 +163,7 @@ macro_rules! tuple_bundle {
             }
         }
 
-        // SAFETY: both methods visit the fields in order, and each field keeps the contract.
+        // SAFETY: `describe` and `put` both visit the fields in order, and each field's type is `Unpacked` itself.
         #[allow(unused_variables, unused_unsafe, clippy::unused_unit)]
         unsafe impl<$($T: Unpacked),*> Unpacked for ($($T,)*) {
             const COUNT: usize = 0 $(+ $T::COUNT)*;
@@ -170,7 +176,8 @@ macro_rules! tuple_bundle {
 
             #[inline(always)]
             unsafe fn put(values: NonNull<Self>, sink: &mut impl Sink) -> Self::Displaced {
-                // SAFETY: the caller's sink expects the fields' types, in this order, and the caller gives up each.
+                // SAFETY: the caller guarantees that the sink expects the fields' types in this order, and gives up
+                // every field.
                 unsafe { ($($T::put(NonNull::new_unchecked(&raw mut (*values.as_ptr()).$i), sink),)*) }
             }
         }
@@ -178,25 +185,27 @@ macro_rules! tuple_bundle {
 }
 crate::base::for_tuples!(tuple_bundle);
 
-/// Owns values that stay in a caller's frame. A debug build copies an argument at each call, so passing a large value
-/// itself down to its row would overflow the stack.
+/// An owning pointer to a value that stays in the caller's stack frame.
+///
+/// A debug build copies an argument at each call, so passing a large value all the way down to its row would overflow
+/// the stack.
 pub(crate) struct Parcel<'a, V>(&'a mut MaybeUninit<V>);
 
 impl<'a, V> Parcel<'a, V> {
     #[inline]
     pub(crate) fn new(room: &'a mut MaybeUninit<V>, values: V) -> Self {
-        // SAFETY: `room` is valid for a write, and holds nothing to drop.
+        // SAFETY: `room` is an exclusive reference, so it is valid for a write.
         unsafe { room.as_mut_ptr().write(values) };
         Parcel(room)
     }
 
     #[inline(always)]
     pub(crate) fn get(&self) -> &V {
-        // SAFETY: `new` wrote the values, and they are still this parcel's.
+        // SAFETY: `new` initialised the value, and only `into_raw` and `drop`, which end `self`, take it away.
         unsafe { self.0.assume_init_ref() }
     }
 
-    /// Gives up the values. Their memory stays for `'a`.
+    /// Passes ownership of the value to the caller. Its memory stays valid for `'a`.
     #[inline(always)]
     pub(crate) fn into_raw(self) -> NonNull<V> {
         NonNull::from_mut(&mut *ManuallyDrop::new(self).0).cast()
@@ -204,13 +213,14 @@ impl<'a, V> Parcel<'a, V> {
 }
 
 impl<U: Unpacked> Parcel<'_, U> {
-    /// Gives the sink every value, and then drops those that they displaced.
+    /// Gives the sink every value, and then drops the old values that they replaced.
     ///
     /// # Safety
-    /// The sink must expect the types of `U`, and be done with its change once it has had them.
+    /// The sink must expect the types of `U`. Its change to the store must be complete once it has received the last
+    /// value, because dropping the old values runs user code.
     #[inline(always)]
     pub(crate) unsafe fn put(self, sink: &mut impl Sink) {
-        // SAFETY: the parcel gives up its values, and their memory outlives this call.
+        // SAFETY: `into_raw` gives up the values, whose memory outlives this call. The caller vouches for the sink.
         drop(unsafe { U::put(self.into_raw(), sink) });
     }
 }
@@ -218,7 +228,7 @@ impl<U: Unpacked> Parcel<'_, U> {
 impl<V> Drop for Parcel<'_, V> {
     #[inline]
     fn drop(&mut self) {
-        // SAFETY: `new` wrote the values, and `into_raw` does not let this run.
+        // SAFETY: `new` initialised the value, and `into_raw` prevents this drop when it gives the value away.
         unsafe { self.0.assume_init_drop() }
     }
 }

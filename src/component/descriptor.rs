@@ -1,8 +1,8 @@
-//! What the storage knows of a type once the type is erased.
+//! `Descriptor`: all that the storage knows about a type once it is erased.
 //!
-//! Every function in a `Descriptor` is for the type that `value_type` names, and `layout` is that type's. Only this file
-//! can make one, so the storage can trust any that it is given. A byte component has no Rust type: its descriptor names
-//! `Bytes`, has a layout of its own, and has no functions.
+//! A descriptor's `layout` and all its functions belong to the type that `value_type` names. Only this file can make a
+//! descriptor, so the storage can trust any that it is given. A byte component has no Rust type: its descriptor names
+//! the placeholder `Bytes`, has the layout that the user gave, and has no drop or clone function.
 
 #![allow(unsafe_code)]
 
@@ -15,26 +15,29 @@ use alloc::{boxed::Box, vec::Vec};
 use core::any::{Any, TypeId, type_name};
 use core::{alloc::Layout, mem, ops::Deref, ptr::NonNull};
 
-/// A maybe value of more bytes than this is kept in a pool, and its column holds handles.
-const MOST_IN_A_CELL: usize = 64;
+/// A maybe component's value that is larger than this is kept in a pool, and its column holds handles into the pool.
+const MAX_INLINE_SIZE: usize = 64;
 
-/// Drops so many consecutive values.
+/// Drops consecutive values. The pointer must lead to that number of valid values, which the caller gives up.
 pub(crate) type DropFn = unsafe fn(NonNull<u8>, usize);
-/// Clones so many consecutive values into vacant memory. If a clone panics, that memory is vacant again.
+/// Clones consecutive values. `from` must point to that number of valid values, and `to` to separate, uninitialised
+/// room for as many. If a clone panics, the earlier clones are dropped, so `to` is uninitialised again.
 pub(crate) type CloneFn = unsafe fn(from: NonNull<u8>, to: NonNull<u8>, usize);
-/// Replaces each handle that is marked in one value. If it panics, the value is still whole.
+/// Maps the marked entity handles in one value, to which the caller must have exclusive access. The value stays valid
+/// if this panics.
 pub(crate) type MapFn = unsafe fn(NonNull<u8>, &mut dyn FnMut(Entity) -> Entity);
-/// Writes one new value into vacant memory.
+/// Writes one new value. The pointer must lead to uninitialised room for it.
 pub(crate) type MakeFn = unsafe fn(NonNull<u8>);
 
-/// Makes an empty index, whose type this folder cannot name. No unsafe code relies on what it gives.
+/// Makes an empty index. The result is `dyn Any` because the index's type belongs to a later folder. No unsafe code
+/// relies on it.
 pub type NewIndex = fn() -> Box<dyn Any>;
 
-/// How a component's columns are laid out. Typed code has these as constants.
+/// How a component's columns are laid out. In code that knows the component's type, these are compile-time constants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Storage {
     pub(crate) maybe: bool,
-    /// Whether it has ticks.
+    /// Whether the columns have change ticks.
     pub(crate) tracked: bool,
     pub(crate) pooled: bool,
 }
@@ -45,7 +48,7 @@ impl Storage {
         Storage { maybe: T::MAYBE, tracked: has_ticks::<T>(), pooled: is_pooled::<T>() }
     }
 
-    /// Whether a column is nothing but a value for each row.
+    /// Whether a column is a plain array of values, without presence bits or ticks.
     #[inline]
     pub(crate) fn is_dense(self) -> bool {
         !self.maybe && !self.tracked
@@ -54,14 +57,15 @@ impl Storage {
 
 #[inline(always)]
 pub(crate) const fn is_pooled<T: Component>() -> bool {
-    T::MAYBE && size_of::<T>() > MOST_IN_A_CELL
+    T::MAYBE && size_of::<T>() > MAX_INLINE_SIZE
 }
 
-/// Stands for the type of every byte component, each byte of whose values is initialised. No typed call can reach one,
-/// since no value has this type and no user can name it.
+/// The placeholder value type of every byte component. Every byte of such a component's values is initialised. No typed
+/// call can reach those values, because this type has no values and users cannot name it.
 pub(crate) enum Bytes {}
 
-/// Two descriptors with the same identity can hold each other's values, and reuse each other's memory.
+/// A value type with its layout. Two components with the same identity can hold each other's values, and reuse each
+/// other's memory. The layout is what tells byte components apart.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Identity(TypeId, Layout);
 
@@ -72,11 +76,12 @@ impl Identity {
     }
 }
 
-/// An erased type of values: those of a component, a key, a tag or a relation's links.
+/// A type-erased description of the values of a component, a key, a tag or a relation's links.
 #[derive(Clone, Copy)]
 pub struct Descriptor(Facts);
 
-/// What a `Descriptor` says. The fields that moves and lookups read come first.
+/// The fields of a `Descriptor`, which other files can read but not change. Those that moves and lookups use come
+/// first.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Facts {
@@ -84,17 +89,18 @@ pub struct Facts {
     pub(crate) layout: Layout,
     pub(crate) drop: Option<DropFn>,
     pub(crate) storage: Storage,
-    /// Whether a copy of a value's bytes is a clone of it.
+    /// Whether a value can be cloned by copying its bytes.
     pub(crate) bitwise: bool,
-    /// Whether images, saves and copies leave the values out. Only a maybe component's can be.
+    /// Whether snapshots, saves and copies leave the values out. Only a maybe component can be transient.
     pub(crate) transient: bool,
     /// Whether a value may be written in place.
     pub(crate) mutable: bool,
-    /// Makes this again, if all of it is what the type's `Component` implementation says.
+    /// The function that made this descriptor, if it comes straight from a `Component` implementation.
     pub(crate) of_component: Option<fn() -> Descriptor>,
     pub(crate) clone: Option<CloneFn>,
     pub(crate) map: Option<MapFn>,
-    /// Makes and forgets a value of a zero-sized type, so that a row can own it.
+    /// For a zero-sized type that can be added without a value: constructs one and forgets it, so that a row can own
+    /// it.
     pub(crate) unit: Option<fn()>,
     pub(crate) requires: fn(&mut Requirements),
     pub(crate) new_index: Option<NewIndex>,
@@ -110,18 +116,18 @@ impl Deref for Descriptor {
     }
 }
 
-/// The facts of a type whose trait has `CLONE`, `UNIT` and `MAP_ENTITIES`.
+/// Builds the fields that come from `CLONE`, `UNIT` and `MAP_ENTITIES`, which both `Component` and `Relation` have.
 macro_rules! facts_of {
     ($T:ident) => {{
         let Cloning { clone, bitwise } = $T::CLONE;
         let clone_with: CloneFn = |from, to, count| {
-            // SAFETY: the contract of `CloneFn`.
+            // SAFETY: the caller of a `CloneFn` must pass values of this type, and separate room for their clones.
             unsafe { clone_values(from, to, count, $T::CLONE.clone.expect("only stored if there is one")) }
         };
         let unit: fn() = || mem::forget($T::UNIT.map(|make| make()));
         let unit = ($T::UNIT.is_some() && size_of::<$T>() == 0).then_some(unit);
         let map_with: MapFn = |value, map| {
-            // SAFETY: the contract of `MapFn`: the caller has a value of this type to itself.
+            // SAFETY: the caller of a `MapFn` must have exclusive access to a value of this type.
             $T::MAP_ENTITIES.expect("only stored if there is one")(unsafe { value.cast().as_mut() }, map)
         };
         let (clone, map) = (clone.map(|_| clone_with), $T::MAP_ENTITIES.map(|_| map_with));
@@ -151,12 +157,12 @@ impl Descriptor {
 
     /// For a type that is stored without being a `Component`.
     pub(crate) fn of_value<V: Clone + Send + Sync + 'static>() -> Descriptor {
-        // SAFETY: the contract of `CloneFn`.
+        // SAFETY: the caller of a `CloneFn` must pass values of this type, and separate room for their clones.
         let clone: CloneFn = |from, to, count| unsafe { clone_values(from, to, count, V::clone) };
         Descriptor(Facts { clone: Some(clone), ..Facts::bare::<V>() })
     }
 
-    /// For a key.
+    /// For a key, which is a run-time component with values of a Rust type.
     pub(crate) fn of_key<V: Clone + Send + Sync + 'static>(options: KeyOptions) -> Descriptor {
         Descriptor(Descriptor::of_value::<V>().0.stored_with(options))
     }
@@ -172,12 +178,12 @@ impl Descriptor {
         Descriptor(Facts { unit: Some(|| ()), ..*Descriptor::of_plain::<()>() })
     }
 
-    /// `of_value`, for plain data.
+    /// Like `of_value`, for a `Copy` type, whose values are then cloned as bytes.
     pub(crate) fn of_plain<V: Copy + Send + Sync + 'static>() -> Descriptor {
         Descriptor(Facts { bitwise: true, ..*Descriptor::of_value::<V>() })
     }
 
-    /// For a maybe column of plain data that the storage keeps for itself.
+    /// For a maybe component of `Copy` data that the storage uses internally.
     pub(crate) fn of_private<V: Copy + Send + Sync + 'static>(name: &'static str) -> Descriptor {
         let storage = Storage { maybe: true, tracked: false, pooled: false };
         Descriptor(Facts { storage, name, ..*Descriptor::of_plain::<V>() })
@@ -188,7 +194,8 @@ impl Descriptor {
         Identity(self.value_type, self.layout)
     }
 
-    /// Whether two components could trade columns.
+    /// Whether two components have the same value type and storage, so that a column of one can become a column of the
+    /// other.
     pub(crate) fn is_stored_like(&self, other: &Descriptor) -> bool {
         self.identity() == other.identity() && self.storage == other.storage
     }
@@ -199,13 +206,13 @@ impl Descriptor {
         self.value_type == TypeId::of::<V>()
     }
 
-    /// Whether it is a byte component's.
+    /// Whether this describes a byte component.
     #[inline(always)]
     pub(crate) fn is_bytes(&self) -> bool {
         self.stores::<Bytes>()
     }
 
-    /// Whether it has ticks that stand for writes. Those of `Disabled` do not.
+    /// Whether writes are tracked. `Disabled` has ticks too, but they record when the entity was disabled.
     #[inline]
     pub(crate) fn is_tracked(&self) -> bool {
         self.storage.tracked && !self.stores::<Disabled>()
@@ -221,13 +228,14 @@ impl Descriptor {
         self.clone.is_some() || self.bitwise
     }
 
-    /// Clones so many consecutive values. If a clone panics, `to` is vacant again. Panics if the type cannot be cloned.
+    /// Clones `count` consecutive values. If a clone panics, `to` is uninitialised again. Panics unless `can_clone`.
     ///
     /// # Safety
-    /// `from` must point at so many values of this type, and `to` at separate, vacant room for as many.
+    /// `from` must point to `count` valid values of this type, and `to` to separate, uninitialised room for as many.
     #[inline(always)]
     pub(crate) unsafe fn clone_values(&self, from: NonNull<u8>, to: NonNull<u8>, count: usize) {
-        // SAFETY: passed on from the caller, and the bytes of a bitwise value are a clone of it.
+        // SAFETY: the caller vouches for both pointers, and `bitwise` is set only for types that can be copied as
+        // bytes.
         unsafe {
             match self.clone {
                 Some(clone) => clone(from, to, count),
@@ -237,7 +245,7 @@ impl Descriptor {
         }
     }
 
-    /// Every component that comes with this one, directly or through another.
+    /// Lists every component that this one requires, directly or through another.
     pub(crate) fn requirements(&self) -> Vec<Requirement> {
         let mut requirements = Requirements(Vec::new());
         (self.requires)(&mut requirements);
@@ -246,12 +254,14 @@ impl Descriptor {
 }
 
 impl Facts {
+    /// Applies a run-time component's options.
     fn stored_with(self, KeyOptions { maybe, tracked }: KeyOptions) -> Facts {
-        Facts { storage: Storage { maybe, tracked, pooled: maybe && self.layout.size() > MOST_IN_A_CELL }, ..self }
+        Facts { storage: Storage { maybe, tracked, pooled: maybe && self.layout.size() > MAX_INLINE_SIZE }, ..self }
     }
 
+    /// The fields of a `T` that can only be moved and dropped.
     fn bare<T: Send + Sync + 'static>() -> Facts {
-        // SAFETY: the contract of `DropFn`.
+        // SAFETY: the caller of a `DropFn` must give up `count` valid values of this type.
         let drop: DropFn =
             |first, count| unsafe { NonNull::slice_from_raw_parts(first.cast::<T>(), count).drop_in_place() };
         Facts {
@@ -274,13 +284,13 @@ impl Facts {
 }
 
 /// # Safety
-/// `from` points at `count` values of `T`, and `to` at separate, vacant room for as many.
+/// `from` must point to `count` valid values of `T`, and `to` to separate, uninitialised room for as many.
 #[inline(always)]
 unsafe fn clone_values<T>(from: NonNull<u8>, to: NonNull<u8>, count: usize, clone: impl Fn(&T) -> T) {
     struct Written<T>(NonNull<T>, usize);
     impl<T> Drop for Written<T> {
         fn drop(&mut self) {
-            // SAFETY: so many clones were written there, and nothing else owns them yet.
+            // SAFETY: the loop below has written `self.1` clones there, and nothing else owns them yet.
             unsafe { NonNull::slice_from_raw_parts(self.0, self.1).drop_in_place() }
         }
     }
@@ -293,7 +303,7 @@ unsafe fn clone_values<T>(from: NonNull<u8>, to: NonNull<u8>, count: usize, clon
     mem::forget(written);
 }
 
-/// A component that comes with another, and how to make its value.
+/// A required component, with the function that makes its default value.
 #[derive(Clone, Copy)]
 pub(crate) struct Requirement(Descriptor, MakeFn);
 
@@ -302,20 +312,41 @@ impl Requirement {
         &self.0
     }
 
-    /// It writes a value of the descriptor's type.
+    /// The function that writes a default value of the descriptor's type.
     pub(crate) fn make(&self) -> MakeFn {
         self.1
     }
 }
 
-/// The components that come with another. See [`Component::requires`].
+/// Collects the components that another component requires, in a hand-written [`Component::requires`].
+///
+/// ```
+/// use transecs::{ReadWrite, Requirements, prelude::*};
+///
+/// #[derive(Component, Default)]
+/// struct Position(f32, f32);
+/// struct Player;
+///
+/// impl Component for Player {
+///     type Mode = ReadWrite;
+///
+///     fn requires(requirements: &mut Requirements) {
+///         requirements.add::<Position>();
+///     }
+/// }
+///
+/// let mut world = World::new();
+/// let player = world.spawn(Player);
+/// assert!(world.has::<Position>(player));
+/// ```
 pub struct Requirements(pub(crate) Vec<Requirement>);
 
 impl Requirements {
-    /// Inserts `T::default()` along with the component, if the entity has no `T`.
+    /// Requires `T`: inserting the component also inserts `T::default()` if the entity has no `T`. What `T` requires is
+    /// added too.
     pub fn add<T: Component + Default>(&mut self) {
         if self.0.iter().all(|known| !known.0.stores::<T>()) {
-            // SAFETY: the contract of `MakeFn`.
+            // SAFETY: the caller of a `MakeFn` must pass room for a value of the descriptor's type, which is `T`.
             self.0.push(Requirement(Descriptor::of::<T>(), |to| unsafe { to.cast::<T>().write(T::default()) }));
             T::requires(self);
         }

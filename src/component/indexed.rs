@@ -1,4 +1,4 @@
-//! The bound of the components that can be found by value.
+//! `Indexed`, the trait of components that can be looked up by value.
 
 use super::mode::ReadOnlyMode;
 use super::traits::Component;
@@ -22,18 +22,21 @@ use core::hash::Hash;
 /// assert_eq!(only(&world, &NetworkId(7)), Some(player));
 /// ```
 ///
-/// `indexed` implies `immutable`, so a value changes only by `insert`. As in a `HashMap`, equal values must hash alike,
-/// and neither may change behind a shared reference; otherwise `find` gives wrong answers, and nothing worse happens.
-/// If `Hash`, `Eq` or `Clone` panics in an insert, the value may be in place though its hooks have not run. `find`
-/// still has it.
+/// `indexed` implies `immutable`, so a value changes only by `insert`. (That is all that the bound on `Mode` says.)
 ///
-/// Only the derive may implement this: its hidden item is not part of the API.
+/// As in a `HashMap`, equal values must have equal hashes, and a value's hash and equality must not change through
+/// interior mutability. Otherwise `find` gives wrong answers, though never undefined behaviour.
+///
+/// If `Hash`, `Eq` or `Clone` panics during an insert, the value may have been stored without its hooks having run.
+/// `find` still finds it.
+///
+/// Do not implement this trait by hand: its hidden item is not part of the API.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an indexed component",
     label = "has no index",
     note = "add `#[component(indexed)]` to `{Self}`, and derive `Clone`, `PartialEq`, `Eq` and `Hash`"
 )]
-// No view can write it, which is what lets `Index` compare values while systems run.
+// The bound on `Mode` means that no view can write the values, so `Index` can safely read them while other systems run.
 pub trait Indexed: Component<Mode: ReadOnlyMode> + Clone + Eq + Hash {
     #[doc(hidden)]
     const __DERIVED: ();

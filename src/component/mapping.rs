@@ -1,4 +1,5 @@
-//! Finding the entity handles inside a value, so that they can follow the entities that are copied or moved with it.
+//! `MapEntities`: finds the entity handles inside a value, so that they can be updated when entities are copied or
+//! moved.
 
 use crate::base::handle::Entity;
 use alloc::collections::{BTreeMap, BTreeSet, VecDeque};
@@ -7,9 +8,9 @@ use core::mem;
 
 /// A value that holds entity handles.
 ///
-/// When entities are copied or moved together, the fields that are marked `#[component(entities)]` or
-/// `#[relation(entities)]` are made to lead to the new entities. Such a field needs this trait, which [`Entity`] and
-/// the usual containers have. A map's keys and values both count, so both need it.
+/// When a group of entities is copied or moved, the handles in fields marked `#[component(entities)]` or
+/// `#[relation(entities)]` are updated to refer to the new entities. The type of such a field must implement this
+/// trait, as [`Entity`] and the standard containers do. In a map, both the keys and the values must implement it.
 ///
 /// ```
 /// use transecs::{MapEntities, prelude::*};
@@ -25,16 +26,27 @@ use core::mem;
 ///
 /// #[derive(Component, Clone)]
 /// struct Aggro(#[component(entities)] Vec<Threat>);
+///
+/// let mut world = World::new();
+/// let camp = world.spawn(());
+/// let guard = world.spawn_child(camp, Aggro(vec![Threat { enemy: camp, level: 1.0 }]))?;
+///
+/// let copy = world.clone_tree(camp)?;
+/// let new_guard = world.children(copy).next().unwrap();
+/// assert_eq!(world.get::<Aggro>(guard)?.0[0].enemy, camp);
+/// assert_eq!(world.get::<Aggro>(new_guard)?.0[0].enemy, copy);
+/// # Ok::<(), transecs::Error>(())
 /// ```
 ///
-/// With `entities` among the options of the whole type, the derive uses the type's own implementation.
+/// If the `entities` option is on the whole type instead of on a field, the derive uses the type's own implementation
+/// of this trait.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is marked as `entities`, but does not implement `MapEntities`",
     label = "its handles cannot be found",
     note = "`Entity` and containers of it have the trait; implement it for a type of your own"
 )]
 pub trait MapEntities {
-    /// Replaces each handle with what `map` gives for it.
+    /// Replaces each handle in `self` with the result of calling `map` on it.
     fn map_entities(&mut self, map: &mut dyn FnMut(Entity) -> Entity);
 }
 
@@ -62,7 +74,7 @@ macro_rules! in_place {
 }
 in_place! { [] Option<T>; [] [T]; [const N: usize] [T; N]; [] Vec<T>; [] VecDeque<T>; }
 
-/// For containers whose shape depends on their items. Items that become equal are merged.
+/// For sets and maps, which must be rebuilt when their items change. Items that become equal are merged.
 macro_rules! rebuilt {
     ($([$($generics:tt)*] $type:ty;)*) => {$(
         impl<$($generics)*> MapEntities for $type {
@@ -100,7 +112,7 @@ macro_rules! tuple {
 }
 crate::base::for_tuples!(tuple);
 
-/// Plain data has no handles. It has the trait so that it can stand beside one, as in `Vec<(Entity, f32)>`.
+/// For types that hold no handles, so that they can be in a container with one, as in `Vec<(Entity, f32)>`.
 macro_rules! plain {
     ($($type:ty)*) => {$(
         impl MapEntities for $type {

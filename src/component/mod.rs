@@ -1,4 +1,5 @@
-//! What a Rust type must say to be stored: the traits, and their erased form.
+//! The traits that a Rust type implements to be stored in a world, and the type-erased descriptor that the storage
+//! works with.
 
 pub(crate) mod bundle;
 pub(crate) mod cloning;

@@ -1,15 +1,25 @@
-//! What can be chosen about a component that is defined at run time.
+//! The options of a component that is defined at run time, and the limits on a byte component's layout.
 
 use crate::base::error::{Result, error};
 use core::{alloc::Layout, fmt};
 
-/// The most bytes in one value of a byte component, and its strictest alignment.
+/// The largest size and the largest alignment of a byte component's value.
 pub(crate) const MAX_SIZE: usize = 64 * 1024;
 pub(crate) const MAX_ALIGN: usize = 4096;
 
 /// How a run-time component is stored. See [`World::define_with`](crate::World::define_with).
 ///
 /// Each option means what it does on a [`Component`](trait@crate::Component).
+///
+/// ```
+/// # use transecs::{KeyOptions, prelude::*};
+/// let mut world = World::new();
+/// let heat = world.define_with::<f32>("heat", KeyOptions::new().maybe().tracked())?;
+/// let forge = world.spawn(());
+/// world.set_key(forge, heat, 900.0)?;
+/// assert_eq!(*world.get_key(forge, heat)?, 900.0);
+/// # Ok::<(), transecs::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct KeyOptions {
     pub(crate) maybe: bool,
@@ -17,7 +27,7 @@ pub struct KeyOptions {
 }
 
 impl KeyOptions {
-    /// No options: what [`World::define`](crate::World::define) uses.
+    /// No options, as for a component from [`World::define`](crate::World::define).
     pub const fn new() -> KeyOptions {
         KeyOptions { maybe: false, tracked: false }
     }
@@ -35,7 +45,7 @@ impl KeyOptions {
         KeyOptions { tracked: true, ..self }
     }
 
-    /// As a message shows them.
+    /// Describes the options, for an error message.
     pub(crate) fn words(self) -> &'static str {
         match (self.maybe, self.tracked) {
             (true, true) => "maybe and tracked",
@@ -46,12 +56,13 @@ impl KeyOptions {
     }
 }
 
-/// The layout of a byte component's values. It is within the limits, and has no padding between values.
+/// The layout of a byte component's values. Its size and alignment are within the limits, and the size is a nonzero
+/// multiple of the alignment, so a column has no padding between values.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct ByteLayout(Layout);
 
 impl ByteLayout {
-    /// `name` is the component's, for the error.
+    /// Checks a size and an alignment. `name` is the component's name, for the error message.
     pub(crate) fn new(name: &str, size: u64, align: u64) -> Result<ByteLayout> {
         let refuse = |rule: fmt::Arguments<'_>| {
             let what = format_args!("the byte component `{name}` cannot have size {size} and alignment {align}");

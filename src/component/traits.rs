@@ -1,11 +1,15 @@
-//! `Component` and `Relation`. Both are safe to implement: no choice of their items can break the storage.
+//! The `Component` and `Relation` traits, and the built-in `Disabled` and `ChildOf`.
+//!
+//! Both traits are safe to implement: no value of their items can make the storage unsound.
 
 use super::cloning::Cloning;
 use super::descriptor::{NewIndex, Requirements};
 use super::mode::{Mode, ReadWrite};
 use crate::base::handle::Entity;
 
-/// A type whose values entities can hold, one each.
+/// Data that an entity can hold. An entity has at most one value of each component type.
+///
+/// Derive it, and choose any options with `#[component(..)]`:
 ///
 /// ```
 /// # use transecs::prelude::*;
@@ -15,20 +19,27 @@ use crate::base::handle::Entity;
 /// #[derive(Component)]
 /// #[component(maybe, tracked, requires(Position))]
 /// struct OnFire(f32);
+///
+/// let mut world = World::new();
+/// let barn = world.spawn(OnFire(0.5));
+/// assert_eq!(world.get::<OnFire>(barn)?.0, 0.5);
+/// assert!(world.has::<Position>(barn));
+/// # Ok::<(), transecs::Error>(())
 /// ```
 ///
 /// | Option | Effect |
 /// |---|---|
-/// | `maybe` | Inserting and removing flip a presence bit instead of moving the entity. |
-/// | `transient` | Is [in no snapshot, save or copy](Component::TRANSIENT). Implies `maybe`. Excludes `requires`. |
-/// | `tracked` | Keeps change ticks, for [`Added`](crate::Added) and [`Changed`](crate::Changed). |
-/// | `immutable` | Changes only by `insert`, so hooks see every change. |
-/// | `indexed` | Keeps an index from values to entities, and implies `immutable`. See [`Indexed`](crate::Indexed). |
-/// | `requires(A, B)` | Inserting it also inserts the `Default` of whichever of these is missing. |
-/// | `entities` | On a field: its handles follow copies and moves. See [`MapEntities`](crate::MapEntities). |
-/// | `clone` | Says that a generic type is `Clone`. For other types the derive finds out. |
+/// | `maybe` | Inserting or removing it flips a presence bit, instead of moving the entity to another table. |
+/// | `transient` | [Snapshots, saves and copies leave it out](Component::TRANSIENT). Implies `maybe`, and cannot be combined with `requires`. |
+/// | `tracked` | Records when each value was added and changed, for [`Added`](crate::Added) and [`Changed`](crate::Changed). |
+/// | `immutable` | A value can be changed only by `insert`, so hooks see every change. |
+/// | `indexed` | Lets you find entities by their value. Implies `immutable`. See [`Indexed`](crate::Indexed). |
+/// | `requires(A, B)` | Inserting it also inserts the `Default` of each of these that the entity lacks. |
+/// | `entities` | Marks a field that holds entity handles, so that copies and moves update them. See [`MapEntities`](crate::MapEntities). |
+/// | `clone` | Declares that a generic type is `Clone`. For other types, the derive detects that. |
 ///
-/// By hand it takes one line:
+/// To implement it by hand, give a [`Mode`]. The other items have defaults. Set [`CLONE`](Component::CLONE) too if the
+/// type is to be in snapshots.
 ///
 /// ```
 /// struct Mass(f32);
@@ -45,17 +56,20 @@ pub trait Component: Send + Sync + Sized + 'static {
     /// Whether values can be written in place, and whether writes are tracked.
     type Mode: Mode;
 
-    /// Whether each row has a presence bit. This changes what a program costs, never what it means.
+    /// Whether each row has a presence bit for it, so that inserting or removing it does not move the entity. This
+    /// changes only what calls cost, and not what they mean.
     const MAYBE: bool = false;
 
-    /// Whether snapshots, checkpoints, saves, checksums and copies leave it out. It suits what only this machine has,
-    /// such as a sprite: it need not be `Clone`, and having it changes no id and no order.
+    /// Whether snapshots, checkpoints, saves, checksums and copies leave it out. Use this for data that only the local
+    /// machine has, such as a sprite. The type need not be `Clone`, and adding it to an entity changes no entity id and
+    /// no iteration order.
     ///
-    /// Such a component must be `MAYBE`, or it does not compile. It must require nothing, or a world panics when it
-    /// first meets it. If another component requires it, copies and loads give that one's holders the default.
+    /// A transient component must also be `MAYBE`, or it does not compile. It must not require other components, or a
+    /// world panics when it first uses the type. Another component may require it: copies and loads then give the
+    /// default value to each entity that has that component.
     const TRANSIENT: bool = false;
 
-    /// How snapshots and `clone_entity` copy a value.
+    /// How snapshots and `clone_entity` copy a value. With the default, they return an error if they meet one.
     const CLONE: Cloning<Self> = Cloning::NONE;
 
     /// Makes the value of a zero-sized type, for [`World::add_id`](crate::World::add_id).
@@ -64,17 +78,19 @@ pub trait Component: Send + Sync + Sized + 'static {
     /// Finds the handles in a value, as [`MapEntities`](crate::MapEntities) does. The derive's `entities` sets it.
     const MAP_ENTITIES: Option<fn(&mut Self, &mut dyn FnMut(Entity) -> Entity)> = None;
 
-    /// Set by the derive of an indexed component. It is not part of the API.
+    /// Makes the index of an indexed component. Only the derive sets it, and it is not part of the API.
     #[doc(hidden)]
     const __INDEX: Option<NewIndex> = None;
 
-    /// Lists the components that must come with this one.
+    /// Lists the components that are inserted along with this one. The derive's `requires(..)` implements it.
     fn requires(requirements: &mut Requirements) {
         let _ = requirements;
     }
 }
 
 /// A kind of link from a source entity to a target entity. Each link holds a value of this type.
+///
+/// Derive it, and choose any options with `#[relation(..)]`:
 ///
 /// ```
 /// # use transecs::prelude::*;
@@ -84,7 +100,26 @@ pub trait Component: Send + Sync + Sized + 'static {
 /// #[derive(Relation)]
 /// #[relation(exclusive, acyclic, despawn_sources)]
 /// struct CarriedBy;
+///
+/// let mut world = World::new();
+/// let (knight, sword) = (world.spawn(()), world.spawn(()));
+/// world.relate(knight, Likes(0.9), sword)?;
+/// world.relate(sword, CarriedBy, knight)?;
+/// assert!(world.targets::<Likes>(knight).eq([sword]));
+///
+/// world.despawn(knight)?;
+/// assert!(!world.contains(sword));
+/// # Ok::<(), transecs::Error>(())
 /// ```
+///
+/// | Option | Effect |
+/// |---|---|
+/// | `exclusive` | A source has at most one target. A link to a new target replaces the old link. |
+/// | `acyclic` | A link that would form a cycle is an error. |
+/// | `despawn_sources` | Despawning a target also despawns its sources. |
+/// | `entities`, `clone` | The same as on a [`Component`]. |
+///
+/// [`ChildOf`] is the built-in relation for hierarchies.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a relation",
     label = "not a relation",
@@ -94,13 +129,13 @@ pub trait Relation: Send + Sync + Sized + 'static {
     /// Whether a source has at most one target, so that a new one replaces the old.
     const EXCLUSIVE: bool = false;
 
-    /// Whether a link that would close a loop is refused.
+    /// Whether a link that would form a cycle is refused.
     const ACYCLIC: bool = false;
 
     /// Whether despawning a target despawns its sources.
     const DESPAWN_SOURCES: bool = false;
 
-    /// How snapshots and `clone_entity` copy a link's value.
+    /// How snapshots and `clone_entity` copy a link's value. With the default, they return an error if they meet one.
     const CLONE: Cloning<Self> = Cloning::NONE;
 
     /// Makes the value of a zero-sized type, for [`World::add_id`](crate::World::add_id).
@@ -111,6 +146,14 @@ pub trait Relation: Send + Sync + Sized + 'static {
 }
 
 /// Hides its entity from every query that does not name `Disabled`.
+///
+/// ```
+/// # use transecs::{Disabled, prelude::*};
+/// let mut world = World::new();
+/// world.spawn(Disabled);
+/// assert_eq!(Query::<Entity>::new().iter(&world).count(), 0);
+/// assert_eq!(Query::<Entity, With<Disabled>>::new().iter(&world).count(), 1);
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Disabled;
 
@@ -121,6 +164,15 @@ impl Component for Disabled {
 }
 
 /// The built-in hierarchy: a link from a child to its one parent. Despawning a parent despawns its children.
+///
+/// ```
+/// # use transecs::prelude::*;
+/// let mut world = World::new();
+/// let (ship, turret) = (world.spawn(()), world.spawn(()));
+/// world.relate(turret, ChildOf, ship)?;
+/// assert_eq!(world.parent(turret), Some(ship));
+/// # Ok::<(), transecs::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ChildOf;
 
