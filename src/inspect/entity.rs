@@ -2,80 +2,64 @@
 //!
 //! Components and relations are sorted by name, and the links of one relation keep their order.
 
-use super::names::{note, noted, printable};
-use crate::base::{error::Result, handle::Entity};
+use super::names::{note, printable, with_note};
+use super::sorted;
+use crate::base::handle::Entity;
 use crate::store::Store;
 use crate::store::record::Side;
-use crate::world::World;
 use alloc::{format, string::String, string::ToString, vec::Vec};
 use core::fmt;
 
-/// What one entity had at one moment. See [`World::inspect`].
+/// The components and links that one entity had when [`World::inspect`](crate::World::inspect) was called.
 ///
-/// Print it with `{}`, which escapes unprintable characters in names. That form is for people, and may change.
+/// Print it with `{}`, which escapes unprintable characters in names. The printed form is for people to read, and may
+/// change between releases.
 #[derive(Clone, Debug)]
 pub struct Inspection {
     entity: End,
-    /// Names and notes.
+    /// Each component's name, and its `note`.
     components: Vec<(String, &'static str)>,
-    /// By `Side`: each relation's name, and the other ends of its links.
+    /// Indexed by `Side`: each relation's name, and the entities at the other ends of its links.
     links: [Vec<(String, Vec<End>)>; 2],
 }
 
-/// An entity as it is shown. The id of a type's entity depends on the order of registration, so it goes by name.
+/// An entity to display. One that stands for a type is shown by the type's name, because its id depends on the order in
+/// which types were registered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct End {
     type_name: Option<&'static str>,
     entity: Entity,
 }
 
-impl World {
-    /// The names of an entity's components, tags and keys, and its links in both directions. It is an error if the
-    /// entity is dead.
-    ///
-    /// ```
-    /// # use transecs::prelude::*;
-    /// let mut world = World::new();
-    /// let ship = world.spawn(());
-    /// let turret = world.spawn_child(ship, ())?;
-    /// let ammo = world.define::<u32>("ammo");
-    /// world.set_key(turret, ammo, 40)?;
-    ///
-    /// let inspection = world.inspect(turret)?;
-    /// println!("{inspection}");
-    /// assert!(inspection.components().eq(["ammo"]));
-    /// assert!(inspection.targets().map(|(_relation, target)| target).eq([ship]));
-    /// # Ok::<(), transecs::Error>(())
-    /// ```
-    pub fn inspect(&self, entity: Entity) -> Result<Inspection> {
-        let store = &self.store;
-        self.expect_alive(entity)?;
+impl Inspection {
+    /// `entity` must be alive.
+    pub(super) fn new(store: &Store, entity: Entity) -> Inspection {
         let (mut components, mut links) = (Vec::new(), [Vec::new(), Vec::new()]);
-        let records = store.components(entity).map(|component| &store.records()[component]);
-        components
-            .extend(records.filter(|record| record.is_nameable()).map(|record| (record.to_string(), note(record))));
+        for component in store.components(entity) {
+            let record = &store.records()[component];
+            if record.is_nameable() {
+                components.push((record.to_string(), note(record)));
+            }
+        }
         for (relation, side) in store.sides(entity) {
             let ends = store.linked(relation, side, entity).map(|other| End::of(other, store));
             links[side as usize].push((store.source_record(relation).to_string(), ends.collect()));
         }
-        components.sort_unstable();
-        links.iter_mut().for_each(|relations| relations.sort_unstable());
-        Ok(Inspection { entity: End::of(entity, store), components, links })
+        Inspection { entity: End::of(entity, store), components: sorted(components), links: links.map(sorted) }
     }
-}
 
-impl Inspection {
-    /// The names of its components, tags and keys, sorted. A Rust type's is its [`type_name`](core::any::type_name).
+    /// The names of the entity's components, tags and keys, sorted. The name of a Rust type is its
+    /// [`type_name`](core::any::type_name).
     pub fn components(&self) -> impl Iterator<Item = &str> {
         self.components.iter().map(|(name, _)| name.as_str())
     }
 
-    /// Its links out: the relation's name, and the target.
+    /// The entity's outgoing links, each as the relation's name and the target.
     pub fn targets(&self) -> impl Iterator<Item = (&str, Entity)> {
         self.ends(Side::Out)
     }
 
-    /// Its links in: the relation's name, and the source.
+    /// The entity's incoming links, each as the relation's name and the source.
     pub fn sources(&self) -> impl Iterator<Item = (&str, Entity)> {
         self.ends(Side::In)
     }
@@ -88,7 +72,9 @@ impl Inspection {
 impl fmt::Display for Inspection {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "entity {}", self.entity.label())?;
-        self.components.iter().try_for_each(|(name, note)| write!(f, "\n  {}", noted(name, note)))?;
+        for (name, note) in &self.components {
+            write!(f, "\n  {}", with_note(name, note))?;
+        }
         for (relations, arrow) in self.links.iter().zip(["->", "<-"]) {
             for (name, ends) in relations {
                 let ends: Vec<_> = ends.iter().map(End::label).collect();

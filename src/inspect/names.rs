@@ -1,24 +1,24 @@
-//! Names and numbers as people read them.
+//! Formats names and numbers for display.
 //!
-//! The name of a key can hold any characters, so every name is made `printable` before it is shown.
+//! The name of a key can contain any character, so every name goes through `printable` before it is shown.
 
 use crate::component::traits::Disabled;
 use crate::store::record::{Record, Role, Side};
 use alloc::{format, string::String, string::ToString};
 
-/// The name with backslashes and unprintable characters escaped as in Rust, so that it stays on its line, moves no
-/// cursor, and holds nothing that XML forbids.
+/// Escapes backslashes and unprintable characters as Rust does. The result has no line break, no terminal control code,
+/// and no character that XML forbids.
 pub(super) fn printable(name: &str) -> String {
     name.escape_debug().to_string().replace("\\\"", "\"").replace("\\'", "'")
 }
 
-/// What sort of component a record is, beyond its name. Empty for a plain type or a tag.
+/// The remark that is shown after a component's name, such as `maybe`. It is empty for a plain type or a tag.
 pub(super) fn note(record: &Record) -> &'static str {
     match (&record.role, record.descriptor.storage.maybe, record.descriptor.storage.tracked) {
         (Role::Links(_, Side::Out), ..) => "links out",
         (Role::Links(_, Side::In), ..) => "links in",
         (Role::Key { .. }, ..) => "key",
-        // Its ticks are not for users.
+        // `Disabled` has ticks for internal use, but is not `tracked`.
         _ if record.descriptor.stores::<Disabled>() => "",
         (_, true, true) => "maybe, tracked",
         (_, true, false) => "maybe",
@@ -28,16 +28,16 @@ pub(super) fn note(record: &Record) -> &'static str {
 }
 
 /// A printable name, with its note in brackets.
-pub(super) fn noted(name: &str, note: &str) -> String {
+pub(super) fn with_note(name: &str, note: &str) -> String {
     if note.is_empty() { printable(name) } else { format!("{} ({note})", printable(name)) }
 }
 
 /// A number and its noun: `1 table`, `2 tables`.
-pub(super) fn counted(count: usize, one: &str, several: &str) -> String {
+pub(super) fn with_noun(count: usize, one: &str, several: &str) -> String {
     format!("{count} {}", if count == 1 { one } else { several })
 }
 
-/// A size, rounded down to at most four digits.
+/// A number of bytes with its unit, rounded down to at most four digits.
 pub(super) fn size(bytes: usize) -> String {
     match bytes {
         0..10_000 => format!("{bytes} B"),

@@ -1,25 +1,26 @@
-//! A layout as a picture, whose size is bounded however many tables and components there are.
+//! Draws a layout as an SVG picture, whose size is bounded however many tables and components there are.
 //!
-//! Text reaches the picture only through `Escaped`, and only as an element's content, so no name becomes markup.
+//! All text goes through `Escaped` and is written only as an element's content, so a name cannot inject markup.
 
 use super::grid::{Cell, Grid};
 use super::layout::{Layout, Line};
-use super::names::{counted, noted, printable, size};
+use super::names::{printable, size, with_note, with_noun};
+use super::sorted;
 use alloc::{format, string::String, string::ToString, vec::Vec};
 use core::cmp::Reverse;
 use core::fmt::{self, Write};
 
-const MOST_BANDS: usize = 64;
-const MOST_LINES: usize = 40;
-/// The characters of a name that are shown. Its tooltip has them all.
-const LONGEST_NAME: usize = 28;
+const MAX_BANDS: usize = 64;
+const MAX_LINES: usize = 40;
+/// A name with more characters than this is cut short. Its tooltip has the whole name.
+const MAX_NAME: usize = 28;
 
-// In pixels. `CHARACTER` is a little more than the width of one in a 12-pixel monospace font.
+// Sizes in pixels. `CHARACTER` is slightly more than the width of a character in a 12-pixel monospace font.
 const CHARACTER: usize = 8;
 const LINE: usize = 24;
 const MARGIN: usize = 16;
-const WIDEST_GRID: usize = 896;
-/// Each of the two totals on the right.
+const MAX_GRID_WIDTH: usize = 896;
+/// The width of each of the two totals on the right.
 const TOTAL: usize = 11 * CHARACTER;
 
 const STYLE: &str = "text{font:12px 'DejaVu Sans Mono',Menlo,Consolas,monospace;fill:#1c2430}\
@@ -28,16 +29,17 @@ const STYLE: &str = "text{font:12px 'DejaVu Sans Mono',Menlo,Consolas,monospace;
     .gap{fill:#f2f4f7}.rows{fill:#98a2b0}";
 
 impl Layout {
-    /// The layout as an SVG document, with a tooltip on each name and cell.
+    /// Draws the layout as an SVG document, with a tooltip on each name and cell.
+    /// [`World::layout`](crate::World::layout) has an example.
     ///
-    /// Past 64 tables, neighbours are added up. Past 40 components, those with the most bytes keep their lines and the
-    /// others share the last.
+    /// With more than 64 tables, each cell adds up several adjacent tables. With more than 40 components, the 39 that
+    /// take the most bytes get a line each, and the rest share the last line.
     pub fn to_svg(&self) -> String {
         Picture::new(self).to_string()
     }
 }
 
-/// One line of the picture: a component, or all that have no line of their own.
+/// One line of the picture: a component, or the sum of the components that have no line of their own.
 struct Strip {
     label: String,
     note: &'static str,
@@ -49,22 +51,24 @@ struct Strip {
 impl Strip {
     fn of(line: &Line, grid: &Grid<'_>) -> Strip {
         let mut label = printable(&line.short_name);
-        if label.chars().count() > LONGEST_NAME {
-            label = label.chars().take(LONGEST_NAME - 1).chain(['…']).collect();
+        if label.chars().count() > MAX_NAME {
+            label = label.chars().take(MAX_NAME - 1).chain(['…']).collect();
         }
         let class = if line.maybe { "maybe" } else { "column" };
-        Strip { label, note: line.note, tooltip: noted(&line.name, line.note), class, cells: grid.cells([line]) }
+        Strip { label, note: line.note, tooltip: with_note(&line.name, line.note), class, cells: grid.cells(&[line]) }
     }
 
     fn all(lines: &[Line], grid: &Grid<'_>) -> Vec<Strip> {
-        let mut named: Vec<_> = lines.iter().collect();
-        named.sort_by_cached_key(|line| Reverse((line.bytes(), line.values())));
-        let others = named.split_off(if lines.len() > MOST_LINES { MOST_LINES - 1 } else { lines.len() });
-        named.sort_by_key(|&line| (&line.short_name, line));
-        let mut strips: Vec<_> = named.into_iter().map(|line| Strip::of(line, grid)).collect();
+        let by_size = lines.iter().map(|line| (Reverse((line.bytes(), line.values())), line));
+        let mut named: Vec<_> = sorted(by_size.collect()).into_iter().map(|(_, line)| line).collect();
+        let others = named.split_off(if lines.len() > MAX_LINES { MAX_LINES - 1 } else { lines.len() });
+        let mut strips = Vec::new();
+        for (_, line) in sorted(named.into_iter().map(|line| (&line.short_name, line)).collect()) {
+            strips.push(Strip::of(line, grid));
+        }
         if !others.is_empty() {
             let label = format!("{} others", others.len());
-            strips.push(Strip { tooltip: label.clone(), label, note: "", class: "rest", cells: grid.cells(others) });
+            strips.push(Strip { tooltip: label.clone(), label, note: "", class: "rest", cells: grid.cells(&others) });
         }
         strips
     }
@@ -74,45 +78,58 @@ struct Picture<'a> {
     layout: &'a Layout,
     grid: Grid<'a>,
     strips: Vec<Strip>,
-    /// Where the notes and the first band begin, and the width of a band.
+    /// The x coordinates of the notes and of the first band, and the width of a band.
     notes: usize,
     left: usize,
     band: usize,
-    /// Whether a band is wide enough for its numbers.
-    roomy: bool,
+    /// Whether a band is wide enough to show numbers.
+    shows_numbers: bool,
 }
 
 impl<'a> Picture<'a> {
     fn new(layout: &'a Layout) -> Picture<'a> {
-        let grid = Grid::new(layout, MOST_BANDS);
+        let grid = Grid::new(layout, MAX_BANDS);
         let strips = Strip::all(&layout.lines, &grid);
-        let notes = MARGIN + room_for(strips.iter().map(|strip| &*strip.label).chain(["table"]));
-        let left = notes + room_for(strips.iter().map(|strip| strip.note));
-        let numbers = strips.iter().flat_map(|strip| &strip.cells).map(Cell::label);
-        let wanted = room_for(numbers.chain(grid.rows.iter().map(usize::to_string)).chain([size(9_999_000)]));
-        let band = wanted.min(WIDEST_GRID / grid.rows.len());
-        Picture { layout, grid, strips, notes, left, band, roomy: band == wanted }
+        let (mut label_width, mut note_width) = (width_for("table"), width_for(""));
+        let mut wanted = width_for(&size(9_999_000));
+        for strip in &strips {
+            label_width = label_width.max(width_for(&strip.label));
+            note_width = note_width.max(width_for(strip.note));
+            for cell in &strip.cells {
+                wanted = wanted.max(width_for(&cell.label()));
+            }
+        }
+        for rows in &grid.rows {
+            wanted = wanted.max(width_for(&rows.to_string()));
+        }
+        let (notes, left) = (MARGIN + label_width, MARGIN + label_width + note_width);
+        let band = wanted.min(MAX_GRID_WIDTH / grid.rows.len());
+        Picture { layout, grid, strips, notes, left, band, shows_numbers: band == wanted }
     }
 
     fn x(&self, band: usize) -> usize {
         self.left + band * self.band
     }
 
-    /// Where the totals end: that of values, and that of bytes.
+    /// The x coordinates at which the two totals end: that of values, and that of bytes.
     fn totals(&self) -> [usize; 2] {
         [1, 2].map(|total| self.x(self.grid.rows.len()) + total * TOTAL)
     }
 
     fn headings(&self, f: &mut fmt::Formatter<'_>, y: usize) -> fmt::Result {
         text(f, (MARGIN, y), "note", "table")?;
-        let every = if self.roomy { 1 } else { room_for([self.layout.rows.len().to_string()]).div_ceil(self.band) };
+        let every =
+            if self.shows_numbers { 1 } else { width_for(&self.layout.rows.len().to_string()).div_ceil(self.band) };
         for band in (0..self.grid.rows.len()).step_by(every.next_power_of_two()) {
             text(f, (self.x(band) + self.band / 2, y), "note mid", &(band * self.grid.span).to_string())?;
         }
-        self.totals().into_iter().zip(["all", "bytes"]).try_for_each(|(x, name)| text(f, (x, y), "note end", name))
+        let [all, bytes] = self.totals();
+        text(f, (all, y), "note end", "all")?;
+        text(f, (bytes, y), "note end", "bytes")
     }
 
-    /// A line with a figure for each band and their sum: as numbers where there is room, and otherwise as bars.
+    /// Draws a line with one figure for each band, followed by their sum. The figures are numbers if they fit, and
+    /// otherwise bars.
     fn figures(
         &self,
         f: &mut fmt::Formatter<'_>,
@@ -124,7 +141,7 @@ impl<'a> Picture<'a> {
         text(f, (MARGIN, y), "note", name)?;
         let most = figures.iter().copied().fold(1, usize::max) as u64;
         for (band, &figure) in figures.iter().enumerate() {
-            if self.roomy {
+            if self.shows_numbers {
                 text(f, (self.x(band) + self.band / 2, y), "mid", &show(figure))?;
             } else {
                 let height = (figure as u64 * (LINE as u64 - 4)).div_ceil(most) as usize;
@@ -143,10 +160,10 @@ impl<'a> Picture<'a> {
         writeln!(f, r#"<rect class="gap" x="{left}" y="{}" width="{width}" height="{}"/>"#, y + 1, LINE - 2)?;
         for (band, cell) in strip.cells.iter().enumerate().filter(|(_, cell)| cell.columns > 0) {
             let share = (cell.values as f32 / self.grid.rows[band].max(1) as f32).min(1.0);
-            let (tables, columns) = (self.grid.heading(band), counted(cell.columns, "column", "columns"));
+            let (tables, columns) = (self.grid.heading(band), with_noun(cell.columns, "column", "columns"));
             let tooltip = format!("table {tables}: {} values in {columns}, {}", cell.label(), size(cell.bytes));
             self.rect(f, (band, y), LINE - 4, (strip.class, share), &tooltip)?;
-            if self.roomy {
+            if self.shows_numbers {
                 text(f, (self.x(band) + self.band / 2, y), "mid", &cell.label())?;
             }
         }
@@ -156,7 +173,7 @@ impl<'a> Picture<'a> {
         writeln!(f, "</g>")
     }
 
-    /// A box that stands on the bottom of a band's place in a line.
+    /// Draws a rectangle in a band, standing on the bottom of the line whose top is `y`.
     fn rect(
         &self,
         f: &mut fmt::Formatter<'_>,
@@ -174,14 +191,15 @@ impl<'a> Picture<'a> {
 impl fmt::Display for Picture<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (summary, [all, bytes]) = (self.layout.summary(), self.totals());
-        let mut key =
+        let mut legend =
             String::from("Blue: a column. Orange: with presence bits. Shade: the share of rows with a value.");
         if self.grid.span > 1 {
-            write!(key, " A cell adds up {} tables.", self.grid.span)?;
+            write!(legend, " A cell adds up {} tables.", self.grid.span)?;
         }
         let y = |line: usize| MARGIN / 2 + line * LINE;
         let below = 3 + self.strips.len();
-        let (width, height) = (MARGIN + bytes.max(MARGIN + room_for([&summary, &key])), y(below + 2) + MARGIN / 2);
+        let width = MARGIN + bytes.max(MARGIN + width_for(&summary).max(width_for(&legend)));
+        let height = y(below + 2) + MARGIN / 2;
 
         write!(f, r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" "#)?;
         writeln!(f, r#"viewBox="0 0 {width} {height}" role="img"><title>{}</title>"#, Escaped(&summary))?;
@@ -189,19 +207,21 @@ impl fmt::Display for Picture<'_> {
         text(f, (MARGIN, y(0)), "title", &summary)?;
         self.headings(f, y(1))?;
         self.figures(f, y(2), ("rows", all), &self.grid.rows, |rows| rows.to_string())?;
-        self.strips.iter().enumerate().try_for_each(|(line, strip)| self.strip(f, y(3 + line), strip))?;
-        let sizes: Vec<_> = self.grid.cells(&self.layout.lines).iter().map(|cell| cell.bytes).collect();
+        for (line, strip) in self.strips.iter().enumerate() {
+            self.strip(f, y(3 + line), strip)?;
+        }
+        let sizes = self.grid.bytes();
         self.figures(f, y(below), ("bytes", bytes), &sizes, size)?;
-        text(f, (MARGIN, y(below + 1)), "note", &key)?;
+        text(f, (MARGIN, y(below + 1)), "note", &legend)?;
         writeln!(f, "</svg>")
     }
 }
 
-/// The width of the longest text, and a space.
-fn room_for(texts: impl IntoIterator<Item: AsRef<str>>) -> usize {
-    // Outside the alphabets of Europe and western Asia, a glyph may take two places.
-    let places = |text: &str| text.chars().map(|c| if c < '\u{1100}' { 1 } else { 2 }).sum();
-    (texts.into_iter().map(|text| places(text.as_ref())).fold(0, usize::max) + 1) * CHARACTER
+/// The width in pixels of a text, plus one space.
+fn width_for(text: &str) -> usize {
+    // From U+1100 on, where the East Asian scripts begin, a glyph may be two characters wide.
+    let characters: usize = text.chars().map(|c| if c < '\u{1100}' { 1 } else { 2 }).sum();
+    (characters + 1) * CHARACTER
 }
 
 /// Writes printable text in the line whose top is `y`.
@@ -209,7 +229,7 @@ fn text(f: &mut fmt::Formatter<'_>, (x, y): (usize, usize), class: &str, content
     writeln!(f, r#"<text class="{class}" x="{x}" y="{}">{}</text>"#, y + LINE * 2 / 3, Escaped(content))
 }
 
-/// Printable text as the content of an element.
+/// Escapes printable text for use as the content of an XML element.
 struct Escaped<'a>(&'a str);
 
 impl fmt::Display for Escaped<'_> {
