@@ -1,4 +1,7 @@
-//! Checkpoints: the exact and incremental form of a snapshot. `design/snapshots.md` says how they work.
+//! Checkpoints: snapshots that also cover change detection, messages and observers, and that copy only what has
+//! changed. `design/snapshots.md` explains them.
+//!
+//! A checkpoint records its world only once it is completely filled, so a half-filled one is never rewound to.
 
 use super::snapshot::expect_cloneable;
 use crate::base::error::Result;
@@ -11,19 +14,20 @@ use crate::world::World;
 use alloc::vec::Vec;
 use core::fmt;
 
-/// A world at one moment, with all that its game logic can observe. See [`World::checkpoint_into`].
+/// A copy of everything in a world that game logic can observe, filled by [`World::checkpoint_into`] for
+/// [`World::rewind`].
 ///
-/// The default one holds nothing. Keep a ring of them and fill them again: each then costs only what has changed since
-/// it was last filled. A clone copies every value.
+/// `Checkpoint::default()` is empty. Keep a ring of checkpoints and reuse them: filling one again copies only what has
+/// changed since it was last filled. Cloning a checkpoint copies every value.
 #[derive(Default)]
 pub struct Checkpoint {
-    /// The world that it is of. `None` unless it is complete.
+    /// The id of the world that filled it. `None` while it is empty or half filled.
     world: Option<u64>,
-    /// The number of the timeline that it was taken in.
+    /// The timeline that the checkpoint was taken in, which is the world's `restores()` at that time.
     timeline: u64,
     image: Image,
     readers: SavedReaders,
-    /// The logs that `Removed` and `Relinked` read, by ascending number.
+    /// The logs that `Removed` and `Relinked` read, each with its number from `Store::logs`, in ascending order.
     logs: Vec<(usize, SavedChannel<Entity>)>,
     channels: SavedChannels,
     observers: SavedObservers<World>,
@@ -32,7 +36,7 @@ pub struct Checkpoint {
 
 impl Clone for Checkpoint {
     fn clone(&self) -> Checkpoint {
-        // What a panic has left half filled is fit only to be dropped.
+        // A checkpoint that a panic has left half filled must not be read, so its clone is empty.
         self.world.map_or_else(Checkpoint::default, |_| Checkpoint {
             image: self.image.clone(),
             readers: self.readers.clone(),
@@ -70,40 +74,43 @@ impl Checkpoint {
     }
 }
 
-/// Brings the rest of a world into line once its contents have been replaced, even if a value's `Clone` or `Drop`
-/// panics.
-struct Rewinding<'a> {
+/// A guard that finishes a rewind if the store's contents were replaced, even when a value's `Clone` or `Drop` panics.
+struct RewindGuard<'a> {
     world: &'a mut World,
     checkpoint: &'a Checkpoint,
     replaced: bool,
 }
 
-impl Drop for Rewinding<'_> {
+impl Drop for RewindGuard<'_> {
     fn drop(&mut self) {
-        let Rewinding { world, checkpoint, replaced } = self;
-        let mut gone = (Vec::new(), Vec::new());
+        let RewindGuard { world, checkpoint, replaced } = self;
+        // Dropping callbacks runs user code, so it waits until the world is valid.
+        let (mut old_hooks, mut old_observers) = (Vec::new(), Vec::new());
         if *replaced {
             world.prepare_change();
-            gone.0 = world.hooks.follow_ids(&mut world.store, &checkpoint.hooks);
+            old_hooks = world.hooks.follow_ids(&mut world.store, &checkpoint.hooks);
             world.timelines.end(world.store.entities(), Some(checkpoint.timeline));
             world.readers.rewind(&checkpoint.readers);
             checkpoint.rewind_logs(&mut world.store);
             world.channels.rewind(&checkpoint.channels);
-            // A `Clone` that has panicked may have left no entity.
+            // If a `Clone` has panicked, the store may have been left without entities.
             let entities = world.store.entities();
             let is_whole = entities.alive == checkpoint.image.size().0;
-            gone.1 =
+            old_observers =
                 world.observers.rewind(&checkpoint.observers, is_whole, |entity| entities.locate(entity).is_some());
         }
         world.channels.drop_spare(*replaced);
-        drop(gone);
+        drop((old_hooks, old_observers));
     }
 }
 
+/// # Checkpoints
 impl World {
-    /// Fills a checkpoint, for [`rewind`](World::rewind). It holds what a [`snapshot`](World::snapshot) does, and also
-    /// change ticks, the entities' observers, [kept messages](World::keep_messages), and the places of the readers that
-    /// [rewind](crate::Schedule::rewind_with). Reserved entities come to life first.
+    /// Records the world's state in a checkpoint, so that [`rewind`](World::rewind) can return to it.
+    ///
+    /// A checkpoint holds what a [`snapshot`](World::snapshot) does, and also change ticks, the entities' observers,
+    /// [kept messages](World::keep_messages), and the positions of the readers that [rewind with the
+    /// world](crate::Schedule::rewind_with). Reserved entities are spawned first.
     ///
     /// ```
     /// # use transecs::{Checkpoint, prelude::*};
@@ -128,16 +135,17 @@ impl World {
     /// # Ok::<(), transecs::Error>(())
     /// ```
     ///
-    /// It copies only what differs from what the checkpoint held: the columns that have been borrowed mutably, the
-    /// written rows of tracked ones, the tables that have gained or lost a row, and the relations whose links have
-    /// changed. A write through interior mutability is not noticed. Once the checkpoint is large enough, nothing is
-    /// allocated but by the values' own `clone`. It may have been of another world before.
+    /// It copies only what differs from the checkpoint's old contents: columns that were borrowed mutably, the written
+    /// rows of tracked columns, tables that gained or lost a row, and relations whose links changed. It does not notice
+    /// a write through interior mutability. Once the checkpoint's memory is large enough, only the values' own `clone`
+    /// allocates. A checkpoint that another world filled can be reused.
     ///
     /// # Errors
-    /// If a stored value is neither `Clone` nor transient. The checkpoint is then intact.
+    /// [`NotClone`](crate::ErrorKind::NotClone) if the world stores a value that is neither `Clone` nor transient. The
+    /// checkpoint is then unchanged.
     ///
     /// # Panics
-    /// If a value's `Clone` or `Drop` does. The checkpoint then holds nothing to rewind to, and can be filled again.
+    /// If a value's `Clone` or `Drop` panics. The checkpoint is then empty, and can be filled again.
     pub fn checkpoint_into(&mut self, checkpoint: &mut Checkpoint) -> Result<()> {
         expect_cloneable(&self.store)?;
         self.prepare_change();
@@ -153,30 +161,37 @@ impl World {
         Ok(())
     }
 
-    /// Takes the world to a [checkpoint](World::checkpoint_into) of it: any of them, in any order, any number of times.
-    /// It copies only what differs.
+    /// Returns the world to one of its checkpoints. They can be used in any order, and any number of times.
+    /// [`checkpoint_into`](World::checkpoint_into) has an example.
     ///
-    /// From then on, the same calls give the same results as if it had never left that state: ids, order and values,
-    /// the entities' observers, kept messages, and what `Added`, `Changed`, `Removed` and `Relinked` give to readers
-    /// that rewind. No hook runs. Hooks, global observers, `Local`s and transient resources stay, as do the transient
-    /// components of entities that are alive both before and after. Messages that are not kept go. The
-    /// [hooks of a tag or a key](World::on_add_id) go and come back with it.
+    /// Afterwards, the same calls give the same results as if the world had never left that state. That covers ids,
+    /// iteration order, values, the entities' observers, kept messages, and what `Added`, `Changed`, `Removed` and
+    /// `Relinked` give to readers that [rewind with the world](crate::Schedule::rewind_with).
     ///
-    /// A reader that does not rewind loses its unread messages, and finds added and changed at least every value that
-    /// the rewind has altered or brought back.
+    /// - No hook runs.
+    /// - Hooks, global observers, `Local`s and transient resources stay. So do the transient components of entities
+    ///   that are alive both before and after.
+    /// - The [hooks of a tag or a key](World::on_add_id) disappear and come back together with that tag or key.
+    /// - Messages that are not kept are discarded.
+    /// - A reader that does not rewind loses its unread messages. It sees at least every value that the rewind altered
+    ///   or brought back as added and changed.
+    ///
+    /// It copies only what differs between the world and the checkpoint.
     ///
     /// # Errors
-    /// If the checkpoint holds nothing or is of another world, or inside a hook or an observer. The world is unchanged.
+    /// The world is unchanged after an error.
+    /// - [`ForeignWorld`](crate::ErrorKind::ForeignWorld) if the checkpoint is empty, or comes from another world.
+    /// - [`InProgress`](crate::ErrorKind::InProgress) inside a hook or an observer.
     ///
     /// # Panics
-    /// If a value's `Clone` or `Drop` does, which leaves what it would in [`restore`](World::restore).
+    /// If a value's `Clone` or `Drop` panics, with the same outcomes as in [`restore`](World::restore).
     pub fn rewind(&mut self, checkpoint: &Checkpoint) -> Result<()> {
         self.expect_replaceable("rewind")?;
         self.expect_of_this_world(checkpoint.world, "checkpoint")?;
-        let mut rewinding = Rewinding { world: self, checkpoint, replaced: false };
-        rewinding.world.channels.prepare_rewind(&checkpoint.channels);
-        rewinding.world.store.restore(&checkpoint.image, &mut rewinding.replaced);
-        drop(rewinding);
+        let mut guard = RewindGuard { world: self, checkpoint, replaced: false };
+        guard.world.channels.prepare_rewind(&checkpoint.channels);
+        guard.world.store.restore(&checkpoint.image, &mut guard.replaced);
+        drop(guard);
         self.store.settle();
         Ok(())
     }

@@ -1,10 +1,14 @@
-//! Snapshots, checkpoints, saves and scenes.
+//! Copies of a world's contents: snapshots and checkpoints in memory, and saves, scenes and checksums through serde.
+
+// In the order in which rustdoc should list their `impl World` blocks.
+mod snapshot;
 
 mod checkpoint;
-mod replace;
+
 #[cfg(feature = "serde")]
 mod save;
-mod snapshot;
+
+mod replace;
 
 pub use checkpoint::Checkpoint;
 #[cfg(feature = "serde")]

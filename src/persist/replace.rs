@@ -1,4 +1,4 @@
-//! What `restore`, `rewind` and `load` share: the checks before they replace a world's contents, and the tidying
+//! The steps that `restore`, `rewind` and `load` share: checks before they replace a world's contents, and the cleanup
 //! afterwards.
 
 use crate::base::commit::Commit;
@@ -7,7 +7,8 @@ use crate::world::World;
 use alloc::vec::Vec;
 
 impl World {
-    /// Fails inside a hook or an observer, where an operation is waiting to carry on. `call` is the method's name.
+    /// Fails inside a hook or an observer, because the operation that called it must be able to continue afterwards.
+    /// `call` is the public method's name, for the error message.
     pub(crate) fn expect_replaceable(&mut self, call: &str) -> Result<()> {
         self.in_progress.drop_abandoned();
         if self.in_progress.depth > 0 {
@@ -16,7 +17,8 @@ impl World {
         Ok(())
     }
 
-    /// Fails unless a snapshot or a checkpoint, as `kind` says, is of this world. `world` is `None` for an empty one.
+    /// Fails unless a snapshot or a checkpoint was taken from this world. `world` is the id that it recorded, or `None`
+    /// if it is empty. `kind` is "snapshot" or "checkpoint", for the error message.
     pub(super) fn expect_of_this_world(&self, world: Option<u64>, kind: &str) -> Result<()> {
         match world {
             Some(world) if world == self.id() => Ok(()),
@@ -25,9 +27,11 @@ impl World {
         }
     }
 
-    /// Brings the rest of the world into line with new contents, in which reserved entities come to life. `source` is
-    /// the timeline that a snapshot was taken in, and `None` for a save. This ends the `commit` that replaced them.
-    /// The world is valid before this drops a message or a callback. The caller then settles the indexes.
+    /// Updates timelines, hooks, observers and messages after the store's contents have been replaced, and spawns the
+    /// reserved entities. `source` is the timeline that the snapshot was taken in, or `None` for a save.
+    ///
+    /// `commit` is the guard under which the contents were replaced. It is ended here, once the world is valid and
+    /// before any message or callback is dropped. The caller must bring the indexes up to date afterwards.
     pub(crate) fn contents_replaced(&mut self, source: Option<u64>, commit: Commit) {
         self.prepare_change();
         self.timelines.end(self.store.entities(), source);
@@ -42,12 +46,5 @@ impl World {
 
         self.channels.discard_unread();
         drop((hooks, observers));
-    }
-
-    /// How many times [`restore`](World::restore), [`rewind`](World::rewind) or `load` has replaced the contents.
-    ///
-    /// None fires a hook, so a cache outside the world compares this with the count that it was built at.
-    pub fn restores(&self) -> u64 {
-        self.timelines.count
     }
 }

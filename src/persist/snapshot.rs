@@ -1,4 +1,7 @@
-//! Snapshots: a copy of a world's contents in memory, to go back to. `design/snapshots.md` says how they work.
+//! Snapshots: copies of a world's contents in memory, which the world can return to. `design/snapshots.md` explains
+//! them.
+//!
+//! Restoring a snapshot never changes it, and leaves a valid world even if a value's `Clone` or `Drop` panics.
 
 use crate::base::commit::Commit;
 use crate::base::error::{Result, error};
@@ -8,22 +11,22 @@ use crate::store::{Store, image::Image};
 use crate::world::{World, copy::not_clone};
 use core::fmt;
 
-/// The contents of a world at one moment. See [`World::snapshot`].
+/// A copy of a world's contents, made by [`World::snapshot`] for [`World::restore`].
 ///
-/// The default one holds nothing, and is for [`World::snapshot_into`] to fill.
+/// `Snapshot::default()` is empty, for [`World::snapshot_into`] to fill.
 #[derive(Default)]
 pub struct Snapshot {
     image: Image,
-    /// The number of the timeline that it was taken in.
+    /// The timeline that the snapshot was taken in, which is the world's `restores()` at that time.
     timeline: u64,
 }
 
 /// Fails if a value that a snapshot would hold cannot be cloned.
 pub(super) fn expect_cloneable(store: &Store) -> Result<()> {
-    let records = store.records().all.iter().enumerate();
-    for (position, record) in
-        records.filter(|(_, record)| !record.descriptor.can_clone() && !record.descriptor.transient)
-    {
+    for (position, record) in store.records().all.iter().enumerate() {
+        if record.descriptor.can_clone() || record.descriptor.transient {
+            continue;
+        }
         match store.all_holders(ComponentId::new(position)).find(|&holder| !record.is_transient_on(holder)) {
             Some(entity) if record.entity == Some(entity) => {
                 return Err(error!(
@@ -46,14 +49,14 @@ pub(super) fn expect_cloneable(store: &Store) -> Result<()> {
     Ok(())
 }
 
-/// Brings the rest of a world into line once its contents have been replaced, even if a value's `Clone` or `Drop` panics.
-struct Restoring<'w> {
+/// A guard that finishes a restore if the store's contents were replaced, even when a value's `Clone` or `Drop` panics.
+struct RestoreGuard<'w> {
     world: &'w mut World,
     timeline: u64,
     replaced: bool,
 }
 
-impl Drop for Restoring<'_> {
+impl Drop for RestoreGuard<'_> {
     fn drop(&mut self) {
         if self.replaced {
             self.world.contents_replaced(Some(self.timeline), Commit::begin());
@@ -61,10 +64,13 @@ impl Drop for Restoring<'_> {
     }
 }
 
+/// # Snapshots
 impl World {
-    /// Copies the entities, components, resources, run-time ids and links, for [`restore`](World::restore).
+    /// Copies the world's entities, components, resources, run-time ids and links, so that [`restore`](World::restore)
+    /// can return to them. Transient components and resources are left out.
     ///
-    /// It is an error if a stored value is not `Clone`. Transient components and resources are left out.
+    /// It takes time and memory linear in the size of the world. To take a copy every frame, use a
+    /// [checkpoint](World::checkpoint_into), which copies only what has changed.
     ///
     /// ```
     /// # use transecs::prelude::*;
@@ -80,17 +86,70 @@ impl World {
     /// assert_eq!(world.get::<Health>(knight)?.0, 10);
     /// # Ok::<(), transecs::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// [`NotClone`](crate::ErrorKind::NotClone) if the world stores a value that is neither `Clone` nor transient.
     pub fn snapshot(&self) -> Result<Snapshot> {
         let mut snapshot = Snapshot::default();
         self.snapshot_into(&mut snapshot)?;
         Ok(snapshot)
     }
 
-    /// [`snapshot`](World::snapshot), in the memory of an old one, which may be of any world. Once that is large enough,
-    /// nothing is allocated but by the values' own `clone`.
+    /// Returns the world to one of its snapshots. A snapshot can be restored any number of times.
+    /// [`snapshot`](World::snapshot) has an example.
     ///
-    /// After an error the old snapshot is intact. After a panic in a value's `Clone` or `Drop` it holds nothing to
-    /// restore, and can be filled again.
+    /// Afterwards, the same calls give the same ids and the same iteration order as if the world had never left that
+    /// state. So a handle that was made after the snapshot may be given out again.
+    ///
+    /// - No hook runs, and every tracked value counts as added and changed.
+    /// - Hooks, queries, subscriptions, `Local`s and transient resources stay. So do the transient components of
+    ///   entities that are alive both before and after.
+    /// - Unread messages are discarded, and so are the observers of entities that are no longer alive.
+    ///
+    /// To roll back change detection, messages and observers too, use [`rewind`](World::rewind). A restore takes time
+    /// linear in the sizes of the world and the snapshot.
+    ///
+    /// # Errors
+    /// The world is unchanged after an error.
+    /// - [`ForeignWorld`](crate::ErrorKind::ForeignWorld) if the snapshot is empty, or comes from another world.
+    /// - [`InProgress`](crate::ErrorKind::InProgress) inside a hook or an observer.
+    ///
+    /// # Panics
+    /// If a value's own code panics. The snapshot stays intact, and the world stays valid:
+    /// - After a panic in an old value's `Drop`, or while an [indexed](crate::Indexed) value is added to its index, the
+    ///   world is restored.
+    /// - After a panic in any other `Clone`, the world is unchanged, with one exception. Components that need no
+    ///   dropping are cloned straight into place, so a panic there leaves the world without entities.
+    pub fn restore(&mut self, snapshot: &Snapshot) -> Result<()> {
+        self.expect_replaceable("restore")?;
+        self.expect_of_this_world(snapshot.image.store(), "snapshot")?;
+        let mut guard = RestoreGuard { world: self, timeline: snapshot.timeline, replaced: false };
+        guard.world.store.restore(&snapshot.image, &mut guard.replaced);
+        drop(guard);
+        self.store.settle();
+        Ok(())
+    }
+
+    /// Like [`snapshot`](World::snapshot), but reuses the memory of an old snapshot, which may come from any world.
+    ///
+    /// Once that memory is large enough, only the values' own `clone` allocates.
+    ///
+    /// ```
+    /// # use transecs::{Snapshot, prelude::*};
+    /// let (mut world, mut undo) = (World::new(), Snapshot::default());
+    /// world.snapshot_into(&mut undo)?;
+    /// let mistake = world.spawn(());
+    /// world.restore(&undo)?;
+    /// assert!(!world.contains(mistake));
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`NotClone`](crate::ErrorKind::NotClone) if the world stores a value that is neither `Clone` nor transient. The
+    /// old snapshot is then unchanged.
+    ///
+    /// # Panics
+    /// If a value's `Clone` or `Drop` panics. The snapshot is then empty, and can be filled again.
     pub fn snapshot_into(&self, snapshot: &mut Snapshot) -> Result<()> {
         expect_cloneable(&self.store)?;
         snapshot.timeline = self.timelines.count;
@@ -98,11 +157,12 @@ impl World {
         Ok(())
     }
 
-    /// Another world with all that a [`snapshot`](World::snapshot) holds: to try moves out on, or to save on a thread.
+    /// Makes a second world with everything that a [`snapshot`](World::snapshot) holds, for example to try out a move,
+    /// or to save on another thread.
     ///
-    /// Handles and [`Key`](crate::Key)s work on both, and the same calls give the same ids and the same order on both.
-    /// The clone has no hooks, observers, messages or transient values, and its tracked values count as added. It
-    /// costs a snapshot and a restore.
+    /// Entity handles and [`Key`](crate::Key)s work in both worlds, and the same calls give the same ids and the same
+    /// iteration order in both. The clone has no hooks, observers, messages or transient values, and its tracked values
+    /// count as added. It costs a snapshot and a restore.
     ///
     /// ```
     /// # use transecs::prelude::*;
@@ -117,7 +177,7 @@ impl World {
     /// ```
     ///
     /// # Errors
-    /// If a stored value is not `Clone`.
+    /// [`NotClone`](crate::ErrorKind::NotClone) if the world stores a value that is neither `Clone` nor transient.
     pub fn try_clone(&self) -> Result<World> {
         expect_cloneable(&self.store)?;
         let mut clone = World::around(self.store.duplicate());
@@ -127,27 +187,23 @@ impl World {
         Ok(clone)
     }
 
-    /// Takes the world back to a snapshot of it, any number of times.
+    /// How many times [`restore`](World::restore), [`rewind`](World::rewind) or `load` has replaced the world's
+    /// contents.
     ///
-    /// From then on, the same calls give the same ids and the same order as if it had never left that state, so handles
-    /// made since may be given out again. No hook runs. Hooks, queries, subscriptions, `Local`s and transient resources
-    /// stay, as do the transient components of entities that are alive both before and after. Unread messages go, as do
-    /// the observers of entities that are no longer there. Every tracked value counts as added and changed. For
-    /// rollback that also covers those, see [`rewind`](World::rewind).
+    /// Those calls run no hooks. To keep a cache outside the world valid, store this count with it, and rebuild the
+    /// cache when the count changes.
     ///
-    /// It is an error inside a hook or an observer, and for another world's snapshot.
-    ///
-    /// If an old value's `Drop` panics, or the filing of an [indexed](crate::Indexed) one, the world is restored. If
-    /// another `Clone` does, the world is unchanged, with one exception: components that need no dropping are cloned
-    /// straight into place, so a panic there leaves the world without entities. The snapshot is intact in every case.
-    pub fn restore(&mut self, snapshot: &Snapshot) -> Result<()> {
-        self.expect_replaceable("restore")?;
-        self.expect_of_this_world(snapshot.image.store(), "snapshot")?;
-        let mut restoring = Restoring { world: self, timeline: snapshot.timeline, replaced: false };
-        restoring.world.store.restore(&snapshot.image, &mut restoring.replaced);
-        drop(restoring);
-        self.store.settle();
-        Ok(())
+    /// ```
+    /// # use transecs::prelude::*;
+    /// let mut world = World::new();
+    /// let start = world.snapshot()?;
+    /// assert_eq!(world.restores(), 0);
+    /// world.restore(&start)?;
+    /// assert_eq!(world.restores(), 1);
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    pub fn restores(&self) -> u64 {
+        self.timelines.count
     }
 }
 

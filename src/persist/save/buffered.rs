@@ -1,19 +1,19 @@
-//! Says whether a deserializer that claims to be for people may be serde's buffer over a binary format.
+//! Detects when a deserializer that claims to be human-readable is really serde's buffer over a binary format.
 //!
-//! serde reads a tagged, untagged or flattened type into a buffer first, and the buffer always makes that claim. An
-//! `Entity` in it is a pair if the format is binary. In a text format a pair is never an `Entity`, and to take it for
-//! one would pick the wrong variant of an untagged enum.
+//! serde reads a tagged, untagged or flattened type into a buffer first, and that buffer always claims to be
+//! human-readable. If the format is binary, an `Entity` in the buffer is a pair of numbers. If it is text, a pair is
+//! never an `Entity`, and accepting it as one would pick the wrong variant of an untagged enum.
 //!
-//! The buffer keeps one trace of its format: the type of its errors. In a load that is erased too, so the load says
-//! which kind of format it reads.
+//! The only sign of the real format is the buffer's error type. During a load, erased-serde hides that too, so each
+//! load records the kind of its format in a `LoadScope`.
 
 use super::format::crate_of;
-pub(super) use scope::Loading;
+pub(super) use scope::LoadScope;
 
-/// Whether `E` is the error of a binary format. One that is not known counts as text.
+/// Whether `E` is the error type of a binary format. An unknown format counts as text.
 pub(super) fn is_binary<E>() -> bool {
     match crate_of::<E>() {
-        "erased_serde" => Loading::is_binary(),
+        "erased_serde" => LoadScope::is_binary(),
         name => name == "rmp_serde" || name.contains("cbor") || name == "ciborium",
     }
 }
@@ -26,14 +26,14 @@ mod scope {
         static IS_BINARY: Cell<bool> = const { Cell::new(false) };
     }
 
-    /// Lives while this thread reads a save. A load inside another has its own.
-    pub(in super::super) struct Loading {
+    /// Records, until it is dropped, whether the load on this thread is binary. Scopes can nest.
+    pub(in super::super) struct LoadScope {
         outer: bool,
     }
 
-    impl Loading {
-        pub(in super::super) fn begin(is_binary: bool) -> Loading {
-            Loading { outer: IS_BINARY.replace(is_binary) }
+    impl LoadScope {
+        pub(in super::super) fn begin(is_binary: bool) -> LoadScope {
+            LoadScope { outer: IS_BINARY.replace(is_binary) }
         }
 
         pub(super) fn is_binary() -> bool {
@@ -41,14 +41,15 @@ mod scope {
         }
     }
 
-    impl Drop for Loading {
+    impl Drop for LoadScope {
         fn drop(&mut self) {
             IS_BINARY.set(self.outer);
         }
     }
 }
 
-/// Without `std` threads cannot be told apart. While loads of both kinds overlap, all count as text.
+/// Without `std` there are no thread-locals, so this counts the loads on all threads. While a text load and a binary
+/// load overlap, both count as text.
 #[cfg(not(feature = "std"))]
 mod scope {
     use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -56,14 +57,14 @@ mod scope {
     static TEXT_LOADS: AtomicUsize = AtomicUsize::new(0);
     static BINARY_LOADS: AtomicUsize = AtomicUsize::new(0);
 
-    /// Lives while a save is read.
-    pub(in super::super) struct Loading(&'static AtomicUsize);
+    /// Counts as a load in progress until it is dropped.
+    pub(in super::super) struct LoadScope(&'static AtomicUsize);
 
-    impl Loading {
-        pub(in super::super) fn begin(is_binary: bool) -> Loading {
+    impl LoadScope {
+        pub(in super::super) fn begin(is_binary: bool) -> LoadScope {
             let count = if is_binary { &BINARY_LOADS } else { &TEXT_LOADS };
             count.fetch_add(1, Relaxed);
-            Loading(count)
+            LoadScope(count)
         }
 
         pub(super) fn is_binary() -> bool {
@@ -71,7 +72,7 @@ mod scope {
         }
     }
 
-    impl Drop for Loading {
+    impl Drop for LoadScope {
         fn drop(&mut self) {
             self.0.fetch_sub(1, Relaxed);
         }

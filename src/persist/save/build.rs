@@ -1,14 +1,14 @@
-//! Makes new contents from what was read, and checks that they are a world.
+//! Builds a new store from a parsed save, and checks that the save is consistent.
 //!
-//! Nothing here touches the world in use, so an error or a panic only drops what was built. The work is linear in the
-//! input, since every column has spent input on every row of its table.
+//! Nothing here touches the world in use, so an error or a panic only drops the new store. The work is linear in the
+//! size of the input, because each column has a cell in the input for every row of its table.
 
 use super::bytes::{ByteDefinition, ByteValue};
 use super::codec::{Buffer, Codec, Kind, PutValue};
 use super::format::{Name, Section, damaged};
-use super::registry::{Reading, Registry};
+use super::parsed::{Column, ParsedSave, Table};
+use super::registry::{ReadRule, Registry};
 use super::relink::LinkColumn;
-use super::saved::{Column, Saved, Table};
 use crate::base::error::Result;
 use crate::base::ids::ComponentId;
 use crate::base::{handle::Entity, hash::Set};
@@ -22,17 +22,18 @@ use alloc::{boxed::Box, vec, vec::Vec};
 pub(super) struct Builder<'r> {
     registry: &'r Registry,
     pub(super) store: Store,
-    /// By slot: the generation of the entity that lives there, or else `UNCLAIMED` or `VACANT`.
+    /// For each slot, the generation of the entity that lives there, or `UNCLAIMED` or `VACANT`.
     generations: Vec<u32>,
-    /// The entities of types that have had their row.
+    /// The entities of types that have already appeared as a row, to detect duplicates.
     placed_types: Set<Entity>,
 }
 
-/// No entity has an even generation.
+/// Markers for a slot that the save has not listed so far, and for one that it lists without a living entity. They
+/// cannot clash with a generation, which is odd.
 const UNCLAIMED: u32 = 0;
 const VACANT: u32 = 2;
 
-/// A column whose values go straight into rows.
+/// A column of a component, a key or a tag. Unlike links, its values are stored as its rows are added.
 struct ValueColumn {
     component: ComponentId,
     lens: Vec<u32>,
@@ -40,28 +41,29 @@ struct ValueColumn {
     put: PutValue,
 }
 
-/// `store` is empty.
-pub(super) fn build(registry: &Registry, saved: Saved, store: Store) -> Result<Store> {
+/// Fills `store`, which must be empty, with the contents of the save.
+pub(super) fn build(registry: &Registry, saved: ParsedSave, store: Store) -> Result<Store> {
     let mut builder = Builder { registry, store, generations: Vec::new(), placed_types: Set::default() };
     builder.claim_slots(&saved)?;
     saved.keys.iter().try_for_each(|(name, entity)| builder.define_key(name, *entity))?;
-    saved.unsaved_keys.iter().try_for_each(|(name, entity)| builder.keep_for_key(name, *entity))?;
+    saved.unsaved_keys.iter().try_for_each(|(name, entity)| builder.define_unsaved_key(name, *entity))?;
     saved.bytes.iter().try_for_each(|(name, (entity, definition))| builder.define_bytes(name, *entity, *definition))?;
     let tables: Result<Vec<_>> = saved.tables.into_iter().map(|table| builder.add_table(table)).collect();
     builder.relink(tables?)?;
-    builder.meet_new_requirements(&saved.requires)?;
+    builder.add_new_requirements(&saved.requires)?;
     Ok(builder.store)
 }
 
 impl Builder<'_> {
-    /// Checks that the living, free, retired and vacant slots are all different, and leave no gap.
-    fn claim_slots(&mut self, saved: &Saved) -> Result<()> {
+    /// Creates the entity slots, after checking that the save lists each index exactly once: as living, free, retired
+    /// or vacant.
+    fn claim_slots(&mut self, saved: &ParsedSave) -> Result<()> {
         let living = saved.tables.iter().flat_map(|table| &table.entities).filter_map(|name| match name {
             Name::Entity(entity) => Some((entity.index(), entity.generation())),
             Name::Type(_) => None,
         });
-        let given_up = saved.free.iter().map(|entity| entity.index()).chain(saved.retired.iter().copied());
-        let vacant = given_up.clone().chain(saved.vacant.iter().copied());
+        let free_or_retired = saved.free.iter().map(|entity| entity.index()).chain(saved.retired.iter().copied());
+        let vacant = free_or_retired.clone().chain(saved.vacant.iter().copied());
         let slots = living.chain(vacant.map(|index| (index, VACANT)));
         let count = slots.clone().count().min(Entity::FIRST_TYPE as usize);
         self.generations = vec![UNCLAIMED; count];
@@ -79,7 +81,7 @@ impl Builder<'_> {
         if external as usize > count {
             return Err(damaged!("it has {external} external ids, but lists only {count} ids"));
         }
-        if let Some(index) = { given_up }.find(|&index| index < external) {
+        if let Some(index) = { free_or_retired }.find(|&index| index < external) {
             return Err(damaged!("the index {index} is external, but is listed as free or retired"));
         }
         if let Some(index) = saved.vacant.iter().find(|&&index| index >= external) {
@@ -93,8 +95,8 @@ impl Builder<'_> {
         Ok(())
     }
 
-    /// The entity with this name, or `None` if it stands for a type that is left out. `role` is what the save uses it
-    /// as, for the error if it is dead.
+    /// Finds the entity with this name. Returns `None` if it stands for a type that is skipped or dropped. `role` says
+    /// what the save uses the entity as, for the error if it is dead.
     pub(super) fn resolve(&mut self, name: &Name, role: core::fmt::Arguments<'_>) -> Result<Option<Entity>> {
         match name {
             Name::Entity(entity) if self.generations.get(entity.index() as usize) == Some(&entity.generation()) => {
@@ -107,27 +109,27 @@ impl Builder<'_> {
                 }
             }),
             Name::Type(name) => {
-                let Reading { codec, kept } = self.registry.type_named(name)?;
+                let ReadRule { codec, kept } = self.registry.type_named(name)?;
                 Ok(kept.then(|| codec.entity(&mut self.store)))
             }
         }
     }
 
     fn define_key(&mut self, name: &str, entity: Entity) -> Result<()> {
-        let reading = self.registry.key_named(name)?;
+        let rule = self.registry.key_named(name)?;
         self.resolve(&Name::Entity(entity), format_args!("the key `{name}`"))?;
         let records = self.store.records();
         if records.by_name.contains_key(name) || records.by_entity.contains_key(&entity) {
             return Err(damaged!("the key `{name}`, or its entity {entity}, is listed twice"));
         }
-        if reading.kept {
-            self.store.define(entity, name, reading.codec.values, None);
+        if rule.kept {
+            self.store.define(entity, name, rule.codec.descriptor, None);
         }
         Ok(())
     }
 
-    /// Keeps the entity of a run-time component that was left out, for whoever defines that name again.
-    fn keep_for_key(&mut self, name: &str, entity: Entity) -> Result<()> {
+    /// Sets aside the entity of a run-time component that the save left out, for the next `define` of that name.
+    fn define_unsaved_key(&mut self, name: &str, entity: Entity) -> Result<()> {
         self.resolve(&Name::Entity(entity), format_args!("the unsaved key `{name}`"))?;
         if self.store.records().by_entity.contains_key(&entity) {
             return Err(damaged!("entity {entity} is listed twice among the keys, once as `{name}`"));
@@ -148,7 +150,7 @@ impl Builder<'_> {
     }
 
     /// Fails unless each value in the column of a byte component has that component's size.
-    fn expect_fitting(&self, column: &Column, component: ComponentId, rows: &[Entity]) -> Result<()> {
+    fn check_byte_sizes(&self, column: &Column, component: ComponentId, rows: &[Entity]) -> Result<()> {
         let (name, size) = (&column.name, self.store.records()[component].descriptor.layout.size());
         let holders = rows.iter().zip(&column.lens).filter(|&(_, &len)| len == 1).map(|(&entity, _)| entity);
         let mut lens = holders.enumerate().map(|(nth, entity)| (entity, ByteValue::at(&*column.values, nth).len()));
@@ -157,11 +159,12 @@ impl Builder<'_> {
         })
     }
 
-    /// The component of a column that is kept, and that is read with this codec.
+    /// Finds or registers the component of a column. The column must be one that is kept, and `codec` must be its
+    /// codec.
     fn component_of(&mut self, column: &Column, codec: &Codec) -> Result<ComponentId> {
         let name = &column.name;
         if let (Section::Keys | Section::Bytes, Name::Type(name)) = (column.section, name) {
-            let component = self.store.component_named(name, codec.stored);
+            let component = self.store.component_named(name, codec.type_id);
             return component.ok_or_else(|| damaged!("the key `{name}` has no entity"));
         }
         let entity = self.resolve(name, format_args!("a tag or a relation"))?.expect("the column is kept");
@@ -177,7 +180,7 @@ impl Builder<'_> {
         }
     }
 
-    /// The entities of a table's rows, or `None` if it is that of a type that is left out.
+    /// Finds the entity of each row of a table. Returns `None` for the table of a type that is skipped or dropped.
     fn rows_of(&mut self, names: &[Name]) -> Result<Option<Vec<Entity>>> {
         let mut rows = Vec::with_capacity(names.len());
         for name in names {
@@ -190,7 +193,7 @@ impl Builder<'_> {
         Ok(Some(rows))
     }
 
-    /// Adds a table's rows with their values, and returns them with the links that they are yet to get.
+    /// Adds a table's rows with their values. Returns the rows, and the link columns that `relink` adds later.
     fn add_table(&mut self, table: Table) -> Result<(Vec<Entity>, Vec<LinkColumn>)> {
         let Some(rows) = self.rows_of(&table.entities)? else { return Ok(Default::default()) };
         let (mut signature, mut values, mut links) = (BTreeSet::new(), Vec::new(), Vec::new());
@@ -199,10 +202,10 @@ impl Builder<'_> {
             if cells != rows.len() {
                 return Err(damaged!("a column of `{name}` has {cells} cells for {} entities", rows.len()));
             }
-            let Reading { codec, kept: true } = self.registry.column_named(column.section, name)? else { continue };
+            let ReadRule { codec, kept: true } = self.registry.column_named(column.section, name)? else { continue };
             let component = self.component_of(&column, &codec)?;
             if column.section == Section::Bytes {
-                self.expect_fitting(&column, component, &rows)?;
+                self.check_byte_sizes(&column, component, &rows)?;
             }
             if !signature.insert(component) {
                 return Err(damaged!("a table has two columns of `{name}`"));
@@ -219,7 +222,8 @@ impl Builder<'_> {
         Ok((rows, links))
     }
 
-    /// A row without a value of an ordinary component, which was maybe when it was saved, goes to a table without it.
+    /// Adds rows to the store. If a component was `maybe` when it was saved and is not now, the rows that lack it go to
+    /// a table without it.
     fn add_rows(&mut self, rows: &[Entity], columns: &mut [ValueColumn]) {
         if !rows.first().is_some_and(|entity| entity.is_type()) {
             let is_ordinary = |column: &&ValueColumn| !self.store.records()[column.component].descriptor.storage.maybe;
@@ -238,22 +242,24 @@ impl Builder<'_> {
         });
     }
 
-    /// Gives the holders of each component the defaults of what it requires now, unless the save has accounted for that.
-    fn meet_new_requirements(&mut self, saved: &[(Box<str>, Vec<Box<str>>)]) -> Result<()> {
+    /// Adds the defaults of required components that the save could not have had: those that are transient or skipped,
+    /// and those that have become required since. `saved` lists what each component required when it was saved. An
+    /// entity that lacks one of those had it removed on purpose, so it does not get it back.
+    fn add_new_requirements(&mut self, saved: &[(Box<str>, Vec<Box<str>>)]) -> Result<()> {
         let (registry, store) = (self.registry, &mut self.store);
-        let mut accounted = BTreeMap::new();
+        let mut required_then = BTreeMap::new();
         for (name, required) in saved {
             required.iter().chain([name]).try_for_each(|name| registry.type_named(name).map(drop))?;
-            if accounted.insert(name, required).is_some() {
+            if required_then.insert(name, required).is_some() {
                 return Err(damaged!("the requirements of `{name}` are listed twice"));
             }
         }
-        for (name, codec) in registry.types.iter().filter(|(_, codec)| !registry.skips(codec.stored)) {
-            let component = store.records().id_of(codec.stored);
+        for (name, codec) in registry.types.iter().filter(|(_, codec)| !registry.skips(codec.type_id)) {
+            let component = store.records().id_of(codec.type_id);
             let mut requirements = store.records()[component].descriptor.requirements();
             requirements.retain(|required| {
                 let descriptor = required.descriptor();
-                let is_new = |new: &str| accounted.get(name).is_none_or(|old| old.iter().all(|old| **old != *new));
+                let is_new = |new: &str| required_then.get(name).is_none_or(|old| old.iter().all(|old| **old != *new));
                 descriptor.transient
                     || registry.skips(descriptor.value_type)
                     || registry.name_of_type(descriptor.value_type).is_some_and(is_new)

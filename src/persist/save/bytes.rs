@@ -1,7 +1,7 @@
-//! Byte components in saves and scenes. No registry knows them, so a file carries their definitions.
+//! Byte components in saves and scenes. They are not in the registry, so each file includes their definitions.
 
+use super::checksum::cells;
 use super::codec::{Buffer, Codec, Kind, Value, new_buffer, take_first};
-use super::sum::cells;
 use crate::base::error::Result;
 use crate::component::descriptor::{Bytes, Descriptor};
 use crate::component::options::{ByteLayout, KeyOptions};
@@ -10,7 +10,7 @@ use core::{any::TypeId, fmt};
 use serde::de::{Deserializer, SeqAccess, Visitor};
 use serde::{Deserialize, Serialize};
 
-/// How a byte component is defined, as a file says it.
+/// A byte component's definition, as it is written in a file.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(rename = "Bytes", deny_unknown_fields)]
 pub(super) struct ByteDefinition {
@@ -28,7 +28,7 @@ impl ByteDefinition {
         ByteDefinition { size: layout.size() as u64, align: layout.align() as u64, maybe, tracked }
     }
 
-    /// Fails as `World::define_bytes` would for the layout.
+    /// Fails if the layout is one that `World::define_bytes` would refuse.
     pub(super) fn descriptor(self, name: &str) -> Result<Descriptor> {
         let ByteDefinition { size, align, maybe, tracked } = self;
         Ok(Descriptor::of_bytes(ByteLayout::new(name, size, align)?, KeyOptions { maybe, tracked }))
@@ -42,18 +42,18 @@ impl fmt::Display for ByteDefinition {
     }
 }
 
-/// One value that has been read. Its length is yet to be checked.
+/// A byte component's value that has been read. Its length has not been checked yet.
 #[derive(Clone)]
 pub(super) struct ByteValue(Vec<u8>);
 
 impl ByteValue {
-    /// One of the values in a buffer of `Codec::of_bytes`.
+    /// The bytes at a position of a buffer, which must come from `Codec::of_bytes`.
     pub(super) fn at(buffer: &dyn Buffer, position: usize) -> &[u8] {
         &buffer.get(position).downcast_ref::<ByteValue>().expect("a buffer has its codec's type").0
     }
 }
 
-/// A format without a type for bytes, such as JSON, has a list of numbers.
+/// Also accepts a list of numbers, which is how a format without a type for bytes, such as JSON, writes them.
 impl<'de> Deserialize<'de> for ByteValue {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<ByteValue, D::Error> {
         deserializer.deserialize_byte_buf(ByteValue(Vec::new()))
@@ -80,7 +80,8 @@ impl<'de> Visitor<'de> for ByteValue {
 }
 
 impl Codec {
-    /// For every byte component. Its descriptor is that of the buffer's values, whose lengths `put` requires to fit.
+    /// The codec that all byte components share. Its descriptor describes `ByteValue`, and not any one component.
+    /// Before `put`, the caller must check that the value has the component's size.
     pub(super) fn of_bytes() -> Codec {
         let kind = Kind::Value {
             get: |store, entity, component| store.value_bytes(entity, component).map(Value::Bytes),
@@ -89,7 +90,7 @@ impl Codec {
             },
             encode: cells::bytes,
         };
-        let values = Descriptor::of_value::<ByteValue>();
-        Codec { stored: TypeId::of::<Bytes>(), values, buffer: new_buffer::<ByteValue>, kind }
+        let descriptor = Descriptor::of_value::<ByteValue>();
+        Codec { type_id: TypeId::of::<Bytes>(), descriptor, new_buffer: new_buffer::<ByteValue>, kind }
     }
 }

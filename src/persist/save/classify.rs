@@ -1,4 +1,6 @@
-//! Decides under which name a save or a scene holds each of a world's components, if it does.
+//! Decides whether a save or a scene includes each of a world's components, and under which name.
+//!
+//! Saves, scenes, checksums and diffs all ask here, so they agree.
 
 use super::codec::{Codec, Kind};
 use super::format::{Name, Section};
@@ -8,24 +10,25 @@ use crate::base::{handle::Entity, ids::ComponentId};
 use crate::store::record::{Record, Role, Side};
 use crate::store::{Store, keys::Unsaved};
 
-/// What becomes of a component, or of an entity that stands for one.
+/// Whether a component, or an entity that stands for one, is saved.
 #[derive(Clone, Copy)]
-pub(super) enum Fate<T> {
+pub(super) enum Inclusion<T> {
     Saved(T),
     Skipped,
     Unregistered,
 }
 
-impl<T> Fate<T> {
-    fn map<U>(self, change: impl FnOnce(T) -> U) -> Fate<U> {
+impl<T> Inclusion<T> {
+    fn map<U>(self, change: impl FnOnce(T) -> U) -> Inclusion<U> {
         match self {
-            Fate::Saved(saved) => Fate::Saved(change(saved)),
-            Fate::Skipped => Fate::Skipped,
-            Fate::Unregistered => Fate::Unregistered,
+            Inclusion::Saved(saved) => Inclusion::Saved(change(saved)),
+            Inclusion::Skipped => Inclusion::Skipped,
+            Inclusion::Unregistered => Inclusion::Unregistered,
         }
     }
 }
 
+/// A component that is saved: where it is written, and the functions that read its values.
 #[derive(Clone, Copy)]
 pub(super) struct Column<'a> {
     pub(super) section: Section,
@@ -34,47 +37,48 @@ pub(super) struct Column<'a> {
     pub(super) kind: Kind,
 }
 
+/// Looks up a store's components in a registry.
 #[derive(Clone, Copy)]
-pub(super) struct Fates<'a> {
+pub(super) struct Classifier<'a> {
     pub(super) store: &'a Store,
     pub(super) registry: &'a Registry,
 }
 
-impl<'a> Fates<'a> {
-    /// With the codec of the type that the entity stands for, if any.
-    pub(super) fn of_entity(&self, entity: Entity) -> Fate<(Name<&'a str>, Option<&'a Codec>)> {
+impl<'a> Classifier<'a> {
+    /// The name under which an entity is saved, and the codec of the type that it stands for, if it stands for one.
+    pub(super) fn of_entity(&self, entity: Entity) -> Inclusion<(Name<&'a str>, Option<&'a Codec>)> {
         if !entity.is_type() {
-            return Fate::Saved((Name::Entity(entity), None));
+            return Inclusion::Saved((Name::Entity(entity), None));
         }
         let records = self.store.records();
         let record = &records[records.by_entity[&entity]];
-        let stored = match record.role {
+        let type_id = match record.role {
             Role::Links(relation, Side::Out) => self.store.relations()[relation].rules.key,
             _ => record.descriptor.value_type,
         };
-        match self.registry.name_of_type(stored) {
-            _ if self.registry.skips(stored) => Fate::Skipped,
-            Some(name) => Fate::Saved((Name::Type(name), self.registry.types.get(name))),
-            None => Fate::Unregistered,
+        match self.registry.name_of_type(type_id) {
+            _ if self.registry.skips(type_id) => Inclusion::Skipped,
+            Some(name) => Inclusion::Saved((Name::Type(name), self.registry.types.get(name))),
+            None => Inclusion::Unregistered,
         }
     }
 
-    pub(super) fn of_column(&self, component: ComponentId) -> Fate<Column<'a>> {
+    pub(super) fn of_column(&self, component: ComponentId) -> Inclusion<Column<'a>> {
         let record = &self.store.records()[component];
         let column = |section, name, codec: &Codec| Column { section, name, component, kind: codec.kind };
         match (&record.role, record.entity) {
-            _ if record.descriptor.transient => Fate::Skipped,
+            _ if record.descriptor.transient => Inclusion::Skipped,
             (Role::Key(key), _) if record.descriptor.is_bytes() => {
-                Fate::Saved(column(Section::Bytes, Name::Type(&key.name), &Codec::of_bytes()))
+                Inclusion::Saved(column(Section::Bytes, Name::Type(&key.name), &Codec::of_bytes()))
             }
             (Role::Key(key), _) => match self.registry.keys.get(&*key.name) {
-                Some(codec) if codec.stored == record.descriptor.value_type => {
-                    Fate::Saved(column(Section::Keys, Name::Type(&key.name), codec))
+                Some(codec) if codec.type_id == record.descriptor.value_type => {
+                    Inclusion::Saved(column(Section::Keys, Name::Type(&key.name), codec))
                 }
                 _ if self.registry.skips(record.descriptor.value_type) || record.descriptor.stores::<Unsaved>() => {
-                    Fate::Skipped
+                    Inclusion::Skipped
                 }
-                _ => Fate::Unregistered,
+                _ => Inclusion::Unregistered,
             },
             (&Role::Links(relation, side), _) => {
                 let section = if side == Side::Out { Section::Targets } else { Section::Sources };
@@ -83,13 +87,15 @@ impl<'a> Fates<'a> {
                     column(section, name, own.unwrap_or(&bare_codec()))
                 })
             }
-            (_, Some(entity)) => (self.of_entity(entity))
+            (_, Some(entity)) => self
+                .of_entity(entity)
                 .map(|(name, codec)| column(Section::Components, name, codec.unwrap_or(&tag_codec()))),
-            (_, None) => Fate::Skipped,
+            (_, None) => Inclusion::Skipped,
         }
     }
 }
 
+/// The error for a component that the registry neither names nor skips.
 pub(super) fn unregistered(record: &Record) -> Error {
     let call = match record.role {
         Role::Key { .. } => {

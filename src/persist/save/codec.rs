@@ -1,8 +1,9 @@
-//! All that a save does with a Rust type, as plain functions that know neither the format nor the registry.
+//! `Codec`: the type-erased functions that save, load and hash the values of one Rust type, in any format.
 //!
-//! The functions of one `Codec` agree on the type, and a buffer goes back only to the codec that made it.
+//! All the functions of a codec are for the same type, and a `Buffer` is only ever passed back to the codec that made
+//! it.
 
-use super::sum::cells::{self, EncodeCells};
+use super::checksum::cells::{self, EncodeCells};
 use crate::base::handle::Entity;
 use crate::base::ids::{ComponentId, RelationId};
 use crate::component::{bundle::Parcel, descriptor::Descriptor, traits::Relation};
@@ -14,13 +15,13 @@ use core::mem::MaybeUninit;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Serialize, Serializer};
 
-/// The values of one column, between being read and being stored.
+/// A queue of the values of one column, which have been read but not yet stored.
 pub(super) trait Buffer: Any + Send + Sync {
     fn read_one(&mut self, deserializer: &mut dyn erased_serde::Deserializer<'_>) -> erased_serde::Result<()>;
     fn drop_first(&mut self);
     fn len(&self) -> usize;
     fn get(&self, position: usize) -> &dyn Any;
-    /// Whether it passes over values without knowing their type.
+    /// Whether this buffer discards values without knowing their type.
     fn ignores(&self) -> bool;
 }
 
@@ -55,7 +56,7 @@ pub(super) fn take_first<V: 'static>(buffer: &mut dyn Buffer) -> V {
     values.and_then(VecDeque::pop_front).expect("a buffer has its codec's type, and a value for each that was read")
 }
 
-/// A value in a world, to serialize.
+/// A reference to a value in a world, which can be serialized.
 #[derive(Clone, Copy)]
 pub(super) enum Value<'w> {
     Typed(&'w dyn erased_serde::Serialize),
@@ -73,19 +74,23 @@ impl Serialize for Value<'_> {
 
 crate::base::opaque_debug!([] Value<'_>);
 
+/// Finds an entity's value of a component.
 pub(super) type GetValue = fn(&Store, Entity, ComponentId) -> Option<Value<'_>>;
+/// Takes the buffer's first value, and stages it as a value of the component.
 pub(super) type PutValue = fn(&mut dyn Buffer, &Store, &mut Staged, ComponentId);
+/// Finds the value of the link from a source to a target. The link must exist.
 pub(super) type GetLink = fn(&Store, RelationId, Entity, Entity) -> Value<'_>;
-/// Links a source to a target with the buffer's first value, and says whether the link is new.
+/// Takes the buffer's first value, and links a source to a target with it. Returns whether the link is new.
 pub(super) type PutLink = fn(&mut dyn Buffer, &mut Store, RelationId, Entity, Entity) -> bool;
 
 #[derive(Clone, Copy)]
 pub(super) struct Codec {
-    /// The type that a world stores: the value's own, or for a relation the key of its sources.
-    pub(super) stored: TypeId,
-    /// That of the values, or of a relation's links' values.
-    pub(super) values: Descriptor,
-    pub(super) buffer: fn() -> Box<dyn Buffer>,
+    /// The type id by which a store finds the component: that of the values, or for a relation that of its outgoing
+    /// side.
+    pub(super) type_id: TypeId,
+    /// Describes the component's values, or the values of the relation's links.
+    pub(super) descriptor: Descriptor,
+    pub(super) new_buffer: fn() -> Box<dyn Buffer>,
     pub(super) kind: Kind,
 }
 
@@ -107,8 +112,8 @@ pub(super) enum Kind {
 }
 
 impl Codec {
-    /// For a component, a key or a tag, whose descriptor is that of `V`.
-    pub(super) fn of_value<V: Serialize + DeserializeOwned + Send + Sync + 'static>(values: Descriptor) -> Codec {
+    /// The codec of a component, a key or a tag. `descriptor` must describe `V`.
+    pub(super) fn of_value<V: Serialize + DeserializeOwned + Send + Sync + 'static>(descriptor: Descriptor) -> Codec {
         let kind = Kind::Value {
             get: |store, entity, component| Some(Value::Typed(store.value::<V>(entity, component)?)),
             encode: cells::values::<V>,
@@ -116,7 +121,7 @@ impl Codec {
                 store.stage(staged, component, Parcel::new(&mut MaybeUninit::uninit(), take_first::<V>(buffer)));
             },
         };
-        Codec { stored: TypeId::of::<V>(), values, buffer: new_buffer::<V>, kind }
+        Codec { type_id: TypeId::of::<V>(), descriptor, new_buffer: new_buffer::<V>, kind }
     }
 
     pub(super) fn of_link<R: Relation + Serialize + DeserializeOwned>() -> Codec {
@@ -129,22 +134,19 @@ impl Codec {
                 Value::Typed(store.link::<R>(relation, source, target).expect("the link is listed"))
             },
             put: |buffer, store, relation, source, target| {
-                store.put_link(
-                    relation,
-                    source,
-                    Parcel::new(&mut MaybeUninit::uninit(), take_first::<R>(buffer)),
-                    target,
-                )
+                let room = &mut MaybeUninit::uninit();
+                store.put_link(relation, source, Parcel::new(room, take_first::<R>(buffer)), target)
             },
         };
-        Codec { stored: side_type::<R>(Side::Out), values: Descriptor::of_link::<R>(), buffer: new_buffer::<R>, kind }
+        let descriptor = Descriptor::of_link::<R>();
+        Codec { type_id: side_type::<R>(Side::Out), descriptor, new_buffer: new_buffer::<R>, kind }
     }
 
-    /// The entity that stands for a component's or a relation's type.
+    /// The entity that stands for the component's or the relation's type. It registers the type if need be.
     pub(super) fn entity(&self, store: &mut Store) -> Entity {
         match self.kind {
             Kind::Value { .. } => {
-                let component = store.register_type(self.values);
+                let component = store.register_type(self.descriptor);
                 store.records()[component].entity.expect("every Rust type has an entity")
             }
             Kind::Link { register, .. } => {

@@ -1,7 +1,8 @@
-//! What writing and reading agree on: the fields of a save, and how entities and types are spelled in it.
+//! The parts of the save format that writing and reading share: the fields, and how entities and types are spelled.
 //!
-//! Nothing here may change for a released version. A later one that changes the shape of a field gives it a new name, so
-//! that an earlier one can pass over it and find the version wherever that stands.
+//! Nothing here may change for a released version of the format. If a later version changes the shape of a field, it
+//! must also rename the field. An older program can then skip that field, reach `version` wherever it is in the input,
+//! and report that the save is newer.
 
 use super::buffered;
 use crate::base::handle::Entity;
@@ -12,7 +13,7 @@ use core::{any::type_name, fmt};
 use serde::de::{self, Deserialize, Deserializer, SeqAccess, Unexpected, Visitor};
 use serde::{Serialize, Serializer};
 
-/// The version that is written. Every one from 1 up is read.
+/// The version that is written. All versions from 1 up to this one can be read.
 pub(super) const VERSION: u64 = 2;
 pub(super) const SAVE_FIELDS: &[&str; 11] = &[
     "version",
@@ -28,22 +29,24 @@ pub(super) const SAVE_FIELDS: &[&str; 11] = &[
     "tables",
 ];
 pub(super) const TABLE_FIELDS: &[&str; 6] = &["entities", "components", "keys", "bytes", "targets", "sources"];
-/// Where fields have names, these may be missing from the save of a world without external ids or byte components.
+/// In a format that names fields, a save may leave these out if it has no external ids or byte components.
 pub(super) const OPTIONAL_FIELDS: [&str; 3] = ["external", "vacant", "bytes"];
 pub(super) const SAVE_FIELDS_1: &[&str; 6] = &["version", "free", "retired", "keys", "requires", "tables"];
 pub(super) const TABLE_FIELDS_1: &[&str; 5] = &["entities", "components", "keys", "targets", "sources"];
 
-/// Ids of one generation and adjacent slots: the first, and how many there are, negated if they go down.
+/// A run of ids with the same generation and consecutive indexes: the first id, and the count, which is negative if the
+/// indexes descend.
 pub(super) type IdRun = (Entity, i32);
 
-/// No run is longer, so that the memory of a load stays in proportion to its input.
-pub(super) const LONGEST_RUN: u32 = 4096;
+/// The longest run. The limit keeps the memory that a load uses proportional to the size of its input.
+pub(super) const MAX_RUN: u32 = 4096;
 
+/// Compresses a sequence of ids into runs, keeping their order.
 pub(super) fn to_runs(ids: impl Iterator<Item = Entity>) -> Vec<IdRun> {
     let mut runs: Vec<IdRun> = Vec::new();
     for id in ids {
         let last =
-            runs.last_mut().filter(|run| run.0.generation() == id.generation() && run.1.unsigned_abs() < LONGEST_RUN);
+            runs.last_mut().filter(|run| run.0.generation() == id.generation() && run.1.unsigned_abs() < MAX_RUN);
         match last.map(|(first, count)| (i64::from(id.index()) - i64::from(first.index()), count)) {
             Some((-1, count @ 1)) => *count = -2,
             Some((distance, count)) if distance == i64::from(*count) => *count += count.signum(),
@@ -53,15 +56,15 @@ pub(super) fn to_runs(ids: impl Iterator<Item = Entity>) -> Vec<IdRun> {
     runs
 }
 
-/// `None` if the run is empty or too long, or leaves the range of slots.
+/// Expands a run. Returns `None` if it is empty or too long, or if an index would be out of range.
 pub(super) fn from_run((first, count): IdRun) -> Option<impl Iterator<Item = Entity>> {
     let index = move |offset: u32| first.index().checked_add_signed(offset as i32 * count.signum());
     let len = count.unsigned_abs();
-    ((1..=LONGEST_RUN).contains(&len) && index(len - 1).is_some())
+    ((1..=MAX_RUN).contains(&len) && index(len - 1).is_some())
         .then(|| (0..len).filter_map(index).map(move |index| Entity::new(index, first.generation())))
 }
 
-/// The field of a table that a column is in.
+/// Which field of a saved table a column is written in.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Section {
     Components,
@@ -71,7 +74,7 @@ pub(super) enum Section {
     Sources,
 }
 
-/// An `InvalidSave` error.
+/// Makes an `InvalidSave` error that says that the save is damaged.
 macro_rules! damaged {
     ($($message:tt)*) => {
         $crate::base::error::error!(InvalidSave, "the save is damaged: {}", format_args!($($message)*))
@@ -79,12 +82,13 @@ macro_rules! damaged {
 }
 pub(super) use damaged;
 
-/// The crate that defines `T`. For the error of a deserializer, that tells the format.
+/// The name of the crate that defines `T`. Given a deserializer's error type, this identifies the format.
 pub(super) fn crate_of<T>() -> &'static str {
     type_name::<T>().split(':').next().unwrap_or_default()
 }
 
-/// An entity as a save names it. One that stands for a type goes by the type's name, since its id is not stable.
+/// How a save refers to an entity. One that stands for a type is written as the type's registered name, because its id
+/// depends on the order of registration.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Name<S = Box<str>> {
     Type(S),
@@ -92,7 +96,7 @@ pub(super) enum Name<S = Box<str>> {
 }
 
 impl Name {
-    /// `None` if the text has the form of an id, but no entity has that id.
+    /// Parses an id such as `12v3`, and takes any other text as a type's name. Returns `None` for an impossible id.
     pub(super) fn parse(text: &str) -> Option<Name> {
         if has_form_of_id(text) { parse_id(text).map(Name::Entity) } else { Some(Name::Type(text.into())) }
     }
@@ -168,8 +172,8 @@ impl<'de> Visitor<'de> for NameVisitor {
     }
 }
 
-/// The string `"12v3"` in formats for people, where tools would round a number past 2^53, and otherwise the pair of
-/// the generation and the index.
+/// Writes the string `"12v3"` in a human-readable format, where tools might round a number above 2^53. In a binary
+/// format, writes the generation and the index as a pair.
 impl Serialize for Entity {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         Name::<&str>::Entity(*self).serialize(serializer)
@@ -179,7 +183,8 @@ impl Serialize for Entity {
 impl<'de> Deserialize<'de> for Entity {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Entity, D::Error> {
         let name = if deserializer.is_human_readable() && buffered::is_binary::<D::Error>() {
-            // Either form, since serde has a buffer for writing too, which also claims to be for people.
+            // Accept both forms: serde also buffers some values while writing, and that buffer claims to be
+            // human-readable too.
             deserializer.deserialize_any(NameVisitor)?
         } else {
             Name::deserialize(deserializer)?

@@ -1,7 +1,9 @@
-//! Reads and writes one value by its registered name, for editors and consoles that know no type.
+//! Reads and writes single values by their registered names, for editors and consoles that do not know the Rust types.
+//!
+//! Writes go through the world's usual insert and remove, so hooks run and indexes stay correct.
 
 use super::codec::{Buffer, Codec, Kind};
-use super::{buffered::Loading, nearest::suggestion, registry::Registry, relay::Log};
+use super::{buffered::LoadScope, nearest::suggestion, registry::Registry, relay::RelayState};
 use crate::base::error::{Error, Result, error};
 use crate::base::{handle::Entity, ids::ComponentId};
 use crate::links::id::Id;
@@ -11,7 +13,7 @@ use alloc::{boxed::Box, collections::BTreeSet, vec::Vec};
 use core::fmt::Debug;
 use serde::{Deserializer, Serialize};
 
-/// A component or a key of a registry.
+/// A registered component or key. It is never a relation.
 #[derive(Clone, Copy)]
 struct Entry<'r> {
     name: &'r str,
@@ -20,19 +22,19 @@ struct Entry<'r> {
 }
 
 impl Entry<'_> {
-    /// Its component in a store, or `UNKNOWN` if that has none yet.
+    /// Finds the component in a store. Returns `UNKNOWN` if the store does not have it yet.
     fn component(self, store: &Store) -> ComponentId {
         match self.is_key {
-            true => store.component_named(self.name, self.codec.stored).unwrap_or(ComponentId::UNKNOWN),
-            false => store.records().id_of(self.codec.stored),
+            true => store.component_named(self.name, self.codec.type_id).unwrap_or(ComponentId::UNKNOWN),
+            false => store.records().id_of(self.codec.type_id),
         }
     }
 
-    /// Its component in a world, which is registered or defined if need be.
+    /// Finds the component in a world, registering or defining it if need be.
     fn define(self, world: &mut World) -> ComponentId {
         match self.is_key {
-            true => world.define_component(self.name, self.codec.values),
-            false => world.store.register_type(self.codec.values),
+            true => world.define_component(self.name, self.codec.descriptor),
+            false => world.store.register_type(self.codec.descriptor),
         }
     }
 
@@ -41,8 +43,11 @@ impl Entry<'_> {
     }
 }
 
-/// These take the names of [`component`](Registry::component) and [`keyed`](Registry::keyed). Where a component and a
-/// key share a name, it means the component. A byte component is in no registry: see [`World::byte_key`].
+/// # Values by name
+///
+/// These methods take the names that were given to [`component`](Registry::component) and [`keyed`](Registry::keyed).
+/// If a component and a key share a name, the name means the component. Byte components are not in a registry: see
+/// [`World::byte_key`].
 ///
 /// ```
 /// use serde::{Deserialize, Serialize};
@@ -59,6 +64,8 @@ impl Entry<'_> {
 /// assert_eq!(serde_json::to_string(&registry.get(&world, hero, "health")?)?, "10");
 /// registry.set(&mut world, hero, "health", &mut serde_json::Deserializer::from_str("25"))?;
 /// assert_eq!(world.get::<Health>(hero)?.0, 25);
+/// registry.remove(&mut world, hero, "health")?;
+/// assert!(!world.has::<Health>(hero));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 impl Registry {
@@ -78,7 +85,7 @@ impl Registry {
         })
     }
 
-    /// `expect_entry`, with better advice for the name of one of the world's byte components.
+    /// Like `expect_entry`, with a more helpful error if the name is that of one of the world's byte components.
     fn expect_entry_for(&self, world: &World, name: &str) -> Result<Entry<'_>> {
         self.expect_entry(name).map_err(|unknown| match world.byte_key(name) {
             Ok(_) => {
@@ -88,14 +95,22 @@ impl Registry {
         })
     }
 
-    /// The names of all its components and keys, sorted, each once.
+    /// The names of all the registered components and keys, sorted, without duplicates.
+    ///
+    /// ```
+    /// # use transecs::Registry;
+    /// let registry = Registry::new().keyed::<u32>("fuel");
+    /// assert_eq!(registry.names(), ["fuel", "transecs:disabled"]);
+    /// ```
     pub fn names(&self) -> Vec<&str> {
         let entries = self.types.keys().chain(self.keys.keys()).filter_map(|name| self.entry(name));
         Vec::from_iter(BTreeSet::from_iter(entries.map(|entry| entry.name)))
     }
 
-    /// The registered name of a component, a key or a relation's [entity](World::relation), if it has one that
-    /// [`id`](Registry::id) would find it by. [`World::name_of`] gives the names of Rust types.
+    /// The registered name of a component, a key or a relation's [entity](World::relation). This is the inverse of
+    /// [`id`](Registry::id), so it is `None` if the id has no name, or if its name means something else there.
+    ///
+    /// For the name of the Rust type, use [`World::name_of`].
     pub fn name_of(&self, world: &World, id: impl Into<Id>) -> Option<&str> {
         let (store, id) = (&world.store, id.into());
         let component = *store.records().by_entity.get(&id.entity().filter(|_| store.expect_id(id).is_ok())?)?;
@@ -116,12 +131,22 @@ impl Registry {
         self.entry(name?).filter(|entry| entry.component(store) == component).map(|entry| entry.name)
     }
 
-    /// The id of a component or a key, for a [`DynamicQuery`](crate::DynamicQuery) or a hook. A key that the world lacks
-    /// is defined. For the name of a relation, it is the [entity](Id::entity) that [`Id::pair`] takes. A
-    /// component's entity holds it as a resource.
+    /// The id for a registered name, to use in a [`DynamicQuery`](crate::DynamicQuery) or a hook. If the name is a key
+    /// that the world lacks, the key is defined.
+    ///
+    /// For a relation, the id's [entity](Id::entity) is the one that [`Id::pair`] takes. For a component, it is the
+    /// entity that holds the resource of that type.
+    ///
+    /// ```
+    /// # use transecs::{Registry, prelude::*};
+    /// let (registry, mut world) = (Registry::new().keyed::<u32>("fuel"), World::new());
+    /// let fuel = registry.id(&mut world, "fuel")?;
+    /// assert_eq!(registry.name_of(&world, fuel), Some("fuel"));
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
     ///
     /// # Errors
-    /// If the name is unknown.
+    /// [`Unregistered`](crate::ErrorKind::Unregistered) if the name is unknown.
     pub fn id(&self, world: &mut World, name: &str) -> Result<Id> {
         if let (None, Some(relation)) = (self.entry(name), self.types.get(name)) {
             return Ok(relation.entity(&mut world.store).into());
@@ -130,11 +155,11 @@ impl Registry {
         Ok(world.store.id_for(&world.store.records()[component]).expect("users can name it"))
     }
 
-    /// The registered names of an entity's components and keys, sorted. That of [`Disabled`](crate::Disabled) is
-    /// `transecs:disabled`. [`World::ids`] lists all that the entity has.
+    /// The registered names of an entity's components and keys, sorted. [`Disabled`](crate::Disabled) is listed as
+    /// `transecs:disabled`. To list unregistered components, tags and links too, use [`World::ids`].
     ///
     /// # Errors
-    /// If the entity is dead.
+    /// [`DeadEntity`](crate::ErrorKind::DeadEntity) if the entity is not alive.
     pub fn names_of(&self, world: &World, entity: Entity) -> Result<Vec<&str>> {
         world.expect_alive(entity)?;
         let held = world.store.components(entity);
@@ -143,10 +168,13 @@ impl Registry {
         Ok(names)
     }
 
-    /// An entity's value, to hand to a serde format.
+    /// An entity's value of the named component or key. Pass it to a serde format.
     ///
     /// # Errors
-    /// If the name is unknown or a relation's, or the entity is dead or has no such value.
+    /// - [`Unregistered`](crate::ErrorKind::Unregistered) if the name is unknown.
+    /// - [`InvalidId`](crate::ErrorKind::InvalidId) if it is the name of a relation.
+    /// - [`DeadEntity`](crate::ErrorKind::DeadEntity) if the entity is not alive.
+    /// - [`MissingComponent`](crate::ErrorKind::MissingComponent) if the entity has no such value.
     pub fn get<'w>(&self, world: &'w World, entity: Entity, name: &str) -> Result<impl Serialize + Debug + use<'w>> {
         let entry = self.expect_entry_for(world, name)?;
         let Kind::Value { get, .. } = entry.codec.kind else { unreachable!("an entry is no relation") };
@@ -154,12 +182,18 @@ impl Registry {
         value.ok_or_else(|| Error::missing_key(entity, world.contains(entity), name.into()))
     }
 
-    /// Reads a value and inserts it, whether or not the entity has one: see [`NamedValue::insert`].
+    /// Deserializes a value and inserts it, overwriting any that the entity has. This is [`read`](Registry::read)
+    /// followed by [`NamedValue::insert`].
     ///
-    /// Text that follows the value is not looked at. To refuse that, [`read`](Registry::read) the value first.
+    /// It does not check whether anything follows the value in the input. To check that, make the two calls yourself.
     ///
     /// # Errors
-    /// If either step fails. The world is unchanged.
+    /// The world is unchanged after an error.
+    /// - [`Unregistered`](crate::ErrorKind::Unregistered) if the name is unknown.
+    /// - [`InvalidId`](crate::ErrorKind::InvalidId) if it is the name of a relation.
+    /// - [`InvalidValue`](crate::ErrorKind::InvalidValue) if the input is not a value of the type.
+    /// - [`DeadEntity`](crate::ErrorKind::DeadEntity) if the entity is not alive.
+    /// - [`InProgress`](crate::ErrorKind::InProgress) if the entity, or a key that has hooks, is being despawned.
     pub fn set<'de>(
         &self,
         world: &mut World,
@@ -172,7 +206,8 @@ impl Registry {
         value.map_err(|why| why.within(format_args!("entity {entity} is unchanged")))?.insert(world, entity)
     }
 
-    /// The first step of [`set`](Registry::set), after which the deserializer can be asked whether its input has ended.
+    /// Deserializes a value of the named component or key, without inserting it. This is the first step of
+    /// [`set`](Registry::set), and lets you check that the input has ended before the world is changed.
     ///
     /// ```
     /// # use transecs::{Registry, prelude::*};
@@ -184,20 +219,24 @@ impl Registry {
     /// ```
     ///
     /// # Errors
-    /// If the name is unknown or a relation's, or the input is no value of the type.
+    /// - [`Unregistered`](crate::ErrorKind::Unregistered) if the name is unknown.
+    /// - [`InvalidId`](crate::ErrorKind::InvalidId) if it is the name of a relation.
+    /// - [`InvalidValue`](crate::ErrorKind::InvalidValue) if the input is not a value of the type.
     pub fn read<'de>(&self, name: &str, deserializer: impl Deserializer<'de>) -> Result<NamedValue<'_>> {
         let entry = self.expect_entry(name)?;
-        let (_loading, log) = (Loading::begin(!deserializer.is_human_readable()), Log::default());
-        let mut buffer = (entry.codec.buffer)();
-        let outcome = buffer.read_one(&mut <dyn erased_serde::Deserializer>::erase(log.relay(deserializer)));
+        let (_scope, state) = (LoadScope::begin(!deserializer.is_human_readable()), RelayState::default());
+        let mut buffer = (entry.codec.new_buffer)();
+        let outcome = buffer.read_one(&mut <dyn erased_serde::Deserializer>::erase(state.relay(deserializer)));
         outcome.map_err(|cause| error!(InvalidValue, "the `{name}` cannot be read: {cause}"))?;
         Ok(NamedValue { entry, buffer })
     }
 
-    /// Takes a component or a key off an entity, with hooks. It is no error if the entity lacks it.
+    /// Removes the named component or key from an entity, and runs its hooks. It does nothing if the entity lacks it.
     ///
     /// # Errors
-    /// If the name is unknown or a relation's, or the entity is dead.
+    /// - [`Unregistered`](crate::ErrorKind::Unregistered) if the name is unknown.
+    /// - [`InvalidId`](crate::ErrorKind::InvalidId) if it is the name of a relation.
+    /// - [`DeadEntity`](crate::ErrorKind::DeadEntity) if the entity is not alive.
     pub fn remove(&self, world: &mut World, entity: Entity, name: &str) -> Result<()> {
         let entry = self.expect_entry_for(world, name)?;
         world.prepare_change();
@@ -207,20 +246,22 @@ impl Registry {
     }
 }
 
-/// A value of a component or a key, which [`Registry::read`] has read.
+/// A value of a component or a key that [`Registry::read`] has deserialized, ready to be inserted.
 #[must_use = "nothing is changed until this is inserted"]
 pub struct NamedValue<'r> {
     entry: Entry<'r>,
-    /// It has one value.
+    /// Holds exactly one value.
     buffer: Box<dyn Buffer>,
 }
 
 impl NamedValue<'_> {
-    /// Gives it to an entity, as [`World::insert`] or [`World::set_key`] would: with hooks, and with the components that
-    /// it requires. A key that the world lacks is defined.
+    /// Inserts the value as [`World::insert`] or [`World::set_key`] would: hooks run, and required components are
+    /// added. If it is the value of a key that the world lacks, the key is defined.
     ///
     /// # Errors
-    /// If the entity is dead or being despawned. The world is unchanged.
+    /// The world is unchanged after an error.
+    /// - [`DeadEntity`](crate::ErrorKind::DeadEntity) if the entity is not alive.
+    /// - [`InProgress`](crate::ErrorKind::InProgress) if the entity, or a key that has hooks, is being despawned.
     pub fn insert(self, world: &mut World, entity: Entity) -> Result<()> {
         let NamedValue { entry, mut buffer } = self;
         world.prepare_change();

@@ -1,16 +1,17 @@
-//! Suggests what a mistyped name was meant to be.
+//! Finds the known name that is nearest to a mistyped one, for error messages.
 
 use alloc::{format, string::String, vec::Vec};
 
-/// So many characters of the mistyped name count, which keeps the search linear in the known names.
+/// Only this many characters of the mistyped name are compared, so the search is linear in the length of the known
+/// names.
 const COMPARED: usize = 64;
 
-/// The end of a message, which names the nearest of `known`, or nothing if there is none.
+/// Returns "; did you mean ..?" with the nearest of `known`, or an empty string if `known` is empty.
 pub(super) fn suggestion<'a>(typed: &str, known: impl Iterator<Item = &'a str>) -> String {
     let part = String::from_iter(letters(typed).take(COMPARED));
     let typed = Vec::from_iter(part.chars());
     let nearest = known.min_by_key(|name| {
-        // What stands before a colon, as in `transecs:child_of`, is easily left out.
+        // People often leave out a prefix such as `transecs:`, so compare without it too.
         let [whole, last] =
             [name, name.rsplit(':').next().unwrap_or(name)].map(|text| String::from_iter(letters(text)));
         let edits = distance(&typed, &whole).min(distance(&typed, &last));
@@ -19,12 +20,12 @@ pub(super) fn suggestion<'a>(typed: &str, known: impl Iterator<Item = &'a str>) 
     nearest.map_or_else(String::new, |name| format!("; did you mean `{name}`?"))
 }
 
-/// A name without its case and its punctuation.
+/// The letters and digits of a name, in lower case.
 fn letters(name: &str) -> impl Iterator<Item = char> {
     name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase)
 }
 
-/// How many characters must be added, removed or replaced.
+/// The edit distance: how many characters must be added, removed or replaced.
 fn distance(from: &[char], to: &str) -> usize {
     let mut costs = Vec::from_iter(0..=from.len());
     for wanted in to.chars() {

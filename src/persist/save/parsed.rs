@@ -1,17 +1,20 @@
-//! A save between being read and being built: well formed, but not yet known to be a world.
+//! A save that has been parsed but not yet built into a store. It has the right shape, but its ids and links may still
+//! be inconsistent.
 
 use super::format::{Name, Section};
 use super::{bytes::ByteDefinition, codec::Buffer};
 use crate::base::handle::Entity;
 use alloc::{boxed::Box, format, string::String, vec::Vec};
 
+/// Apart from `free` and `vacant`, whose runs are expanded, each field is the save's field of the same name.
 #[derive(Default)]
-pub(super) struct Saved {
-    /// The generation of new slots. A save of version 1 does not say.
+pub(super) struct ParsedSave {
+    /// The generation that new slots start with. `None` in a save of version 1.
     pub(super) fresh: Option<u32>,
+    /// The ids that the next spawns reuse, in order.
     pub(super) free: Vec<Entity>,
     pub(super) retired: Vec<u32>,
-    /// How many slots are external, and those of them that no entity has.
+    /// The number of external slots, and the indexes of those that have no entity.
     pub(super) external: u32,
     pub(super) vacant: Vec<u32>,
     pub(super) keys: Vec<(Box<str>, Entity)>,
@@ -21,8 +24,8 @@ pub(super) struct Saved {
     pub(super) tables: Vec<Table>,
 }
 
-impl Saved {
-    /// The first two ids that claim this index, for an error.
+impl ParsedSave {
+    /// Describes the first two ids that claim this index, for an error message.
     pub(super) fn ids_in_slot(&self, index: u32) -> String {
         let living = self.tables.iter().flat_map(|table| &table.entities).filter_map(|name| match name {
             Name::Entity(entity) if entity.index() == index => Some(format!("the id {entity}")),
@@ -46,8 +49,8 @@ pub(super) struct Column {
     pub(super) name: Name,
     /// How many values or links each cell has.
     pub(super) lens: Vec<u32>,
-    /// The other end of each link, cell after cell.
+    /// The entity at the other end of each link, cell after cell.
     pub(super) ends: Vec<Name>,
-    /// Made by the codec that the registry has for the section and the name.
+    /// The values, in a buffer from the codec that the registry has for this section and name.
     pub(super) values: Box<dyn Buffer>,
 }

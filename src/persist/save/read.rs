@@ -1,20 +1,21 @@
-//! Parses a save into buffers, whatever the order of its fields. It checks the shape, and `build` the meaning.
+//! Parses a save into buffers, whatever the order of its fields. This checks only the shape; `build` checks that the
+//! contents are consistent.
 //!
-//! No count in the input is believed. Memory grows only as items arrive, and each item takes up input even if its value
-//! does not: a cell has a length, and a link has an end.
+//! No count in the input is trusted. Memory grows only as items are read, and every item takes some input even if its
+//! value takes none: a cell has a length, and a link has an end.
 //!
-//! A format's errors are only text, so ours wait in `Reader::problem`. An unknown field or name does not stop the
-//! reading, because a newer version, which would explain it, may be yet to come.
+//! A format's error type can carry only text, so our own errors are kept in `Parser::error`. An unknown field or name
+//! does not stop the parse, because the `version` field may come later and show that the real cause is a newer version.
 
-use super::buffered::Loading;
+use super::buffered::LoadScope;
 use super::format::{
-    IdRun, LONGEST_RUN, Name, OPTIONAL_FIELDS, SAVE_FIELDS, SAVE_FIELDS_1, Section, TABLE_FIELDS, TABLE_FIELDS_1,
-    VERSION, damaged, from_run,
+    IdRun, MAX_RUN, Name, OPTIONAL_FIELDS, SAVE_FIELDS, SAVE_FIELDS_1, Section, TABLE_FIELDS, TABLE_FIELDS_1, VERSION,
+    damaged, from_run,
 };
-use super::registry::{Reading, Registry};
-use super::relay::Log;
+use super::parsed::{Column, ParsedSave, Table};
+use super::registry::{ReadRule, Registry};
+use super::relay::{Failure, RelayState};
 use super::ron;
-use super::saved::{Column, Saved, Table};
 use crate::base::error::{Error, Result, error};
 use alloc::{borrow::Cow, boxed::Box, format, string::String, vec::Vec};
 use core::fmt;
@@ -22,47 +23,54 @@ use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, IgnoredAny, Ma
 
 const NOT_A_SAVE: &str = "the input is not a save, or in another format";
 
-/// Whether a number that has no name may be a version, and not the first bytes of text or of another binary format.
+/// In a format without field names, whether the first number could be a version. Any other number is more likely the
+/// start of a text file, or of another binary format.
 fn is_like_version(number: u64) -> bool {
     u8::try_from(number).is_ok_and(|byte| (1..b' ').contains(&byte) && !byte.is_ascii_whitespace())
 }
 
-pub(super) fn read<'de, D: Deserializer<'de>>(registry: &Registry, deserializer: D) -> Result<Saved> {
-    let _loading = Loading::begin(!deserializer.is_human_readable());
-    let (saved, log) = (Saved::default(), Log::default());
-    let (version, table, column, problem, ron) = Default::default();
-    let mut reader = Reader { registry, saved, version, table, column, problem, is_save: false, ron };
+pub(super) fn read<'de, D: Deserializer<'de>>(registry: &Registry, deserializer: D) -> Result<ParsedSave> {
+    let _scope = LoadScope::begin(!deserializer.is_human_readable());
+    let (saved, state) = (ParsedSave::default(), RelayState::default());
+    let (version, table, column, error, ron) = Default::default();
+    let mut parser = Parser { registry, saved, version, table, column, error, is_save: false, ron };
     let outcome = if ron::is_format_of::<D::Error>() {
-        reader.ron = Some(&log);
-        ron::read_as_buffer(&log, deserializer, At(&mut reader, Part::Save))
+        parser.ron = Some(&state);
+        ron::read_as_buffer(&state, deserializer, PartSeed(&mut parser, Part::Save))
     } else {
-        At(&mut reader, Part::Save).deserialize(log.relay(deserializer))
+        PartSeed(&mut parser, Part::Save).deserialize(state.relay(deserializer))
     };
-    match (reader.problem.take(), outcome) {
-        (_, Err(cause)) if !reader.is_save => Err(error!(InvalidSave, "{NOT_A_SAVE}, or truncated: {cause}")),
-        (_, Ok(())) if !reader.is_save => Err(error!(InvalidSave, "{NOT_A_SAVE}: it has no field `version`")),
-        (Some(problem), _) => Err(problem),
-        (None, Err(cause)) => Err(reader.unreadable(&cause)),
-        (None, Ok(())) => Ok(reader.saved),
-    }
+    parser.finish(outcome)
 }
 
-struct Reader<'r> {
+struct Parser<'r> {
     registry: &'r Registry,
-    saved: Saved,
+    saved: ParsedSave,
     version: Option<u64>,
     /// The table and the column that are being read.
     table: Option<Table>,
     column: Option<Column>,
-    /// The first thing that was wrong, unless it is the version.
-    problem: Option<Error>,
-    /// Whether the input has shown itself to be a save, by its version, another whole field or the start of a table.
+    /// The first error that was found. A bad version replaces it, since that explains the others.
+    error: Option<Error>,
+    /// Whether the input is recognisably a save: its version, another whole field, or the start of a table has been
+    /// read.
     is_save: bool,
-    /// Set until the first key of a save in RON. If structs are written with their names, that key is `Save`.
-    ron: Option<&'r Log>,
+    /// `Some` in RON until the first map key has been read. If the file has struct names, that key is `Save`.
+    ron: Option<&'r RelayState>,
 }
 
-impl Reader<'_> {
+impl Parser<'_> {
+    /// Returns the save, or the error that best explains why there is none. `outcome` is the format's result.
+    fn finish(mut self, outcome: Result<(), Failure>) -> Result<ParsedSave> {
+        match (self.error.take(), outcome) {
+            (_, Err(cause)) if !self.is_save => Err(error!(InvalidSave, "{NOT_A_SAVE}, or truncated: {cause}")),
+            (_, Ok(())) if !self.is_save => Err(error!(InvalidSave, "{NOT_A_SAVE}: it has no field `version`")),
+            (Some(error), _) => Err(error),
+            (None, Err(cause)) => Err(self.unreadable(&cause)),
+            (None, Ok(())) => Ok(self.saved),
+        }
+    }
+
     fn table(&mut self) -> &mut Table {
         self.table.get_or_insert_default()
     }
@@ -71,14 +79,17 @@ impl Reader<'_> {
         self.column.as_mut().expect("a cell is read only inside a column")
     }
 
-    fn note(&mut self, problem: Error) {
-        self.problem.get_or_insert(problem);
+    /// Records an error, unless there is one already, and lets the parse continue.
+    fn report(&mut self, error: Error) {
+        self.error.get_or_insert(error);
     }
 
-    fn stop<E: de::Error>(&mut self, problem: Error) -> E {
-        E::custom(self.problem.get_or_insert(problem))
+    /// Records an error, unless there is one already, and makes the format's error that ends the parse.
+    fn stop<E: de::Error>(&mut self, error: Error) -> E {
+        E::custom(self.error.get_or_insert(error))
     }
 
+    /// Where the parser is, as a phrase for an error message.
     fn place(&self) -> String {
         let table = self.saved.tables.len();
         match (&self.table, &self.column) {
@@ -92,9 +103,10 @@ impl Reader<'_> {
         error!(InvalidSave, "the save is truncated or damaged{}: {cause}", self.place())
     }
 
+    /// Ends the parse unless the version is supported. `is_named` is whether the format names its fields.
     fn check_version<E: de::Error>(&mut self, version: u64, is_named: bool) -> Result<(), E> {
         self.is_save = true;
-        self.problem = Some(match version {
+        self.error = Some(match version {
             _ if !is_named && !is_like_version(version) => {
                 error!(InvalidSave, "{NOT_A_SAVE}: it would have version {version}")
             }
@@ -112,7 +124,7 @@ impl Reader<'_> {
         Err(E::custom("unknown version"))
     }
 
-    /// The fields of a save or of a table, in order. Until the version is known, they are those of the latest.
+    /// The fields of a save or of a table, in order. Until the version is known, these are the latest version's.
     fn fields(&self, of: Part) -> &'static [&'static str] {
         match (of, self.version) {
             (Part::Save, Some(1)) => SAVE_FIELDS_1,
@@ -122,31 +134,44 @@ impl Reader<'_> {
         }
     }
 
+    /// Reports a required field that is not among those `seen`, or one that this version does not have.
+    fn check_fields(&mut self, of: Part, seen: &[Cow<'static, str>]) {
+        let expected = self.fields(of);
+        let is_missing = |name: &&&str| !seen.contains(&(**name).into()) && !OPTIONAL_FIELDS.contains(name);
+        if let Some(missing) = expected.iter().find(is_missing) {
+            self.report(damaged!("the field `{missing}` is missing{}", self.place()));
+        }
+        if let Some(other) = seen.iter().find(|name| !expected.contains(&name.as_ref())) {
+            self.report(damaged!("there is an unknown field `{other}`, which belongs to another version"));
+        }
+    }
+
     fn set_reusable(&mut self, runs: Vec<IdRun>) {
         for run @ (first, count) in runs {
             match from_run(run) {
                 Some(ids) => self.saved.free.extend(ids),
-                None => self.note(damaged!("a run of reusable ids cannot begin at {first} and count {count}")),
+                None => self.report(damaged!("a run of reusable ids cannot begin at {first} and count {count}")),
             }
         }
     }
 
     fn set_vacant(&mut self, runs: Vec<(u32, u32)>) {
         for (first, count) in runs {
-            match first.checked_add(count).filter(|_| (1..=LONGEST_RUN).contains(&count)) {
+            match first.checked_add(count).filter(|_| (1..=MAX_RUN).contains(&count)) {
                 Some(end) => self.saved.vacant.extend(first..end),
-                None => self.note(damaged!("a run of vacant indexes cannot begin at {first} and count {count}")),
+                None => self.report(damaged!("a run of vacant indexes cannot begin at {first} and count {count}")),
             }
         }
     }
 
-    /// Checks the names among the rows at once, since a mistyped id reads as one, and would leave a gap in the ids.
+    /// Checks type names among the rows immediately. A mistyped id parses as a type's name, and would otherwise be
+    /// reported later as a gap in the ids.
     fn set_entities(&mut self, entities: Vec<Name>) {
         if let Some(Name::Type(name)) = entities.iter().find(|name| matches!(name, Name::Type(_))) {
             if entities.len() > 1 {
-                self.note(damaged!("`{name}` is not an entity's id, or is a type that shares its table"));
-            } else if let Err(problem) = self.registry.type_named(name) {
-                self.note(problem);
+                self.report(damaged!("`{name}` is not an entity's id, or is a type that shares its table"));
+            } else if let Err(error) = self.registry.type_named(name) {
+                self.report(error);
             }
         }
         self.table().entities = entities;
@@ -157,11 +182,11 @@ impl Reader<'_> {
             Section::Keys | Section::Bytes => Name::Type(text),
             _ => Name::parse(&text).ok_or_else(|| self.stop(damaged!("no entity has the id {text}")))?,
         };
-        let reading = self.registry.column_named(section, &name).unwrap_or_else(|problem| {
-            self.note(problem);
-            Reading::ignoring()
+        let rule = self.registry.column_named(section, &name).unwrap_or_else(|error| {
+            self.report(error);
+            ReadRule::ignoring()
         });
-        let values = (reading.codec.buffer)();
+        let values = (rule.codec.new_buffer)();
         self.column = Some(Column { section, name, lens: Vec::new(), ends: Vec::new(), values });
         Ok(())
     }
@@ -172,20 +197,20 @@ impl Reader<'_> {
             if !self.column().values.ignores() {
                 return de::Error::custom(cause);
             }
-            let problem = self.unreadable(&cause).within(format_args!(
+            let error = self.unreadable(&cause).within(format_args!(
                 "a dropped value cannot be passed over; if the format does not describe itself, \
                  register the old type under its name and `skip` it"
             ));
-            self.stop(problem)
+            self.stop(error)
         })
     }
 }
 
-/// What comes next in the input.
+/// The part of a save that the parser expects next.
 #[derive(Clone, Copy)]
 enum Part {
     Save,
-    /// What follows the name of the save's struct in RON.
+    /// The save's fields, after the struct name `Save` in RON.
     AfterName,
     Version,
     Fresh,
@@ -209,7 +234,7 @@ enum Part {
 }
 
 impl Part {
-    /// The field of a save, in any version, or of a table, that has this name.
+    /// Finds a field by name, in a save of any version or in a table.
     fn field(self, name: &str) -> Option<Part> {
         Some(match (self, name) {
             (Part::Save, "version") => Part::Version,
@@ -235,41 +260,43 @@ impl Part {
     }
 }
 
-/// Reads one part into the reader.
-struct At<'a, 'r>(&'a mut Reader<'r>, Part);
+/// The seed and the visitor that read one part of a save into the parser.
+struct PartSeed<'a, 'r>(&'a mut Parser<'r>, Part);
 
-impl<'de> DeserializeSeed<'de> for At<'_, '_> {
+impl<'de> DeserializeSeed<'de> for PartSeed<'_, '_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<(), D::Error> {
-        let At(reader, part) = self;
+        let PartSeed(parser, part) = self;
         match part {
-            Part::Save => input.deserialize_struct("Save", SAVE_FIELDS, At(reader, part))?,
-            Part::AfterName => input.deserialize_any(At(reader, Part::Save))?,
-            Part::Version => reader.check_version(u64::deserialize(input)?, true)?,
-            Part::Free => reader.saved.free = Vec::deserialize(input)?,
-            Part::Fresh => reader.saved.fresh = Some(u32::deserialize(input)?),
-            Part::Reusable => reader.set_reusable(Vec::deserialize(input)?),
-            Part::UnsavedKeys => reader.saved.unsaved_keys = Vec::deserialize(input)?,
-            Part::Retired => reader.saved.retired = Vec::deserialize(input)?,
-            Part::External => reader.saved.external = u32::deserialize(input)?,
-            Part::Vacant => reader.set_vacant(Vec::deserialize(input)?),
-            Part::Keys | Part::Bytes | Part::Requires | Part::Columns(_) => input.deserialize_map(At(reader, part))?,
-            Part::Tables | Part::Column | Part::Cell => input.deserialize_seq(At(reader, part))?,
-            Part::Table => {
-                (reader.table, reader.is_save) = (Some(Table::default()), true);
-                input.deserialize_struct("Table", reader.fields(part), At(reader, part))?;
-                reader.saved.tables.extend(reader.table.take());
+            Part::Save => input.deserialize_struct("Save", SAVE_FIELDS, PartSeed(parser, part))?,
+            Part::AfterName => input.deserialize_any(PartSeed(parser, Part::Save))?,
+            Part::Version => parser.check_version(u64::deserialize(input)?, true)?,
+            Part::Free => parser.saved.free = Vec::deserialize(input)?,
+            Part::Fresh => parser.saved.fresh = Some(u32::deserialize(input)?),
+            Part::Reusable => parser.set_reusable(Vec::deserialize(input)?),
+            Part::UnsavedKeys => parser.saved.unsaved_keys = Vec::deserialize(input)?,
+            Part::Retired => parser.saved.retired = Vec::deserialize(input)?,
+            Part::External => parser.saved.external = u32::deserialize(input)?,
+            Part::Vacant => parser.set_vacant(Vec::deserialize(input)?),
+            Part::Keys | Part::Bytes | Part::Requires | Part::Columns(_) => {
+                input.deserialize_map(PartSeed(parser, part))?
             }
-            Part::Entities => reader.set_entities(Vec::deserialize(input)?),
-            Part::Link => input.deserialize_tuple(2, At(reader, part))?,
-            Part::Value => reader.read_value(input)?,
+            Part::Tables | Part::Column | Part::Cell => input.deserialize_seq(PartSeed(parser, part))?,
+            Part::Table => {
+                (parser.table, parser.is_save) = (Some(Table::default()), true);
+                input.deserialize_struct("Table", parser.fields(part), PartSeed(parser, part))?;
+                parser.saved.tables.extend(parser.table.take());
+            }
+            Part::Entities => parser.set_entities(Vec::deserialize(input)?),
+            Part::Link => input.deserialize_tuple(2, PartSeed(parser, part))?,
+            Part::Value => parser.read_value(input)?,
         }
         Ok(())
     }
 }
 
-impl<'de> Visitor<'de> for At<'_, '_> {
+impl<'de> Visitor<'de> for PartSeed<'_, '_> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -285,137 +312,136 @@ impl<'de> Visitor<'de> for At<'_, '_> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
-        let At(reader, part) = self;
-        let short = |reader, len| de::Error::invalid_length(len, &At(reader, part));
+        let PartSeed(parser, part) = self;
+        let short = |parser, len| de::Error::invalid_length(len, &PartSeed(parser, part));
         match part {
-            Part::Save => read_unnamed_save(reader, items)?,
-            Part::Table => read_unnamed_fields(reader, part, 0, items)?,
-            Part::Tables => while items.next_element_seed(At(reader, Part::Table))?.is_some() {},
-            Part::Column => while items.next_element_seed(At(reader, Part::Cell))?.is_some() {},
-            Part::Cell => read_cell(reader, items)?,
+            Part::Save => read_unnamed_save(parser, items)?,
+            Part::Table => read_unnamed_fields(parser, part, 0, items)?,
+            Part::Tables => while items.next_element_seed(PartSeed(parser, Part::Table))?.is_some() {},
+            Part::Column => while items.next_element_seed(PartSeed(parser, Part::Cell))?.is_some() {},
+            Part::Cell => read_cell(parser, items)?,
             Part::Link => {
-                let Some(target) = items.next_element()? else { return Err(short(reader, 0)) };
-                reader.column().ends.push(target);
-                items.next_element_seed(At(reader, Part::Value))?.ok_or_else(|| short(reader, 1))?;
+                let Some(target) = items.next_element()? else { return Err(short(parser, 0)) };
+                parser.column().ends.push(target);
+                items.next_element_seed(PartSeed(parser, Part::Value))?.ok_or_else(|| short(parser, 1))?;
             }
-            _ => return Err(de::Error::invalid_type(de::Unexpected::Seq, &At(reader, part))),
+            _ => return Err(de::Error::invalid_type(de::Unexpected::Seq, &PartSeed(parser, part))),
         }
         Ok(())
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
-        let At(reader, part) = self;
+        let PartSeed(parser, part) = self;
         match part {
-            Part::Save | Part::Table => read_fields(reader, part, entries)?,
-            Part::Keys => reader.saved.keys = read_entries(entries)?,
-            Part::Bytes => reader.saved.bytes = read_entries(entries)?,
-            Part::Requires => reader.saved.requires = read_entries(entries)?,
+            Part::Save | Part::Table => read_fields(parser, part, entries)?,
+            Part::Keys => parser.saved.keys = read_entries(entries)?,
+            Part::Bytes => parser.saved.bytes = read_entries(entries)?,
+            Part::Requires => parser.saved.requires = read_entries(entries)?,
             Part::Columns(section) => {
                 while let Some(name) = entries.next_key()? {
-                    reader.open_column(section, name)?;
-                    entries.next_value_seed(At(reader, Part::Column))?;
-                    let column = reader.column.take();
-                    reader.table().columns.extend(column);
+                    parser.open_column(section, name)?;
+                    entries.next_value_seed(PartSeed(parser, Part::Column))?;
+                    let column = parser.column.take();
+                    parser.table().columns.extend(column);
                 }
             }
-            _ => return Err(de::Error::invalid_type(de::Unexpected::Map, &At(reader, part))),
+            _ => return Err(de::Error::invalid_type(de::Unexpected::Map, &PartSeed(parser, part))),
         }
         Ok(())
     }
 }
 
-/// A map's entries as they come, so that a name which is there twice can be found.
+/// Reads a map's entries into a list, so that `build` can detect a repeated name.
 fn read_entries<'de, A: MapAccess<'de>, V: Deserialize<'de>>(mut entries: A) -> Result<Vec<(Box<str>, V)>, A::Error> {
     core::iter::from_fn(|| entries.next_entry().transpose()).collect()
 }
 
-fn read_cell<'de, A: SeqAccess<'de>>(reader: &mut Reader<'_>, mut items: A) -> Result<(), A::Error> {
-    let (section, mut len) = (reader.column().section, 0_u32);
+fn read_cell<'de, A: SeqAccess<'de>>(parser: &mut Parser<'_>, mut items: A) -> Result<(), A::Error> {
+    let (section, mut len) = (parser.column().section, 0_u32);
     let most = if matches!(section, Section::Targets | Section::Sources) { u32::MAX } else { 1 };
     while match section {
-        Section::Targets => items.next_element_seed(At(reader, Part::Link))?,
-        Section::Sources => items.next_element()?.map(|source| reader.column().ends.push(source)),
-        Section::Components | Section::Keys | Section::Bytes => items.next_element_seed(At(reader, Part::Value))?,
+        Section::Targets => items.next_element_seed(PartSeed(parser, Part::Link))?,
+        Section::Sources => items.next_element()?.map(|source| parser.column().ends.push(source)),
+        Section::Components | Section::Keys | Section::Bytes => {
+            items.next_element_seed(PartSeed(parser, Part::Value))?
+        }
     }
     .is_some()
     {
         if len == most {
-            return Err(reader.stop(damaged!("there are too many values{}", reader.place())));
+            return Err(parser.stop(damaged!("there are too many values{}", parser.place())));
         }
         len += 1;
     }
-    reader.column().lens.push(len);
+    parser.column().lens.push(len);
     Ok(())
 }
 
-/// Reads a save whose fields go by position. Only its numbers can tell it from input in another format.
-fn read_unnamed_save<'de, A: SeqAccess<'de>>(reader: &mut Reader<'_>, mut items: A) -> Result<(), A::Error> {
-    // Unless the format stores the length, this is the one that it was asked for.
+/// Reads a save in a format that identifies fields by position. Only the numbers in it can show that the input is not a
+/// save, or is in another format.
+fn read_unnamed_save<'de, A: SeqAccess<'de>>(parser: &mut Parser<'_>, mut items: A) -> Result<(), A::Error> {
+    // A format that does not store the length reports the one that it was asked for.
     let len = items.size_hint().unwrap_or(SAVE_FIELDS.len());
-    let short = |reader, len| de::Error::invalid_length(len, &At(reader, Part::Save));
-    let Some(version) = items.next_element()? else { return Err(short(reader, 0)) };
+    let short = |parser, len| de::Error::invalid_length(len, &PartSeed(parser, Part::Save));
+    let Some(version) = items.next_element()? else { return Err(short(parser, 0)) };
     if (1..=VERSION).contains(&version) && len != SAVE_FIELDS.len() && (version, len) != (1, SAVE_FIELDS_1.len()) {
-        return Err(short(reader, len));
+        return Err(short(parser, len));
     }
-    reader.check_version(version, false)?;
-    let outcome = read_unnamed_fields(reader, Part::Save, 1, items);
-    // No world gives either, but postcard reads them in the zeros of a version that is written in eight bytes.
-    if reader.saved.fresh == Some(0) {
-        reader.problem = Some(error!(InvalidSave, "{NOT_A_SAVE}: its ids would begin at generation 0"));
-    } else if outcome.is_ok() && reader.saved.tables.is_empty() {
-        reader.note(error!(InvalidSave, "{NOT_A_SAVE}: it has no table"));
+    parser.check_version(version, false)?;
+    let outcome = read_unnamed_fields(parser, Part::Save, 1, items);
+    // No real save has generation 0 or no tables. postcard finds them when it reads a bincode save, whose version is
+    // padded with zeros to eight bytes.
+    if parser.saved.fresh == Some(0) {
+        parser.error = Some(error!(InvalidSave, "{NOT_A_SAVE}: its ids would begin at generation 0"));
+    } else if outcome.is_ok() && parser.saved.tables.is_empty() {
+        parser.report(error!(InvalidSave, "{NOT_A_SAVE}: it has no table"));
     }
     outcome
 }
 
+/// Reads the fields of a save or of a table by position, starting with field number `first`.
 fn read_unnamed_fields<'de, A: SeqAccess<'de>>(
-    reader: &mut Reader<'_>,
+    parser: &mut Parser<'_>,
     part: Part,
     first: usize,
     mut items: A,
 ) -> Result<(), A::Error> {
-    for (position, field) in reader.fields(part).iter().filter_map(|name| part.field(name)).enumerate().skip(first) {
-        if items.next_element_seed(At(reader, field))?.is_none() {
-            return Err(de::Error::invalid_length(position, &At(reader, part)));
+    for (position, field) in parser.fields(part).iter().filter_map(|name| part.field(name)).enumerate().skip(first) {
+        if items.next_element_seed(PartSeed(parser, field))?.is_none() {
+            return Err(de::Error::invalid_length(position, &PartSeed(parser, part)));
         }
     }
     Ok(())
 }
 
-fn read_fields<'de, A: MapAccess<'de>>(reader: &mut Reader<'_>, part: Part, mut entries: A) -> Result<(), A::Error> {
+/// Reads the fields of a save or of a table by name, in any order.
+fn read_fields<'de, A: MapAccess<'de>>(parser: &mut Parser<'_>, part: Part, mut entries: A) -> Result<(), A::Error> {
     let mut seen = Vec::new();
-    while let Some(name) = entries.next_key_seed(Field(reader.fields(part)))? {
-        if let (Some(log), "Save") = (reader.ron.take(), &*name) {
-            log.ron_names_structs.set(true);
-            return entries.next_value_seed(At(reader, Part::AfterName));
+    while let Some(name) = entries.next_key_seed(Field(parser.fields(part)))? {
+        if let (Some(state), "Save") = (parser.ron.take(), &*name) {
+            state.ron_names_structs.set(true);
+            return entries.next_value_seed(PartSeed(parser, Part::AfterName));
         }
         match part.field(&name) {
             Some(_) if seen.contains(&name) => return Err(de::Error::custom(format_args!("duplicate field `{name}`"))),
             Some(field) => {
-                entries.next_value_seed(At(reader, field))?;
+                entries.next_value_seed(PartSeed(parser, field))?;
                 seen.push(name);
-                reader.is_save = true;
+                parser.is_save = true;
             }
             None => {
-                // The value comes first, since a name without quotes that is cut short is unknown too.
+                // Read the value before reporting the name. Truncated input can end inside an unquoted name, and should
+                // be reported as truncated.
                 entries.next_value::<IgnoredAny>()?;
-                reader.note(damaged!("there is an unknown field `{name}`{}", reader.place()));
+                parser.report(damaged!("there is an unknown field `{name}`{}", parser.place()));
             }
         }
     }
-    let expected = reader.fields(part);
-    if let Some(missing) =
-        expected.iter().find(|&&name| !seen.contains(&name.into()) && !OPTIONAL_FIELDS.contains(&name))
-    {
-        reader.note(damaged!("the field `{missing}` is missing{}", reader.place()));
-    }
-    if let Some(other) = seen.iter().find(|name| !expected.contains(&&***name)) {
-        reader.note(damaged!("there is an unknown field `{other}`, which belongs to another version"));
-    }
+    parser.check_fields(part, &seen);
     Ok(())
 }
 
-/// Reads the name of a field, which some formats give as a position among these.
+/// Reads the name of a field. Some formats give the field's position instead, which is looked up in this list.
 struct Field(&'static [&'static str]);
 
 impl<'de> DeserializeSeed<'de> for Field {

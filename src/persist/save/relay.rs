@@ -1,8 +1,11 @@
-//! Stands between a format and whatever reads from it, so that the format never quotes an error.
+//! Wraps a format's deserializer so that error messages pass through the format unchanged.
 //!
-//! erased-serde turns an error into text and back at each level of a value. A format that escapes the text, as CBOR
-//! does, would multiply its size each time, and postcard would lose it. So the format is given only `MARK`, and the
-//! real message waits in the `Log`. What the format says around the mark, such as a line and a column, is added once.
+//! erased-serde converts an error to text and back at each level of nesting. A format that escapes the text, as CBOR
+//! does, would make the message grow exponentially with depth, and postcard would discard it. So the format is only
+//! ever given the placeholder `MARK`, while the real message waits in the `RelayState`. Whatever the format adds around
+//! the placeholder, such as a line and a column, is kept once.
+//!
+//! The wrapper also applies the workaround in `ron.rs`.
 
 use super::ron;
 use alloc::string::{String, ToString};
@@ -18,36 +21,38 @@ pub(super) type Failure = de::value::Error;
 
 const MARK: &str = "<cause>";
 
-/// What the relays of one load share. A `Deserialize` may swallow an error and go on, so none here is the outcome.
+/// The state that all the relays of one load share. A `Deserialize` may ignore an error and continue, so an error that
+/// is stored here does not mean that the load has failed.
 #[derive(Default)]
-pub(super) struct Log {
-    /// What the mark stands for, while that is on its way through the format.
-    waiting: Cell<Option<Failure>>,
-    /// The last message in which the format has had its say.
-    placed: RefCell<Option<String>>,
-    /// Whether the input is RON in which structs have their names.
+pub(super) struct RelayState {
+    /// The real error, while `MARK` is passing through the format in its place.
+    hidden: Cell<Option<Failure>>,
+    /// The last message that the format added its own text to. An error that contains it needs no second position.
+    positioned: RefCell<Option<String>>,
+    /// Whether the input is RON that was written with struct names.
     pub(super) ron_names_structs: Cell<bool>,
 }
 
-impl Log {
+impl RelayState {
     #[inline]
     pub(super) fn relay<T>(&self, inner: T) -> Relay<'_, T> {
-        Relay { inner, log: self, is_map_value: false }
+        Relay { inner, state: self, is_map_value: false }
     }
 
-    /// A visitor for the format, whose value is what `finish` makes of that of `inner`.
+    /// Wraps a visitor to hand to the format. The wrapper's value is `finish` applied to the value of `inner`.
     #[inline]
     pub(super) fn visit<V, F>(&self, inner: V, finish: F) -> Visit<'_, V, F> {
-        Visit { inner, log: self, finish }
+        Visit { inner, state: self, finish }
     }
 
+    /// Stores an error, and returns the placeholder to give the format instead.
     #[cold]
     fn hide<E: de::Error>(&self, cause: Failure) -> E {
-        self.waiting.set(Some(cause));
+        self.hidden.set(Some(cause));
         E::custom(MARK)
     }
 
-    /// Takes the outcome of a call to the format.
+    /// Converts the result of a call to the format, putting the real error back in place of the placeholder.
     #[inline]
     pub(super) fn reveal<T>(&self, outcome: Result<T, impl fmt::Display>) -> Result<T, Failure> {
         outcome.map_err(|error| self.explain(&error))
@@ -55,31 +60,33 @@ impl Log {
 
     #[cold]
     fn explain(&self, error: &dyn fmt::Display) -> Failure {
-        let (mut message, mut placed) = (error.to_string(), self.placed.borrow_mut());
-        if let Some(cause) = self.waiting.take() {
-            let is_placed = placed.as_deref().is_some_and(|placed| cause.to_string().contains(placed));
+        let (mut message, mut positioned) = (error.to_string(), self.positioned.borrow_mut());
+        if let Some(cause) = self.hidden.take() {
+            let has_position = positioned.as_deref().is_some_and(|positioned| cause.to_string().contains(positioned));
             match message.split_once(MARK) {
-                Some((before, after)) if !is_placed && message != MARK => message = format!("{before}{cause}{after}"),
+                Some((before, after)) if !has_position && message != MARK => {
+                    message = format!("{before}{cause}{after}")
+                }
                 _ => return cause,
             }
         }
-        Failure::custom(placed.insert(message))
+        Failure::custom(positioned.insert(message))
     }
 }
 
-/// A format's deserializer or one of its accessors, or a seed that is handed to the format.
+/// Wraps a format's deserializer, one of its accessors such as `SeqAccess`, or a seed that is handed to the format.
 pub(super) struct Relay<'l, T> {
     inner: T,
-    log: &'l Log,
+    state: &'l RelayState,
     is_map_value: bool,
 }
 
-/// Methods that hand a visitor to the format.
+/// Implements methods that hand a visitor to the format.
 macro_rules! relay_requests {
     ($($method:ident($($argument:ident: $type:ty),*))*) => {$(
         #[inline]
         fn $method<V: Visitor<'de>>(self, $($argument: $type,)* visitor: V) -> Result<V::Value, Failure> {
-            self.log.reveal(self.inner.$method($($argument,)* self.log.visit(visitor, identity)))
+            self.state.reveal(self.inner.$method($($argument,)* self.state.visit(visitor, identity)))
         }
     )*};
 }
@@ -102,18 +109,19 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Relay<'_, D> {
     }
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Failure> {
-        if ron::is_format_of::<D::Error>() && !self.log.ron_names_structs.get() && ron::fills_buffer(&visitor) {
-            return ron::read_as_buffer(self.log, self.inner, visitor);
+        if ron::is_format_of::<D::Error>() && !self.state.ron_names_structs.get() && ron::fills_buffer(&visitor) {
+            return ron::read_as_buffer(self.state, self.inner, visitor);
         }
-        self.log.reveal(self.inner.deserialize_any(self.log.visit(visitor, identity)))
+        self.state.reveal(self.inner.deserialize_any(self.state.visit(visitor, identity)))
     }
 
     fn deserialize_identifier<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Failure> {
-        // This is the tag of an internally tagged enum. RON quotes it, unlike other identifiers.
+        // An identifier that is a map's value is the tag of an internally tagged enum. RON quotes it, unlike other
+        // identifiers.
         if self.is_map_value && ron::is_format_of::<D::Error>() {
-            return ron::read_as_buffer(self.log, self.inner, visitor);
+            return ron::read_as_buffer(self.state, self.inner, visitor);
         }
-        self.log.reveal(self.inner.deserialize_identifier(self.log.visit(visitor, identity)))
+        self.state.reveal(self.inner.deserialize_identifier(self.state.visit(visitor, identity)))
     }
 
     fn is_human_readable(&self) -> bool {
@@ -126,8 +134,8 @@ impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Relay<'_, S> {
 
     #[inline]
     fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<S::Value, D::Error> {
-        let Relay { inner, log, is_map_value } = self;
-        inner.deserialize(Relay { inner: input, log, is_map_value }).map_err(|cause| log.hide(cause))
+        let Relay { inner, state, is_map_value } = self;
+        inner.deserialize(Relay { inner: input, state, is_map_value }).map_err(|cause| state.hide(cause))
     }
 }
 
@@ -136,7 +144,7 @@ impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Relay<'_, A> {
 
     #[inline]
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Failure> {
-        self.log.reveal(self.inner.next_element_seed(self.log.relay(seed)))
+        self.state.reveal(self.inner.next_element_seed(self.state.relay(seed)))
     }
 
     fn size_hint(&self) -> Option<usize> {
@@ -149,12 +157,12 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Relay<'_, A> {
 
     #[inline]
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Failure> {
-        self.log.reveal(self.inner.next_key_seed(self.log.relay(seed)))
+        self.state.reveal(self.inner.next_key_seed(self.state.relay(seed)))
     }
 
     #[inline]
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Failure> {
-        self.log.reveal(self.inner.next_value_seed(Relay { inner: seed, log: self.log, is_map_value: true }))
+        self.state.reveal(self.inner.next_value_seed(Relay { inner: seed, state: self.state, is_map_value: true }))
     }
 
     fn size_hint(&self) -> Option<usize> {
@@ -167,8 +175,8 @@ impl<'de, 'l, A: EnumAccess<'de>> EnumAccess<'de> for Relay<'l, A> {
     type Variant = Relay<'l, A::Variant>;
 
     fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Self::Variant), Failure> {
-        let (name, variant) = self.log.reveal(self.inner.variant_seed(self.log.relay(seed)))?;
-        Ok((name, self.log.relay(variant)))
+        let (name, variant) = self.state.reveal(self.inner.variant_seed(self.state.relay(seed)))?;
+        Ok((name, self.state.relay(variant)))
     }
 }
 
@@ -178,37 +186,37 @@ impl<'de, A: VariantAccess<'de>> VariantAccess<'de> for Relay<'_, A> {
     relay_requests! { tuple_variant(len: usize) struct_variant(fields: &'static [&'static str]) }
 
     fn unit_variant(self) -> Result<(), Failure> {
-        self.log.reveal(self.inner.unit_variant())
+        self.state.reveal(self.inner.unit_variant())
     }
 
     fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Failure> {
-        self.log.reveal(self.inner.newtype_variant_seed(self.log.relay(seed)))
+        self.state.reveal(self.inner.newtype_variant_seed(self.state.relay(seed)))
     }
 }
 
-/// See [`Log::visit`].
+/// A wrapped visitor. See [`RelayState::visit`].
 pub(super) struct Visit<'l, V, F> {
     inner: V,
-    log: &'l Log,
+    state: &'l RelayState,
     finish: F,
 }
 
-/// Methods that take a plain value from the format.
+/// Implements visitor methods that receive a plain value.
 macro_rules! relay_values {
     ($($method:ident($($value:ident: $type:ty)?))*) => {$(
         #[inline]
         fn $method<E: de::Error>(self $(, $value: $type)?) -> Result<T, E> {
-            self.inner.$method($($value)?).map(self.finish).map_err(|cause| self.log.hide(cause))
+            self.inner.$method($($value)?).map(self.finish).map_err(|cause| self.state.hide(cause))
         }
     )*};
 }
 
-/// Methods that take a part of the format, to read more from.
+/// Implements visitor methods that receive a deserializer or an accessor, which must be wrapped in turn.
 macro_rules! relay_parts {
     ($($method:ident($bound:ident))*) => {$(
         #[inline]
         fn $method<P: $bound<'de>>(self, part: P) -> Result<T, P::Error> {
-            self.inner.$method(self.log.relay(part)).map(self.finish).map_err(|cause| self.log.hide(cause))
+            self.inner.$method(self.state.relay(part)).map(self.finish).map_err(|cause| self.state.hide(cause))
         }
     )*};
 }

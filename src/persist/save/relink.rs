@@ -1,11 +1,12 @@
-//! Makes the links of a save, once every entity has its row, and checks them against their relations' rules.
+//! Adds the links of a save once every entity has its row, and checks them against their relations' rules.
 //!
-//! A save lists each link at both ends, since each end has an order of its own.
+//! A save lists each link at both ends, because the order of a source's targets and the order of a target's sources
+//! must both be restored. The two lists must agree.
 
 use super::build::Builder;
 use super::codec::PutLink;
 use super::format::{Name, Section, damaged};
-use super::saved::Column;
+use super::parsed::Column;
 use crate::base::error::Result;
 use crate::base::{handle::Entity, hash::Set, ids::RelationId};
 use alloc::vec::Vec;
@@ -16,23 +17,23 @@ pub(super) struct LinkColumn {
     pub(super) column: Column,
 }
 
-/// Each row's entity, with the ends in its cell.
+/// Pairs each row's entity with the link ends in its cell.
 fn cells<'c>(rows: &[Entity], lens: &[u32], mut ends: &'c [Name]) -> impl Iterator<Item = (Entity, &'c [Name])> {
     rows.iter().zip(lens).map_while(move |(&entity, &len)| Some((entity, ends.split_off(..len as usize)?)))
 }
 
 impl Builder<'_> {
     pub(super) fn relink(&mut self, mut tables: Vec<(Vec<Entity>, Vec<LinkColumn>)>) -> Result<()> {
-        let mut listing = Set::default();
+        let mut with_sources = Set::default();
         for (rows, columns) in &tables {
             for links in columns.iter().filter(|links| links.column.section == Section::Sources) {
                 let targets = rows.iter().zip(&links.column.lens).filter(|&(_, &len)| len > 0);
-                listing.extend(targets.map(|(&target, _)| (links.relation, target)));
+                with_sources.extend(targets.map(|(&target, _)| (links.relation, target)));
             }
         }
         for (rows, columns) in &mut tables {
             for links in columns.iter_mut().filter(|links| links.column.section == Section::Targets) {
-                self.link_targets(rows, links, &listing)?;
+                self.link_targets(rows, links, &with_sources)?;
             }
         }
         let mut checked = Set::default();
@@ -51,12 +52,13 @@ impl Builder<'_> {
         Ok(())
     }
 
-    /// `listing` has the entities that list any source, in each relation.
+    /// Makes the links in a column of targets. `with_sources` has each target that lists at least one source, with the
+    /// relation.
     fn link_targets(
         &mut self,
         rows: &[Entity],
         links: &mut LinkColumn,
-        listing: &Set<(RelationId, Entity)>,
+        with_sources: &Set<(RelationId, Entity)>,
     ) -> Result<()> {
         let (relation, Column { name, lens, ends, values, .. }) = (links.relation, &mut links.column);
         let exclusive = self.store.relations()[relation].rules.exclusive;
@@ -70,7 +72,7 @@ impl Builder<'_> {
                     values.drop_first();
                     continue;
                 };
-                if !listing.contains(&(relation, target)) {
+                if !with_sources.contains(&(relation, target)) {
                     return Err(damaged!("{end} is a `{name}` target of {source}, but does not list it as a source"));
                 }
                 if !(links.put)(&mut **values, &mut self.store, relation, source, target) {
@@ -81,6 +83,7 @@ impl Builder<'_> {
         Ok(())
     }
 
+    /// Puts each target's sources in the saved order, and checks that they match the links that were made.
     fn order_sources(&mut self, rows: &[Entity], links: &LinkColumn) -> Result<()> {
         let (relation, Column { name, lens, ends, .. }) = (links.relation, &links.column);
         let mut listed = Vec::new();

@@ -1,32 +1,33 @@
-//! Lets ron see serde's buffer, which erased-serde hides.
+//! Makes enums inside tagged, untagged and flattened types work in RON, despite erased-serde.
 //!
-//! serde reads a tagged, untagged or flattened type into a buffer first. ron keeps the names of variants only for a
-//! visitor whose value has the type of that buffer, and an erased visitor's never has. That type is private, but serde
-//! hands its own visitor to any deserializer of an untagged enum, and so lends the type to `Lender`.
+//! serde reads such a type into a buffer first. ron passes on the names of variants only if the visitor's `Value` is
+//! that buffer's type, which is never so for an erased visitor. The buffer's type is private to serde. But
+//! deserializing an untagged enum hands the buffer's visitor to the deserializer, which is how `BufferTypeProbe`
+//! obtains the type.
 //!
-//! ron then takes the name of a struct for that of a variant too. Saves that have such names must keep loading, so in
-//! them the buffer stays hidden.
+//! With this workaround, ron also mistakes the name of a struct for that of a variant. Saves that have struct names
+//! must keep loading, so the workaround is turned off for them.
 
 use super::format::crate_of;
-use super::relay::{Failure, Log};
+use super::relay::{Failure, RelayState};
 use alloc::string::ToString;
 use serde::de::{Deserializer, Expected, Visitor};
 use serde::{Deserialize, forward_to_deserialize_any};
 
-/// Whether `E` is ron's error.
+/// Whether `E` is ron's error type.
 pub(super) fn is_format_of<E>() -> bool {
     crate_of::<E>() == "ron"
 }
 
-/// Whether this is one of the visitors that fill serde's buffer. What it expects is all that erasure leaves of it.
+/// Whether this is one of the visitors that fill serde's buffer. After erasure, only its `expecting` text shows that.
 pub(super) fn fills_buffer(visitor: &dyn Expected) -> bool {
     let expected = visitor.to_string();
     expected == "any value" || expected.starts_with("a type tag `")
 }
 
-/// Calls `deserialize_any` with a visitor that does what `visitor` does, but whose value has the buffer's type.
+/// Calls `deserialize_any` with a visitor that forwards to `visitor`, but whose `Value` is the buffer's type.
 pub(super) fn read_as_buffer<'de, D: Deserializer<'de>, V: Visitor<'de>>(
-    log: &Log,
+    state: &RelayState,
     input: D,
     visitor: V,
 ) -> Result<V::Value, Failure> {
@@ -37,19 +38,19 @@ pub(super) fn read_as_buffer<'de, D: Deserializer<'de>, V: Visitor<'de>>(
     }
 
     let mut value = None;
-    Buffered::deserialize(Lender { log, input, visitor, value: &mut value })?;
+    Buffered::deserialize(BufferTypeProbe { state, input, visitor, value: &mut value })?;
     Ok(value.expect("a buffer is made only after the value is stored"))
 }
 
-/// Reads the input into `value`, and gives serde a buffer that holds the unit.
-struct Lender<'a, 'de, D, V: Visitor<'de>> {
-    log: &'a Log,
+/// A deserializer that reads the real input into `value`, and returns to serde a buffer that holds only the unit.
+struct BufferTypeProbe<'a, 'de, D, V: Visitor<'de>> {
+    state: &'a RelayState,
     input: D,
     visitor: V,
     value: &'a mut Option<V::Value>,
 }
 
-impl<'de, D: Deserializer<'de>, V: Visitor<'de>> Deserializer<'de> for Lender<'_, 'de, D, V> {
+impl<'de, D: Deserializer<'de>, V: Visitor<'de>> Deserializer<'de> for BufferTypeProbe<'_, 'de, D, V> {
     type Error = Failure;
 
     fn deserialize_any<B: Visitor<'de>>(self, buffer: B) -> Result<B::Value, Failure> {
@@ -58,7 +59,7 @@ impl<'de, D: Deserializer<'de>, V: Visitor<'de>> Deserializer<'de> for Lender<'_
             *self.value = Some(value);
             unit
         };
-        self.log.reveal(self.input.deserialize_any(self.log.visit(self.visitor, finish)))
+        self.state.reveal(self.input.deserialize_any(self.state.visit(self.visitor, finish)))
     }
 
     forward_to_deserialize_any! {

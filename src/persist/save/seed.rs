@@ -1,38 +1,46 @@
-//! A load in two steps: reading, which needs no world, and replacing a world's contents.
+//! Loading in two steps: reading the save, which needs no world, and then replacing a world's contents.
 
-use super::{read::read, registry::Registry, saved::Saved};
+use super::{parsed::ParsedSave, read::read, registry::Registry};
 use serde::de::{self, DeserializeSeed, Deserializer};
 
-/// Reads a save, as a `DeserializeSeed`. See [`Registry::seed`].
+/// A `DeserializeSeed` that reads a save. See [`Registry::seed`].
 #[derive(Clone, Copy, Debug)]
 pub struct SaveSeed<'r>(&'r Registry);
 
-/// A save that has been read, for [`World::load_from`](crate::World::load_from). It can be sent to another thread.
+/// A save that has been read, ready for [`World::load_from`](crate::World::load_from). It can be sent to another
+/// thread.
 #[must_use = "nothing is loaded until this is given to `World::load_from`"]
 pub struct Loaded {
     pub(super) registry: Registry,
-    pub(super) saved: Saved,
+    pub(super) saved: ParsedSave,
 }
 
+/// # Loading in two steps
 impl Registry {
-    /// Reads a save without applying it: to look at the rest of the input first, to read on another thread, or because
-    /// the save is one field of a larger file.
+    /// Makes a `DeserializeSeed` that reads a save without applying it to a world.
+    ///
+    /// Use it to check the rest of the input first, to read on another thread, or when the save is one field of a
+    /// larger file. [`World::load_from`](crate::World::load_from) then applies the save.
     ///
     /// ```
     /// use serde::de::DeserializeSeed;
     /// use transecs::{Registry, prelude::*};
     ///
     /// let (registry, mut world) = (Registry::new(), World::new());
+    /// let hero = world.spawn(());
     /// let json = serde_json::to_string(&world.save(&registry))?;
+    /// world.despawn(hero)?;
     ///
     /// let mut input = serde_json::Deserializer::from_str(&json);
     /// let loaded = registry.seed().deserialize(&mut input)?;
     /// input.end()?;
     /// world.load_from(loaded)?;
+    /// assert!(world.contains(hero));
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     ///
-    /// Its errors are the format's, with the messages of [`World::load`](crate::World::load). postcard discards those.
+    /// The seed fails with the format's own error type, which carries the message that
+    /// [`World::load`](crate::World::load) would give. postcard discards that message.
     pub fn seed(&self) -> SaveSeed<'_> {
         SaveSeed(self)
     }

@@ -1,24 +1,24 @@
 //! Writes a save, straight from the world's columns.
 //!
-//! Every list and map says its length first, which formats such as postcard need.
+//! Every list and map gives its length up front, which formats such as postcard need.
 
 use super::codec::Kind;
 use super::format::{Name, SAVE_FIELDS, Section, TABLE_FIELDS, VERSION};
 use super::registry::Registry;
-use super::{fate::Column, ids::Ids, plan::Part, plan::Plan};
+use super::{classify::Column, ids::IdState, plan::Plan, plan::SavedTable};
 use crate::base::{error::Result, handle::Entity};
 use crate::store::Store;
 use crate::store::record::Role;
 use core::fmt;
 use serde::ser::{self, Serialize, SerializeMap, SerializeSeq, SerializeStruct, Serializer};
 
-/// A world and a registry, ready for a serde format. See [`World::save`](crate::World::save).
+/// A world that is ready to be serialized as a save. [`World::save`](crate::World::save) makes one.
 #[derive(Clone, Copy)]
 #[must_use = "nothing is saved until this is serialized"]
 pub struct Save<'a> {
     store: &'a Store,
     registry: &'a Registry,
-    /// Counted once, since other threads can go on reserving.
+    /// The number of reserved ids. It is read only once, because other threads can go on reserving.
     reserved: usize,
 }
 
@@ -27,9 +27,14 @@ impl<'a> Save<'a> {
         Save { store, registry, reserved: store.entities().reserved() }
     }
 
-    /// Fails, naming the type, if the world stores one that the registry neither names nor skips.
+    /// Checks that the world can be saved with this registry, without serializing anything.
     ///
-    /// Serializing makes the same check before it writes anything, but some formats, such as postcard, lose the message.
+    /// Serializing makes the same check before it writes, but some formats, such as postcard, discard the error's
+    /// message. [`Registry`] has an example.
+    ///
+    /// # Errors
+    /// [`Unregistered`](crate::ErrorKind::Unregistered), with the type's name, if the world stores a type that the
+    /// registry neither names nor skips.
     pub fn check(&self) -> Result<()> {
         Plan::new(self.store, self.registry).map(drop)
     }
@@ -44,8 +49,8 @@ impl fmt::Debug for Save<'_> {
 impl Serialize for Save<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let plan = &Plan::new(self.store, self.registry).map_err(ser::Error::custom)?;
-        let ids = Ids::new(self.store, self.reserved);
-        let written = plan.tables(&ids.reserved).map(|table| Written { plan, table });
+        let ids = IdState::new(self.store, self.reserved);
+        let written = plan.tables(&ids.reserved).map(|table| TableFields { plan, table });
 
         let mut save = serializer.serialize_struct("Save", SAVE_FIELDS.len())?;
         write_head(plan, &ids, &mut save)?;
@@ -54,8 +59,8 @@ impl Serialize for Save<'_> {
     }
 }
 
-/// Writes every field of a save but the last, which is its tables.
-pub(super) fn write_head<S: SerializeStruct>(plan: &Plan<'_>, ids: &Ids, save: &mut S) -> Result<(), S::Error> {
+/// Writes every field of a save except the last one, `tables`.
+pub(super) fn write_head<S: SerializeStruct>(plan: &Plan<'_>, ids: &IdState, save: &mut S) -> Result<(), S::Error> {
     let [version, fresh, reusable, retired, external, vacant, keys, unsaved_keys, bytes, requires, _] = *SAVE_FIELDS;
     save.serialize_field(version, &VERSION)?;
     save.serialize_field(fresh, &ids.fresh)?;
@@ -70,14 +75,14 @@ pub(super) fn write_head<S: SerializeStruct>(plan: &Plan<'_>, ids: &Ids, save: &
 }
 
 #[derive(Clone)]
-struct Written<'p> {
+struct TableFields<'p> {
     plan: &'p Plan<'p>,
-    table: Part<'p>,
+    table: SavedTable<'p>,
 }
 
-impl Serialize for Written<'_> {
+impl Serialize for TableFields<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Written { plan, table } = *self;
+        let TableFields { plan, table } = *self;
         let entities = table.rows.iter().map(|&entity| plan.row(entity));
 
         let mut fields = serializer.serialize_struct("Table", TABLE_FIELDS.len())?;
@@ -90,9 +95,10 @@ impl Serialize for Written<'_> {
     }
 }
 
+/// The columns in one section of a table, written as a map.
 struct Columns<'p> {
     plan: &'p Plan<'p>,
-    table: Part<'p>,
+    table: SavedTable<'p>,
     section: Section,
 }
 
@@ -137,6 +143,7 @@ impl Serialize for Cell<'_> {
     }
 }
 
+/// Writes an iterator as a sequence of known length, by counting a clone of it first.
 struct List<I>(I);
 
 impl<I: Iterator<Item: Serialize> + Clone> Serialize for List<I> {
@@ -147,7 +154,7 @@ impl<I: Iterator<Item: Serialize> + Clone> Serialize for List<I> {
     }
 }
 
-/// A name as a string in every format, since not all take other keys in a map.
+/// Writes a name as a string even in a binary format, because some formats allow only strings as map keys.
 pub(super) struct Text<'a>(pub(super) Name<&'a str>);
 
 impl Serialize for Text<'_> {

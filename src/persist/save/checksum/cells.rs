@@ -1,12 +1,13 @@
-//! Encodes the cells of a column, with one loop for each registered type.
+//! Encodes the cells of a column, in a loop that is compiled for each registered type.
 //!
-//! A cell is a value, or links followed by `End`. So an empty cell is `End` in every kind of column.
+//! A cell is either one value, or a list of links followed by `Tag::End`. An empty cell is just `Tag::End`, in every
+//! kind of column.
 
 use super::encode::{Cursor, Failure, Tag};
 use crate::base::error::{Error, Result};
 use crate::base::{handle::Entity, ids::RelationId};
+use crate::persist::save::classify::Column;
 use crate::persist::save::codec::Kind;
-use crate::persist::save::fate::Column;
 use crate::persist::save::format::Name;
 use crate::persist::save::plan::Plan;
 use crate::store::record::{Role, Side};
@@ -14,7 +15,7 @@ use alloc::string::ToString;
 use core::{convert::identity, hint::cold_path};
 use serde::{Serialize, Serializer};
 
-/// Encodes what consecutive rows of a table have in a column.
+/// Encodes the cells of a column for some rows, which must be consecutive rows of one table.
 pub(in crate::persist::save) type EncodeCells =
     for<'b> fn(&Plan<'_>, &Column<'_>, &[Entity], Cursor<'b>) -> Result<Cursor<'b>>;
 
@@ -24,7 +25,7 @@ impl Cursor<'_> {
         encode(plan, column, rows, self)
     }
 
-    /// The ids of some rows of a table. A type's entity has a table to itself.
+    /// Encodes the ids of some rows of a table. A type's entity, which goes by name, is always alone in its table.
     pub(super) fn rows(self, plan: &Plan<'_>, rows: &[Entity]) -> Self {
         match *rows {
             [only] => self.name(plan.row(only)),
@@ -32,7 +33,8 @@ impl Cursor<'_> {
         }
     }
 
-    /// The other end of a link, unless that stands for a type which is left out.
+    /// Encodes the entity at the other end of a link. Returns the cursor unchanged in `Err` if that entity stands for a
+    /// type that is left out.
     #[inline(always)]
     fn end(self, plan: &Plan<'_>, entity: Entity) -> Result<Self, Self> {
         if !entity.is_type() {

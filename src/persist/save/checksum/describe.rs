@@ -1,16 +1,16 @@
-//! Puts cells into words, for the message of a difference. Nothing here decides whether two cells differ.
+//! Formats cells as text, for the message of a `Difference`. Nothing here decides whether two cells differ.
 
 use super::encode::{Encoder, Tag};
 use crate::base::handle::Entity;
+use crate::persist::save::classify::Column;
 use crate::persist::save::codec::{Kind, Value};
-use crate::persist::save::fate::Column;
 use crate::persist::save::format::Name;
 use crate::persist::save::plan::Plan;
 use crate::store::record::{Role, Side};
 use alloc::{format, string::String, string::ToString, vec::Vec};
 use serde::Serialize;
 
-/// A long text is cut down to so many characters before the first that differs, and so many in all.
+/// A long text is cut to `SHOWN` characters, starting `BEFORE` characters before the first one that differs.
 const BEFORE: usize = 48;
 const SHOWN: usize = 96;
 
@@ -21,7 +21,7 @@ pub(super) fn holder(row: Name<&str>) -> String {
     }
 }
 
-/// What an entity has in a column. With `READABLE`, values take the form that they have in a text format.
+/// Formats what an entity has in a column. With `READABLE`, values take the form that they have in a text format.
 pub(super) fn cell<const READABLE: bool>(plan: &Plan<'_>, column: &Column<'_>, entity: Entity) -> String {
     let store = plan.store;
     match (column.kind, &store.records()[column.component].role) {
@@ -47,7 +47,7 @@ fn value<const READABLE: bool>(value: Value<'_>) -> String {
     written.map_or_else(|| "?".into(), |()| text)
 }
 
-/// Two texts, each cut down to the part around the first character in which they differ.
+/// Cuts two texts down to the part around the first character in which they differ.
 pub(super) fn around_difference(texts: [String; 2]) -> [String; 2] {
     let same = texts[0].chars().zip(texts[1].chars()).take_while(|(ours, theirs)| ours == theirs).count();
     let is_long = texts.iter().any(|text| text.chars().nth(SHOWN).is_some());
@@ -60,7 +60,7 @@ pub(super) fn around_difference(texts: [String; 2]) -> [String; 2] {
     })
 }
 
-/// The rest of what an `Encoder` wrote.
+/// Turns an `Encoder`'s bytes back into text. It holds the bytes that are still to be read.
 struct Decoder<'b>(&'b [u8]);
 
 impl<'b> Decoder<'b> {
@@ -72,7 +72,7 @@ impl<'b> Decoder<'b> {
         Tag::of(*self.0.first()?)
     }
 
-    /// The text up to the next tag.
+    /// Reads the text up to the next tag.
     fn text(&mut self) -> Option<&'b str> {
         let mut len = 0;
         while Tag::of(*self.0.get(len)?).is_none() {
@@ -81,7 +81,7 @@ impl<'b> Decoder<'b> {
         str::from_utf8(self.0.split_off(..len)?).ok()
     }
 
-    /// Writes the next value much as `Debug` would.
+    /// Reads the next value, and appends it to `out` much as `Debug` would print it.
     fn value(&mut self, out: &mut String) -> Option<()> {
         macro_rules! number {
             ($type:ident) => {

@@ -1,16 +1,17 @@
 //! Finds how two saves would differ, without writing either.
 //!
-//! Entities are matched by id and not by place, so one that has moved does not make all the others differ. Every part
-//! of a save is compared: if the entities, the keys and the ids are the same, only the tables' order and bounds remain.
+//! Entities are matched by id and not by position, so one that has moved does not make all the later ones differ. Every
+//! part of a save is compared: first the entities, then the keys and the unused ids, and last the order of the rows and
+//! how they are divided into tables.
 
 use super::describe::{self, around_difference, holder};
 use super::encode::{Encoder, Tag};
 use crate::base::error::{Error, Result};
 use crate::base::{handle::Entity, hash::Map};
-use crate::persist::save::fate::Column;
+use crate::persist::save::classify::Column;
 use crate::persist::save::format::{Name, Section, from_run};
-use crate::persist::save::plan::{Part, Plan};
-use crate::persist::save::{ids::Ids, registry::Registry};
+use crate::persist::save::plan::{Plan, SavedTable};
+use crate::persist::save::{ids::IdState, registry::Registry};
 use crate::store::Store;
 use alloc::collections::BTreeSet;
 use alloc::{format, string::String, string::ToString, vec::Vec};
@@ -21,7 +22,7 @@ const ORDER: &str = "transecs:order";
 
 /// One way in which two worlds differ. See [`World::diff`](crate::World::diff).
 ///
-/// It prints as a line that shows both sides, in which "here" is the world that `diff` was called on:
+/// It prints as one line that shows both sides. "Here" means the world that `diff` was called on:
 ///
 /// ```text
 /// `position` of entity 12v3: {x: 4.0, y: 0.5} here, {x: 4.0, y: 0.25} in the other world
@@ -36,16 +37,17 @@ pub struct Difference {
 impl Difference {
     /// The entity that differs, or that only one world has.
     ///
-    /// It is `None` for the ids to come, for order, for the definition of a run-time component, and for what a type's
-    /// entity holds, such as a resource.
+    /// It is `None` for a difference in the ids that later spawns will get, in order, in the definition of a run-time
+    /// component, or in what a type's entity holds, such as a resource.
     pub fn entity(&self) -> Option<Entity> {
         self.entity
     }
 
     /// The registered name of the component, resource, relation or run-time component.
     ///
-    /// An entity that serves as a tag or a relation goes by its id, such as `12v3`. The name is `transecs:ids` if only
-    /// one world has the entity or if the ids to come differ, and `transecs:order` for the order of rows or tables.
+    /// For an entity that serves as a tag or a relation, this is its id, such as `12v3`. It is `transecs:ids` if only
+    /// one world has the entity, or if later spawns would get different ids. It is `transecs:order` for a difference in
+    /// the order of rows or tables.
     pub fn name(&self) -> &str {
         &self.name
     }
@@ -61,17 +63,17 @@ impl fmt::Display for Difference {
 type Heading<'p> = (Section, Name<&'p str>);
 
 /// An entity of one world, and the table of the save that has it.
-type Place<'p> = (Entity, Part<'p>);
+type Place<'p> = (Entity, SavedTable<'p>);
 
 /// What a save of one of the worlds would hold.
 struct Contents<'p> {
     plan: &'p Plan<'p>,
-    ids: &'p Ids,
+    ids: &'p IdState,
     places: Map<Name<&'p str>, Place<'p>>,
 }
 
 impl<'p> Contents<'p> {
-    fn new(plan: &'p Plan<'p>, ids: &'p Ids) -> Contents<'p> {
+    fn new(plan: &'p Plan<'p>, ids: &'p IdState) -> Contents<'p> {
         let mut contents = Contents { plan, ids, places: Map::default() };
         contents.places.reserve(contents.tables().map(|table| table.rows.len()).sum());
         for table in contents.tables() {
@@ -80,11 +82,11 @@ impl<'p> Contents<'p> {
         contents
     }
 
-    fn tables(&self) -> impl Iterator<Item = Part<'p>> + use<'p> {
+    fn tables(&self) -> impl Iterator<Item = SavedTable<'p>> + use<'p> {
         self.plan.tables(&self.ids.reserved)
     }
 
-    fn rows(&self, table: Part<'p>) -> impl Iterator<Item = Name<&'p str>> + use<'p> {
+    fn rows(&self, table: SavedTable<'p>) -> impl Iterator<Item = Name<&'p str>> + use<'p> {
         let plan = self.plan;
         table.rows.iter().map(move |&entity| plan.row(entity))
     }
@@ -93,16 +95,16 @@ impl<'p> Contents<'p> {
         self.tables().flat_map(|table| self.rows(table))
     }
 
-    fn columns(&self, table: Part<'p>) -> impl Iterator<Item = &'p Column<'p>> + use<'p> {
+    fn columns(&self, table: SavedTable<'p>) -> impl Iterator<Item = &'p Column<'p>> + use<'p> {
         let plan = self.plan;
         table.columns.iter().map(move |&component| plan.column(component))
     }
 
-    fn headings(&self, table: Part<'p>) -> impl Iterator<Item = Heading<'p>> + use<'p> {
+    fn headings(&self, table: SavedTable<'p>) -> impl Iterator<Item = Heading<'p>> + use<'p> {
         self.columns(table).map(heading)
     }
 
-    fn describe_table(&self, table: Part<'p>) -> String {
+    fn describe_table(&self, table: SavedTable<'p>) -> String {
         let names = Vec::from_iter(self.headings(table).map(|(_, name)| format!("`{name}`"))).join(", ");
         format!("{} rows of [{names}]", table.rows.len())
     }
@@ -116,7 +118,7 @@ fn ordinary(row: Name<&str>) -> Option<Entity> {
     if let Name::Entity(entity) = row { Some(entity) } else { None }
 }
 
-/// The first place at which two sequences differ, and what each has there.
+/// Finds the first position at which two sequences differ, with the item that each has there.
 fn first_mismatch<T>(
     [mut ours, mut theirs]: [impl Iterator<Item = T>; 2],
     is_same: impl Fn(&T, &T) -> bool,
@@ -130,25 +132,25 @@ fn or_none(item: Option<impl ToString>) -> String {
     item.map_or_else(|| "none".into(), |item| item.to_string())
 }
 
-/// Each pair is this world's, then the other's.
+/// A comparison in progress. In each pair, this world comes first and the other world second.
 struct Comparison<'p> {
     worlds: [&'p Contents<'p>; 2],
     encoders: [Encoder; 2],
     found: Vec<Difference>,
-    /// Whether a difference has been found that accounts for the tables' having other rows or columns.
-    reshaped: bool,
+    /// Whether a difference that was already reported explains why the worlds' tables have different rows or columns.
+    tables_explained: bool,
 }
 
 pub(super) fn diff(ours: &Store, theirs: &Store, registry: &Registry) -> Result<Vec<Difference>> {
     let plans = [Plan::new(ours, registry)?, Plan::new(theirs, registry).map_err(in_the_other)?];
-    let ids = [ours, theirs].map(|store| Ids::new(store, store.entities().reserved()));
+    let ids = [ours, theirs].map(|store| IdState::new(store, store.entities().reserved()));
     let [ours, theirs] = &[0, 1].map(|world| Contents::new(&plans[world], &ids[world]));
     let mut comparison =
-        Comparison { worlds: [ours, theirs], encoders: Default::default(), found: Vec::new(), reshaped: false };
+        Comparison { worlds: [ours, theirs], encoders: Default::default(), found: Vec::new(), tables_explained: false };
     for row in ours.all_rows().chain(theirs.all_rows().filter(|row| !ours.places.contains_key(row))) {
         comparison.entity(row)?;
     }
-    // What the components require follows from which columns there are, since the registry is the same.
+    // `requires` need not be compared: with one registry, it follows from which columns there are.
     comparison.keys();
     comparison.ids();
     comparison.order();
@@ -168,10 +170,10 @@ impl<'p> Comparison<'p> {
 
     fn entity(&mut self, row: Name<&'p str>) -> Result<()> {
         let places = self.worlds.map(|world| world.places.get(&row).copied());
-        // A type's entity is in every world, though a save lists it only if it holds something.
+        // A type's entity counts as present in both worlds, though a save lists it only if it holds something.
         let is_in_both = ordinary(row).is_none() || places.iter().all(Option::is_some);
         let mut columns = [0, 1].map(|at| {
-            let table = places[at].map_or(Part { rows: &[], columns: &[] }, |(_, table)| table);
+            let table = places[at].map_or(SavedTable { rows: &[], columns: &[] }, |(_, table)| table);
             self.worlds[at].columns(table).peekable()
         });
         let mut held = Vec::new();
@@ -180,12 +182,12 @@ impl<'p> Comparison<'p> {
             self.encode(0, cells[0])?;
             self.encode(1, cells[1]).map_err(in_the_other)?;
             if self.encoders[0].bytes() != self.encoders[1].bytes() {
-                self.reshaped |= self.encoders.iter().any(|encoder| encoder.bytes() == [Tag::End as u8]);
+                self.tables_explained |= self.encoders.iter().any(|encoder| encoder.bytes() == [Tag::End as u8]);
                 if is_in_both { self.report_cells(row, next, cells) } else { held.push(format!("`{}`", next.1)) }
             }
         }
         if !is_in_both {
-            self.reshaped = true;
+            self.tables_explained = true;
             let place = if places[0].is_some() { "here" } else { "in the other world" };
             let held = if held.is_empty() { "nothing".into() } else { held.join(", ") };
             let message = format!("the ids differ: entity {row}, with {held}, is alive only {place}");
@@ -236,11 +238,12 @@ impl<'p> Comparison<'p> {
         }
     }
 
-    /// Only the first mismatch in each list, since all that follows it has usually shifted.
+    /// Compares the unused ids. It reports only the first mismatch in each list, because everything after it has
+    /// usually shifted.
     fn ids(&mut self) {
         let ids = self.worlds.map(|world| world.ids);
-        // The reserved ones have been compared as entities.
-        let Ids { reserved: _, fresh: _, reusable: _, retired: _, external: _, vacant: _ } = ids[0];
+        // This pattern fails to compile if a field is added. The reserved ids were compared as entities.
+        let IdState { reserved: _, fresh: _, reusable: _, retired: _, external: _, vacant: _ } = ids[0];
         let reusable = ids.map(|ids| ids.reusable.iter().filter_map(|&run| from_run(run)).flatten());
         if let Some((nth, pair)) = first_mismatch(reusable, PartialEq::eq) {
             let what = format_args!("the ids differ in the one that is reused after {nth} more spawns");
@@ -267,9 +270,10 @@ impl<'p> Comparison<'p> {
             let what = format_args!("the order of the entities differs after the first {nth}");
             return self.report(None, ORDER, what, pair.map(or_none));
         }
-        let is_same =
-            |&a: &Part<'p>, &b: &Part<'p>| ours.rows(a).eq(theirs.rows(b)) && ours.headings(a).eq(theirs.headings(b));
-        if !self.reshaped
+        let is_same = |&a: &SavedTable<'p>, &b: &SavedTable<'p>| {
+            ours.rows(a).eq(theirs.rows(b)) && ours.headings(a).eq(theirs.headings(b))
+        };
+        if !self.tables_explained
             && let Some((nth, [a, b])) = first_mismatch([ours.tables(), theirs.tables()], is_same)
         {
             let tables = [a.map(|table| ours.describe_table(table)), b.map(|table| theirs.describe_table(table))];

@@ -1,8 +1,8 @@
-//! The one form of a value that is hashed and compared. It is the same on every platform.
+//! The byte encoding in which values are hashed and compared. It is the same on every platform.
 //!
-//! Every value starts with a `Tag` and shows where it ends, so values that differ in any serde format have different
-//! bytes, and a row of them can be split in only one way. Numbers are little-endian, and floats are their bits. The
-//! names of fields and variants count, and those of types do not.
+//! Every value starts with a `Tag`, and its end can be found from its bytes. So a sequence of values splits in only one
+//! way, and values that differ in any serde format have different bytes here. Numbers are little-endian, and floats are
+//! encoded as their bits. The names of fields and variants are included, and the names of types are not.
 
 use alloc::{boxed::Box, string::ToString, vec::Vec};
 use core::fmt::{self, Write};
@@ -11,7 +11,8 @@ use serde::ser::{self, Serialize, Serializer};
 
 macro_rules! tags {
     ($first:ident $($tag:ident)*) => {
-        /// No character of UTF-8 starts with one of these bytes, so a tag also ends the text before it.
+        /// The byte that starts an encoded value. No UTF-8 character starts with one of these, so a tag also marks the
+        /// end of the text before it.
         #[derive(Clone, Copy, PartialEq, Eq)]
         #[repr(u8)]
         pub(super) enum Tag {
@@ -32,7 +33,7 @@ tags!(End Unit None Some Bool Char Text Bytes List Tuple Map Struct Variant Enti
 /// A buffer of encoded values.
 #[derive(Default)]
 pub(super) struct Encoder {
-    /// All of it is initialised, so that a `Cursor` can be a plain slice.
+    /// The first `len` bytes are in use. The rest are initialised too, so that a `Cursor` can be a plain slice.
     buffer: Vec<u8>,
     len: usize,
 }
@@ -46,7 +47,7 @@ impl Encoder {
         self.len = 0;
     }
 
-    /// Appends what `write` writes. If that does not fit, it is called again with more room.
+    /// Appends the output of `write`. If that does not fit, the buffer grows and `write` is called again.
     #[inline]
     pub(super) fn append<const READABLE: bool, E>(
         &mut self,
@@ -58,20 +59,25 @@ impl Encoder {
                 self.len = self.buffer.len() - left;
                 return Ok(());
             }
-            self.buffer.resize((2 * self.buffer.len()).max(LEAST_BUFFER), 0);
+            self.buffer.resize((2 * self.buffer.len()).max(MIN_BUFFER), 0);
         }
     }
 }
 
-const LEAST_BUFFER: usize = 16 * 1024;
+const MIN_BUFFER: usize = 16 * 1024;
 
-/// The room that is left in an `Encoder`. It is passed and returned by value, so that it stays in registers.
+/// A `Serializer` that writes to the unused part of an `Encoder`'s buffer. It is passed and returned by value, so that
+/// it stays in registers.
 ///
-/// Once something does not fit, it is empty and stays so. That is no error, since a value's `Serialize` could replace
-/// an error with its own. `READABLE` is what it tells a value that asks: only messages use that, to show `12v3`.
+/// When a write does not fit, the cursor becomes empty and stays empty, and `Encoder::append` retries. Overflow is not
+/// reported as an error, because a value's `Serialize` could replace that error with its own.
+///
+/// `READABLE` is the answer to `is_human_readable`. It is true only for the messages of a diff, so that they show an
+/// entity as `12v3`.
 pub(in crate::persist::save) struct Cursor<'b, const READABLE: bool = false>(&'b mut [u8]);
 
-/// What a value's `Serialize` said when it failed. It is one word, so that a result fits in two registers.
+/// The message of a failed `Serialize`. It is boxed twice to be one word, so that a `Result<Cursor, Failure>` fits in
+/// two registers.
 #[derive(Debug)]
 pub(in crate::persist::save) struct Failure(Box<Box<str>>);
 
@@ -105,7 +111,7 @@ impl<const READABLE: bool> Cursor<'_, READABLE> {
         self.raw(&[tag as u8])
     }
 
-    /// A tag and what follows it, for one test of the room.
+    /// Writes a tag and its payload, with one bounds check.
     #[inline(always)]
     pub(super) fn scalar<const N: usize>(self, tag: Tag, bytes: [u8; N]) -> Self {
         let Some((room, rest)) = self.0.split_at_mut_checked(1 + N) else {
@@ -128,7 +134,7 @@ impl<const READABLE: bool> Cursor<'_, READABLE> {
         Cursor(rest)
     }
 
-    /// Numbers without a tag for each, as bytes.
+    /// Writes numbers as one byte string, without a tag for each.
     #[inline(always)]
     pub(super) fn words(self, words: impl ExactSizeIterator<Item = u64>) -> Self {
         let len = words.len() * size_of::<u64>();
@@ -139,8 +145,8 @@ impl<const READABLE: bool> Cursor<'_, READABLE> {
         Cursor(rest)
     }
 
-    /// Starts a value with so many fields. It asks for more room than most take, which lets the compiler drop the test
-    /// before each.
+    /// Starts a tuple or a struct with this many fields. It demands more room than most such values need, which lets
+    /// the compiler remove the bounds check before each field.
     #[inline(always)]
     fn open(self, tag: Tag, fields: usize) -> Self {
         if self.0.len() < 32 * fields.min(32) {
@@ -150,13 +156,15 @@ impl<const READABLE: bool> Cursor<'_, READABLE> {
         self.tag(tag)
     }
 
-    /// Some formats hold the index and some the name. What the variant holds comes next.
+    /// Starts an enum variant, whose contents come next. Both the index and the name are written, since some formats
+    /// store one and some the other.
     #[inline(always)]
     fn variant(self, index: u32, name: &str) -> Self {
         self.scalar(Tag::Variant, index.to_le_bytes()).raw(name.as_bytes())
     }
 
-    /// For serde's and `fmt`'s methods that only borrow the cursor, and must put it back.
+    /// Moves the cursor out of a reference, for the methods of serde and `fmt` that take `&mut self`. The caller must
+    /// put a cursor back.
     #[inline(always)]
     fn take(&mut self) -> Self {
         Cursor(mem::take(&mut self.0))
@@ -170,7 +178,8 @@ impl<const READABLE: bool> Write for Cursor<'_, READABLE> {
     }
 }
 
-/// Each line is a method of `Serializer` that cannot fail, and the cursor after it.
+/// Implements `Serializer` methods that cannot fail. Each line gives a method, and the expression for the cursor that
+/// it returns.
 macro_rules! infallible {
     ($($method:ident($this:ident $(, $argument:tt: $type:ty)*) => $after:expr;)*) => {$(
         #[inline(always)]
@@ -256,7 +265,8 @@ impl<const READABLE: bool> Serializer for Cursor<'_, READABLE> {
     }
 }
 
-/// Implements serde's traits for values with parts. A part follows its name, if it has one, and `End` follows the last.
+/// Implements serde's traits for compound values. Each part is written after its name, if it has one, and `Tag::End`
+/// follows the last part.
 macro_rules! compounds {
     ($($trait:ident: $($method:ident($($name:ident)?)),*;)*) => {$(
         impl<const READABLE: bool> ser::$trait for Cursor<'_, READABLE> {

@@ -1,6 +1,6 @@
-//! Checksums of what a save would hold, and the differences between two worlds. `design/checksums.md` has the reasons.
+//! Checksums of what a save would hold, and the differences between two worlds. `design/checksums.md` explains them.
 //!
-//! Both take their contents from the save's `Plan` and `Ids`, and their bytes from one `Encoder`, so they agree with
+//! Both take their contents from the save's `Plan` and `IdState`, and encode values in the same way. So they agree with
 //! saves and with each other.
 
 pub(super) mod cells;
@@ -10,7 +10,7 @@ mod encode;
 
 pub use diff::Difference;
 
-use super::{ids::Ids, plan::Plan, registry::Registry, write::write_head};
+use super::{ids::IdState, plan::Plan, registry::Registry, write::write_head};
 use crate::base::error::Result;
 use crate::world::World;
 use alloc::vec::Vec;
@@ -18,16 +18,21 @@ use core::hash::Hasher;
 use encode::{Cursor, Encoder, Tag};
 use twox_hash::XxHash3_64;
 
-/// So many rows of a column are encoded at a time, and hashed once there are so many bytes: they stay in the cache.
+/// A column is encoded `ROWS` rows at a time, and the buffer is hashed once it has `BYTES` bytes, while it is still in
+/// the CPU's cache.
 const ROWS: usize = 128;
 const BYTES: usize = 8 * 1024;
 
+/// # Checksums and differences
 impl World {
-    /// A hash of all that [`save`](World::save) would write, to tell whether two worlds are the same.
+    /// A hash of everything that [`save`](World::save) would write, to check whether two worlds are the same.
     ///
-    /// That includes the ids to come, and the order of tables, rows and links. The sum is the same on every platform,
-    /// and however a world or a registry met its types. It may change between releases of this crate, and is no defence
-    /// against forgery. Floats count by their bits: `0.0` is not `-0.0`, and a NaN equals only one with the same bits.
+    /// It covers the ids that later spawns will get, and the order of tables, rows and links. It is the same on every
+    /// platform, and does not depend on the order in which a world or a registry registered its types. It may change
+    /// between releases of this crate, and it is not cryptographic. Floats are compared by their bits: `0.0` differs
+    /// from `-0.0`, and a NaN equals only a NaN with the same bits.
+    ///
+    /// It takes time linear in the size of the world, and is several times faster than hashing a save.
     ///
     /// ```
     /// use serde::{Deserialize, Serialize};
@@ -48,10 +53,12 @@ impl World {
     /// ```
     ///
     /// # Errors
-    /// If the world stores a type that the registry neither names nor skips, or if a value's `Serialize` fails.
+    /// - [`Unregistered`](crate::ErrorKind::Unregistered) if the world stores a type that the registry neither names
+    ///   nor skips.
+    /// - [`Other`](crate::ErrorKind::Other) if a value's `Serialize` fails.
     pub fn checksum(&self, registry: &Registry) -> Result<u64> {
         let plan = &Plan::new(&self.store, registry)?;
-        let ids = Ids::new(&self.store, self.store.entities().reserved());
+        let ids = IdState::new(&self.store, self.store.entities().reserved());
         let (mut hasher, mut encoder) = (XxHash3_64::new(), Encoder::default());
         let mut hash = |write: &dyn Fn(Cursor<'_>) -> Result<Cursor<'_>>| {
             if encoder.bytes().len() >= BYTES {
@@ -79,10 +86,15 @@ impl World {
         Ok(hasher.finish())
     }
 
-    /// How a save of this world would differ from one of `other`. It is empty exactly if they would be equal.
+    /// Lists how a save of this world would differ from a save of `other`. The list is empty exactly when the saves
+    /// would be equal.
     ///
-    /// Differences in entities come first, in the order of this world's save, then those in the ids to come, and then
-    /// in order. Those last two often follow from the first. Values are compared as in [`checksum`](World::checksum).
+    /// Differences in entities come first, in the order of this world's save. Then come those in the definitions of
+    /// keys, in the ids that later spawns will get, and in iteration order. The last two kinds are often only
+    /// consequences of the first. Values are compared as in [`checksum`](World::checksum).
+    ///
+    /// It takes time linear in the size of both worlds, but far more than a checksum. Call it once the checksums
+    /// differ.
     ///
     /// ```
     /// # use serde::{Deserialize, Serialize};
@@ -101,7 +113,9 @@ impl World {
     /// ```
     ///
     /// # Errors
-    /// If either world stores a type that the registry neither names nor skips, or if a value's `Serialize` fails.
+    /// - [`Unregistered`](crate::ErrorKind::Unregistered) if either world stores a type that the registry neither names
+    ///   nor skips.
+    /// - [`Other`](crate::ErrorKind::Other) if a value's `Serialize` fails.
     pub fn diff(&self, other: &World, registry: &Registry) -> Result<Vec<Difference>> {
         diff::diff(&self.store, &other.store, registry)
     }

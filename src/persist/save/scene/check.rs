@@ -1,4 +1,5 @@
-//! Checks what a scene's parts say about each other: its links' targets and rules, and the sizes of its bytes.
+//! The checks that need the whole scene: that links have targets and obey their relations' rules, and that byte values
+//! match their definitions.
 
 use super::labels::Position;
 use super::{Link, Scene};
@@ -8,7 +9,7 @@ use crate::persist::save::{codec::Kind, format::Section, nearest::suggestion};
 use alloc::{boxed::Box, collections::BTreeMap, vec, vec::Vec};
 
 impl Scene {
-    /// Gives the column of each byte component its definition, which each of its values must fit.
+    /// Gives each byte component's column its descriptor, and checks that every value has the defined size.
     pub(super) fn define_bytes(&mut self, definitions: &[(Box<str>, ByteDefinition)]) -> Result<()> {
         let mut descriptors = BTreeMap::new();
         for (name, definition) in definitions {
@@ -34,14 +35,15 @@ impl Scene {
                     "the `{name}` of the scene's entity `{label}` has {len} bytes, but the component has {size}"
                 ));
             }
-            column.codec.values = descriptor;
+            column.codec.descriptor = descriptor;
         }
         Ok(())
     }
 
-    /// Adds links whose targets are labels. Those of one source in one relation are together.
+    /// Resolves each link's target label and adds the link. The links of one source in one relation must be adjacent in
+    /// `links`.
     pub(super) fn link(&mut self, links: &[Link<Box<str>>]) -> Result<()> {
-        // For each target, the last list of links that has had it.
+        // For each target, the number of the last list of links that named it, to detect a repeated link.
         let mut listed_by = vec![None; self.len()];
         let lists = links.chunk_by(|a, b| (a.source, a.value.column) == (b.source, b.value.column));
         for (number, list) in lists.enumerate() {
@@ -74,7 +76,7 @@ impl Scene {
         }
         for (position, column) in self.columns.iter().enumerate() {
             if let Kind::Link { acyclic: true, .. } = column.codec.kind
-                && let Some(link) = self.link_in_loop(position)
+                && let Some(link) = self.link_in_cycle(position)
             {
                 return Err(error!(
                     Cycle,
@@ -88,8 +90,8 @@ impl Scene {
         Ok(())
     }
 
-    /// A link of one column that leads back to an entity from which a search, depth first, has reached it.
-    fn link_in_loop(&self, column: usize) -> Option<&Link> {
+    /// Finds a link that closes a cycle among the links of one column, by depth-first search.
+    fn link_in_cycle(&self, column: usize) -> Option<&Link> {
         #[derive(Clone, Copy, PartialEq)]
         enum Mark {
             Unseen,

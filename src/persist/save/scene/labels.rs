@@ -6,21 +6,21 @@ use alloc::collections::{BTreeMap, btree_map::Entry};
 use alloc::{string::ToString, sync::Arc, vec::Vec};
 use core::{fmt, iter::FusedIterator, iter::Zip, ops::Index, slice};
 
-/// An entity's place in its scene.
+/// An entity's position in its scene, counted in the order of the file.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Position(pub(super) usize);
 
-/// The maps are trees, so that no choice of labels makes them slow.
+/// The labels of a scene. The maps are B-trees, so that no choice of labels can make lookups slow.
 #[derive(Default)]
 pub(super) struct LabelSet {
     in_order: Vec<Arc<str>>,
     positions: BTreeMap<Arc<str>, Position>,
-    /// The labels that are spelled as an entity prints.
+    /// The labels that look exactly like a printed entity, such as `7v1`. Handles inside values can refer to these.
     handles: BTreeMap<Entity, Position>,
 }
 
 impl LabelSet {
-    /// Adds a label at the end, and says whether it is new.
+    /// Adds a label at the end. Returns false if it is a duplicate.
     pub(super) fn push(&mut self, label: &str) -> bool {
         let (label, position) = (Arc::<str>::from(label), Position(self.len()));
         self.in_order.push(label.clone());
@@ -55,7 +55,7 @@ impl Index<Position> for LabelSet {
     }
 }
 
-/// The entity that each label of a scene has become. See [`World::spawn_scene`](crate::World::spawn_scene).
+/// The entities that [`World::spawn_scene`](crate::World::spawn_scene) has spawned, by their labels in the scene.
 #[derive(Clone)]
 pub struct Labels {
     labels: Arc<LabelSet>,
@@ -71,7 +71,7 @@ impl Labels {
         self.entities[position.0]
     }
 
-    /// The entity whose label is spelled as this handle.
+    /// The new entity for a handle inside a value: the one whose label is that handle's printed form.
     pub(super) fn spelled_as(&self, handle: Entity) -> Option<Entity> {
         self.labels.handles.get(&handle).map(|&position| self.at(position))
     }
@@ -91,7 +91,7 @@ impl Labels {
         self.entities.len()
     }
 
-    /// Whether none was.
+    /// Whether no entity was spawned.
     pub fn is_empty(&self) -> bool {
         self.entities.is_empty()
     }
@@ -112,7 +112,7 @@ impl<'a> IntoIterator for &'a Labels {
     }
 }
 
-/// Labels, each with its entity. See [`Labels::iter`].
+/// An iterator over labels and their entities. See [`Labels::iter`].
 #[derive(Clone, Debug)]
 pub struct Labelled<'a>(Zip<slice::Iter<'a, Arc<str>>, slice::Iter<'a, Entity>>);
 

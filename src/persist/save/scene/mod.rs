@@ -1,7 +1,7 @@
-//! Scenes: entities under labels, in a form that people write. `docs/scenes.md` defines the format.
+//! Scenes: files of labelled entities, which people write by hand. `docs/scenes.md` defines the format.
 //!
-//! `read` parses one, and `check` follows its links and measures its bytes. A `Scene` that exists has passed both,
-//! so only the world can keep it from being spawned.
+//! `read` parses a scene, and `check` resolves its links and checks the sizes of its byte values. Every `Scene` has
+//! passed both, so spawning one can fail only because of the world's state.
 
 mod check;
 mod labels;
@@ -24,10 +24,10 @@ use core::fmt;
 use labels::{LabelSet, Position};
 use serde::Deserializer;
 
-/// The version that is written. Every one from 1 up is read.
+/// The version that is written. All versions from 1 up to this one can be read.
 const VERSION: u64 = 1;
 const SCENE_FIELDS: [&str; 3] = ["version", "bytes", "entities"];
-/// The fields of an entity, and what each holds.
+/// The fields of an entity, each with the section that it corresponds to in a save.
 const ENTITY_FIELDS: [(&str, Section); 4] = [
     ("components", Section::Components),
     ("keys", Section::Keys),
@@ -35,9 +35,10 @@ const ENTITY_FIELDS: [(&str, Section); 4] = [
     ("links", Section::Targets),
 ];
 
-/// Entities that have been read from a file and checked, to spawn into any world any number of times.
+/// A group of entities that has been read from a file and checked. [`World::spawn_scene`] spawns it into any world, any
+/// number of times.
 ///
-/// It can be JSON, RON or TOML. `docs/scenes.md`, in the source, defines the format.
+/// The file can be in JSON, RON or TOML. `docs/scenes.md`, in the source, defines the format.
 ///
 /// ```
 /// use serde::{Deserialize, Serialize};
@@ -63,9 +64,9 @@ const ENTITY_FIELDS: [(&str, Section); 4] = [
 pub struct Scene {
     labels: Arc<LabelSet>,
     columns: Vec<Column>,
-    /// The values of all entities, in order, each with its owner.
+    /// Every component, key and byte value with the entity that has it, in the order of the file.
     values: Vec<(Position, Value)>,
-    /// In the order of the file, and so of their sources.
+    /// In the order of the file, which means that they are sorted by source.
     links: Vec<Link>,
 }
 
@@ -73,18 +74,20 @@ pub struct Scene {
 struct Column {
     section: Section,
     name: Box<str>,
-    /// For a byte component, its descriptor is the one that the scene defines.
+    /// For a byte component, the codec's descriptor is made from the scene's definition.
     codec: Codec,
     values: Box<dyn Buffer>,
 }
 
+/// Where a value is stored in `Scene::columns`.
 #[derive(Clone, Copy)]
 struct Value {
     column: usize,
-    /// Its place among the column's values. Those of a type without data are not kept.
+    /// The value's position in the column. `None` for a type without data, whose values are not stored.
     row: Option<usize>,
 }
 
+/// A link between two of the scene's entities. While the scene is being parsed, the target is still a label.
 struct Link<Target = Position> {
     source: Position,
     target: Target,
@@ -92,28 +95,35 @@ struct Link<Target = Position> {
 }
 
 impl Scene {
-    /// Parses a scene, and checks all of it. Whether anything follows it in the input is for the caller to ask the
-    /// deserializer.
+    /// Parses a scene and checks all of it. This needs no world, so it can run on any thread.
+    ///
+    /// It does not check whether anything follows the scene in the input. Ask the deserializer for that.
     ///
     /// # Errors
-    /// If the input is malformed or of a newer version, if it has an unknown or repeated field, name or label, if its
-    /// links break their relation's rules, or if one of its types is not `Clone`. The message names the entity's label
-    /// and the component.
+    /// The message names the entity's label and the component.
+    /// - [`InvalidSave`](crate::ErrorKind::InvalidSave) if the input is malformed or has a newer version; if a field or
+    ///   a label is unknown, or anything is repeated; if bytes do not match their definition; or if an entity has
+    ///   several targets in an exclusive relation.
+    /// - [`Unregistered`](crate::ErrorKind::Unregistered) if the registry does not know a name, or has it as another
+    ///   kind of thing.
+    /// - [`NotClone`](crate::ErrorKind::NotClone) if one of the scene's types is not `Clone`.
+    /// - [`Cycle`](crate::ErrorKind::Cycle) if the links of an acyclic relation form a cycle.
     pub fn read<'de>(registry: &Registry, deserializer: impl Deserializer<'de>) -> Result<Scene> {
         read::read(registry, deserializer)
     }
 
-    /// How many entities it has.
+    /// The number of entities in the scene.
     pub fn len(&self) -> usize {
         self.labels.len()
     }
 
-    /// Whether it has none.
+    /// Whether the scene has no entities.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
-    /// Stages every value for the entities that `labels` will stand for. `components` has the world's for each column.
+    /// Stages a clone of every value, with its handles mapped to the entities in `labels`, which are about to be
+    /// spawned. `components` has the world's component for each of the scene's columns.
     fn stage(&self, store: &mut Store, staged: &mut Staged, components: &[ComponentId], labels: &Labels) -> Newcomers {
         let mut newcomers = Newcomers::default();
         let map = &mut |handle| labels.spelled_as(handle).unwrap_or(handle.never_alive());
@@ -153,21 +163,25 @@ impl fmt::Debug for Scene {
     }
 }
 
+/// # Scenes
 impl World {
-    /// Spawns a copy of each entity of a scene, in order, and says which entity each label has become.
+    /// Spawns a copy of each entity of a scene, in the order of the file. Returns the new entities by label. [`Scene`]
+    /// has an example.
     ///
-    /// Required components get their defaults, and keys that the world lacks are [defined](World::define). Once
-    /// everything is in place, hooks run as for [`instantiate`](World::instantiate). After a panic in a `Clone`, a
-    /// `Default` or a `map_entities`, none of the scene's entities has been spawned.
-    ///
-    /// [`Scene`] has an example.
+    /// Required components get their defaults, and keys that the world lacks are [defined](World::define). Hooks run
+    /// once everything is in place, as for [`instantiate`](World::instantiate).
     ///
     /// # Errors
-    /// If the world has one of the scene's byte components with another layout, or one of its keys has hooks and is
-    /// being despawned. Nothing is spawned or defined then.
+    /// Nothing is spawned or defined after an error.
+    /// - [`InvalidId`](crate::ErrorKind::InvalidId) if the world has one of the scene's byte components with another
+    ///   layout.
+    /// - [`InProgress`](crate::ErrorKind::InProgress) if one of the scene's keys has hooks and is being despawned.
+    ///
+    /// # Panics
+    /// If a value's `Clone`, `Default` or `map_entities` panics. None of the scene's entities has been spawned then.
     pub fn spawn_scene(&mut self, scene: &Scene) -> Result<Labels> {
         self.prepare_change();
-        let admitted = scene.columns.iter().try_for_each(|column| self.admit_column(column));
+        let admitted = scene.columns.iter().try_for_each(|column| self.check_column(column));
         admitted.map_err(|why| why.within(format_args!("a scene cannot be spawned")))?;
         let components = Vec::from_iter(scene.columns.iter().map(|column| self.component_for_column(column)));
         let upcoming = (0..scene.len() as u64).map(|skipped| self.store.entities().upcoming(skipped));
@@ -180,10 +194,11 @@ impl World {
         Ok(labels)
     }
 
-    fn admit_column(&self, Column { section, name, codec, .. }: &Column) -> Result<()> {
+    /// Fails if the world has the column's key or byte component, and cannot give it the scene's values.
+    fn check_column(&self, Column { section, name, codec, .. }: &Column) -> Result<()> {
         if matches!(section, Section::Keys | Section::Bytes) {
-            self.store.expect_same_layout(name, &codec.values)?;
-            self.expect_key_staying(name, codec.stored)?;
+            self.store.expect_same_layout(name, &codec.descriptor)?;
+            self.expect_key_staying(name, codec.type_id)?;
         }
         Ok(())
     }
@@ -194,16 +209,18 @@ impl World {
                 let relation = register(&mut self.store);
                 self.store.relations()[relation].column(Side::Out)
             }
-            (_, Section::Keys | Section::Bytes) => self.define_component(&column.name, column.codec.values),
-            _ => self.store.register_type(column.codec.values),
+            (_, Section::Keys | Section::Bytes) => self.define_component(&column.name, column.codec.descriptor),
+            _ => self.store.register_type(column.codec.descriptor),
         }
     }
 
-    /// Some entities and all that would be despawned with them, to hand to a serde format as a [`Scene`].
+    /// Prepares some entities to be written as a [`Scene`]: the `roots`, and everything that would be despawned with
+    /// them. Pass the result to a serde format.
     ///
-    /// Entities are labelled by their ids, and children and targets keep their order. Run-time tags and relations are
-    /// left out, as are links that lead outside, transient components and types that the registry skips. Serializing
-    /// fails if a root is dead, or if a type is neither named nor skipped; see [`SceneView::check`].
+    /// Entities are labelled by their ids, and children and targets keep their order. The scene leaves out run-time
+    /// tags and relations, links to entities outside it, transient components, and types that the registry skips.
+    /// Serializing fails if a root is dead, or if the registry neither names nor skips a type; see
+    /// [`SceneView::check`].
     ///
     /// ```
     /// # use transecs::{Registry, prelude::*};

@@ -1,66 +1,45 @@
 //! Parses a scene, whatever the order of its fields.
 //!
-//! A format for people says itself what comes next, so a part may be a struct or a map, and an empty one a null. No
-//! count in the input is believed. An unknown field or name does not stop the reading, because a newer version, which
-//! would explain it, may be yet to come.
+//! A human-readable format is self-describing, so this accepts either a struct or a map for each part, and a null for
+//! an empty one. No count in the input is trusted. An unknown field or name does not stop the parse, because the
+//! `version` field may come later and show that the real cause is a newer version.
 
 use super::labels::{LabelSet, Position};
 use super::{Column, ENTITY_FIELDS, Link, SCENE_FIELDS, Scene, VERSION, Value};
 use crate::base::error::{Error, Result, error};
 use crate::persist::save::codec::{Codec, Kind};
 use crate::persist::save::format::{AN_ENTITY, Name, Section};
-use crate::persist::save::{
-    buffered::Loading, bytes::ByteDefinition, nearest::suggestion, registry::Registry, relay::Log, ron,
-};
+use crate::persist::save::relay::{Failure, RelayState};
+use crate::persist::save::{buffered::LoadScope, bytes::ByteDefinition, nearest::suggestion, registry::Registry, ron};
 use alloc::{boxed::Box, collections::BTreeMap, format, string::String, string::ToString, sync::Arc, vec::Vec};
 use core::fmt;
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
 pub(super) fn read<'de, D: Deserializer<'de>>(registry: &Registry, deserializer: D) -> Result<Scene> {
-    let (_loading, log) = (Loading::begin(!deserializer.is_human_readable()), Log::default());
-    let (labels, columns, values, links, definitions, held, place, problem) = Default::default();
-    let mut reader = Reader {
-        registry,
-        labels,
-        columns,
-        values,
-        links,
-        definitions,
-        held,
-        place,
-        problem,
-        is_ron: ron::is_format_of::<D::Error>(),
-    };
-    let outcome = At(&mut reader, Part::Scene).deserialize(log.relay(deserializer));
-    match (reader.problem.take(), outcome) {
-        (Some(problem), _) => Err(problem),
-        (None, Err(cause)) => Err(reader.unreadable(cause.to_string().trim_end())),
-        (None, Ok(())) => {
-            let Reader { labels, columns, values, links, definitions, .. } = reader;
-            let mut scene = Scene { labels: Arc::new(labels), columns, values, links: Vec::new() };
-            scene.define_bytes(&definitions)?;
-            scene.link(&links).map(|()| scene)
-        }
-    }
+    let (_scope, state) = (LoadScope::begin(!deserializer.is_human_readable()), RelayState::default());
+    let mut parser = Parser::new(registry, ron::is_format_of::<D::Error>());
+    let outcome = PartSeed(&mut parser, Part::Scene).deserialize(state.relay(deserializer));
+    parser.finish(outcome)
 }
 
-struct Reader<'r> {
+struct Parser<'r> {
     registry: &'r Registry,
     labels: LabelSet,
     columns: Vec<Column>,
     values: Vec<(Position, Value)>,
     links: Vec<Link<Box<str>>>,
     definitions: Vec<(Box<str>, ByteDefinition)>,
-    /// By section and name: each column, and the last entity that has had it.
-    held: BTreeMap<Section, BTreeMap<Box<str>, (usize, Position)>>,
+    /// By section and name: the column's index, and the last entity that had a value in it, to detect a repeated name.
+    columns_by_name: BTreeMap<Section, BTreeMap<Box<str>, (usize, Position)>>,
     place: Place,
-    /// The first thing that was wrong, unless it is the version.
-    problem: Option<Error>,
-    /// RON takes any bare word for the unit, so there that cannot stand for an empty map or list.
+    /// The first error that was found. A bad version replaces it, since that explains the others.
+    error: Option<Error>,
+    /// RON reads any bare word as the unit. So in RON, the unit is not accepted for an empty map or list: it may be a
+    /// mistake.
     is_ron: bool,
 }
 
-/// What is being read.
+/// Where the parser is, for error messages.
 #[derive(Default)]
 struct Place {
     entity: Option<Position>,
@@ -68,12 +47,29 @@ struct Place {
     name: Option<Box<str>>,
 }
 
-impl Reader<'_> {
+impl Parser<'_> {
+    fn new(registry: &Registry, is_ron: bool) -> Parser<'_> {
+        let (labels, columns, values, links, definitions, columns_by_name, place, error) = Default::default();
+        Parser { registry, labels, columns, values, links, definitions, columns_by_name, place, error, is_ron }
+    }
+
+    /// Runs the checks that need the whole scene, unless the parse has failed. `outcome` is the format's result.
+    fn finish(mut self, outcome: Result<(), Failure>) -> Result<Scene> {
+        if let Some(error) = self.error.take() {
+            return Err(error);
+        }
+        outcome.map_err(|cause| self.unreadable(cause.to_string().trim_end()))?;
+        let Parser { labels, columns, values, links, definitions, .. } = self;
+        let mut scene = Scene { labels: Arc::new(labels), columns, values, links: Vec::new() };
+        scene.define_bytes(&definitions)?;
+        scene.link(&links).map(|()| scene)
+    }
+
     fn entity(&self) -> Position {
         self.place.entity.expect("components, keys and links are read only inside an entity")
     }
 
-    /// The scene, or the entity that is being read.
+    /// Describes the entity that is being read, or the scene if there is none.
     fn owner(&self) -> String {
         let entity = self.place.entity.map(|entity| format!("the scene's entity `{}`", &self.labels[entity]));
         entity.unwrap_or_else(|| "the scene".into())
@@ -88,15 +84,15 @@ impl Reader<'_> {
         error!(InvalidSave, "{} cannot be read: {cause}{hint}", self.subject())
     }
 
-    /// Only the first problem is put into words, since a suggestion takes time.
-    fn note(&mut self, problem: impl FnOnce(&Self) -> Error) {
-        if self.problem.is_none() {
-            self.problem = Some(problem(self));
+    /// Records an error, unless there is one already. It takes a closure because finding a suggestion is slow.
+    fn report(&mut self, error: impl FnOnce(&Self) -> Error) {
+        if self.error.is_none() {
+            self.error = Some(error(self));
         }
     }
 
     fn check_version<E: de::Error>(&mut self, version: u64) -> Result<(), E> {
-        self.problem = Some(match version {
+        self.error = Some(match version {
             1..=VERSION => return Ok(()),
             0 => error!(InvalidSave, "the scene has version 0, but the first version is 1"),
             _ => error!(
@@ -108,28 +104,27 @@ impl Reader<'_> {
         Err(E::custom("unknown version"))
     }
 
-    /// The part that a field of the scene or of an entity is, unless it is to be passed over.
+    /// Finds the part for a field of the scene or of an entity. If the field is unknown or repeated, this records an
+    /// error and returns `None`, and the caller skips its value.
     fn open_field(&mut self, of: Part, name: &str, seen: &mut Vec<Part>) -> Option<Part> {
-        let of_scene = SCENE_FIELDS
-            .into_iter()
-            .zip([Part::Version, Part::Definitions, Part::Entities])
-            .filter(|_| of == Part::Scene);
-        let of_entity = ENTITY_FIELDS.map(|(field, section)| (field, Part::Section(section)));
-        let fields = of_scene.chain(of_entity.into_iter().filter(|_| of == Part::Entity));
-        let Some((_, part)) = fields.clone().find(|field| field.0 == name) else {
-            self.note(|reader| {
-                let hint = match reader.home_of(name).filter(|_| of == Part::Entity) {
+        let [version, bytes, entities] = SCENE_FIELDS;
+        let fields: &[_] = match of {
+            Part::Scene => &[(version, Part::Version), (bytes, Part::Definitions), (entities, Part::Entities)],
+            _ => &ENTITY_FIELDS.map(|(field, section)| (field, Part::Section(section))),
+        };
+        let Some(&(_, part)) = fields.iter().find(|field| field.0 == name) else {
+            let names = Vec::from_iter(fields.iter().map(|field| field.0));
+            self.report(|parser| {
+                let hint = match parser.field_of(name).filter(|_| of == Part::Entity) {
                     Some(field) => format!("; move it into `{field}`"),
-                    None => {
-                        format!("; its fields can be `{}`", Vec::from_iter(fields.map(|field| field.0)).join("`, `"))
-                    }
+                    None => format!("; its fields can be `{}`", names.join("`, `")),
                 };
-                error!(InvalidSave, "{} has the unknown field `{name}`{hint}", reader.owner())
+                error!(InvalidSave, "{} has the unknown field `{name}`{hint}", parser.owner())
             });
             return None;
         };
         if seen.contains(&part) {
-            self.note(|reader| error!(InvalidSave, "{} has the field `{name}` twice", reader.owner()));
+            self.report(|parser| error!(InvalidSave, "{} has the field `{name}` twice", parser.owner()));
             return None;
         }
         seen.push(part);
@@ -139,7 +134,7 @@ impl Reader<'_> {
     fn open_entity(&mut self, label: &str) {
         self.place = Place { entity: Some(Position(self.labels.len())), name: None };
         if !self.labels.push(label) {
-            self.note(|_| error!(InvalidSave, "the scene has two entities with the label `{label}`"));
+            self.report(|_| error!(InvalidSave, "the scene has two entities with the label `{label}`"));
         }
     }
 
@@ -151,38 +146,39 @@ impl Reader<'_> {
             .map(|(name, _)| &**name)
     }
 
-    /// The field of an entity that a registered name belongs in.
-    fn home_of(&self, name: &str) -> Option<&'static str> {
+    /// The field of an entity in which a registered name belongs, to suggest when it is found elsewhere.
+    fn field_of(&self, name: &str) -> Option<&'static str> {
         let mut fields = ENTITY_FIELDS.into_iter();
         fields.find(|&(_, section)| self.names_in(section).any(|known| known == name)).map(|(field, _)| field)
     }
 
-    /// The column of a name that the present entity has, unless that is to be passed over.
+    /// Finds or adds the column for a name in the current entity. Returns `None` if the value is to be skipped, because
+    /// the name is unknown, dropped, skipped or transient.
     fn open_column(&mut self, section: Section, name: &str) -> Option<usize> {
         let entity = self.entity();
-        if let Some(&mut (column, ref mut last)) = self.held.entry(section).or_default().get_mut(name) {
+        if let Some(&mut (column, ref mut last)) = self.columns_by_name.entry(section).or_default().get_mut(name) {
             if core::mem::replace(last, entity) == entity {
-                self.note(|reader| error!(InvalidSave, "{} has `{name}` twice", reader.owner()));
+                self.report(|parser| error!(InvalidSave, "{} has `{name}` twice", parser.owner()));
             }
             return Some(column);
         }
-        let reading = match section {
+        let rule = match section {
             Section::Keys | Section::Bytes => self.registry.column_named(section, &Name::Type(name.into())),
             _ => self.registry.type_named(name),
         };
-        let Some(reading) = reading.ok().filter(|reading| !reading.kept || is_for(&reading.codec, section)) else {
-            self.note(|reader| reader.unknown(section, name));
+        let Some(rule) = rule.ok().filter(|rule| !rule.kept || is_for(&rule.codec, section)) else {
+            self.report(|parser| parser.unknown(section, name));
             return None;
         };
-        let codec = (reading.kept && !reading.codec.values.transient).then_some(reading.codec)?;
-        if !codec.values.can_clone() {
-            self.note(|reader| {
-                let (owner, rust) = (reader.owner(), codec.values.name);
+        let codec = (rule.kept && !rule.codec.descriptor.transient).then_some(rule.codec)?;
+        if !codec.descriptor.can_clone() {
+            self.report(|parser| {
+                let (owner, rust) = (parser.owner(), codec.descriptor.name);
                 error!(NotClone, "{owner} has `{name}`, but `{rust}` is not `Clone`, as all that a scene holds must be")
             });
         }
-        self.columns.push(Column { section, name: name.into(), codec, values: (codec.buffer)() });
-        self.held.entry(section).or_default().insert(name.into(), (self.columns.len() - 1, entity));
+        self.columns.push(Column { section, name: name.into(), codec, values: (codec.new_buffer)() });
+        self.columns_by_name.entry(section).or_default().insert(name.into(), (self.columns.len() - 1, entity));
         Some(self.columns.len() - 1)
     }
 
@@ -192,16 +188,16 @@ impl Reader<'_> {
             Section::Keys | Section::Bytes => "key",
             Section::Targets | Section::Sources => "relation",
         };
-        let hint = self.home_of(name).map(|field| format!("; move it into `{field}`"));
+        let hint = self.field_of(name).map(|field| format!("; move it into `{field}`"));
         let hint = hint.unwrap_or_else(|| suggestion(name, self.names_in(section)));
         error!(Unregistered, "{} has `{name}`, which is no {what} in the registry{hint}", self.owner())
     }
 
     fn has_data(&self, column: usize) -> bool {
-        self.columns[column].codec.values.unit.is_none()
+        self.columns[column].codec.descriptor.unit.is_none()
     }
 
-    /// The value that a column has just been given.
+    /// The value that was last read into a column.
     fn last_value(&self, column: usize) -> Value {
         Value { column, row: self.columns[column].values.len().checked_sub(1) }
     }
@@ -211,30 +207,31 @@ impl Reader<'_> {
     }
 }
 
+/// Whether a codec's type belongs in a section: a relation in `links`, and any other type elsewhere.
 fn is_for(codec: &Codec, section: Section) -> bool {
     matches!(codec.kind, Kind::Link { .. }) == (section == Section::Targets)
 }
 
-/// What comes next in the input. Where it has a number, that is its column.
+/// The part of a scene that the parser expects next. A `usize` is the index of a column.
 #[derive(Clone, Copy, PartialEq)]
 enum Part {
     Scene,
     Version,
-    /// Those of the byte components.
+    /// The definitions of the byte components.
     Definitions,
     Entities,
     Entity,
     Section(Section),
     Links(usize),
     Value(usize),
-    /// In place of the value of a type without data.
+    /// The empty value of a type without data.
     Nothing,
 }
 
-/// Reads one part into the reader.
-struct At<'a, 'r>(&'a mut Reader<'r>, Part);
+/// The seed and the visitor that read one part of a scene into the parser.
+struct PartSeed<'a, 'r>(&'a mut Parser<'r>, Part);
 
-impl<'de> DeserializeSeed<'de> for At<'_, '_> {
+impl<'de> DeserializeSeed<'de> for PartSeed<'_, '_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<(), D::Error> {
@@ -244,7 +241,7 @@ impl<'de> DeserializeSeed<'de> for At<'_, '_> {
                 let input = &mut <dyn erased_serde::Deserializer>::erase(input);
                 self.0.columns[column].values.read_one(input).map_err(de::Error::custom)
             }
-            Part::Value(_) => At(self.0, Part::Nothing).deserialize(input),
+            Part::Value(_) => PartSeed(self.0, Part::Nothing).deserialize(input),
             _ if input.is_human_readable() => input.deserialize_any(self),
             Part::Links(column) if !self.0.has_data(column) => input.deserialize_seq(self),
             _ => input.deserialize_map(self),
@@ -252,7 +249,7 @@ impl<'de> DeserializeSeed<'de> for At<'_, '_> {
     }
 }
 
-impl<'de> Visitor<'de> for At<'_, '_> {
+impl<'de> Visitor<'de> for PartSeed<'_, '_> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -297,51 +294,51 @@ impl<'de> Visitor<'de> for At<'_, '_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
-        let (At(reader, part), mut seen) = (self, Vec::new());
+        let (PartSeed(parser, part), mut seen) = (self, Vec::new());
         while let Some(key) = entries.next_key_seed(Text)? {
             let inner = match part {
-                Part::Scene | Part::Entity => reader.open_field(part, &key, &mut seen),
+                Part::Scene | Part::Entity => parser.open_field(part, &key, &mut seen),
                 Part::Entities => {
-                    reader.open_entity(&key);
-                    entries.next_value_seed(At(reader, Part::Entity))?;
-                    reader.place.entity = None;
+                    parser.open_entity(&key);
+                    entries.next_value_seed(PartSeed(parser, Part::Entity))?;
+                    parser.place.entity = None;
                     continue;
                 }
                 Part::Definitions => {
-                    let outer = reader.place.name.replace(key.clone());
-                    reader.definitions.push((key, entries.next_value()?));
-                    reader.place.name = outer;
+                    let outer = parser.place.name.replace(key.clone());
+                    parser.definitions.push((key, entries.next_value()?));
+                    parser.place.name = outer;
                     continue;
                 }
-                Part::Section(Section::Targets) => reader.open_column(Section::Targets, &key).map(Part::Links),
-                Part::Section(section) => reader.open_column(section, &key).map(Part::Value),
+                Part::Section(Section::Targets) => parser.open_column(Section::Targets, &key).map(Part::Links),
+                Part::Section(section) => parser.open_column(section, &key).map(Part::Value),
                 Part::Links(column) => {
-                    entries.next_value_seed(At(reader, Part::Value(column)))?;
-                    reader.add_link(column, key);
+                    entries.next_value_seed(PartSeed(parser, Part::Value(column)))?;
+                    parser.add_link(column, key);
                     continue;
                 }
                 Part::Version | Part::Value(_) | Part::Nothing => {
                     return Err(de::Error::custom(format_args!("the type has no data, and so no field `{key}`")));
                 }
             };
-            let outer = reader.place.name.replace(key);
+            let outer = parser.place.name.replace(key);
             match inner {
-                Some(inner) => entries.next_value_seed(At(reader, inner))?,
+                Some(inner) => entries.next_value_seed(PartSeed(parser, inner))?,
                 None => _ = entries.next_value::<IgnoredAny>()?,
             }
-            reader.place.name = outer;
+            parser.place.name = outer;
             if let Some(Part::Value(column)) = inner {
-                reader.values.push((reader.entity(), reader.last_value(column)));
+                parser.values.push((parser.entity(), parser.last_value(column)));
             }
         }
         if part == Part::Scene && !seen.contains(&Part::Entities) {
-            reader.note(|_| error!(InvalidSave, "the scene lacks the field `entities`"));
+            parser.report(|_| error!(InvalidSave, "the scene lacks the field `entities`"));
         }
         Ok(())
     }
 }
 
-/// Reads a label, a name or a field. RON spells a field without quotes.
+/// Reads a label, a name or a field. It uses `deserialize_any` where it can, because RON writes a field without quotes.
 struct Text;
 
 impl<'de> DeserializeSeed<'de> for Text {
@@ -363,7 +360,7 @@ impl Visitor<'_> for Text {
         Ok(text.into())
     }
 
-    /// What RON makes of a bare word in a map or a list.
+    /// RON reads an unquoted word in a map or a list as the unit.
     fn visit_unit<E: de::Error>(self) -> Result<Box<str>, E> {
         Err(E::custom("a label or a name must be a string, in quotes"))
     }

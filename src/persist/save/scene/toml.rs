@@ -1,17 +1,17 @@
-//! Finds the values that TOML would leave out without a word.
+//! Detects values that TOML would silently leave out.
 //!
-//! It has no null, so it drops a map's entry whose value is `None`. For a struct's field that is right, but an entity
-//! would lose a whole component or link.
+//! TOML has no null, so it drops a map entry whose value is `None`. That is right for a struct's field, but here it
+//! would make an entity lose a whole component or link.
 
 use crate::persist::save::{format::crate_of, relay::Failure};
 use serde::ser::{Error, Impossible, Serialize, Serializer};
 
-/// Whether `S` writes TOML, and the value is nothing but a `None`.
+/// Whether `S` writes TOML and the value is a `None`, possibly wrapped in newtypes or in `Some`.
 pub(super) fn would_drop<S: Serializer>(value: &dyn erased_serde::Serialize) -> bool {
     crate_of::<S::Error>().starts_with("toml") && value.serialize(OnlyNone).is_ok()
 }
 
-/// Fails for every other value.
+/// A serializer that succeeds for such a `None`, and fails for every other value.
 struct OnlyNone;
 
 macro_rules! refuse {

@@ -1,14 +1,14 @@
 //! Writes some of a world's entities as a scene.
 //!
-//! Empty parts are left out, names are sorted, and nothing is a null, which TOML lacks.
+//! Empty parts are left out and names are sorted. The scene's own structure contains no null, because TOML has none.
 
 use super::{ENTITY_FIELDS, SCENE_FIELDS, VERSION, toml};
 use crate::base::error::{Error, Result, error};
 use crate::base::{handle::Entity, hash::Set};
 use crate::component::traits::ChildOf;
 use crate::links::family::Family;
+use crate::persist::save::classify::{Classifier, Inclusion, unregistered};
 use crate::persist::save::codec::{Kind, Value};
-use crate::persist::save::fate::{Fate, Fates, unregistered};
 use crate::persist::save::format::{Name, Section};
 use crate::persist::save::{bytes::ByteDefinition, registry::Registry, write::Text};
 use crate::store::Store;
@@ -17,40 +17,46 @@ use alloc::{collections::BTreeMap, vec, vec::Vec};
 use core::fmt;
 use serde::ser::{self, Serialize, SerializeStruct, Serializer};
 
-/// Some entities of a world and a registry, ready for a serde format. See [`World::scene`](crate::World::scene).
+/// Some entities of a world, ready to be serialized as a scene. [`World::scene`](crate::World::scene) makes one.
 #[derive(Clone)]
 #[must_use = "nothing is written until this is serialized"]
 pub struct SceneView<'a> {
-    fates: Fates<'a>,
+    classifier: Classifier<'a>,
     roots: Vec<Entity>,
 }
 
-/// A part of a scene. It borrows the values.
+/// A scene as a tree that is ready to serialize. It borrows the values from the world.
 enum Node<'a> {
     Struct(&'static str, Vec<(&'static str, Node<'a>)>),
     Map(Vec<(Name<&'a str>, Node<'a>)>),
     Labels(Vec<Entity>),
     Version,
     Definitions(BTreeMap<&'a str, ByteDefinition>),
-    /// With its entity and its name.
+    /// A value, with its entity and its name for an error message.
     Value(Value<'a>, Entity, Name<&'a str>),
 }
 
 impl<'a> SceneView<'a> {
     pub(super) fn new(store: &'a Store, registry: &'a Registry, roots: Vec<Entity>) -> SceneView<'a> {
-        SceneView { fates: Fates { store, registry }, roots }
+        SceneView { classifier: Classifier { store, registry }, roots }
     }
 
-    /// Says whether serializing would find anything wrong. Some formats, such as postcard, lose the message of that.
+    /// Checks that the entities can be written as a scene, without serializing anything.
+    ///
+    /// Serializing makes the same check before it writes, but some formats, such as postcard, discard the error's
+    /// message.
     ///
     /// # Errors
-    /// If a root is dead or stands for a type, or an entity has a type that the registry neither names nor skips.
+    /// - [`DeadEntity`](crate::ErrorKind::DeadEntity) if a root is not alive.
+    /// - [`InvalidId`](crate::ErrorKind::InvalidId) if a root stands for a Rust type.
+    /// - [`Unregistered`](crate::ErrorKind::Unregistered) if an entity has a type that the registry neither names nor
+    ///   skips.
     pub fn check(&self) -> Result<()> {
         self.scene().map(drop)
     }
 
     fn scene(&self) -> Result<Node<'a>> {
-        let store = self.fates.store;
+        let store = self.classifier.store;
         for &root in &self.roots {
             store.entities().locate(root).ok_or_else(|| Error::dead_for(root, "World::scene"))?;
             if root.is_type() {
@@ -60,7 +66,7 @@ impl<'a> SceneView<'a> {
         let mut family = Family::default();
         family.gather(store, &self.roots);
         let inside = Set::from_iter(family.members.iter().copied());
-        // A scene gives children the order in which it lists them, so each tree is listed from its top.
+        // Spawning a scene orders children as the file lists them, so list each tree from its top, in child order.
         let parents = store.side_of::<ChildOf>(Side::Out);
         let is_top = |&entity: &Entity| parents.first(entity).is_none_or(|parent| !inside.contains(&parent));
         let tops = Vec::from_iter(family.members.iter().copied().filter(is_top));
@@ -68,23 +74,24 @@ impl<'a> SceneView<'a> {
 
         let entities = family.members.iter().map(|&entity| Ok((Name::Entity(entity), self.entity(entity, &inside)?)));
         let entities = Node::Map(entities.collect::<Result<_>>()?);
-        let held =
-            family.members.iter().flat_map(|&entity| store.components(entity)).map(|held| &store.records()[held]);
         let mut definitions = BTreeMap::new();
-        definitions.extend(
-            held.filter(|record| record.descriptor.is_bytes())
-                .filter_map(|record| Some((record.role.name()?, ByteDefinition::of(&record.descriptor)))),
-        );
-        let parts =
-            [Some(Node::Version), (!definitions.is_empty()).then_some(Node::Definitions(definitions)), Some(entities)];
-        Ok(Node::Struct(
-            "Scene",
-            SCENE_FIELDS.into_iter().zip(parts).filter_map(|(field, part)| Some((field, part?))).collect(),
-        ))
+        for component in family.members.iter().flat_map(|&entity| store.components(entity)) {
+            let record = &store.records()[component];
+            if let Some(name) = record.role.name().filter(|_| record.descriptor.is_bytes()) {
+                definitions.insert(name, ByteDefinition::of(&record.descriptor));
+            }
+        }
+        let [version_field, bytes_field, entities_field] = SCENE_FIELDS;
+        let mut fields = vec![(version_field, Node::Version)];
+        if !definitions.is_empty() {
+            fields.push((bytes_field, Node::Definitions(definitions)));
+        }
+        fields.push((entities_field, entities));
+        Ok(Node::Struct("Scene", fields))
     }
 
     fn entity(&self, entity: Entity, inside: &Set<Entity>) -> Result<Node<'a>> {
-        let (store, mut parts) = (self.fates.store, Vec::new());
+        let (store, mut parts) = (self.classifier.store, Vec::new());
         for component in store.components(entity) {
             let record = &store.records()[component];
             let targets = match record.role {
@@ -99,10 +106,10 @@ impl<'a> SceneView<'a> {
                 }
                 Role::Hidden | Role::Tag | Role::Links(_, Side::In) => continue,
             };
-            let column = match self.fates.of_column(component) {
-                Fate::Saved(column) => column,
-                Fate::Skipped => continue,
-                Fate::Unregistered => {
+            let column = match self.classifier.of_column(component) {
+                Inclusion::Saved(column) => column,
+                Inclusion::Skipped => continue,
+                Inclusion::Unregistered => {
                     return Err(unregistered(record).within(format_args!("entity {entity} cannot be in a scene")));
                 }
             };
@@ -148,7 +155,8 @@ impl Serialize for Node<'_> {
                 fields.iter().try_for_each(|(field, node)| written.serialize_field(field, node))?;
                 written.end()
             }
-            // A binary format may know a struct's fields only by position, and then none can be left out.
+            // A binary format may identify a struct's fields by position, so that none can be left out. Use a map
+            // instead.
             Node::Struct(_, fields) => serializer.collect_map(fields.iter().map(|(field, node)| (field, node))),
             Node::Map(entries) => serializer.collect_map(entries.iter().map(|(name, node)| (Text(*name), node))),
             Node::Labels(targets) => serializer.collect_seq(targets.iter().map(|&target| Text(Name::Entity(target)))),
