@@ -1,7 +1,8 @@
-//! Moves all the ordinary entities of another store into this one. `design/copies.md` says how.
+//! Moves all the ordinary entities of another store into this one. See `design/copies.md`.
 //!
-//! The rows of a table stay together, so its values move a column at a time. New ids follow the old slots, and so do
-//! not depend on the tables. From the first value that moves until the other store is empty, no user code runs.
+//! The rows of a table stay together, so its values move a column at a time. New ids are given out in the order of the
+//! old slots, so they do not depend on the tables. No user code runs between the first value moving and the other store
+//! being empty.
 
 #![allow(unsafe_code)]
 
@@ -15,7 +16,7 @@ use crate::base::word::for_each_run;
 use crate::entity::{Location, map::EntityMap, type_entity};
 use alloc::{vec, vec::Vec};
 
-/// Where the rows of one of the other store's tables go.
+/// Where the rows of one of the other store's tables go: rows `start..start + len` of `to`.
 #[derive(Clone, Copy)]
 struct Block {
     from: TableId,
@@ -24,17 +25,17 @@ struct Block {
     len: usize,
 }
 
-/// What the other store's entities and components are here.
+/// Maps the other store's entities and components to this store's.
 pub(super) struct Translation {
     pub(super) map: EntityMap,
-    /// For each entity that stands for a type, in order.
+    /// This store's entity for each of the other store's type entities, in order.
     pub(super) types: Vec<Entity>,
-    /// By component. `UNKNOWN` for a run-time id that has no record here yet.
+    /// Indexed by the other store's component id. `UNKNOWN` for a run-time id that has no record here yet.
     components: Vec<ComponentId>,
 }
 
 impl Translation {
-    /// For a living entity of either kind.
+    /// Translates an ordinary entity or a type entity. `old` must be alive.
     pub(super) fn entity(&self, old: Entity) -> Entity {
         match old.index().checked_sub(Entity::FIRST_TYPE) {
             Some(position) => self.types[position as usize],
@@ -48,19 +49,24 @@ impl Translation {
 }
 
 impl Store {
-    /// Requires that the keys which both have are stored alike. A panic before the move leaves every ordinary entity
-    /// where it was, and one in a `map_entities` leaves them all moved. The caller settles the indexes.
+    /// Moves the entities of `other` here, and returns their new ids.
+    ///
+    /// A key that both stores define must have the same layout and options in both. The caller must call `settle`
+    /// afterwards, to update the indexes.
+    ///
+    /// A panic before the move leaves every ordinary entity where it was. A panic in a `map_entities` leaves them all
+    /// moved.
     pub(crate) fn append(&mut self, other: &mut Store) -> EntityMap {
         self.spawn_reserved();
         other.spawn_reserved();
         other.detach_types();
         let mut translation = self.match_ids(other);
         self.make_room_for(other, &translation);
-        // Now, while a `Drop` can still panic.
+        // A matched key's entity does not move. Drop its transient values before the commit, since `Drop` may panic.
         translation.map.matched.iter().for_each(|&(key, _)| other.retain(key, |_, _| false));
 
         let commit = Commit::begin();
-        // Their records stay until the columns have moved.
+        // This frees only the matched keys' entities. Their records stay until the columns have moved.
         translation.map.matched.iter().for_each(|&(key, _)| other.destroy(key));
         self.name_newcomers(other, &mut translation);
         let tables = Vec::from_iter(other.tables.ordinary().filter(|&table| other.tables.len(table) > 0));
@@ -69,8 +75,9 @@ impl Store {
             signature.extend(translation.signature(other, tables[position]));
         });
         self.clock.advance(1);
-        // SAFETY: each destination has its table's components, whose records here have the same descriptors. Every row
-        // is then given its entity and its links, and the other store forgets all that it has given up.
+        // SAFETY: each destination has the components of its source table, and their records here have the same
+        // descriptors. The next calls give every row its entity and its links, and make the other store forget what has
+        // moved.
         let blocks = unsafe {
             let pairs = tables.into_iter().zip(destinations);
             let blocks = Vec::from_iter(pairs.map(|(from, to)| self.take_columns(other, &translation, from, to)));
@@ -95,7 +102,7 @@ impl Store {
         translation.map
     }
 
-    /// Takes from the entities that stand for types what depends on ordinary ones: tags, keys and links to them.
+    /// Removes from the type entities everything that refers to an ordinary entity: tags, keys and links.
     fn detach_types(&mut self) {
         for entity in (0..self.entities.types.len()).map(type_entity) {
             let is_type = |record: &Record| record.entity.is_none_or(Entity::is_type);
@@ -106,7 +113,7 @@ impl Store {
         }
     }
 
-    /// Registers the other store's types, and finds those of its keys that this one has too.
+    /// Registers the other store's types here, and matches up the keys that both stores define.
     fn match_ids(&mut self, other: &Store) -> Translation {
         let (mut types, mut map) = (Vec::with_capacity(other.entities.types.len()), EntityMap::default());
         let mut components = vec![ComponentId::UNKNOWN; other.records.all.len()];
@@ -136,15 +143,16 @@ impl Store {
         Translation { map, types, components }
     }
 
-    /// Whether an entity holds nothing, has no links and serves as no relation. Transient values do not count, since
-    /// they must change no id.
+    /// Whether an entity has no components and no links, and is not used as a relation. Transient components are
+    /// ignored, since they must not affect which ids are given out.
     fn is_bare(&self, entity: Entity) -> bool {
         self.components(entity).all(|component| self.records[component].descriptor.transient)
             && self.mapped_sides(entity).next().is_none()
             && !self.relations.by_entity.contains_key(&entity)
     }
 
-    /// Lets what cannot grow panic while nothing has moved. A table without rows needs no more room than the other has.
+    /// Reserves slots and rows, so that a failure to grow panics before anything has moved. Empty destinations are
+    /// skipped, because they need no more room than the source table already has.
     fn make_room_for(&mut self, other: &Store, translation: &Translation) {
         assert!(other.entities.alive <= self.entities.available(), "a world holds at most 2^31 entities");
         self.entities.make_room(other.entities.alive);
@@ -159,8 +167,7 @@ impl Store {
         }
     }
 
-    /// Pairs each of the other store's entities with an upcoming id, and gives those that serve as tags or keys a
-    /// record.
+    /// Maps each of the other store's entities to an upcoming id, and makes records for those that are tags or keys.
     fn name_newcomers(&mut self, other: &Store, translation: &mut Translation) {
         let pairs = &mut translation.map.pairs;
         pairs.reserve_exact(other.entities.alive);
@@ -177,11 +184,11 @@ impl Store {
         }
     }
 
-    /// Moves the values of a table's rows to new rows of `to`. Their lists of links stay.
+    /// Moves the values of the other store's table `from` into new rows of `to`. Link lists are not moved.
     ///
     /// # Safety
-    /// `to` has the translation of the other table's signature. The caller holds a commit, gives the new rows their
-    /// entities, and empties the other table.
+    /// The signature of `to` must be the translated signature of `from`. The caller must hold a `Commit`, give the new
+    /// rows their entities, and empty `from`.
     unsafe fn take_columns(
         &mut self,
         other: &mut Store,
@@ -196,7 +203,8 @@ impl Store {
             if theirs.is_nameable() {
                 let ours = &mut self.records[id];
                 assert!(ours.descriptor.is_stored_like(&theirs.descriptor));
-                // SAFETY: the records are of one type, and both tables have a column. Ours has room for the rows.
+                // SAFETY: the assertion shows that both records store the same type. Both tables have a column, and
+                // `prepare_to_receive` made room in ours.
                 unsafe {
                     let columns = (self.tables.maybe_column(to, id, ours), theirs.column_in(from));
                     theirs.report_column(columns.1, other.tables.rows(from));
@@ -215,11 +223,11 @@ impl Store {
         block
     }
 
-    /// Brings the new entities to life, in the rows that have their values.
+    /// Brings the new entities to life, in the rows that already hold their values.
     ///
     /// # Safety
-    /// `take_columns` has made the blocks, one for each of the other store's tables that has ordinary entities. The map
-    /// pairs all of those with the upcoming ids.
+    /// `blocks` must come from `take_columns`, one for each table of `other` that has ordinary entities. `map` must
+    /// pair all those entities with this store's upcoming ids.
     unsafe fn take_entities(&mut self, other: &Store, map: &EntityMap, blocks: &[Block]) {
         let mut starts = vec![Location::default(); other.tables.count()];
         blocks
@@ -230,26 +238,28 @@ impl Store {
             let old = other.entities.slots[map.pairs[position].0.index() as usize].at;
             let Location { table, row: start } = starts[old.table.index()];
             let row = Row::new(start.index() + old.row.index());
-            // SAFETY: the row is one of its block's.
+            // SAFETY: the row is within its block, for which `take_columns` made room.
             unsafe { lists.cell(entity_column(table), row).write(map.pairs[position].1) };
             Location { table, row }
         };
         self.entities.allocate_many(map.len(), place, |position, new| debug_assert_eq!(new, map.pairs[position].1));
     }
 
-    /// Frees every ordinary entity, and drops nothing.
+    /// Frees every ordinary entity without dropping any value.
     ///
     /// # Safety
-    /// Another store has taken over the values of the blocks' rows and of their links. The map has all those entities.
+    /// Another store must have taken ownership of the values in the blocks' rows, and of their links' values. `map`
+    /// must contain all those entities.
     unsafe fn forget_entities(&mut self, map: &EntityMap, blocks: &[Block]) {
         for &Block { from: table, len, .. } in blocks {
-            // SAFETY: the table's rows still list their entities, and only their lists of links are read.
+            // SAFETY: the table's rows still list their entities, only their link lists are read, and the queued drops
+            // are forgotten below.
             unsafe { self.sever_table(table, len) };
         }
         self.doomed.forget_all();
         for block in blocks {
             self.tables.disturb(block.from);
-            // SAFETY: the table exists, and no row holds a maybe value any longer.
+            // SAFETY: the table exists, and `take_column` and `sever_table` have cleared its presence bits.
             unsafe { self.tables.set_len(block.from, 0) };
         }
         if self.records.needs_cleanup.any() {
@@ -262,7 +272,7 @@ impl Store {
         self.entities.release_many(map.pairs.iter().map(|pair| pair.0));
     }
 
-    /// Visits each value in some blocks whose record is `wanted`.
+    /// Visits each value in `blocks` whose record `wanted` accepts.
     fn visit_values(
         &mut self,
         blocks: &[Block],
@@ -276,7 +286,7 @@ impl Store {
                     continue;
                 }
                 for (row, &entity) in (start..start + len).map(Row::new).zip(&self.tables.rows(table)[start..]) {
-                    // SAFETY: it is the entity's row.
+                    // SAFETY: a block's rows are rows of its table in this store.
                     let column = unsafe { record.find(Location { table, row }, record.descriptor.storage.maybe) };
                     column.inspect(|&column| visit(record, entity, (column, row)));
                 }
@@ -286,15 +296,16 @@ impl Store {
 }
 
 impl Record {
-    /// Moves the values and the bits of a column of another store's record into one of this.
+    /// Moves the values and presence bits of a column of `other`, a record of another store, into a column of this
+    /// record.
     ///
     /// # Safety
-    /// The records have the same type and storage, and the columns are those of the block's tables. `trades` is what
-    /// `prepare_to_receive` said of them. The caller empties the other table.
+    /// Both records must have the same type and storage, and the columns must be those of the block's tables. `trades`
+    /// must be what `prepare_to_receive` returned for those tables. The caller must empty the source table.
     unsafe fn take_column(&mut self, other: &mut Record, (to, from): (ColumnId, ColumnId), block: Block, trades: bool) {
         let start = Row::new(block.start);
-        // SAFETY: our column has room for the rows. A pooled row has a handle exactly if its bit is set, and each is
-        // exchanged once.
+        // SAFETY: `prepare_to_receive` made room in our column. A pooled row has a handle exactly if its bit is set,
+        // and the loop replaces each handle once.
         unsafe {
             if trades {
                 self.values.trade_with(to, &mut other.values, from);

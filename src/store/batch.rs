@@ -1,4 +1,7 @@
-//! Spawns many entities of one bundle: values go into the table's spare rows, and ids are given out afterwards.
+//! Spawns many entities from bundles of one type.
+//!
+//! Values are written into the spare rows past the table's length, and those rows get their entities afterwards. A
+//! guard does that last step, so a panic in the user's iterator leaves no written row without an entity.
 
 #![allow(unsafe_code)]
 
@@ -12,10 +15,10 @@ use crate::component::bundle::{Parcel, Unpacked};
 use crate::entity::Location;
 use core::mem::MaybeUninit;
 
-/// The columns of so many of a bundle's components are looked up once for a whole stretch of rows.
+/// How many of a bundle's columns `fill` looks up ahead of its loop. Any others are looked up for each row.
 const HOISTED: usize = 16;
 
-/// Rows past a table's end that have all their values. They become entities when this is dropped, even on unwind.
+/// Fully written rows, from a table's length up to `end`. Dropping this makes them entities, even during a panic.
 struct Filled<'s> {
     store: &'s mut Store,
     table: TableId,
@@ -25,16 +28,16 @@ struct Filled<'s> {
 impl Drop for Filled<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        // SAFETY: `fill` counts a row once it has all its values.
+        // SAFETY: `fill` advances `end` only past rows that have all their values.
         unsafe { self.store.adopt(self.table, self.end) };
     }
 }
 
 impl Store {
-    /// Makes entities of the rows from a table's length up to `end`.
+    /// Allocates an entity for each row from the table's length up to `end`, and extends the table over them.
     ///
     /// # Safety
-    /// Those rows have all their values.
+    /// Those rows must have all their values.
     pub(super) unsafe fn adopt(&mut self, table: TableId, end: usize) {
         let shape = self.tables.shape(table);
         assert!(end <= shape.capacity);
@@ -42,18 +45,19 @@ impl Store {
         let location = |offset| Location { table, row: Row::new(shape.len + offset) };
         let commit = Commit::begin();
         self.entities.allocate_many(end - shape.len, location, |offset, entity| {
-            // SAFETY: the row is within the capacity.
+            // SAFETY: the row is below `end`, which the assertion keeps within the capacity.
             unsafe { list.cast().add(shape.len + offset).write(entity) }
         });
-        // SAFETY: the caller vouches for the values.
+        // SAFETY: the caller has written the values.
         unsafe { self.tables.set_len(table, end as u32) };
         commit.end();
     }
 }
 
 impl<B: Unpacked> Bundled<'_, B> {
-    /// Spawns each bundle, after making room for as many as `bundles` promises, but at most `trusted`. They are then the
-    /// last rows of `home`. An empty batch makes no table.
+    /// Spawns an entity for each bundle. They become the last rows of the `home` table. An empty batch makes no table.
+    ///
+    /// Room is reserved up front for the iterator's lower size hint, capped at `trusted`.
     #[inline]
     pub(crate) fn spawn_all(&mut self, mut bundles: impl Iterator<Item = B>, trusted: usize) {
         if !self.spawn_next(&mut bundles) {
@@ -73,7 +77,8 @@ impl<B: Unpacked> Bundled<'_, B> {
         true
     }
 
-    /// Spawns until the table, whose ordinary columns are those of `B`, is full. Returns false if the bundles end first.
+    /// Spawns until the table is full, or returns false if the bundles run out first. `table` must be the home of `B`,
+    /// and `B` must be plain.
     #[inline]
     fn fill(&mut self, table: TableId, bundles: &mut impl Iterator<Item = B>) -> bool {
         let (id, shape) = (self.id(), self.store.tables.shape(table));

@@ -1,7 +1,6 @@
-//! An erased row that users own.
+//! `EntityBuilder`: a list of type-erased component values that the user owns.
 //!
-//! `types` describes the type of each staged value, in the same order. Each is that of a Rust component, and no two are
-//! the same.
+//! `types[i]` describes the type of the `i`th staged value. Each type is a Rust component, and none appears twice.
 
 #![allow(unsafe_code)]
 
@@ -48,7 +47,8 @@ impl Sink for Adding<'_> {
     #[inline]
     unsafe fn put<T: Component>(&mut self, value: NonNull<T>) -> bool {
         if let Some(cell) = self.0.cell::<T>() {
-            // SAFETY: both hold a `T`, and the caller drops the one that is left with it.
+            // SAFETY: both pointers hold a `T`. Returning true tells the caller to drop the old value, which it now
+            // has.
             unsafe { ptr::swap_nonoverlapping(cell.as_ptr(), value.as_ptr(), 1) };
             return true;
         }
@@ -65,7 +65,7 @@ impl Sink for Adding<'_> {
 }
 
 impl EntityBuilder {
-    /// An empty builder. It allocates nothing yet.
+    /// Makes an empty builder, without allocating.
     pub fn new() -> EntityBuilder {
         EntityBuilder::default()
     }
@@ -73,7 +73,7 @@ impl EntityBuilder {
     /// Adds the components of a bundle. A later value of a type replaces an earlier one.
     #[inline]
     pub fn add(&mut self, bundle: impl Bundle) -> &mut EntityBuilder {
-        // SAFETY: this sink takes any type, and is whole after each value.
+        // SAFETY: `Adding` accepts any type, and leaves the builder valid after each value.
         unsafe { Parcel::new(&mut MaybeUninit::uninit(), bundle.__unpack()).put(&mut Adding(self)) };
         self
     }
@@ -117,7 +117,7 @@ impl EntityBuilder {
         self.staged.clear();
     }
 
-    /// Gives up the values, as a queue for this store.
+    /// Takes the values out, as a queue that has `store`'s component ids. Registers any type that is new to the store.
     #[inline]
     pub(crate) fn unload(&mut self, store: &mut Store) -> Staged {
         for (value, describe) in self.staged.values_mut().iter_mut().zip(&self.types) {
@@ -130,7 +130,7 @@ impl EntityBuilder {
         mem::take(&mut self.staged)
     }
 
-    /// Drops what is left in a queue, and takes over its memory in place of all that the builder has.
+    /// Takes back the queue from `unload` to reuse its memory. Drops any values left in the queue or in the builder.
     #[inline]
     pub(crate) fn reuse(&mut self, mut staged: Staged) {
         staged.clear();
@@ -147,7 +147,7 @@ impl fmt::Debug for EntityBuilder {
 }
 
 impl Store {
-    /// Takes a living entity's Rust components off it. No user code runs.
+    /// Moves a living entity's Rust components into a new builder. No user code runs.
     pub(crate) fn take_components(&mut self, entity: Entity) -> EntityBuilder {
         let mut staged = Staged::default();
         self.extract(&mut staged, entity, |_, record| matches!(record.role, Role::Type));

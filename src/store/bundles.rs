@@ -1,6 +1,6 @@
-//! What a store knows of each bundle: its components, and those that they require.
+//! Registers bundles: each one's components, and the components that those require.
 //!
-//! No bundle names a component twice, and all the bundles of one component alone share an id.
+//! No bundle names a component twice. All bundles that consist of the same single component share one id.
 
 use super::Store;
 use super::home::Home;
@@ -14,24 +14,24 @@ use core::{any::TypeId, marker::PhantomData};
 
 #[derive(Default)]
 pub(crate) struct BundleInfo {
-    /// In the order in which the bundle puts its values.
+    /// The bundle's own components, in the order in which it writes its values.
     pub(crate) components: Box<[ComponentId]>,
-    /// What those require, transitively, and the bundle does not bring.
+    /// The components that those require, transitively, and that are not in the bundle.
     pub(crate) required: Box<[(ComponentId, Requirement)]>,
-    /// Whether any of either has hooks or an index, so that user code follows a change.
+    /// Whether any own or required component has hooks or an index, so that user code runs after a change.
     pub(crate) hooked: bool,
-    /// Whether an insert only has to write its values: nothing is required, or indexed.
+    /// Whether an insert only has to write the values: the bundle requires nothing, and has no indexed component.
     pub(super) is_plain: bool,
-    /// Whether any of its own is maybe.
+    /// Whether any of `components` is maybe.
     pub(super) has_maybes: bool,
     pub(super) home: Home,
-    /// Its edges, by the table that they start from.
+    /// The bundle's edges, indexed by the table that they start from.
     pub(super) inserts: TableIndex<EdgeId>,
     pub(super) removals: TableIndex<EdgeId>,
 }
 
 impl BundleInfo {
-    /// All that an entity has after the bundle is inserted.
+    /// The bundle's own components, followed by the required ones.
     pub(crate) fn all(&self) -> impl Iterator<Item = ComponentId> + Clone {
         self.components.iter().copied().chain(self.required.iter().map(|&(component, _)| component))
     }
@@ -42,7 +42,7 @@ impl BundleInfo {
 }
 
 impl Store {
-    /// Finds or registers the bundle `B`, which the user calls `name`. Panics if it names a type twice.
+    /// Finds or registers the bundle `B`. Panics if it names a type twice. `name` is used in that message.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn bundle_id<B: Unpacked>(&mut self, _: PhantomData<B>, name: &str) -> BundleId {
         let known = self.edges.by_type.get(TypeId::of::<B>());
@@ -65,7 +65,7 @@ impl Store {
         bundle
     }
 
-    /// The bundle of one component. Panics unless users can name that.
+    /// Finds or registers the bundle that has only `component`. Panics unless the record `is_nameable`.
     #[inline]
     pub(crate) fn solo(&mut self, component: ComponentId) -> BundleId {
         self.records[component].solo.unwrap_or_else(|| {

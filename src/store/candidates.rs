@@ -1,4 +1,7 @@
-//! The tables that are worth a look, for everything that searches for the holders of some components.
+//! Narrows down the tables that a search for some components has to look at.
+//!
+//! The candidates come in table order, and include every visible table that has all the required components. They may
+//! include other tables too, which the caller must filter out.
 
 #![allow(unsafe_code)]
 
@@ -9,18 +12,19 @@ use crate::base::ids::{DenseId, TableId};
 use core::ops::Range;
 
 impl Flags {
-    /// The flags of the tables that a search passes over. It sees no type's entity, and disabled ones only if it asks.
+    /// The flags of the tables that a search skips: dead tables, the type entities' tables, and, unless
+    /// `shows_disabled`, tables with `Disabled`.
     #[inline(always)]
     pub(crate) fn hidden(shows_disabled: bool) -> Flags {
         Flags::DEAD | Flags::TYPES | if shows_disabled { Flags::default() } else { Flags::DISABLED }
     }
 }
 
-/// Some tables that exist, in order.
+/// An iterator over candidate tables, in order.
 #[derive(Clone)]
 pub struct Candidates<'w> {
     tables: &'w Tables,
-    /// The tables of a required component. Without one, positions are table ids.
+    /// The tables of the rarest required component, which `positions` indexes. If `None`, positions are table ids.
     list: Option<&'w [TableId]>,
     positions: Range<usize>,
     hidden: Flags,
@@ -35,10 +39,10 @@ impl Store {
 }
 
 impl<'w> Candidates<'w> {
-    /// Leaves out what it can of the tables that lack a component: it goes by the rarest one that it is given.
+    /// Narrows the candidates to this component's tables, if it has fewer than any component required so far.
     ///
     /// # Safety
-    /// The record is of the same store.
+    /// `record` must belong to the same store.
     #[inline(always)]
     pub(crate) unsafe fn require(&mut self, record: &'w Record) {
         let tables = record.in_order();
@@ -47,13 +51,13 @@ impl<'w> Candidates<'w> {
         }
     }
 
-    /// Leaves out the ids below `first`.
+    /// Skips the tables whose ids are below `first`.
     pub(crate) fn starting_at(mut self, first: usize) -> Self {
         self.positions.start = self.list.map_or(first, |list| list.partition_point(|table| table.index() < first));
         self
     }
 
-    /// Gives no more.
+    /// Ends the iteration.
     #[inline(always)]
     pub(crate) fn end(&mut self) {
         self.positions = 0..0;
@@ -72,7 +76,8 @@ impl Iterator for Candidates<'_> {
     fn next(&mut self) -> Option<TableId> {
         loop {
             let position = self.positions.next()?;
-            // SAFETY: the positions are within the list, or else the tables; and a record lists tables that exist.
+            // SAFETY: `positions` is within `list` if there is one, and else below the number of tables. A record lists
+            // only tables that exist.
             unsafe {
                 let table = self.list.map_or(TableId::from_raw(position as u32), |list| *list.get_unchecked(position));
                 if !self.tables.get(table).0.flags.any(self.hidden) {

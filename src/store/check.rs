@@ -1,4 +1,8 @@
-//! Verifies the invariants of the store.
+//! The validator behind `World::check`: walks the whole store, changes nothing, and reports the first broken invariant
+//! as a `Corrupt` error.
+//!
+//! Entities, tables and records are checked here. Edges, homes, the journal and links are checked by their own modules,
+//! which can see their private fields.
 
 #![allow(unsafe_code)]
 

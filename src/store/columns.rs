@@ -1,4 +1,6 @@
-//! Adds, resizes, renumbers and frees a record's columns, and keeps its parallel arrays in step.
+//! Adds, resizes, renumbers and frees a record's columns.
+//!
+//! Each function leaves the record's parallel arrays in step, and `heads` pointing at the columns' current addresses.
 
 #![allow(unsafe_code)]
 
@@ -11,18 +13,18 @@ use crate::column::columns::{Shape, retain_flagged};
 use crate::column::presence::{Mask, Presence};
 use crate::column::{pool::Pool, ticks::Ticks};
 
-/// `Record::heads` covers at most so many tables, so that it takes at most 8 KiB.
+/// The most tables that `Record::heads` covers, which limits it to 8 KiB.
 const MAX_HEADS: usize = 1024;
 
 impl Record {
-    /// Brings `heads` up to date with a column that has a new address.
+    /// Updates `heads` after the table's column has changed its address.
     pub(super) fn refresh_head(&mut self, table: TableId) {
         if table.index() < self.heads.len() {
             self.heads[table.index()] = self.head_by_id(table);
         }
     }
 
-    /// Makes `heads` reach as far as the flat part of the index does, within its limit.
+    /// Extends `heads` over the flat part of the index, up to `MAX_HEADS` tables.
     fn extend_heads(&mut self) {
         if matches!(self.role, Role::Type) && !self.descriptor.storage.maybe {
             for table in (self.heads.len()..self.index.flat().len().min(MAX_HEADS)).map(TableId::new) {
@@ -32,10 +34,12 @@ impl Record {
         }
     }
 
-    /// Adds a column of capacity 0. Unless the component is maybe, the table is newer than all that have one.
+    /// Adds a column of capacity 0. For an ordinary component, `table` must be newer than every table that has a
+    /// column, so that the columns stay in table order.
     ///
     /// # Safety
-    /// The table lacks one, and the caller lists it there, with the table's capacity.
+    /// The table must not have this column yet. The caller must list the component in the table, and give the column
+    /// the table's capacity.
     pub(super) unsafe fn add_column(&mut self, table: TableId) -> ColumnId {
         let column = ColumnId::new(self.tables.len());
         self.index.insert(table, column);
@@ -47,10 +51,10 @@ impl Record {
         column
     }
 
-    /// `add_column`, for a maybe component that has been given a lane in the table.
+    /// Adds a column, with its presence bits, for a maybe component that has been given `lane` in the table.
     ///
     /// # Safety
-    /// As for `add_column`, and the caller attaches the presence to the table's masks.
+    /// As for `add_column`. The caller must also attach the presence bits to the table's masks.
     pub(super) unsafe fn add_maybe_column(&mut self, table: TableId, lane: Mask) -> ColumnId {
         self.presence.push(Presence::new(lane));
         self.sorted.insert(self.sorted.partition_point(|&other| other < table), table);
@@ -58,12 +62,13 @@ impl Record {
         unsafe { self.add_column(table) }
     }
 
-    /// Frees a maybe column. The last column takes its id, and this returns that one's table.
+    /// Frees a maybe column. The record's last column takes over the freed id, and its table is returned.
     ///
     /// # Safety
-    /// The table has a column of this capacity, which no row holds. The caller logs both tables.
+    /// The table must have a column of this capacity, in which no row holds a value. The caller must call `Tables::log`
+    /// for both `table` and the returned table.
     pub(super) unsafe fn remove_maybe_column(&mut self, table: TableId, capacity: usize) -> Option<TableId> {
-        // SAFETY: passed on from the caller, and no row needs keeping.
+        // SAFETY: the caller guarantees that the column exists, has this capacity and holds no values.
         let column = unsafe {
             self.resize(table, Shape { len: 0, capacity }, 0);
             self.column_in(table)
@@ -75,7 +80,7 @@ impl Record {
         }
         self.tables.swap_remove(column.index());
         self.presence.swap_remove(column.index());
-        // SAFETY: the index is corrected below, and the caller tells the caches.
+        // SAFETY: the index is corrected below, and the caller logs the change for query caches.
         unsafe {
             self.values.swap_remove(column);
             self.each_ticks_mut().for_each(|ticks| ticks.swap_remove(column));
@@ -90,8 +95,10 @@ impl Record {
         Some(renamed)
     }
 
+    /// Changes the capacity of the table's column, with its ticks and presence bits.
+    ///
     /// # Safety
-    /// The table has this component, `old` is its shape, and `capacity` is at least its length.
+    /// The table must have this component, `old` must be its shape, and `capacity` must be at least its length.
     pub(super) unsafe fn resize(&mut self, table: TableId, old: Shape, capacity: usize) {
         // SAFETY: the values and the ticks of a column have its table's shape.
         unsafe {
@@ -105,10 +112,10 @@ impl Record {
         }
     }
 
-    /// Shrinks every column to its length, and packs the small ones.
+    /// Shrinks every column to its length, and lays the small ones end to end.
     ///
     /// # Safety
-    /// `tables` are this record's store's, and the caller then sets each capacity to its length.
+    /// `tables` must belong to this record's store. The caller must then set each table's capacity to its length.
     pub(super) unsafe fn repack(&mut self, tables: &Tables) {
         let shapes = self.tables.iter().map(|&table| tables.shape(table));
         // SAFETY: a column has its table's shape.
@@ -125,7 +132,8 @@ impl Record {
             for (position, presence) in self.presence.iter().enumerate() {
                 word::for_each_run(presence.words(), tables.len(self.tables[position]), |first, count| {
                     for row in (first..first + count).map(Row::new) {
-                        // SAFETY: the row holds a handle of the old pool, which is replaced.
+                        // SAFETY: the row's bit is set, so it holds a handle of the old pool. That pool is replaced
+                        // below.
                         unsafe {
                             let handle = self.values.cell::<Handle>(ColumnId::new(position), row);
                             handle.write(new.take_from(old, handle.read()));
@@ -144,16 +152,17 @@ impl Record {
         self.heads.shrink_to_fit();
     }
 
-    /// Follows the tables to their new ids.
+    /// Applies new table ids, given by old id, and drops the columns of tables whose new id is `None`.
     ///
     /// # Safety
-    /// The caller gives the tables these ids, and starts a new epoch. Those without one have capacity 0.
+    /// The tables without a new id must have capacity 0. The caller must give the tables these ids, and start a new
+    /// epoch.
     pub(super) unsafe fn renumber(&mut self, new_ids: &[Option<TableId>]) {
         self.cover_columns();
         let old_tables = core::mem::take(&mut self.tables);
         let new_tables = old_tables.iter().map(|table| new_ids[table.index()]);
         let keep = new_tables.clone().map(|table| table.is_some());
-        // SAFETY: the caller starts a new epoch, and the index is made anew below.
+        // SAFETY: the caller starts a new epoch, and the index is rebuilt below.
         unsafe {
             self.values.retain(keep.clone());
             self.each_ticks_mut().for_each(|ticks| ticks.retain(keep.clone()));
@@ -164,7 +173,7 @@ impl Record {
         self.tables.extend(new_tables.flatten());
         if !self.descriptor.storage.maybe {
             sort_along(&mut self.tables, |a, b| {
-                // SAFETY: the two columns' tables trade places in the list too.
+                // SAFETY: `sort_along` swaps the two columns' entries in `tables` too.
                 unsafe {
                     self.values.trade(ColumnId::new(a), ColumnId::new(b));
                     self.ticks

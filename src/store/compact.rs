@@ -1,4 +1,6 @@
-//! Gives back all the memory that the store does not need now, and repacks the columns.
+//! Frees all the memory that the store does not need now, and repacks the columns.
+//!
+//! Afterwards each table's capacity equals its length, and each small table that has rows is marked `PACKED`.
 
 #![allow(unsafe_code)]
 
@@ -49,7 +51,8 @@ impl Store {
     }
 }
 
-/// Drops the free items at the end of an array, and the spare capacity of both it and its free list.
+/// Truncates the free entries at the end of `items`, and shrinks both vectors to fit. The lowest free id is then reused
+/// first.
 pub(super) fn trim_free_tail<T, Id: Copy + Ord>(items: &mut Vec<T>, free: &mut Vec<Id>, index: fn(Id) -> usize) {
     free.sort_unstable();
     while free.pop_if(|id| index(*id) + 1 == items.len()).is_some() {

@@ -1,4 +1,6 @@
-//! Values that have left the world, and are dropped once the change that displaced them is complete.
+//! The drop queue: values that a change has removed or overwritten, and that are dropped once the change is complete.
+//!
+//! Deferring the drops means that a panic in a `Drop` finds a valid store. The queue is empty between operations.
 
 #![allow(unsafe_code)]
 
@@ -9,23 +11,25 @@ use alloc::vec::Vec;
 use bumpalo::Bump;
 use core::{alloc::Layout, ptr::NonNull};
 
-/// Empty between operations.
+/// Runs of values that are waiting to be dropped: the first value, the count and the drop function.
 #[derive(Default)]
 pub(super) struct Doomed {
     values: Vec<(NonNull<u8>, usize, DropFn)>,
-    /// Holds those whose cells are needed again before they are dropped.
+    /// Holds the values whose cells are reused before the drops run.
     arena: Bump,
 }
 
 // SAFETY: the values pointed at are `Send`.
 unsafe impl Send for Doomed {}
-// SAFETY: a shared `Doomed` is only asked for its size, which writes nothing.
+// SAFETY: the only method on `&self` is `bytes`, which writes nothing.
 unsafe impl Sync for Doomed {}
 
 impl Doomed {
+    /// Queues values to be dropped in place.
+    ///
     /// # Safety
-    /// `first` points at `count` values of the type that `drop` is for. Nothing else owns them, and they stay where they
-    /// are until `drop_all` or `forget_all`.
+    /// `first` must point at `count` values of the type that `drop` is for, which nothing else owns. They must stay
+    /// where they are until `drop_all` or `forget_all`.
     #[inline]
     pub(super) unsafe fn push(&mut self, first: NonNull<u8>, count: usize, drop: DropFn) {
         let commit = Commit::begin();
@@ -33,16 +37,16 @@ impl Doomed {
         commit.end();
     }
 
-    /// Moves one value out of its cell.
+    /// Moves one value out of its cell into the arena, and queues it.
     ///
     /// # Safety
-    /// `value` points at a value of this layout, of the type that `drop` is for, which nothing else owns.
+    /// `value` must point at a value that has this layout and the type that `drop` is for, and that nothing else owns.
     pub(super) unsafe fn push_copy(&mut self, value: NonNull<u8>, layout: Layout, drop: DropFn) {
         if self.values.is_empty() {
             self.arena.reset();
         }
         let cell = bump(&self.arena, layout);
-        // SAFETY: the new cell has the value's layout, and the arena is not reset while it is listed.
+        // SAFETY: the new cell has the value's layout, and the arena is reset only while the queue is empty.
         unsafe {
             cell.copy_from_nonoverlapping(value, layout.size());
             self.push(cell, 1, drop);
@@ -66,12 +70,13 @@ impl Doomed {
         }
         let rest = Rest(self);
         while let Some((first, count, drop)) = rest.0.values.pop() {
-            // SAFETY: the contract of `push`. The entry is off the list, so a panic cannot drop it again.
+            // SAFETY: the caller of `push` guaranteed the values. The entry has been popped, so a panic cannot drop
+            // them twice.
             unsafe { drop(first, count) };
         }
     }
 
-    /// For values that have found a new owner.
+    /// Empties the queue without dropping anything, for when the values have a new owner.
     #[inline]
     pub(super) fn forget_all(&mut self) {
         self.values.clear();

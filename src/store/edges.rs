@@ -1,9 +1,11 @@
-//! The cached moves that inserting or removing a bundle causes.
+//! Edges: the cached table moves that inserting or removing a bundle causes. See `design/moves.md`.
 //!
-//! They concern only its ordinary components. Edges are transposed like columns: a bundle indexes its own by table.
-//! All die when the tables are renumbered. An edge into a dead table is never followed, since it belongs to the dead
-//! id's bundle or starts from another dead table. A plan holds addresses, so it is renewed by the first move that finds
-//! one of its tables relocated.
+//! An edge depends only on the bundle's ordinary components. Edges are transposed like columns: each bundle indexes its
+//! own by table. All edges are discarded when the tables are renumbered. An edge into a dead table is never followed,
+//! since it either belongs to the deleted id's bundle or starts from another dead table.
+//!
+//! An edge's *plan* lists the steps of the move. Steps hold column addresses, so the first move after either table is
+//! relocated rebuilds them.
 
 #![allow(unsafe_code)]
 
@@ -17,10 +19,10 @@ use crate::base::{table_index::TableIndex, type_map::TypeMap, vec_bytes};
 use alloc::vec::Vec;
 use core::ops::Range;
 
-/// Edges get a plan until the plans have this many steps in all, which take 24 MiB. See `design/moves.md`.
+/// The most steps that all plans may have together, which take 24 MiB. Further edges get no steps.
 const PLAN_BUDGET: usize = 1 << 20;
 
-/// Where a row goes, and how.
+/// The destination table of a move, and the plan for getting there.
 #[derive(Clone, Copy)]
 pub(super) struct Edge {
     pub(super) to: TableId,
@@ -36,10 +38,10 @@ impl Edge {
 
 struct Plan {
     to: TableId,
-    /// A range of `Edges::steps`, unless they did not fit the budget. Then each move walks the signature.
+    /// A range of `Edges::steps`. Empty unless `fits`, in which case each move walks the table's signature instead.
     steps: Range<u32>,
     fits: bool,
-    /// What `Tables::relocations` said when the steps were true, or 0 if they do not fit.
+    /// The value of `Tables::relocations` when the steps were last built, or 0 if they did not fit the budget.
     true_at: u64,
 }
 
@@ -49,7 +51,7 @@ pub(super) struct Edges {
     pub(super) by_type: TypeMap<Option<BundleId>>,
     pub(super) free: Vec<BundleId>,
     list: Vec<Plan>,
-    /// From each table to the one without components. Despawning takes these steps too.
+    /// The edge from each table to the table without components. Despawning uses these plans too.
     clearing: TableIndex<EdgeId>,
     steps: Vec<Step>,
 }
@@ -64,24 +66,24 @@ impl Edges {
         Edge { to: self.list[id.index()].to, plan: id.raw() }
     }
 
-    /// An edge's steps, if it has a plan that is no older than the latest relocation of its two tables.
+    /// An edge's steps, if it has a plan that is up to date. `relocated_at` is the latest relocation of its two tables.
     #[inline(always)]
     pub(super) fn steps(&self, edge: Edge, relocated_at: u64) -> Option<&[Step]> {
         let plan = self.list.get(edge.plan as usize).filter(|plan| plan.true_at >= relocated_at)?;
         self.steps.get(plan.steps.start as usize..plan.steps.end as usize)
     }
 
-    /// The steps of an edge's plan, if it has one, which count as true from `now` on.
+    /// Marks an edge's plan as valid at the relocation count `now`, and returns its steps, or none if it has no plan.
     ///
     /// # Safety
-    /// The caller must rewrite each, so that it is true at `now`.
+    /// The caller must rewrite every step with the current addresses.
     pub(super) unsafe fn renew(&mut self, edge: Edge, now: u64) -> &mut [Step] {
         let Some(plan) = self.list.get_mut(edge.plan as usize).filter(|plan| plan.fits) else { return &mut [] };
         plan.true_at = now;
         &mut self.steps[plan.steps.start as usize..plan.steps.end as usize]
     }
 
-    /// Forgets every edge.
+    /// Discards every edge, and every bundle's home.
     pub(super) fn clear(&mut self) {
         for bundle in &mut self.bundles {
             (bundle.inserts, bundle.removals) = Default::default();
@@ -90,7 +92,7 @@ impl Edges {
         (self.list, self.clearing, self.steps) = Default::default();
     }
 
-    /// Frees the bundle of a run-time id that has died.
+    /// Frees the bundle of a deleted run-time id.
     pub(super) fn release(&mut self, bundle: BundleId) {
         self.bundles[bundle.index()] = BundleInfo::default();
         self.free.push(bundle);
@@ -114,7 +116,8 @@ impl Edges {
 }
 
 impl Store {
-    /// The edge to the table that also has all of the bundle, and the id of `from` by then: see `destination`.
+    /// The edge from `from` to the table that also has the bundle's own and required components. Making that table can
+    /// renumber the others (see `destination`), so this also returns the current id of `from`.
     #[inline(always)]
     pub(super) fn insert_edge(&mut self, from: TableId, bundle: BundleId) -> (TableId, Edge) {
         let known = self.edges.bundles[bundle.index()].inserts.get(from);
@@ -122,7 +125,7 @@ impl Store {
         (from, self.edges.edge(edge))
     }
 
-    /// As `insert_edge`, to the table without the bundle.
+    /// Like `insert_edge`, but to the table without the bundle's components.
     #[inline(always)]
     pub(super) fn removal_edge(&mut self, from: TableId, bundle: BundleId) -> (TableId, Edge) {
         let known = self.edges.bundles[bundle.index()].removals.get(from);
@@ -177,7 +180,8 @@ impl Store {
         edge
     }
 
-    /// For `check`: every edge from a living table leads where its bundle says.
+    /// Checks that every edge from a living table leads to the right table, and that up-to-date plans have the right
+    /// addresses.
     pub(super) fn check_edges(&self) -> Result<()> {
         for bundle in &self.edges.bundles {
             ensure!(bundle.hooked == bundle.has_hooks(&self.records), "a bundle is wrong about its hooks");

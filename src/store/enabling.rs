@@ -1,7 +1,8 @@
-//! Shows `Added` and `Changed` what happened to an entity while it was disabled, once it is enabled.
+//! When an entity is enabled, makes `Added` and `Changed` report what happened to it while it was disabled.
 //!
-//! The record of `Disabled` keeps ticks, so a row's added tick there says when the entity was disabled. All the values of
-//! one change share a tick, so what came with `Disabled` is no older than it.
+//! Queries skip a disabled entity, so they would miss those changes. The record of `Disabled` keeps ticks, and a row's
+//! added tick there says when the entity was disabled. Enabling replaces every tick from then on with a new one. All
+//! the values of one change share a tick, so that includes values inserted together with `Disabled`.
 
 #![allow(unsafe_code)]
 
@@ -13,7 +14,7 @@ use crate::entity::Location;
 use core::ops::Range;
 
 impl Tables {
-    /// Whether a move between these tables takes `Disabled` off.
+    /// Whether a move between these tables removes `Disabled`.
     #[inline(always)]
     pub(super) fn enables(&self, from: TableId, to: TableId) -> bool {
         self.flags(from).any(Flags::DISABLED) && !self.flags(to).any(Flags::DISABLED)
@@ -21,34 +22,34 @@ impl Tables {
 }
 
 impl Store {
-    /// To be called before a row moves to the table `to`.
+    /// Renews the row's ticks if moving it to the table `to` enables it. Must be called before the move.
     ///
     /// # Safety
     /// `at` must be a row of this store.
     #[inline(always)]
     pub(super) unsafe fn renew_if_enabled(&mut self, at: Location, to: TableId) {
         if self.tables.enables(at.table, to) {
-            // SAFETY: passed on from the caller, and the table has `Disabled`.
+            // SAFETY: the caller guarantees the row, and `enables` shows that its table has `Disabled`.
             unsafe { self.renew_ticks(at.table, at.row.index()..at.row.index() + 1) };
         }
     }
 
-    /// Gives a new tick in place of each that is from the time when its row was disabled. The rows then lose `Disabled`,
-    /// so its own ticks are left alone.
+    /// Replaces with a new tick each tick that was set since its row was disabled. The ticks of `Disabled` itself are
+    /// left alone, since the rows are about to lose it.
     ///
     /// # Safety
-    /// They must be rows of a table with `Disabled`.
+    /// `rows` must be rows of `table`, which must have `Disabled`.
     #[inline(never)]
     pub(super) unsafe fn renew_ticks(&mut self, table: TableId, rows: Range<usize>) {
         let disabled = &self.records[ComponentId::DISABLED];
         let ticks = disabled.ticks.as_ref().expect("`Disabled` keeps ticks");
-        // SAFETY: the table has that column.
+        // SAFETY: the caller guarantees that the table has `Disabled`.
         let since = unsafe { ticks.added.rows.head(disabled.column_in(table)).cast::<Tick>() };
         self.clock.advance(1);
         for component in self.tables.components_among(table, rows.clone()).filter(|&c| c != ComponentId::DISABLED) {
             let record = &mut self.records[component];
-            // SAFETY: the table has a column of each of these. A row that holds a value has ticks there, and every row
-            // holds a `Disabled`.
+            // SAFETY: `components_among` lists only columns of the table. A row that holds a value has initialised
+            // ticks, and every row holds a `Disabled`.
             unsafe {
                 let column = record.column_in(table);
                 let bits = record.presence.get(column.index());

@@ -1,7 +1,7 @@
-//! The one way into a row for values whose types are erased, and its inverse.
+//! Moves type-erased values into a row (`commit`) and out of one (`extract`).
 //!
-//! Keys, tags, required defaults, builders, copies, scenes, loads and restored resources all come this way. The typed
-//! path is `insert`.
+//! Keys, tags, required defaults, builders, copies, scenes, loads and restored resources all use this path. Typed
+//! values use `insert`. No erased value is written unless its type matches its component's record.
 
 #![allow(unsafe_code)]
 
@@ -16,34 +16,35 @@ use crate::column::bytes::shift;
 use crate::entity::{Entities, Location};
 use core::{mem, ptr};
 
-/// Who is to own a row of values.
+/// The entity that receives a row of values.
 #[derive(Clone, Copy)]
 pub(crate) enum Owner {
-    /// An entity that is spawned for them.
+    /// A newly spawned entity.
     New,
-    /// A living entity. Its other values stay.
+    /// A living entity. It keeps its other values.
     Living(Entity),
-    /// An entity whose slot is external, and vacant. It comes to life.
+    /// An entity whose slot is external and vacant. The commit brings it to life.
     External(Entity),
-    /// An entity whose slot is retired, as `lay_out_slots` leaves it. It comes to life.
+    /// An entity whose slot `lay_out_slots` has left retired. The commit brings it to life.
     #[cfg(feature = "serde")]
     Unclaimed(Entity),
 }
 
 impl Store {
-    /// Gives an entity the first `count` staged values, in at most one move, and then drops those that they overwrite.
-    /// Nothing that they require is added.
+    /// Gives an entity the first `count` staged values, moving its row at most once, and then drops the values that
+    /// were overwritten. Required components are not added.
     ///
-    /// Panics, with nothing changed, if a value is not of its component's type, or the owner is not as it says.
+    /// Panics, with nothing changed, if a value is not of its component's type, or if the entity is not in the state
+    /// that `owner` claims.
     pub(crate) fn commit(&mut self, staged: &mut Staged, count: usize, owner: Owner) -> Entity {
         self.expect_types(staged, count);
-        // SAFETY: the values have just been checked.
+        // SAFETY: `expect_types` has checked the values' types, and that none is a link list.
         let entity = unsafe { self.commit_unchecked(staged, count, owner) };
         self.doomed.drop_all();
         entity
     }
 
-    /// Panics unless each of the first `count` staged values is of its component's type, which users can name.
+    /// Panics unless each of the first `count` staged values has its component's type, and that record `is_nameable`.
     #[inline]
     pub(super) fn expect_types(&self, staged: &Staged, count: usize) {
         for value in &staged.values()[..count] {
@@ -52,7 +53,7 @@ impl Store {
         }
     }
 
-    /// Adds the row of an entity whose slot has generation 0, and panics if it has another.
+    /// Adds a row for an entity that is not alive yet. Panics unless its slot has generation 0.
     ///
     /// # Safety
     /// As for `push_row`.
@@ -62,10 +63,10 @@ impl Store {
         unsafe { self.push_row(table, |entities, at| entities.claim(entity, at)) }
     }
 
-    /// `commit`, but the values that are overwritten are left doomed, in the queue's memory.
+    /// `commit` without the type checks. Overwritten values are left in the memory of `staged`, queued for dropping.
     ///
     /// # Safety
-    /// Each value is of its component's type. If it is a list, its relation agrees.
+    /// Each value must have its component's type. A link list must agree with its relation's other lists.
     pub(super) unsafe fn commit_unchecked(&mut self, staged: &mut Staged, count: usize, owner: Owner) -> Entity {
         let old = match owner {
             Owner::Living(entity) => Some(self.entities.locate(entity).expect("the owner is alive")),
@@ -75,8 +76,8 @@ impl Store {
         if edge.to == from && self.is_versioned() {
             self.invalidate_staged(staged, count, from);
         }
-        // SAFETY: the edge starts from the owner's table and leaves no column behind. Each ordinary column that it adds
-        // is that of a staged value.
+        // SAFETY: the edge starts from the owner's table and removes no column. Each ordinary column that it adds
+        // belongs to a staged value, which `fill` writes.
         unsafe {
             let (entity, at) = match (owner, old) {
                 (Owner::Living(entity), Some(at)) => {
@@ -93,7 +94,7 @@ impl Store {
         }
     }
 
-    /// The edge to the table that also has the ordinary components of some staged values, and the id of `from` by then.
+    /// Like `insert_edge`, for the ordinary components of the first `count` staged values.
     fn edge_for(&mut self, staged: &Staged, count: usize, from: TableId, owner: Owner) -> (TableId, Edge) {
         let mut signature = mem::take(&mut self.signature);
         signature.clear();
@@ -101,7 +102,8 @@ impl Store {
             let record = &self.records[component];
             !record.descriptor.storage.maybe && record.column(from).is_none()
         }));
-        // A bundle's edge also adds what the bundle requires, for which nothing need be staged.
+        // One new component can use its bundle's cached edge, unless it has requirements: that edge would add their
+        // columns too, and there may be no staged values to fill them.
         let solo = match (&*signature, owner) {
             (&[only], Owner::Living(entity)) if !entity.is_type() => Some(self.solo(only)),
             _ => None,
@@ -113,7 +115,7 @@ impl Store {
                 signature.extend_from_slice(self.tables.signature(from));
                 signature.sort_unstable();
                 let (from, to) = match owner {
-                    // A load must keep the empty tables that it has made.
+                    // A load must keep the empty tables that it has made, so it must not sweep.
                     #[cfg(feature = "serde")]
                     Owner::Unclaimed(_) => (from, self.table_for(&signature)),
                     _ => self.destination(from, &signature),
@@ -125,12 +127,13 @@ impl Store {
         found
     }
 
-    /// Moves the first `count` staged values into a row, at the clock's tick, and dooms those that they overwrite.
+    /// Moves the first `count` staged values into a row, stamped with the clock's tick, and queues the drops of the
+    /// values that they overwrite. `from` is the table that the entity was in before this change.
     ///
     /// # Safety
-    /// Each value is of its component's type. `at` is the entity's row, with a column for each that is ordinary, in
-    /// which it holds a value exactly if the table `from` has the column too. Unless the row is new to its table,
-    /// the caller has invalidated those columns.
+    /// Each value must have its component's type, and `at` must be the entity's row. For each ordinary value the row
+    /// must have a column, which must hold a value exactly if `from` has that column too. Unless the row is new to its
+    /// table, the caller must have invalidated the versions of those columns.
     #[inline]
     pub(super) unsafe fn fill(
         &mut self,
@@ -144,8 +147,8 @@ impl Store {
             let record = &mut self.records[value.component];
             record.report_write(entity);
             let (storage, size) = (record.descriptor.storage, record.descriptor.layout.size());
-            // SAFETY: the caller vouches for the cell, which takes over the value. What it held goes to the queue's
-            // memory, which is not used again before the doomed values are dropped.
+            // SAFETY: the caller guarantees the cell and the value's type. An overwritten value is swapped into the
+            // memory of `staged`, which is not reused before the queued drops run.
             unsafe {
                 if !storage.maybe && !storage.tracked && (from == TableId::EMPTY || record.descriptor.drop.is_none()) {
                     // There is no bit or tick to set, and nothing to displace.
@@ -173,8 +176,8 @@ impl Store {
         commit.end();
     }
 
-    /// Moves those of a living entity's values that are `wanted` to the queue, with their ticks. Its links stay, and no
-    /// user code runs.
+    /// Moves the values of a living entity that `wanted` accepts into `staged`, with their ticks. The entity keeps its
+    /// links, and no user code runs.
     pub(crate) fn extract(
         &mut self,
         staged: &mut Staged,
@@ -186,7 +189,8 @@ impl Store {
         for component in self.tables.components(at) {
             let record = &self.records[component];
             if record.is_nameable() && wanted(component, record) {
-                // SAFETY: the row holds the value, so it has ticks if the record does. It gives the value up below.
+                // SAFETY: the row holds the value, so it has ticks if the record does. The row gives up the value
+                // below.
                 unsafe {
                     let column = record.column_in(at.table);
                     let value = staged.push_bytes(component, &record.descriptor, record.cell(column, at.row));
@@ -199,7 +203,8 @@ impl Store {
         }
         if staged.len() > first {
             let stays = |component, _: &Record| !staged.has(first..staged.len(), component);
-            // SAFETY: the values that this dooms are those that the queue has taken over, and are forgotten at once.
+            // SAFETY: this queues the drops of exactly the values that `staged` now owns, and they are forgotten at
+            // once.
             unsafe { self.narrow(entity, stays) };
             self.doomed.forget_all();
         }
@@ -208,7 +213,7 @@ impl Store {
 }
 
 impl Record {
-    /// Whether users can put its values in a row and take them out: it is no marker, and no list of links.
+    /// Whether users can insert and remove this component: it is neither a built-in marker nor a link list.
     #[inline]
     pub(crate) fn is_nameable(&self) -> bool {
         !matches!(self.role, Role::Hidden | Role::Links(..))

@@ -1,7 +1,8 @@
-//! A table's maybe columns, seen by row: which of them each row holds.
+//! Records which of a table's maybe columns each row holds.
 //!
-//! They come in groups of 32, with one mask for each row. So a move or a despawn visits only the columns that its rows
-//! hold, however many the table has.
+//! A table's maybe columns come in *groups* of 32. Each column has a *lane* in its group: one bit of a 32-bit mask. The
+//! group keeps a mask for each row, in which a lane is set exactly if the row holds that value. So a move or a despawn
+//! visits only the columns that its rows hold, however many the table has.
 
 #![allow(unsafe_code)]
 
@@ -12,13 +13,13 @@ use alloc::{vec, vec::Vec};
 use core::{ops::Range, ptr::NonNull};
 
 pub(super) struct Group {
-    /// One for each row of the table's capacity. Each member's `Presence` points here.
+    /// One mask for each row of the table's capacity. Each member's `Presence` points into this vector.
     pub(super) masks: Vec<Mask>,
     /// The lanes that have a column.
     pub(super) used: Mask,
-    /// Those whose columns hold lists of links.
+    /// The lanes whose columns hold link lists.
     pub(super) links: Mask,
-    /// Those whose values cannot just go with their entity: see `Record::entangles`.
+    /// The lanes for which `Record::has_despawn_work` is true.
     pub(super) entangling: Mask,
     members: [ComponentId; Mask::BITS as usize],
 }
@@ -28,7 +29,7 @@ impl Group {
         Group { masks: vec![0; capacity], used: 0, links: 0, entangling: 0, members: Default::default() }
     }
 
-    /// Gives a free lane to a record's column, and returns its bit. Panics if there is none.
+    /// Gives a free lane to a component, and returns the lane's bit. Panics if the group is full.
     pub(super) fn add_member(&mut self, component: ComponentId, record: &Record) -> Mask {
         let position = self.used.trailing_ones();
         self.members[position as usize] = component;
@@ -38,7 +39,7 @@ impl Group {
         lane
     }
 
-    /// Brings the summaries up to date with a lane's record.
+    /// Updates a lane's bit in `links` and `despawn_work` from its record.
     pub(super) fn describe(&mut self, lane: Mask, record: &Record) {
         let with = |summary: Mask, on: bool| if on { summary | lane } else { summary & !lane };
         self.links = with(self.links, matches!(record.role, Role::Links(..)));
@@ -48,14 +49,14 @@ impl Group {
     /// Frees a lane.
     ///
     /// # Safety
-    /// No row holds the lane, and the caller removes its column.
+    /// No row may hold the lane, and the caller must remove its column.
     pub(super) unsafe fn leave(&mut self, lane: Mask) {
         self.used &= !lane;
         self.links &= !lane;
         self.entangling &= !lane;
     }
 
-    /// The component of the lowest of some lanes.
+    /// The component in the lowest lane of `lanes`.
     #[inline(always)]
     pub(super) fn member(&self, lanes: Mask) -> ComponentId {
         self.members[(lanes.trailing_zeros() % Mask::BITS) as usize]
@@ -66,7 +67,7 @@ impl Group {
         each_lane(lanes).map(|lane| self.member(lane))
     }
 
-    /// The lanes that any of some rows holds.
+    /// The lanes that at least one of `rows` holds.
     #[inline]
     pub(super) fn held_among(&self, rows: Range<usize>) -> Mask {
         self.masks[rows].iter().fold(0, |held, mask| held | mask)
@@ -76,17 +77,17 @@ impl Group {
         self.used & lane != 0 && self.member(lane) == component
     }
 
-    /// Keeps the masks below `capacity`.
+    /// Resizes the masks to `capacity` rows.
     ///
     /// # Safety
-    /// The table gets this capacity too, and the caller attaches each member's presence anew.
+    /// The caller must give the table this capacity too, and attach each member's `Presence` again.
     pub(super) unsafe fn resize(&mut self, capacity: usize) {
         self.masks.reserve_exact(capacity.saturating_sub(self.masks.len()));
         self.masks.resize(capacity, 0);
         self.masks.shrink_to_fit();
     }
 
-    /// It stays good until the next `resize`, since it does not come from a reference.
+    /// A pointer to the masks. It does not come from a reference, so it stays valid until the next `resize`.
     pub(super) fn first_mask(&mut self) -> NonNull<Mask> {
         NonNull::new(self.masks.as_mut_ptr()).expect("a vector's pointer is not null")
     }
@@ -96,12 +97,12 @@ impl Group {
     }
 }
 
-/// The maybe components that one row holds, or only its lists of links.
+/// Iterates over the maybe components that one row holds, or with `only_links` over just its link lists.
 #[derive(Clone, Default)]
 pub(super) struct HeldBy<'s> {
-    /// The group that is being walked, and those after it.
+    /// The current group, and those after it.
     groups: &'s [Group],
-    /// The lanes of the first that are still to come.
+    /// The lanes of the current group that have not been visited.
     lanes: Mask,
     row: Row,
     only_links: bool,
@@ -137,7 +138,7 @@ impl Iterator for HeldBy<'_> {
     }
 }
 
-/// Each set bit, alone, from the lowest up.
+/// Yields each set bit of `lanes` as a mask of its own, lowest first.
 #[inline(always)]
 pub(super) fn each_lane(mut lanes: Mask) -> impl Iterator<Item = Mask> + Clone {
     core::iter::from_fn(move || {

@@ -1,4 +1,6 @@
-//! Walks the ordinary entities that hold one component, chosen at run time.
+//! Iterates over the *holders* of a component that is chosen at run time: the ordinary entities that have it.
+//!
+//! They come in table order, each once, and disabled entities are included.
 
 #![allow(unsafe_code)]
 
@@ -14,7 +16,7 @@ use core::{iter::FusedIterator, marker::PhantomData};
 #[derive(Clone)]
 pub(crate) struct Holders<'w> {
     record: &'w Record,
-    /// The tables that are still to come, and the column that is being walked.
+    /// The tables after the current one. `column`, `entities` and `row` are the position in the current table.
     rest: Candidates<'w>,
     column: ColumnId,
     entities: &'w [Entity],
@@ -44,10 +46,12 @@ impl Iterator for Holders<'_> {
     }
 }
 
-/// The entities that have a run-time component, with their values. See [`World::iter_key`](crate::World::iter_key).
+/// An iterator over the entities that have a run-time component, with their values. See
+/// [`World::iter_key`](crate::World::iter_key).
 pub struct KeyIter<'w, V>(Holders<'w>, PhantomData<&'w V>);
 
-/// [`KeyIter`], with values that can be written. Each value of a tracked key that it yields counts as changed.
+/// Like [`KeyIter`], but the values can be written. If the key is tracked, each value that is yielded counts as
+/// changed.
 pub struct KeyIterMut<'w, V>(Holders<'w>, Tick, PhantomData<&'w mut V>);
 
 impl<'w, V> Iterator for KeyIter<'w, V> {
@@ -67,7 +71,8 @@ impl<'w, V> Iterator for KeyIterMut<'w, V> {
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
         let (entity, column, row) = self.0.next()?;
-        // SAFETY: as for `KeyIter`, but the store is borrowed mutably, no cell comes twice, and the tick is this walk's.
+        // SAFETY: as for `KeyIter`. Also, `values_mut` borrowed the store mutably and advanced the clock to this tick,
+        // and no cell is yielded twice.
         unsafe {
             if self.0.record.notices_writes() {
                 self.0.record.mark_written(column, row.index()..row.index() + 1, self.1);
@@ -83,12 +88,12 @@ impl<V> FusedIterator for KeyIterMut<'_, V> {}
 impl Store {
     pub(crate) fn holders(&self, component: ComponentId) -> Holders<'_> {
         let (record, mut rest) = (&self.records[component], self.candidates(Flags::hidden(true)));
-        // SAFETY: both are this store's.
+        // SAFETY: the record and the candidates both come from this store.
         unsafe { rest.require(record) };
         Holders { record, rest, column: ColumnId::default(), entities: &[], row: 0 }
     }
 
-    /// Every holder, in table order, those that stand for types included.
+    /// The ordinary holders, followed by the type entities that have the component.
     pub(crate) fn all_holders(&self, component: ComponentId) -> impl Iterator<Item = Entity> {
         let tables = self.records[component].in_order().iter();
         let types = tables.filter(|&&table| self.tables.flags(table).any(Flags::TYPES));
@@ -113,7 +118,7 @@ impl Store {
     }
 }
 
-/// The cells of some consecutive rows of one table, in one record's column if it has one there.
+/// One component's cells in some consecutive rows of a table. `column` is `None` if the table lacks the component.
 #[cfg(feature = "serde")]
 #[derive(Clone, Copy)]
 pub(super) struct Stretch<'w> {
@@ -126,7 +131,7 @@ pub(super) struct Stretch<'w> {
 
 #[cfg(feature = "serde")]
 impl Stretch<'_> {
-    /// Where the value of one of the rows is, if it has one.
+    /// The column and row of the `nth` row's value, if it has one.
     #[inline(always)]
     pub(super) fn place(&self, nth: usize) -> Option<(ColumnId, Row)> {
         use crate::base::{ids::DenseId, word::WORD, word::bit};
@@ -137,7 +142,7 @@ impl Stretch<'_> {
     }
 }
 
-/// In each of these, `rows` are consecutive rows of one table.
+/// In each of these methods, `rows` must be consecutive entities of one table.
 #[cfg(feature = "serde")]
 impl Store {
     #[inline(always)]
@@ -150,7 +155,7 @@ impl Store {
         Stretch { column, words, start: at.map_or(0, |at| at.row.index()), len }
     }
 
-    /// The value of each row. Panics unless the component's values are `V`s.
+    /// Each row's value of the component, if it has one. Panics unless the values are `V`s.
     #[inline(always)]
     pub(crate) fn values_of_rows<'w, V: 'static>(
         &'w self,
@@ -166,13 +171,13 @@ impl Store {
         (0..rows.len()).map(move |nth| stretch.place(nth).map(value))
     }
 
-    /// `values_of_rows` as a slice, if the component is ordinary and the table has it.
+    /// The rows' values as a slice, if the component is ordinary and the table has it. Panics unless they are `V`s.
     #[inline(always)]
     pub(crate) fn dense_values_of_rows<V: 'static>(&self, component: ComponentId, rows: &[Entity]) -> Option<&[V]> {
         let (record, stretch) = (&self.records[component], self.stretch(component, rows));
         assert!(record.descriptor.stores::<V>() && record.is_nameable());
         let column = stretch.column.filter(|_| stretch.words.is_none() && record.pool.is_none())?;
-        // SAFETY: `stretch` has checked that the table has these rows. Each row of an ordinary column holds a value,
+        // SAFETY: `row_cells` has checked that the table has these rows. Each row of an ordinary column holds a value,
         // the type is checked above, and nobody writes them while the store is borrowed like this.
         Some(unsafe {
             core::slice::from_raw_parts(record.values.cell(column, Row::new(stretch.start)).as_ptr(), stretch.len)

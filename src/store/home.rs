@@ -1,4 +1,7 @@
-//! Spawns one entity: a bundle remembers its table and the addresses of its columns there.
+//! Spawns one entity from a typed bundle.
+//!
+//! Each bundle caches its *home*: the table that it spawns into, and the addresses of its columns there. A home is used
+//! only if the table has not been relocated since, and is reset when the epoch ends.
 
 #![allow(unsafe_code)]
 
@@ -16,15 +19,15 @@ use crate::entity::{Entities, Location};
 use alloc::{boxed::Box, vec::Vec};
 use core::ptr::NonNull;
 
-/// Where a bundle spawns. It is true until that table is relocated, or the epoch ends.
+/// The table that a bundle spawns into, with cached facts about it.
 #[derive(Default)]
 pub(super) struct Home {
-    /// What `Tables::relocations` said when it was true, or 0.
+    /// The value of `Tables::relocations` when this was last filled in, or 0 if it never was.
     true_at: u64,
     table: TableId,
-    /// The table's capacity, or 0 if the bundle is not plain.
+    /// The table's capacity. It is 0 if the bundle is not plain, which sends every spawn down the slow path.
     room: u32,
-    /// The column of each of the bundle's own components that is ordinary.
+    /// The column address for each of the bundle's own components. Only those of ordinary components are used.
     pub(super) heads: Box<[Option<Head>]>,
 }
 
@@ -33,16 +36,16 @@ impl Home {
         Home { heads: core::iter::repeat_n(None, components).collect(), ..Home::default() }
     }
 
-    /// For the end of an epoch.
+    /// Marks the home as out of date, because the epoch is ending.
     pub(super) fn forget(&mut self) {
         (self.true_at, self.table, self.room) = Default::default();
     }
 }
 
-/// A `Writer` for a vacant row, which goes straight to the cells that have no bit or tick to set.
+/// A `Writer` for a new row. Ordinary, untracked values are written straight through cached column addresses.
 pub(super) struct Filler<'s> {
     pub(super) writer: Writer<'s>,
-    /// The columns of the bundle's next components. Those past its end take the writer's way.
+    /// The column addresses of the bundle's remaining components. Once they run out, values go through `writer`.
     pub(super) heads: &'s [Option<Head>],
 }
 
@@ -50,7 +53,8 @@ impl Sink for Filler<'_> {
     #[inline(always)]
     unsafe fn put<T: Component>(&mut self, value: NonNull<T>) -> bool {
         let head = self.heads.split_off_first().filter(|_| !T::MAYBE && !has_ticks::<T>());
-        // SAFETY: `T` is the bundle's next type, so the head is its column's, in which the row is vacant.
+        // SAFETY: the caller passes the bundle's next type as `T`, so `head` is the column of `T`. The row is new, so
+        // its cell holds no value.
         unsafe {
             let Some(head) = head else { return self.writer.put(value) };
             debug_assert!(head.is_some());
@@ -62,12 +66,13 @@ impl Sink for Filler<'_> {
 }
 
 impl<B: Unpacked> Bundled<'_, B> {
-    /// No call is given the bundle, so its values can go from registers to their cells.
+    /// Spawns an entity. The bundle is passed to no out-of-line call, so its values can go from registers to their
+    /// cells.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn spawn(&mut self, bundle: Parcel<'_, B>) -> Entity {
         let id = self.id();
-        // SAFETY: the id is this store's, and the row is given the values of `B` at once. It is in the home, which has
-        // just been made true and has a head for each type. Adding a maybe column moves no ordinary one.
+        // SAFETY: `id` is this store's id for `B`, and the row gets the values of `B` at once. `begin_spawn` leaves the
+        // home up to date, with a head for each type. Adding a maybe column moves no ordinary column.
         unsafe {
             let (entity, row) = self.store.open_home(id);
             let Store { edges, records, tables, clock, .. } = &mut *self.store;
@@ -82,7 +87,8 @@ impl<B: Unpacked> Bundled<'_, B> {
 }
 
 impl Store {
-    /// Adds an entity whose row, in the bundle's home, lacks only the bundle's own values. The home is then true.
+    /// Adds an entity to the bundle's home table, with everything in its row but the bundle's own values. The home is
+    /// up to date afterwards.
     ///
     /// # Safety
     /// The bundle must be this store's, and the caller must write those values before any user code runs.
@@ -90,7 +96,7 @@ impl Store {
     unsafe fn open_home(&mut self, bundle: BundleId) -> (Entity, Row) {
         debug_assert!(!self.entities.has_reserved());
         self.clock.advance(1);
-        // SAFETY: a home names a table of this epoch. If it is true, `room` is no more than that table's capacity.
+        // SAFETY: a home names a table of this epoch. If it is up to date, `room` is at most that table's capacity.
         unsafe {
             let &Home { true_at, table, room, .. } = &self.edges.bundles.get_unchecked(bundle.index()).home;
             let (shape, len) = self.tables.get(table);
@@ -105,8 +111,10 @@ impl Store {
         }
     }
 
+    /// `begin_spawn` for a home that is out of date or full, or a bundle that is not plain.
+    ///
     /// # Safety
-    /// As for `open_home`.
+    /// As for `begin_spawn`.
     #[cold]
     #[inline(never)]
     unsafe fn open_home_anew(&mut self, bundle: BundleId) -> (Entity, Row) {
@@ -131,7 +139,7 @@ impl Store {
         (entity, row)
     }
 
-    /// For `check`: a home that counts as true is its bundle's table, with that table's room and addresses.
+    /// Checks that an up-to-date home has the right table, capacity and column addresses.
     pub(super) fn check_home(&self, bundle: &BundleInfo) -> Result<()> {
         let Home { true_at, table, room, ref heads } = bundle.home;
         ensure!(heads.len() == bundle.components.len(), "a home miscounts its bundle's components");

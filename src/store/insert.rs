@@ -1,9 +1,10 @@
-//! Puts values into rows: spawning and inserting.
+//! Writes typed values into rows: inserting a bundle, and the writers that spawning shares.
 //!
-//! The order is always the same. Required defaults are made, the row is moved or added, the values are written, and only
-//! then are displaced values dropped. Each change advances the clock once, before it writes.
+//! Every change goes in the same order: make the required defaults, move or add the row, write the values, and only
+//! then drop the overwritten ones. Each change advances the clock once, before it writes.
 //!
-//! The entry points are not inlined in a debug build, where they would swell the frames that hooks nest under.
+//! The entry points are not inlined in a debug build, where they would enlarge the stack frames that nested hooks pile
+//! up.
 
 #![allow(unsafe_code)]
 
@@ -33,8 +34,8 @@ impl Sink for Cell<'_> {
     unsafe fn put<T: Component>(&mut self, value: NonNull<T>) -> bool {
         debug_assert!(self.record.descriptor.stores::<T>());
         let storage = Storage::of::<T>();
-        // SAFETY: the caller gives the type that the cell was made for. A `Cell` is made only for a row of a column, and
-        // `occupy` says whether that holds a value.
+        // SAFETY: the caller passes the type that the cell was made for. A `Cell` is only made for an existing row and
+        // column, and `occupy` says whether it holds a value.
         unsafe {
             let displaced = self.record.occupy(self.place, self.existed, storage, self.now) && mem::needs_drop::<T>();
             let cell = self.record.typed_cell::<T>(self.place.0, self.place.1, storage.pooled);
@@ -48,18 +49,18 @@ impl Sink for Cell<'_> {
     }
 }
 
-/// The cell of the one component that `B` is, in a row that need not move.
+/// The cell for `B`, a single component, in a row that does not have to move.
 pub(crate) struct InPlace<'s, B>(Cell<'s>, PhantomData<fn(B) -> B>);
 
 impl<B: Unpacked> InPlace<'_, B> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn put(mut self, bundle: Parcel<'_, B>) {
-        // SAFETY: the cell is of `B`'s only type.
+        // SAFETY: `in_place` made the cell for the only type in `B`.
         unsafe { bundle.put(&mut self.0) };
     }
 }
 
-/// The cells of a bundle, in a row that has all its ordinary columns. Maybe ones are added as they are needed.
+/// Writes a bundle's values into a row that has all the bundle's ordinary columns. Adds maybe columns as needed.
 pub(super) struct Writer<'s> {
     pub(super) records: &'s mut Records,
     pub(super) tables: &'s mut Tables,
@@ -71,12 +72,14 @@ pub(super) struct Writer<'s> {
 }
 
 impl Writer<'_> {
+    /// The cell for the bundle's next component.
+    ///
     /// # Safety
-    /// The bundle has another component, and `maybe` says whether that is one.
+    /// The bundle must have another component, and `maybe` must say whether that component is maybe.
     #[inline(always)]
     unsafe fn next(&mut self, maybe: bool) -> Cell<'_> {
         debug_assert!(self.components.len() > 0);
-        // SAFETY: a bundle holds this store's ids, and the row's table has each of them that is ordinary.
+        // SAFETY: a bundle holds this store's ids, and the caller of `Store::writer` guaranteed the ordinary columns.
         unsafe {
             let (component, table) = (*self.components.next().unwrap_unchecked(), self.at.table);
             let record = self.records.get_mut(component);
@@ -107,7 +110,7 @@ impl Sink for Writer<'_> {
     }
 }
 
-/// A `Writer` that turns down the values of some components.
+/// A `Writer` that skips the listed components, and leaves their new values for the caller to drop.
 struct Sparing<'s>(Writer<'s>, &'s [ComponentId]);
 
 impl Sink for Sparing<'_> {
@@ -120,7 +123,7 @@ impl Sink for Sparing<'_> {
     }
 }
 
-/// A store, and the id that `B` has in it.
+/// A store, together with its id for the bundle `B`.
 pub(crate) struct Bundled<'s, B> {
     pub(super) store: &'s mut Store,
     id: BundleId,
@@ -138,17 +141,17 @@ impl<B: Unpacked> Bundled<'_, B> {
         self.store.edges.bundles[self.id.index()].hooked
     }
 
-    /// The table that spawning puts entities in.
+    /// Finds or makes the table that `B` spawns into.
     #[inline(always)]
     pub(crate) fn home(&mut self) -> TableId {
         self.store.insert_edge(TableId::EMPTY, self.id).1.to
     }
 
-    /// Returns false, and drops the bundle, if the entity is dead.
+    /// Inserts the bundle. If the entity is dead, drops the bundle and returns false.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn insert(&mut self, entity: Entity, bundle: Parcel<'_, B>) -> bool {
         let Some(at) = self.store.entities.locate(entity) else { return false };
-        // SAFETY: it is the entity's location, and the row is given the values of `B` at once.
+        // SAFETY: `at` is the entity's location, and the row gets the values of `B` at once.
         unsafe {
             let (from, at) = self.store.open(entity, at, self.id);
             bundle.put(&mut self.store.writer(self.id, at, Some(from)));
@@ -156,11 +159,11 @@ impl<B: Unpacked> Bundled<'_, B> {
         true
     }
 
-    /// `insert`, except that the entity keeps its values of `spared`. Panics unless it has those.
+    /// Like `insert`, but the entity keeps its current values of `skipped`. Panics unless it has all of those.
     pub(crate) fn insert_sparing(&mut self, entity: Entity, bundle: Parcel<'_, B>, spared: &[ComponentId]) {
         assert!(spared.iter().all(|&component| self.store.has(entity, component)));
         let Some(at) = self.store.entities.locate(entity) else { return };
-        // SAFETY: as in `insert`. The cells that are passed over hold values.
+        // SAFETY: as in `insert`. The assertion shows that the skipped cells already hold values.
         unsafe {
             let (from, at) = self.store.open(entity, at, self.id);
             bundle.put(&mut Sparing(self.store.writer(self.id, at, Some(from)), spared));
@@ -169,22 +172,26 @@ impl<B: Unpacked> Bundled<'_, B> {
 }
 
 impl Store {
-    /// `name` is what the user calls the bundle.
+    /// Finds or registers the bundle `B`. `name` is its name, for messages.
     #[inline]
     pub(crate) fn bundled<B: Unpacked>(&mut self, name: &'static str) -> Bundled<'_, B> {
         Bundled { id: self.bundle_id(PhantomData::<B>, name), store: self, bundle: PhantomData }
     }
 
-    /// Whether an entity lacks `B`, if that is one component and the entity is alive and ordinary.
+    /// Whether the entity lacks `B`. `None` unless `B` is a single component and the entity is alive and ordinary.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn lacks_sole<B: Unpacked>(&self, entity: Entity) -> Option<bool> {
         let (sole, at) = (B::SOLE?, self.entities.locate_ordinary(entity)?);
-        // SAFETY: it is a living entity's location, and a record that has columns under this key is `B`'s.
+        // SAFETY: `at` is a living entity's location, and a record that has columns under this type id is the record of
+        // `B`.
         Some(unsafe { self.records.of(sole.key).find(at, sole.maybe) }.is_none())
     }
 
-    /// The quick way to insert `B`, if it is one component and the entity has its column. It must have no
-    /// duties, unless the caller has `seen_to` its hooks and requirements, and will settle.
+    /// The fast path of an insert: the cell for `B`, if `B` is a single component and the entity's table has its
+    /// column.
+    ///
+    /// A component with hooks, requirements or an index is refused, unless `prepared` is set. That flag means that the
+    /// caller has handled the hooks and requirements, and will call `settle` afterwards.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn in_place<B: Unpacked>(&mut self, entity: Entity, seen_to: bool) -> Option<InPlace<'_, B>> {
         let record = self.records.of_mut(B::SOLE?.key);
@@ -204,23 +211,25 @@ impl Store {
         Some(InPlace(Cell { record, now: self.clock.now_mut(), place: (column, at.row), existed: true }, PhantomData))
     }
 
+    /// A writer for the bundle's values. `from` is the entity's previous table, or `None` for a new entity.
+    ///
     /// # Safety
-    /// `at` is a row with the bundle's ordinary columns, and has values in those that the table `from` has too.
+    /// `at` must be a row with the bundle's ordinary columns. It must hold values in those that `from` has too.
     #[inline(always)]
     pub(super) unsafe fn writer(&mut self, bundle: BundleId, at: Location, from: Option<TableId>) -> Writer<'_> {
         let components = self.edges.bundles[bundle.index()].components.iter();
         Writer { records: &mut self.records, tables: &mut self.tables, now: self.clock.now_mut(), components, at, from }
     }
 
-    /// Gives an entity's row all but the bundle's own values, and returns its old table and its new location. It is
-    /// compiled once.
+    /// Does all of an insert but writing the bundle's own values, and returns the entity's old table and new location.
+    /// This is the non-generic part, so it is compiled only once.
     ///
     /// # Safety
     /// `at` must be the entity's location, and the caller must write those values before any user code runs.
     #[inline(never)]
     unsafe fn open(&mut self, entity: Entity, at: Location, bundle: BundleId) -> (TableId, Location) {
         self.clock.advance(1);
-        // SAFETY: the edge starts from the entity's table. It leaves no column behind, so nothing is doomed.
+        // SAFETY: the edge starts from the entity's table. It removes no column, so no drop is queued.
         unsafe {
             if !self.bundle(bundle).is_plain {
                 self.report_bundle(entity, bundle);
@@ -237,8 +246,11 @@ impl Store {
         }
     }
 
+    /// The part of `begin_insert` and `begin_spawn` for a bundle that requires other components. Returns the entity,
+    /// its old table and its new location.
+    ///
     /// # Safety
-    /// As for `open`, or without an entity as for `open_home`.
+    /// As for `begin_insert`, or as for `begin_spawn` if `old` is `None`.
     #[inline(never)]
     pub(super) unsafe fn open_with_required(
         &mut self,
@@ -252,7 +264,8 @@ impl Store {
                 store.invalidate_bundle(bundle, from);
                 store.invalidate_staged(staged, staged.len(), from);
             }
-            // SAFETY: the row gets a column for each required component, and those that were staged are the vacant ones.
+            // SAFETY: the edge gives the row a column for each required component, and a default was staged for exactly
+            // those that the entity lacked.
             unsafe {
                 let (entity, at) = match old {
                     Some((entity, at)) => (entity, store.follow(entity, Location { table: from, ..at }, edge)),

@@ -1,6 +1,7 @@
-//! Which run-time component a key names.
+//! Defines run-time components, and finds the component that a key refers to.
 //!
-//! A restore or a load can give a key's entity to another component, so the entity alone does not say.
+//! A restore or a load can give a key's entity to a different component. So a key is accepted only if its fingerprint
+//! and its world match too, and not by its entity alone.
 
 use super::Store;
 use super::record::{Record, Role};
@@ -15,7 +16,8 @@ use core::{any::TypeId, fmt, hash::BuildHasher};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Definition {
     pub(crate) name: Arc<str>,
-    /// The world that defined it. One that came from a save accepts the keys of any.
+    /// The id of the world that defined the component. `None` if it came from a save: then keys of any world are
+    /// accepted.
     origin: Option<u64>,
     /// A hash of the name and of the values' type and layout.
     fingerprint: u64,
@@ -26,8 +28,8 @@ impl Definition {
         Definition { name: name.into(), origin, fingerprint: Seeded.hash_one((name, values)) }
     }
 
-    /// The key that `world` gives out for this component, which `entity` stands for. A clone of a world gives out the
-    /// original's.
+    /// The key for this component, whose entity is `entity`, in the world with the id `world`. A clone of a world gives
+    /// out the same keys as the original.
     pub(crate) fn key(&self, entity: Entity, world: u64) -> RawKey {
         RawKey { entity, world: self.origin.unwrap_or(world), fingerprint: self.fingerprint }
     }
@@ -42,28 +44,30 @@ pub(crate) struct RawKey {
 }
 
 impl RawKey {
-    /// Whether two keys are equal for users. Which world gave them out does not count, since a load changes that.
+    /// Whether two keys compare equal for users. The world is ignored, since a load changes it.
     pub(crate) fn names_same(self, other: RawKey) -> bool {
         (self.entity, self.fingerprint) == (other.entity, other.fingerprint)
     }
 }
 
-/// The keys of a store at one moment.
+/// A store's keys at one moment, by fingerprint.
 pub(crate) struct KeysByDefinition(Map<u64, RawKey>);
 
 impl KeysByDefinition {
-    /// The one with another key's name and type, whichever entity stands for it, or else that key.
+    /// The key with the same name and type as `other`, whatever its entity. Returns `other` if there is none.
     pub(crate) fn find_like(&self, other: RawKey) -> RawKey {
         self.0.get(&other.fingerprint).copied().unwrap_or(other)
     }
 }
 
-/// The type of a run-time component that a save has left out. It keeps the entity for whoever defines the name again.
+/// The placeholder type of a run-time component that a save left out. Its record reserves the entity until the name is
+/// defined again.
 #[derive(Clone)]
 pub(crate) struct Unsaved;
 
 impl Store {
-    /// Makes an ordinary entity stand for a run-time component. Panics if it stands for a component already.
+    /// Defines a run-time component, with the ordinary entity `entity` as its id. Panics if that entity is already a
+    /// component.
     pub(crate) fn define(&mut self, entity: Entity, name: &str, descriptor: Descriptor, origin: Option<u64>) -> RawKey {
         let definition = Definition::new(name, descriptor.identity(), origin);
         let key = definition.key(entity, self.id);
@@ -77,7 +81,7 @@ impl Store {
         entities.map(|entity| &self.records[self.records.by_entity[entity]])
     }
 
-    /// The key of a record, if that is a run-time component's.
+    /// The record's key, if it belongs to a run-time component.
     pub(crate) fn key_of(&self, record: &Record) -> Option<RawKey> {
         if let Role::Key(definition) = &record.role { Some(definition.key(record.entity?, self.id)) } else { None }
     }
@@ -87,18 +91,18 @@ impl Store {
         self.key_of(self.keys_named(name).find(|record| record.descriptor.value_type == values)?)
     }
 
-    /// It takes a step for each record.
+    /// Collects all the keys, in time linear in the number of records.
     pub(crate) fn keys_by_definition(&self) -> KeysByDefinition {
         let keys = self.records.all.iter().filter_map(|record| self.key_of(record));
         KeysByDefinition(keys.map(|key| (key.fingerprint, key)).collect())
     }
 
-    /// The component of `key_named`.
+    /// Like `key_named`, but returns the component's id.
     pub(crate) fn component_named(&self, name: &str, values: TypeId) -> Option<ComponentId> {
         self.key_named(name, values).map(|key| self.records.by_entity[&key.entity])
     }
 
-    /// Fails if the name is taken, and not by a component that is defined just like this.
+    /// Fails with `InvalidId` if the name is already defined with a different type, layout or options.
     pub(crate) fn expect_free_or_alike(&self, name: &str, wanted: &Descriptor) -> Result<()> {
         self.expect_alike(name, wanted)?;
         match self.keys_named(name).find(|record| !record.descriptor.stores::<Unsaved>()) {
@@ -109,12 +113,12 @@ impl Store {
         }
     }
 
-    /// Fails if the component with this name and type has another layout, or other options.
+    /// Fails with `InvalidId` if the component with this name and type has a different layout or options.
     pub(crate) fn expect_alike(&self, name: &str, wanted: &Descriptor) -> Result<()> {
         self.expect_defined(name, wanted, |known| known.is_stored_like(wanted))
     }
 
-    /// Fails if it has another layout.
+    /// Fails with `InvalidId` if the component with this name and type has a different layout.
     #[cfg(feature = "serde")]
     pub(crate) fn expect_same_layout(&self, name: &str, wanted: &Descriptor) -> Result<()> {
         self.expect_defined(name, wanted, |known| known.layout == wanted.layout)
@@ -125,7 +129,7 @@ impl Store {
         known.filter(|known| !fits(known)).map_or(Ok(()), |known| Err(redefined(name, known, wanted)))
     }
 
-    /// Frees the entity that was kept for a name, if one was, so that it can stand for a component again.
+    /// Deletes the `Unsaved` placeholder for a name, if there is one, and returns its entity for the new definition.
     pub(crate) fn reclaim(&mut self, name: &str) -> Option<Entity> {
         let entity = self.key_named(name, TypeId::of::<Unsaved>())?.entity;
         self.delete_component(self.records.by_entity[&entity]);
@@ -133,7 +137,7 @@ impl Store {
     }
 }
 
-/// The type or the layout of a run-time component's values, for a message.
+/// Describes a run-time component's values for a message: by type name, or by layout if they are bytes.
 pub(crate) fn values_of(descriptor: &Descriptor) -> impl fmt::Display {
     fmt::from_fn(|f| match descriptor.is_bytes() {
         true => write!(f, "{} bytes aligned to {}", descriptor.layout.size(), descriptor.layout.align()),
@@ -148,7 +152,7 @@ fn redefined(name: &str, known: &Descriptor, wanted: &Descriptor) -> Error {
 }
 
 impl Records {
-    /// The component that the key was made for, if it is here.
+    /// The component that `key` was made for, if this store has it.
     #[inline]
     pub(crate) fn keyed(&self, key: RawKey) -> Option<ComponentId> {
         self.by_entity.get(&key.entity).copied().filter(|&component| match &self[component].role {

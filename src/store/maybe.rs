@@ -1,7 +1,7 @@
-//! Adds maybe columns to a table in place, and sheds those that no row holds.
+//! Adds maybe columns to a table in place, and removes *vacant* ones, in which no row holds a value.
 //!
-//! Neither moves a row, and plans name only ordinary columns, so the epoch goes on. Query caches learn of both from the
-//! table's log. Nothing that users can observe depends on which maybe columns a table has.
+//! Neither moves a row, and plans name only ordinary columns, so neither starts a new epoch. Query caches learn of both
+//! from the tables' log. Nothing that users can observe may depend on which vacant columns a table has.
 
 #![allow(unsafe_code)]
 
@@ -19,10 +19,11 @@ use crate::entity::Location;
 use alloc::vec::Vec;
 
 impl Tables {
-    /// A maybe component's column in a living table, which is added if need be.
+    /// The component's column in a living table. If the table has none, a maybe column is added.
     ///
     /// # Safety
-    /// `record` is the component's, in the store of these tables.
+    /// `record` must be the record of `component`, in the store of these tables. The component must be maybe unless the
+    /// table already has its column.
     #[inline(always)]
     pub(super) unsafe fn maybe_column(
         &mut self,
@@ -35,7 +36,7 @@ impl Tables {
     }
 
     /// # Safety
-    /// As for `maybe_column`, and the table lacks the column.
+    /// As for `maybe_column`, and the table must not have the column.
     #[cold]
     unsafe fn widen(&mut self, id: TableId, component: ComponentId, record: &mut Record) -> ColumnId {
         debug_assert!(record.descriptor.storage.maybe && !self.flags(id).any(Flags::DEAD));
@@ -69,20 +70,20 @@ impl Tables {
 }
 
 impl Store {
-    /// Sheds a table's maybe columns that no row holds.
+    /// Removes the table's maybe columns in which no row holds a value.
     pub(super) fn shed_vacant(&mut self, table: TableId) {
         for position in 0..self.tables.groups(table).len() {
             let group = &self.tables.groups(table)[position];
             let held = group.held_among(0..self.tables.len(table));
             for lane in each_lane(group.used & !held) {
-                // SAFETY: no row holds it.
+                // SAFETY: the lane is in use, and is not in `held`, so no row holds it.
                 unsafe { self.remove_column(self.tables.groups(table)[position].member(lane), table, lane) };
             }
         }
         self.drop_unused_groups(table);
     }
 
-    /// Drops every value of a maybe component that users can name, and sheds its columns.
+    /// Drops every value of a maybe component, and removes all its columns. Panics unless the record `is_nameable`.
     pub(super) fn shed_everywhere(&mut self, component: ComponentId) {
         assert!(self.records[component].descriptor.storage.maybe && self.records[component].is_nameable());
         while let Some(&table) = self.records[component].in_order().last() {
@@ -92,11 +93,11 @@ impl Store {
                 let words = self.records[component].presence[column].words();
                 row = find(row, len, |word, rows| rows & words[word]);
                 let Some(&entity) = self.tables.rows(table).get(row) else { break };
-                // SAFETY: it is the entity's row, and the value is no list.
+                // SAFETY: the entity was read from this row, and the assertion rules out link lists.
                 unsafe { self.doom_maybe(component, entity, Location { table, row: Row::new(row) }) };
                 self.doomed.drop_all();
             }
-            // SAFETY: each row has just given up its value.
+            // SAFETY: the loop above has removed every row's value.
             unsafe { self.remove_column(component, table, self.records[component].presence[column].lane()) };
             self.drop_unused_groups(table);
         }
@@ -106,7 +107,8 @@ impl Store {
     /// The table must have this maybe column, in this lane, and no row may hold it.
     unsafe fn remove_column(&mut self, component: ComponentId, table: TableId, lane: Mask) {
         let commit = Commit::begin();
-        // SAFETY: the column leaves both its group and its record. It has the table's capacity, and no values to keep.
+        // SAFETY: the column is removed from both its group and its record. It has the table's capacity, and the caller
+        // guarantees that it holds no values.
         let renamed = unsafe {
             self.tables.group_of(table, component, lane).leave(lane);
             self.records[component].remove_maybe_column(table, self.tables.shape(table).capacity)
@@ -125,13 +127,14 @@ impl Store {
         }
     }
 
-    /// Gives a table's masks a new capacity.
+    /// Resizes the masks of all a table's groups.
     ///
     /// # Safety
-    /// It is the capacity of the table's columns, or about to be.
+    /// `capacity` must be the capacity of the table's columns, or the caller must make it so.
     pub(super) unsafe fn resize_masks(&mut self, table: TableId, capacity: usize) {
         for group in &mut self.tables.list[table.index()].groups {
-            // SAFETY: the caller vouches for the capacity. Each member has a column in the table, and is attached anew.
+            // SAFETY: the caller guarantees the capacity. Each member has a column in the table, and is attached again
+            // here.
             unsafe {
                 group.resize(capacity);
                 let masks = group.first_mask();
@@ -144,10 +147,11 @@ impl Store {
         }
     }
 
-    /// Dooms a row's value of a maybe component, if it has one.
+    /// Removes a row's value of a maybe component, if it has one, and queues its drop.
     ///
     /// # Safety
-    /// `at` is the entity's location, and the component is maybe. If the value is a list, its links have gone.
+    /// `at` must be the entity's location, and the component must be maybe. If the value is a link list, its links must
+    /// already be broken.
     #[inline]
     pub(super) unsafe fn doom_maybe(&mut self, component: ComponentId, entity: Entity, at: Location) {
         let record = &mut self.records[component];

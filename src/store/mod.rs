@@ -1,18 +1,21 @@
-//! The transposed table: entities, tables, the component records that own the columns, and the links.
+//! The storage of a world: entities, tables, links, and the component records that own the columns. `design/layout.md`
+//! explains the layout.
 //!
-//! What every unsafe block in this folder and in `query` relies on, and `check` verifies as far as it can:
+//! Every unsafe block in this folder and in `query` relies on these invariants, and `check` verifies them as far as it
+//! can:
 //!
 //! - A living entity's location names a row below its table's length, and that row lists the entity.
-//! - A living table has a column, with the table's capacity, in exactly the records of its signature and of its groups.
-//! - A cell below the table's length holds a value, unless its component is maybe and its bit is clear.
+//! - A living table has a column, with the table's capacity, in exactly the records of its signature (its ordinary
+//!   components) and of its groups (its maybe components).
+//! - A cell below the table's length holds a value, unless its component is maybe and its presence bit is clear.
 //! - Both ends of a link list it.
 //!
-//! The store is sealed: its fields are private, it lends out only shared references to them, and no safe function that
-//! other folders can call breaks these rules, whatever its arguments.
+//! The store is *sealed*: its fields are private, it lends out only shared references to them, and no safe function
+//! that other folders can call breaks an invariant, whatever its arguments.
 //!
-//! It runs no hooks. It runs `requires`, `Default`, `Clone`, `UNIT` and a batch's iterator before a row is touched, and
-//! `Drop`, `Hash` and `Eq` after the change is complete, and `map_entities` at either time. So a panic in any of them
-//! finds these true.
+//! The store runs no hooks, and runs other user code only while the invariants hold, so that a panic leaves it valid.
+//! `requires`, `Default`, `Clone`, `UNIT` and a batch's iterator run before a row is touched. `Drop`, `Hash` and `Eq`
+//! run after the change is complete. `map_entities` runs at either time.
 
 mod append;
 mod batch;
@@ -61,7 +64,7 @@ use alloc::{boxed::Box, vec::Vec};
 use {bundles::BundleInfo, doomed::Doomed, edges::Edges, image::Spare};
 use {records::Records, relations::Relations, staged::Staged, tables::Tables};
 
-/// All that a world holds and a query can see.
+/// The part of a world that queries can see.
 pub struct Store {
     entities: Entities,
     records: Records,
@@ -70,15 +73,15 @@ pub struct Store {
     relations: Relations,
     /// The components that have an index.
     indexed: Vec<ComponentId>,
-    /// No earlier than any write.
+    /// The current tick. No write has a later one.
     clock: Clock,
-    /// Tells this store from every other.
+    /// Unique to this store.
     id: u64,
-    /// Names the present numbering of tables and columns. No two numberings, of any stores, share one.
+    /// Identifies the current numbering of tables and columns. Unique across all numberings of all stores.
     epoch: u64,
-    /// Changes with the epoch, but a restore brings back its image's. See `image::slots`.
+    /// Changes whenever the epoch does, except that a restore sets it back to the image's. See `image::slots`.
     lineage: u64,
-    /// Memory that is kept between calls, and holds no values then.
+    /// This and the fields below are scratch memory, kept to avoid allocating. They hold no values between calls.
     doomed: Doomed,
     staged: Staged,
     signature: Vec<ComponentId>,
@@ -150,7 +153,7 @@ impl Store {
         &self.clock
     }
 
-    /// Advances the clock past `runs` ticks, and leases them.
+    /// Advances the clock by `runs` ticks, and reserves those ticks for the caller.
     #[inline(always)]
     pub(crate) fn lease(&mut self, runs: u64) -> Lease {
         self.clock.lease(runs)

@@ -1,8 +1,7 @@
-//! Moves a row from one table to another, or to nowhere.
+//! Moves a row to another table, or removes it. The old table's last row fills the hole, so tables stay dense.
 //!
-//! Each ordinary column of the old table takes one `Step`.
-//!
-//! Of the maybe columns, only those are visited that the row or the last row holds. The new table gains any that it lacks.
+//! Each ordinary column of the old table is handled by one `Step`. Maybe columns are visited only if the moving row or
+//! the last row holds a value in them, and the new table gains any that the moving row needs.
 
 #![allow(unsafe_code)]
 
@@ -21,10 +20,10 @@ use crate::column::bytes::shift;
 use crate::entity::Location;
 
 impl Record {
-    /// Dooms a row's maybe value.
+    /// Clears a row's presence bit, and queues the drop of its maybe value.
     ///
     /// # Safety
-    /// The row holds one, and its mask no longer says so.
+    /// The row must hold a value, and the caller must have cleared its lane in the row's mask.
     #[inline(never)]
     unsafe fn leave(&mut self, entity: Entity, at: Location, doomed: &mut Doomed) {
         // SAFETY: passed on from the caller. With the bit clear, nothing else owns the value.
@@ -38,10 +37,11 @@ impl Record {
     /// Moves the last row's maybe value into a hole.
     ///
     /// # Safety
-    /// `last` is a row of the hole's table that holds a value, and the hole holds none. Their masks say the opposite.
+    /// `last` must be a row of the hole's table that holds a value, and the hole must hold none. The caller must
+    /// already have updated both rows' masks.
     #[inline(never)]
     unsafe fn fill_hole(&mut self, hole: Location, last: Row) {
-        // SAFETY: passed on from the caller. The bits follow the value.
+        // SAFETY: the caller guarantees both rows. The presence bits are updated to match the copy.
         unsafe {
             let column = self.column_in(hole.table);
             let presence = self.presence.get_unchecked_mut(column.index());
@@ -51,10 +51,10 @@ impl Record {
         }
     }
 
-    /// Copies a cell with its ticks. For a pooled value, that is its handle.
+    /// Copies a cell with its ticks. For a pooled component, the cell is a handle.
     ///
     /// # Safety
-    /// Both cells exist and differ, and the first has held a value until now.
+    /// Both cells must exist and differ, and `from` must have held a value until now.
     #[inline(always)]
     unsafe fn copy_cell(&mut self, from: (ColumnId, Row), to: (ColumnId, Row)) {
         // SAFETY: passed on from the caller.
@@ -70,9 +70,11 @@ impl Record {
     }
 }
 
+/// Moves one ordinary column's value out of `hole`, and fills the hole from `last`.
+///
 /// # Safety
-/// The step must be true of the two tables, which differ. `hole` and `last` must be rows of the old one, and `new` a
-/// vacant row of the new one if that has ordinary columns.
+/// The step must be up to date for the two tables, which must differ. `hole` and `last` must be rows of the old table.
+/// `new` must be an uninitialised row of the new table, if that has ordinary columns.
 #[inline(always)]
 unsafe fn take(step: &Step, hole: Location, last: Row, new: Location, records: &mut Records, doomed: &mut Doomed) {
     // SAFETY: passed on from the caller.
@@ -88,26 +90,29 @@ unsafe fn take(step: &Step, hole: Location, last: Row, new: Location, records: &
 }
 
 impl Store {
-    /// Moves an entity along an edge, with all its maybe values, unless the edge leads where it is. The cells of ordinary
-    /// columns that are new to it are vacant.
+    /// Moves an entity's row along an edge, with all its maybe values, and returns its new location. Does nothing if
+    /// the edge leads to the same table. Cells in ordinary columns that are new to the entity are left uninitialised.
     ///
     /// # Safety
-    /// `at` is the entity's location, and the edge leads from its table to a living one. The caller fills the vacant
-    /// cells, and then drops the doomed values.
+    /// `at` must be the entity's location, and the edge must lead from its table to a living one. The caller must fill
+    /// the uninitialised cells, and then run the queued drops.
     #[inline(never)]
     pub(super) unsafe fn follow(&mut self, entity: Entity, at: Location, edge: Edge) -> Location {
         // SAFETY: passed on from the caller.
         unsafe { self.follow_inline(entity, at, edge) }
     }
 
-    /// `follow`, for the two hot paths: a typed insert, and a removal.
+    /// `move_row`, inlined for the two hot paths: a typed insert and a removal.
+    ///
+    /// # Safety
+    /// As for `move_row`.
     #[inline(always)]
     pub(super) unsafe fn follow_inline(&mut self, entity: Entity, at: Location, edge: Edge) -> Location {
         debug_assert!(self.entities.locate(entity) == Some(at));
         if edge.to == at.table {
             return at;
         }
-        // SAFETY: the new row is vacant, and the caller vouches for the rest.
+        // SAFETY: the new row was just added, so it is uninitialised. The caller guarantees the rest.
         unsafe {
             let (_, new) = self.push_row(edge.to, |entities, new| {
                 entities.place(entity, new);
@@ -120,10 +125,10 @@ impl Store {
         }
     }
 
-    /// Removes a row with all its values and links.
+    /// Removes a row, breaks its links, and queues the drops of all its values.
     ///
     /// # Safety
-    /// `at` is the entity's location. The caller frees the entity, and drops the doomed values.
+    /// `at` must be the entity's location. The caller must free the entity, and run the queued drops.
     #[inline(always)]
     pub(super) unsafe fn discard(&mut self, entity: Entity, at: Location) {
         let edge = self.clearing_edge(at.table);
@@ -131,13 +136,15 @@ impl Store {
         unsafe { self.vacate(entity, at, edge, None) };
     }
 
-    /// Takes each column's step, and closes the row.
+    /// Moves a row's values to `new`, or queues their drops, and removes the row from its table.
     ///
     /// # Safety
-    /// `at` is the entity's row, the edge starts from its table, and `new` is a vacant row where the edge leads.
+    /// `at` must be the entity's row, and the edge must start from its table. `new`, if given, must be an uninitialised
+    /// row of the edge's destination.
     #[inline(always)]
     unsafe fn vacate(&mut self, entity: Entity, at: Location, edge: Edge, new: Option<Location>) {
-        // SAFETY: the rows are as `take` needs. A plan was made for these two tables, in this epoch, and is made true.
+        // SAFETY: the caller's rows meet the requirements of `run_step`. The plan was made for these two tables in this
+        // epoch, and `steps` returns it only if it is up to date.
         unsafe {
             let (table, len) = self.tables.get(at.table);
             let (flags, last) = (table.flags, Row::from_raw(len - 1));
@@ -172,10 +179,11 @@ impl Store {
         unsafe { self.move_maybes(at, last, Ok(new)) }
     }
 
-    /// It comes after the ordinary columns' steps, so that their cache misses overlap with those of the links.
+    /// Breaks a despawned row's links, and queues the drops of its maybe values. This runs after the ordinary columns'
+    /// steps, so that their cache misses overlap with those of the links.
     ///
     /// # Safety
-    /// As for `move_maybes`, and the row's entity is still alive.
+    /// As for `move_maybes`, and the entity must still be alive.
     #[inline(never)]
     unsafe fn discard_maybes(&mut self, at: Location, last: Row, entity: Entity) {
         // SAFETY: passed on from the caller. No maybe cell has moved yet, and no link lists the entity once its row goes.
@@ -185,15 +193,16 @@ impl Store {
         }
     }
 
-    /// Carries a row's maybe values to `new`, or else dooms them as that entity's, and moves those of the last row into
-    /// their place.
+    /// Moves a row's maybe values to the row `Ok(new)`, or queues their drops for the despawned `Err(entity)`. Then
+    /// fills their place with the last row's maybe values.
     ///
     /// # Safety
-    /// `at` and `last` are rows of one table, and `new` is a vacant row of another.
+    /// `at` must be a row of a table and `last` its last row. `new` must be an uninitialised row of another table.
     #[inline(always)]
     unsafe fn move_maybes(&mut self, at: Location, last: Row, new: Result<Location, Entity>) {
-        // SAFETY: a mask has a lane set exactly where the row holds a value, in a member's column. Each bit is made to
-        // agree with the masks that are written first. Only the other table gains columns, so the groups stay.
+        // SAFETY: a lane is set in a row's mask exactly where the row holds a value in that member's column. The masks
+        // are written first, and each call then makes the presence bits agree. Only the destination gains columns, so
+        // the groups of this table do not change.
         unsafe {
             for position in 0..self.tables.get(at.table).0.groups.len() {
                 let table = self.tables.list.get_unchecked_mut(at.table.index());
@@ -212,12 +221,14 @@ impl Store {
         }
     }
 
+    /// Moves one maybe value to another table, adding the column there if necessary.
+    ///
     /// # Safety
-    /// The row at `at` holds a value of this maybe component, and its mask no longer says so. `new` is a row of another
-    /// table, which does not hold one.
+    /// The row `at` must hold a value of this maybe component, and the caller must have cleared its lane in that row's
+    /// mask. `new` must be a row of another table, and hold no such value.
     #[inline(never)]
     unsafe fn carry(&mut self, component: ComponentId, at: Location, new: Location) {
-        // SAFETY: passed on from the caller. The bits follow the value.
+        // SAFETY: the caller guarantees both rows. The presence bits are updated to match the copy.
         unsafe {
             let record = self.records.get_mut(component);
             let (from, to) = (record.column_in(at.table), self.tables.maybe_column(new.table, component, record));
@@ -227,18 +238,20 @@ impl Store {
         }
     }
 
-    /// Takes the steps of a move whose plan is out of date, and renews that; or of one that has none.
+    /// Moves the ordinary columns by walking the table's signature, for an edge whose plan is missing or out of date.
+    /// An out-of-date plan is rebuilt along the way.
     ///
     /// # Safety
-    /// As for `take`, with each ordinary column of the hole's table, from which the edge must start.
+    /// The edge must start from the hole's table. The rows must be as for `run_step`, with `row` in the edge's
+    /// destination.
     #[inline(never)]
     unsafe fn walk(&mut self, edge: Edge, hole: Location, last: Row, row: Row) {
-        // SAFETY: the loop makes the same steps as the plan was first made from, and writes each.
+        // SAFETY: the loop makes the same sequence of steps as `add_edge` did, and writes each one.
         let mut plan = unsafe { self.edges.renew(edge, self.tables.relocations()) }.iter_mut();
         for &component in self.tables.signature(hole.table) {
             if let Some(step) = Step::new(component, &self.records[component], hole.table, edge.to) {
                 plan.next().into_iter().for_each(|planned| *planned = step);
-                // SAFETY: the step has just been made, and the caller vouches for the rows.
+                // SAFETY: the step has just been made, so it is up to date, and the caller guarantees the rows.
                 unsafe {
                     take(&step, hole, last, Location { table: edge.to, row }, &mut self.records, &mut self.doomed)
                 };

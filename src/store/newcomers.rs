@@ -1,4 +1,6 @@
-//! Commits many erased rows, and the links among them, as one change: copies, and the entities of a scene.
+//! Spawns many entities from staged values, with the links among them. Copies and scenes use this.
+//!
+//! All checks and table growth come first, so either every entity is spawned or none is.
 
 #![allow(unsafe_code)]
 
@@ -10,14 +12,15 @@ use crate::base::{handle::Entity, vec_bytes};
 use crate::entity::Entities;
 use alloc::vec::Vec;
 
-/// What a queue's values are for: first the rows, and then the links. The rows will get the upcoming ids, in order.
+/// Describes a `Staged` queue that holds the values of some new entities, followed by the values of their links. The
+/// entities will get the store's upcoming ids, in order.
 #[derive(Default)]
 pub(crate) struct Newcomers {
-    /// Where in the queue each row's values end.
+    /// For each entity, the position in the queue where its values end.
     pub(crate) rows: Vec<usize>,
-    /// The relation, the source and the target of each link, which has one value.
+    /// The relation, the source and the target of each link. Each link has one value in the queue.
     pub(crate) links: Vec<(RelationId, Entity, Entity)>,
-    /// Memory that is kept between calls.
+    /// Scratch memory: each entity's table, in entity order and sorted.
     tables: Vec<TableId>,
     sorted: Vec<TableId>,
 }
@@ -34,11 +37,10 @@ impl Newcomers {
 }
 
 impl Store {
-    /// Spawns the rows and makes the links. Nothing that the values require is added, and no link is checked for a
-    /// loop.
+    /// Spawns the entities and makes the links. Required components are not added, and links are not checked for loops.
     ///
-    /// Panics, with no entity changed, if a row's value is not of its component's type or a table cannot grow. Aborts
-    /// if a link cannot be made.
+    /// Panics, with no entity changed, if an entity's value is not of its component's type, or if a table cannot grow.
+    /// Aborts if a link cannot be made.
     pub(crate) fn commit_all(&mut self, staged: &mut Staged, newcomers: &mut Newcomers) {
         let Newcomers { rows, links, tables, sorted } = newcomers;
         let values = |row: usize| row.checked_sub(1).map_or(0, |previous| rows[previous])..rows[row];
@@ -55,7 +57,7 @@ impl Store {
         let commit = Commit::begin();
         self.clock.advance(1);
         for (row, &table) in tables.iter().enumerate() {
-            // SAFETY: the values have been checked, and the table has a column for exactly those that are ordinary.
+            // SAFETY: `expect_types` has checked the values, and the table has a column for exactly the ordinary ones.
             unsafe {
                 let owner = self.push_row(table, Entities::allocate);
                 self.fill(staged, values(row).len(), owner, TableId::EMPTY);

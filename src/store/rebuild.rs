@@ -1,6 +1,7 @@
-//! Starts a second store beside the one in use: its clone, or one that lets a load fail without a trace.
+//! Builds a new store: one with external ids, a clone, or a second store for a load to fill, so that a failed load
+//! leaves the original untouched.
 //!
-//! The second store is valid after every call. A slot that no row has claimed yet is retired.
+//! The new store is valid after every call. Until a row claims a slot, that slot counts as retired.
 
 #![allow(unsafe_code)]
 
@@ -18,7 +19,7 @@ impl Store {
         store
     }
 
-    /// A store that can take this one's place: it has the same identity and types, the next tick, and nothing in them.
+    /// An empty store that can replace this one. It has the same id and types, and its clock is one tick ahead.
     #[cfg(feature = "serde")]
     pub(crate) fn emptied(&self) -> Store {
         let mut new = self.with_same_types();
@@ -31,21 +32,22 @@ impl Store {
         new
     }
 
-    /// Another store with all that an image of this one holds. Panics if a value cannot be cloned.
+    /// A new store with everything that a snapshot of this one holds. Panics if a value cannot be cloned.
     pub(crate) fn duplicate(&self) -> Store {
         let mut image = Image::default();
         image.capture(self);
         let mut new = self.with_same_types();
-        // An image needs of its store only the types, under the same ids.
+        // An image can be restored into any store that has the same types under the same ids, so borrow this store's
+        // id.
         let own_id = core::mem::replace(&mut new.id, self.id);
         new.restore(&image, &mut false);
         (new.id, new.spare) = (own_id, None);
-        // Now, since a panic while it is dropped on return would leak the result.
+        // Drop the image explicitly: if that panicked while returning, the new store would leak.
         drop(image);
         new
     }
 
-    /// An empty store that has met the same types, and given them the same ids and entities.
+    /// An empty store with the same Rust types registered, under the same component ids and entities.
     fn with_same_types(&self) -> Store {
         let mut new = Store::new();
         while new.entities.types.len() < self.entities.types.len() {
@@ -71,9 +73,11 @@ impl Store {
         new
     }
 
-    /// Gives a store without entities `count` slots. `upcoming` are the next ids to give out, all of different slots
-    /// and none of a first generation. The other slots are retired, but for the first `external`, and new ones begin
-    /// with the generation `fresh`.
+    /// Sets up `count` slots in a store that has none.
+    ///
+    /// `upcoming` lists the next ids to give out. They must be in distinct slots that are not external, and have
+    /// generations above 1. The first `external` slots are external, and the rest are retired. Slots added later start
+    /// at the generation `fresh`.
     pub(crate) fn lay_out_slots(
         &mut self,
         count: usize,
@@ -95,7 +99,7 @@ impl Store {
         (entities.fresh, entities.external) = (fresh, external);
     }
 
-    /// Finds or makes the table of the ordinary ones among some components, with room for `rows` more.
+    /// Finds or makes the table for the ordinary components among `components`, and reserves `rows` more rows in it.
     #[cfg(feature = "serde")]
     pub(crate) fn declare_table(&mut self, components: impl Iterator<Item = ComponentId>, rows: usize) {
         let mut signature: alloc::vec::Vec<_> =

@@ -1,8 +1,8 @@
 //! A component's record, which owns that component's columns in all tables.
 //!
-//! `tables`, `values`, and `presence` and `ticks` where the component has them, are parallel arrays with one entry for
-//! each column. `index` is the inverse of `tables`. An ordinary component's columns are in table order, and a maybe
-//! one's in no order, since an old table can gain one at any time.
+//! `tables` and `values` are parallel arrays indexed by column id, as are `presence` and `ticks` if the component has
+//! them. `index` is the inverse of `tables`. An ordinary component's columns are in table order. A maybe component's
+//! are in no order, since an old table can gain one at any time.
 
 #![allow(unsafe_code)]
 
@@ -23,14 +23,14 @@ use core::{alloc::Layout, fmt, ptr::NonNull};
 /// One end of a link.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
-    /// The source's, where the links go out.
+    /// The source's end, which lists outgoing links.
     Out,
-    /// The target's, where they come in.
+    /// The target's end, which lists incoming links.
     In,
 }
 
 impl Side {
-    /// The source and the target of a link that `owner` has on this side.
+    /// The source and the target of a link between `owner`, which is on this side, and `other`.
     #[inline(always)]
     pub(crate) fn ends(self, owner: Entity, other: Entity) -> (Entity, Entity) {
         match self {
@@ -70,29 +70,30 @@ impl Role {
     }
 }
 
-/// The fields that a lookup reads come first, and share cache lines.
+/// One component's columns and metadata. The fields that a lookup reads come first, so that they share cache lines.
 #[repr(C)]
 pub struct Record {
-    /// The index with each column id resolved, for the first tables. Only an ordinary Rust type has it.
+    /// The column's address in each of the first tables: a cache of `index` and `values`. Empty unless the component is
+    /// an ordinary Rust type.
     pub(super) heads: Vec<Option<Head>>,
-    /// How many of those can be written through with nothing else to do: all, or none if the record is versioned.
+    /// How many of `heads` a write may use without invalidating a version: all, or none if the record is versioned.
     pub(super) plain_heads: usize,
     pub(crate) index: TableIndex<ColumnId>,
-    /// Whether a write in place has more to do than write: it `has_duties`, or is versioned.
+    /// Whether an overwrite needs more than the write itself: `has_insert_work() || versioned`.
     pub(super) guarded: bool,
     pub(crate) hooked: bool,
-    /// Whether it has a `watch`.
+    /// Whether `watch` is set.
     pub(super) watched: bool,
-    /// Whether it is either, or is versioned.
+    /// `hooked || watched || versioned`, so that fast paths need one test.
     pub(super) heeded: bool,
     /// Whether its columns have `versions`.
     pub(crate) versioned: bool,
     pub(crate) has_requirements: bool,
     /// Whether snapshots and saves leave this type's resource alone.
     pub(crate) transient: bool,
-    /// Whether it lists sources that are despawned with their target.
+    /// Whether this is the `In` side of a relation whose sources are despawned with their target.
     pub(crate) despawns_sources: bool,
-    /// The bundle of this component alone.
+    /// The bundle that has only this component, once it is registered.
     pub(crate) solo: Option<BundleId>,
     /// The values, or their handles if there is a pool.
     pub(crate) values: Columns,
@@ -101,13 +102,13 @@ pub struct Record {
     pub(crate) pool: Option<Box<Pool>>,
     pub(crate) descriptor: Descriptor,
     pub(super) tables: Vec<TableId>,
-    /// `tables` in order, if the component is maybe.
+    /// A sorted copy of `tables`. Empty unless the component is maybe.
     pub(super) sorted: Vec<TableId>,
     pub(crate) role: Role,
     /// The entity that stands for the component, or for the relation.
     pub(crate) entity: Option<Entity>,
     pub(super) watch: Option<Box<Watch>>,
-    /// Those of the first columns, and one for all its values together.
+    /// The versions of the first columns. `version` covers all the record's values together.
     pub(super) versions: Vec<VersionCell>,
     pub(super) version: VersionCell,
 }
@@ -148,7 +149,8 @@ impl Record {
         Record::new(Descriptor::of_tag(), Role::Hidden, None)
     }
 
-    /// Brings up to date the flags that sum up other fields.
+    /// Recomputes the fields that are derived from others. Must be called after a change to `heads.len()`, `hooked`,
+    /// `watch`, `versioned` or `has_requirements`.
     pub(super) fn summarise(&mut self) {
         self.watched = self.watch.is_some();
         self.heeded = self.hooked || self.watched || self.versioned;
@@ -156,13 +158,14 @@ impl Record {
         self.plain_heads = if self.versioned { 0 } else { self.heads.len() };
     }
 
-    /// Whether an insert must see to hooks, requirements or an index.
+    /// Whether an insert has to run hooks, add required components or update an index.
     #[inline(always)]
     pub(super) fn has_duties(&self) -> bool {
         self.hooked || self.has_requirements || self.is_indexed()
     }
 
-    /// Whether a despawn has more to do for a value than drop it: hooks to run, or sources to despawn.
+    /// Whether a despawn has to do more for this component than drop its value: run hooks, or despawn the link's
+    /// sources.
     pub(crate) fn entangles(&self) -> bool {
         self.hooked || self.despawns_sources
     }
@@ -179,7 +182,7 @@ impl Record {
         self.in_order().iter().enumerate().map(|(position, &table)| (self.nth_column(position, table), table))
     }
 
-    /// The column of the table at a position of `in_order`.
+    /// The column of `table`, which must be at `position` in `in_order`.
     #[inline(always)]
     pub(super) fn nth_column(&self, position: usize, table: TableId) -> ColumnId {
         match self.descriptor.storage.maybe {
@@ -188,7 +191,8 @@ impl Record {
         }
     }
 
-    /// Visits the first row and the length of each run of a column's values that are adjacent in memory.
+    /// Calls `visit(first_row, count)` for each run of a column's values that are adjacent in memory. `len` is the
+    /// table's length.
     #[inline]
     pub(super) fn for_each_run(&self, column: ColumnId, len: usize, mut visit: impl FnMut(usize, usize)) {
         match self.presence.get(column.index()) {
@@ -206,7 +210,7 @@ impl Record {
         self.index.get(table)
     }
 
-    /// The first cell of the table's column.
+    /// The address of the table's column, if it has one.
     #[inline(always)]
     pub(crate) fn head(&self, table: TableId) -> Option<Head> {
         match self.heads.get(table.index()) {
@@ -218,12 +222,12 @@ impl Record {
         }
     }
 
-    /// `head`, for a caller that may write an untracked value.
+    /// Like `head`, for a caller that may write an untracked value. Invalidates the column's version, if it has one.
     #[inline(always)]
     pub(super) fn head_to_write(&self, table: TableId) -> Option<Head> {
         debug_assert!(self.plain_heads <= self.heads.len());
         if table.index() < self.plain_heads {
-            // SAFETY: `summarise` follows every change to the length of `heads`.
+            // SAFETY: `plain_heads <= heads.len()`, since `refresh_flags` is called after every change to that length.
             return unsafe { *self.heads.get_unchecked(table.index()) };
         }
         core::hint::cold_path();
@@ -240,16 +244,16 @@ impl Record {
     }
 
     /// # Safety
-    /// The table has this component.
+    /// The table must have a column of this component.
     #[inline(always)]
     pub(crate) unsafe fn column_in(&self, table: TableId) -> ColumnId {
         debug_assert!(self.column(table).is_some());
-        // SAFETY: the caller says that there is one.
+        // SAFETY: the caller guarantees that the column exists.
         unsafe { self.column(table).unwrap_unchecked() }
     }
 
     /// # Safety
-    /// The component is maybe, and the column exists.
+    /// The component must be maybe, and the column must exist.
     #[inline(always)]
     pub(crate) unsafe fn bits(&self, column: ColumnId) -> &Presence {
         debug_assert!(column.index() < self.presence.len());
@@ -257,10 +261,11 @@ impl Record {
         unsafe { self.presence.get_unchecked(column.index()) }
     }
 
-    /// Sets a row's presence bit, and returns what it was.
+    /// Sets or clears a row's presence bit and its lane in the row's mask. Returns the old bit.
     ///
     /// # Safety
-    /// The component is maybe, the column exists, and `row` is within its capacity. The caller makes the cell agree.
+    /// The component must be maybe, the column must exist, and `row` must be within its capacity. The caller must write
+    /// or give up the cell's value to match.
     #[inline(always)]
     pub(super) unsafe fn set_bit(&mut self, column: ColumnId, row: Row, present: bool) -> bool {
         debug_assert!(column.index() < self.presence.len());
@@ -268,10 +273,11 @@ impl Record {
         unsafe { self.presence.get_unchecked_mut(column.index()).replace(row, present) }
     }
 
-    /// The column that holds the value at `at`, if there is a value.
+    /// The column that holds the row's value, if the row has one. `maybe` is a parameter so that a typed caller can
+    /// pass a constant.
     ///
     /// # Safety
-    /// `at` is a row of this record's store. `maybe` is the component's; a typed caller knows it without a load.
+    /// `at` must be a row of this record's store, and `maybe` must say whether the component is maybe.
     #[inline(always)]
     pub(crate) unsafe fn find(&self, at: Location, maybe: bool) -> Option<ColumnId> {
         let column = self.column(at.table)?;
@@ -280,10 +286,10 @@ impl Record {
         (!maybe || unsafe { self.bits(column).get(at.row) }).then_some(column)
     }
 
-    /// Where a row's value is.
+    /// The address of a row's value.
     ///
     /// # Safety
-    /// The column exists, and has the row. If the component is pooled, the row has a handle.
+    /// The column must exist and have the row. If the component is pooled, the row must have a handle.
     #[inline(always)]
     pub(crate) unsafe fn cell(&self, column: ColumnId, row: Row) -> NonNull<u8> {
         // SAFETY: passed on from the caller.
@@ -296,7 +302,7 @@ impl Record {
     }
 
     /// # Safety
-    /// As for `cell`. `V` is the component's type, and `pooled` says whether it is.
+    /// As for `cell`. `V` must be the component's type, and `pooled` must say whether the component is pooled.
     #[inline(always)]
     pub(crate) unsafe fn typed_cell<V>(&self, column: ColumnId, row: Row, pooled: bool) -> NonNull<V> {
         debug_assert_eq!(pooled, self.pool.is_some());
@@ -309,20 +315,21 @@ impl Record {
         }
     }
 
-    /// Gives a row of a pooled column a handle.
+    /// Allocates a pool cell for a row, and stores its handle in the column.
     ///
     /// # Safety
-    /// The component is pooled, and the row exists and has none. The caller writes the value.
+    /// The component must be pooled, and the row must exist and have no handle. The caller must write the value.
     #[inline(always)]
     pub(super) unsafe fn give_handle(&mut self, column: ColumnId, row: Row) {
         // SAFETY: passed on from the caller.
         unsafe { self.values.cell(column, row).write(self.pool.as_mut().unwrap_unchecked().allocate()) }
     }
 
-    /// Gives up a value whose bit is being cleared. It stays where it is until the record is next written.
+    /// Gives up ownership of a value whose presence bit is being cleared, and returns its address. The value stays
+    /// there until the record is next written.
     ///
     /// # Safety
-    /// The row held a value until now, and `pooled` says whether the component is.
+    /// The row must have held a value until now, and `pooled` must say whether the component is pooled.
     #[inline(always)]
     pub(super) unsafe fn release(&mut self, column: ColumnId, row: Row, pooled: bool) -> NonNull<u8> {
         // SAFETY: passed on from the caller.
@@ -334,10 +341,11 @@ impl Record {
         }
     }
 
-    /// `release`, for an entity's value that is to be dropped. Its row may be filled before then, but its pool is not.
+    /// Releases a maybe value, reports the removal to the journal, and queues the drop. An unpooled value is copied
+    /// out, so its cell may be reused at once. A pooled one stays in the pool.
     ///
     /// # Safety
-    /// As for `release`. The caller drops the doomed values before the pool gives out a handle.
+    /// As for `release`. The caller must run the queued drops before the pool gives out a handle.
     #[inline(always)]
     pub(super) unsafe fn doom(&mut self, entity: Entity, column: ColumnId, row: Row, doomed: &mut Doomed) {
         self.report(entity);
@@ -353,11 +361,14 @@ impl Record {
         }
     }
 
-    /// Records that a row is about to get a value, and says whether it holds one already. `existed` is whether the entity
-    /// had the column before this change, if that is ordinary, and `now` is the change's tick.
+    /// Prepares a cell for a write: sets its presence bit, pool handle and ticks, where it has them. Returns whether
+    /// the cell already holds a value.
+    ///
+    /// For an ordinary component, `existed` says whether the entity had it before this change. `now` is the change's
+    /// tick.
     ///
     /// # Safety
-    /// The cell exists, and the caller writes it. `storage` is the component's.
+    /// The cell must exist, and the caller must write it. `storage` must be the component's.
     #[inline(always)]
     pub(super) unsafe fn occupy(
         &mut self,
@@ -368,7 +379,7 @@ impl Record {
     ) -> bool {
         debug_assert_eq!(storage, self.descriptor.storage);
         let Storage { maybe, tracked, pooled } = storage;
-        // SAFETY: the caller names a cell, and fills it.
+        // SAFETY: the caller guarantees that the cell exists, and writes it.
         let occupied = if maybe { unsafe { self.set_bit(column, row, true) } } else { existed };
         if pooled && !occupied {
             // SAFETY: as above, and a vacant row has no handle.

@@ -1,8 +1,8 @@
-//! Finds a component's record, from a Rust type or from the entity that stands for it.
+//! Registers components, and finds a component's record from a Rust type or from the entity that stands for it.
 //!
-//! The record of a Rust type is kept for ever. That of a run-time id is freed, and used again, once no living table has
-//! it. Only `compact` shortens the array, by free records, and it starts a new epoch: so an id that is in use, or was
-//! given out in this epoch, is in bounds.
+//! The record of a Rust type is never freed. The record of a run-time id is freed for reuse once no living table has
+//! it. Only `compact` shortens the array, by dropping free records, and it starts a new epoch. So any id that is in
+//! use, or was given out in this epoch, is in bounds.
 
 #![allow(unsafe_code)]
 
@@ -22,7 +22,7 @@ use bitvec::vec::BitVec;
 use core::any::TypeId;
 use core::ops::{Index, IndexMut};
 
-/// A record's id, and its offset in bytes in the array, which spares every typed call a multiplication.
+/// A record's id, and its byte offset in `Records::all`. The offset saves every typed call a multiplication.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Address(ComponentId, usize);
 
@@ -30,7 +30,7 @@ pub struct Records {
     pub(crate) all: Vec<Record>,
     pub(super) by_type: TypeMap<Address>,
     pub(crate) by_entity: Map<Entity, ComponentId>,
-    /// The entities of the run-time components that have each name.
+    /// For each name, the entities of the run-time components that have it.
     pub(crate) by_name: Map<Arc<str>, Vec<Entity>>,
     pub(crate) free: Vec<ComponentId>,
     /// By entity index: whether something outside the entity's row must be cleaned up when it is despawned.
@@ -49,16 +49,17 @@ impl Records {
         }
     }
 
-    /// The component that is registered under `key`, or else `UNKNOWN`.
+    /// The component that is registered under `type_id`, or `UNKNOWN`.
     #[inline(always)]
     pub(crate) fn id_of(&self, key: TypeId) -> ComponentId {
         self.by_type.get(key).0
     }
 
-    /// The record that is registered under `key`, or else one without columns.
+    /// The record that is registered under `type_id`, or else a placeholder without columns.
     #[inline(always)]
     pub(crate) fn of(&self, key: TypeId) -> &Record {
-        // SAFETY: the map holds only the offsets of Rust types' records, which stay, and its default is the first record's.
+        // SAFETY: the map holds only the offsets of Rust types' records, which are never removed. Its default is 0, the
+        // offset of the placeholder.
         unsafe { &*self.all.as_ptr().byte_add(self.by_type.get(key).1) }
     }
 
@@ -69,24 +70,24 @@ impl Records {
     }
 
     /// # Safety
-    /// `component` is in use in this store, or was in this epoch.
+    /// `component` must be in use in this store, or have been in use in this epoch.
     #[inline(always)]
     pub(crate) unsafe fn get(&self, component: ComponentId) -> &Record {
         debug_assert!(component.index() < self.all.len());
-        // SAFETY: such an id is in bounds.
+        // SAFETY: such an id is in bounds, since only a new epoch shortens the array.
         unsafe { self.all.get_unchecked(component.index()) }
     }
 
     /// # Safety
-    /// `component` is in use in this store, or was in this epoch.
+    /// As for `get`.
     #[inline(always)]
     pub(super) unsafe fn get_mut(&mut self, component: ComponentId) -> &mut Record {
         debug_assert!(component.index() < self.all.len());
-        // SAFETY: such an id is in bounds.
+        // SAFETY: as in `get`.
         unsafe { self.all.get_unchecked_mut(component.index()) }
     }
 
-    /// Adds a record that no type or entity finds.
+    /// Adds a record, without entering it in `by_type` or `by_entity`.
     pub(super) fn add(&mut self, record: Record) -> ComponentId {
         if let Some(component) = self.free.pop() {
             self[component] = record;
@@ -97,7 +98,8 @@ impl Records {
         component
     }
 
-    /// Makes a living entity that stands for no component stand for a tag or a run-time component.
+    /// Adds the record of a tag or a run-time component whose id is `entity`. The entity must be alive. Panics if it is
+    /// a type entity, or already has a record.
     pub(super) fn add_for(&mut self, entity: Entity, descriptor: Descriptor, role: Role) -> ComponentId {
         assert!(!entity.is_type() && !self.by_entity.contains_key(&entity));
         let commit = Commit::begin();
@@ -114,7 +116,7 @@ impl Records {
     /// Frees the record of a run-time id.
     ///
     /// # Safety
-    /// Only dead tables have it, and no bundle names it.
+    /// Only dead tables may have the component, and no bundle may name it.
     pub(super) unsafe fn release(&mut self, component: ComponentId) {
         let record = core::mem::replace(&mut self[component], Record::hidden());
         if let (Role::Tag | Role::Key { .. }, Some(entity)) = (&record.role, record.entity) {
@@ -131,7 +133,7 @@ impl Records {
         self.free.push(component);
     }
 
-    /// Sends the despawn of `entity` down the slow path.
+    /// Sets the entity's `needs_cleanup` bit, which makes its despawn take the slow path.
     pub(super) fn mark_for_cleanup(&mut self, entity: Entity) {
         if !entity.is_type() {
             let index = entity.index() as usize;
@@ -185,25 +187,25 @@ impl Store {
         }
     }
 
-    /// `register`, given the type's descriptor. Panics unless that came from `Descriptor::of`.
+    /// The non-generic part of `register`. Panics unless the descriptor came from `Descriptor::of`.
     #[cold]
     pub(crate) fn register_type(&mut self, descriptor: Descriptor) -> ComponentId {
         assert!(descriptor.of_component.is_some());
-        // SAFETY: the descriptor is that of the component whose key this is.
+        // SAFETY: the descriptor is that of the component type `value_type`, as the assertion shows.
         unsafe { self.register_under(descriptor.value_type, descriptor, Role::Type) }
     }
 
-    /// Finds or adds the record of `key`, and the entity that stands for it.
+    /// Finds or adds the record for `type_id`, and the entity that stands for the type.
     ///
     /// # Safety
-    /// The descriptor and the role are those that typed code expects under this key.
+    /// The descriptor and the role must be those that typed code expects under this type id.
     pub(super) unsafe fn register_under(&mut self, key: TypeId, descriptor: Descriptor, role: Role) -> ComponentId {
         let known = self.records.id_of(key);
         if known != ComponentId::UNKNOWN {
             return known;
         }
         let requirements = descriptor.requirements();
-        // Those that it requires too, since they may first be registered in the middle of a change.
+        // Check the required types now too: they may first be registered in the middle of a change.
         for met in requirements.iter().map(|required| required.descriptor()).chain([&descriptor]) {
             assert!(
                 !met.transient || met.requirements().is_empty(),
@@ -227,13 +229,13 @@ impl Store {
         component
     }
 
-    /// The component that an entity stands for. If there is none, it becomes a tag.
+    /// The component that an entity stands for. If there is none, the entity is registered as a tag.
     pub(crate) fn component_for(&mut self, entity: Entity) -> ComponentId {
         let known = self.records.by_entity.get(&entity).copied();
         known.unwrap_or_else(|| self.records.add_for(entity, Descriptor::of_tag(), Role::Tag))
     }
 
-    /// Says whether snapshots and saves leave a type's resource alone.
+    /// Sets whether snapshots and saves leave a type's resource alone.
     pub(crate) fn set_transient(&mut self, component: ComponentId, transient: bool) {
         let record = &mut self.records[component];
         if core::mem::replace(&mut record.transient, transient) != transient {
@@ -241,12 +243,12 @@ impl Store {
         }
     }
 
-    /// Keeps `despawn_plain` from despawning an entity, because something outside the store must hear of that.
+    /// Makes `despawn_plain` refuse an entity, because code outside the store has to clean up after it.
     pub(crate) fn mark_for_cleanup(&mut self, entity: Entity) {
         self.records.mark_for_cleanup(entity);
     }
 
-    /// Forgets which entities have been noted, but for those that the store itself must clean up after.
+    /// Clears `needs_cleanup`, and marks again only the entities that the store itself has to clean up after.
     pub(crate) fn renote(&mut self) {
         self.records.needs_cleanup.fill(false);
         for side in [Side::Out, Side::In] {
@@ -259,7 +261,7 @@ impl Store {
         }
     }
 
-    /// Says whether a component has hooks, to its record and to the tables and bundles that have it.
+    /// Sets whether a component has hooks, and updates the flags that tables, groups and bundles derive from that.
     pub(crate) fn set_hooked(&mut self, component: ComponentId, hooked: bool) {
         let record = &mut self.records[component];
         if core::mem::replace(&mut record.hooked, hooked) == hooked {
@@ -284,7 +286,7 @@ impl Store {
         for bundle in &mut self.edges.bundles[bundles] {
             bundle.hooked = bundle.has_hooks(records);
         }
-        // A link's hooks run when either end goes.
+        // A link's hooks run when either end is despawned, so the target's side needs the flag too.
         if let Role::Links(relation, Side::Out) = record.role {
             self.set_hooked(self.relations[relation].column(Side::In), hooked);
         }

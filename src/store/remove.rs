@@ -1,4 +1,4 @@
-//! Takes values out of rows: those of one entity, or of every holder of a run-time id.
+//! Removes components from one entity, or despawns it.
 //!
 //! Every function completes its change before it drops a value.
 
@@ -17,7 +17,8 @@ use crate::entity::Location;
 use core::{any::TypeId, marker::PhantomData};
 
 impl Store {
-    /// Removes `B` if it is one maybe component without hooks or a watch, and the entity is ordinary. Says whether so.
+    /// The fast path of a removal. Returns false, having done nothing, unless `B` is a single maybe component that is
+    /// neither hooked nor watched, and the entity is alive and ordinary.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn remove_in_place<B: Unpacked>(&mut self, entity: Entity, _: PhantomData<B>) -> bool {
         let Some(Sole { key, maybe: true, pooled, .. }) = B::SOLE else { return false };
@@ -45,7 +46,7 @@ impl Store {
     #[inline]
     pub(crate) fn remove(&mut self, entity: Entity, bundle: BundleId) -> bool {
         let Some(at) = self.entities.locate(entity) else { return false };
-        // SAFETY: it is the entity's location, and a bundle has no lists of links.
+        // SAFETY: `at` is the entity's location, and a bundle contains no link lists.
         unsafe {
             match *self.bundle(bundle).components {
                 [component] if self.bundle(bundle).has_maybes => self.doom_maybe(component, entity, at),
@@ -60,8 +61,9 @@ impl Store {
     pub(crate) fn take<T: Component>(&mut self, entity: Entity) -> Option<T> {
         let component = self.records.id_of(TypeId::of::<T>());
         let value = self.held::<T>(entity)?.cell();
-        // SAFETY: the value is read out before its cell is given up, and is not dropped there. It is the only one that
-        // the change dooms. If the change panics, which is before it begins, the copy is forgotten.
+        // SAFETY: the value is read out before its cell is given up. It is the only value whose drop `detach` queues,
+        // and that drop is forgotten. `detach` can panic only before it changes anything, and `ManuallyDrop` then
+        // forgets the copy.
         unsafe {
             let value = core::mem::ManuallyDrop::new(value.read());
             let bundle = self.solo(component);
@@ -71,15 +73,16 @@ impl Store {
         }
     }
 
-    /// Dooms the bundle's values in a row. The row moves only if one of them is ordinary.
+    /// Removes a bundle's values from a row, and queues their drops. The row moves only if one of them is ordinary.
     ///
     /// # Safety
-    /// `at` is the entity's location.
+    /// `at` must be the entity's location.
     #[inline(never)]
     unsafe fn detach(&mut self, entity: Entity, at: Location, bundle: BundleId) {
         let (from, edge) = self.removal_edge(at.table, bundle);
         let at = Location { table: from, ..at };
-        // SAFETY: it is still the entity's location. A bundle has no lists of links, and its edge adds no column.
+        // SAFETY: `at` has the table's current id, so it is still the entity's location. A bundle contains no link
+        // lists, and a removal edge adds no column.
         unsafe {
             if self.bundle(bundle).has_maybes {
                 self.make_room_to_follow(at, edge);
@@ -95,7 +98,7 @@ impl Store {
         }
     }
 
-    /// Lets a table that cannot grow panic before any value is doomed.
+    /// Makes room in the edge's destination, so that a failure to grow panics before any value is removed.
     #[inline]
     fn make_room_to_follow(&mut self, at: Location, edge: Edge) {
         let shape = self.tables.shape(edge.to);
@@ -104,9 +107,11 @@ impl Store {
         }
     }
 
+    /// Moves a row along an edge that only removes components.
+    ///
     /// # Safety
-    /// `at` is the entity's location, and the edge leads from its table to one with no ordinary column that it lacks. The
-    /// caller drops the doomed values.
+    /// `at` must be the entity's location. The edge must lead from its table to one whose ordinary components are a
+    /// subset of that table's. The caller must run the queued drops.
     #[inline(always)]
     unsafe fn shrink(&mut self, entity: Entity, at: Location, edge: Edge) {
         // SAFETY: passed on from the caller, so no cell is left vacant.
@@ -116,17 +121,18 @@ impl Store {
         }
     }
 
-    /// Removes every component of an entity that `keep` rejects, in at most one move. Its links stay.
+    /// Removes every component of an entity that `keep` rejects, moving its row at most once. The entity keeps its
+    /// links.
     pub(crate) fn retain(&mut self, entity: Entity, keep: impl Fn(ComponentId, &Record) -> bool) {
-        // SAFETY: they are dropped at once.
+        // SAFETY: the queued drops run at once.
         unsafe { self.narrow(entity, keep) };
         self.doomed.drop_all();
     }
 
-    /// `retain`, but the values are left doomed.
+    /// Like `retain`, but leaves the removed values queued for dropping.
     ///
     /// # Safety
-    /// The caller drops or forgets the doomed values before the store is next changed.
+    /// The caller must run or forget the queued drops before the store is next changed.
     pub(super) unsafe fn narrow(&mut self, entity: Entity, keep: impl Fn(ComponentId, &Record) -> bool) {
         let Some(at) = self.entities.locate(entity) else { return };
         let keep = |component, record: &Record| !record.is_nameable() || keep(component, record);
@@ -135,12 +141,15 @@ impl Store {
         signature.extend(self.tables.signature(at.table).iter().filter(|&&c| keep(c, &self.records[c])));
         let (from, to) = self.destination(at.table, &signature);
         self.signature = signature;
-        // SAFETY: it is the entity's location, the new table has only columns that it holds, and lists are kept.
+        // SAFETY: this is the entity's location, the new signature is a subset of the old, and `keep` accepts link
+        // lists.
         unsafe { self.narrow_along(entity, Location { table: from, ..at }, Edge::unplanned(to), keep) };
     }
 
+    /// Removes the maybe values that `keep` rejects, and moves the row along the edge.
+    ///
     /// # Safety
-    /// As for `shrink`, and `keep` accepts every list of links.
+    /// As for `move_to_subset`, and `keep` must accept every link list.
     #[inline]
     unsafe fn narrow_along(
         &mut self,
@@ -166,15 +175,15 @@ impl Store {
         commit.end();
     }
 
-    /// Whether an entity holds anything that has hooks, or has sources that go with it.
+    /// Whether an entity holds a component for which `Record::has_despawn_work` is true.
     #[inline(always)]
     pub(crate) fn is_entangled(&self, entity: Entity) -> bool {
-        // SAFETY: it is a living entity's location.
+        // SAFETY: `at` is a living entity's location.
         self.entities.locate(entity).is_some_and(|at| unsafe { self.tables.is_entangled(at) })
     }
 
-    /// Removes all of an entity's components and links out, if it is an ordinary one that holds nothing entangling. Says
-    /// whether so.
+    /// The fast path of `clear_entity`: removes all of an entity's components and outgoing links. Returns false, having
+    /// done nothing, unless the entity is alive and ordinary and has no despawn work.
     #[inline]
     pub(crate) fn strip_plain(&mut self, entity: Entity) -> bool {
         let Some(at) = self.entities.locate_ordinary(entity).filter(|_| !self.is_entangled(entity)) else {
@@ -185,7 +194,8 @@ impl Store {
             self.make_room_to_follow(at, edge);
             self.sever_mapped(entity, Side::Out);
         }
-        // SAFETY: it is the entity's location, the edge leads to the table without ordinary columns, and lists are kept.
+        // SAFETY: `at` is the entity's location, the edge leads to the table without ordinary columns, and the
+        // predicate keeps link lists.
         unsafe {
             if self.tables.flags(at.table).any(Flags::MAYBE) {
                 self.make_room_to_follow(at, edge);
@@ -199,11 +209,12 @@ impl Store {
         true
     }
 
-    /// `destroy`, if the entity is alive and ordinary, holds nothing entangling, and is not noted. Says whether so.
+    /// The fast path of a despawn. Returns false, having done nothing, unless the entity is alive and ordinary, has no
+    /// despawn work, and needs no cleanup.
     #[inline(never)]
     pub(crate) fn despawn_plain(&mut self, entity: Entity) -> bool {
         let Some(at) = self.entities.locate_ordinary(entity) else { return false };
-        // SAFETY: it is a living entity's location.
+        // SAFETY: `at` is a living entity's location.
         unsafe {
             if self.tables.get(at.table).0.flags.any(Flags::HOOKED | Flags::MAYBE) {
                 self.prefetch_lists(at);
@@ -219,17 +230,17 @@ impl Store {
         true
     }
 
-    /// Frees an ordinary entity, breaks its links and drops its values, if it is alive. If it is noted,
-    /// `retire` must have come first.
+    /// Frees an ordinary entity, breaks its links and drops its values. Does nothing if it is dead. If the entity needs
+    /// cleanup, `clean_up` must be called first.
     pub(crate) fn destroy(&mut self, entity: Entity) {
         if let Some(at) = self.entities.locate_ordinary(entity) {
-            // SAFETY: it is the entity's location.
+            // SAFETY: `at` is the entity's location.
             unsafe { self.despawn_at(entity, at) };
         }
     }
 
     /// # Safety
-    /// `at` is the location of this ordinary entity.
+    /// The entity must be ordinary, and `at` must be its location.
     #[inline(always)]
     unsafe fn despawn_at(&mut self, entity: Entity, at: Location) {
         let commit = Commit::begin();
@@ -240,8 +251,8 @@ impl Store {
         self.doomed.drop_all();
     }
 
-    /// Cleans up after an ordinary entity that is noted: it may have served as a tag, a run-time component or a
-    /// relation, or have links in such a relation.
+    /// Undoes what refers to an ordinary entity from outside its row: its use as a tag, a run-time component or a
+    /// relation, and its links in run-time relations. Clears its `needs_cleanup` bit.
     pub(crate) fn clean_up(&mut self, entity: Entity) {
         assert!(!entity.is_type());
         if let Some(&component) = self.records.by_entity.get(&entity) {
@@ -254,7 +265,7 @@ impl Store {
         }
     }
 
-    /// Takes a tag or a key off every holder, and frees its record.
+    /// Removes a tag or a run-time component from every entity that has it, and frees its record.
     pub(super) fn delete_component(&mut self, component: ComponentId) {
         assert!(self.records[component].entity.is_some_and(|entity| !entity.is_type()));
         if self.records[component].descriptor.storage.maybe {
@@ -267,16 +278,16 @@ impl Store {
                 self.evacuate(table, component);
             }
         }
-        // No user code runs from here on, so no edge is followed while the tables are half buried.
+        // No user code runs from here on, so nothing follows an edge while only some of the tables are dead.
         let commit = Commit::begin();
         for table in self.records[component].tables.clone() {
             if !self.tables.flags(table).any(Flags::DEAD) {
                 self.shed_vacant(table);
                 self.set_capacity(table, 0);
-                // A tombstone has no signature, by which a checkpoint would find these later.
+                // Invalidate these now: a tombstone has no signature, so a checkpoint could not find them later.
                 self.tables.columns(table).for_each(|other| self.records[other].invalidate_in(table));
-                // SAFETY: it has just been emptied. An edge into it starts from a table that is buried too, or belongs to
-                // the bundle that goes with the record.
+                // SAFETY: the table has just lost its maybe columns and its capacity. An edge into it either starts
+                // from a table that dies here too, or belongs to the bundle that `release_record` frees.
                 unsafe { self.tables.bury(table) };
             }
         }
@@ -292,7 +303,7 @@ impl Store {
         let edge = Edge::unplanned(self.table_for(&signature));
         assert!(edge.to != table);
         while let Some(&entity) = self.tables.rows(table).last() {
-            // SAFETY: it is the entity's location, and the new table has only columns that it holds.
+            // SAFETY: the entity was read from the last row, and the new signature is a subset of the old.
             unsafe { self.shrink(entity, Location { table, row: Row::new(self.tables.len(table) - 1) }, edge) };
             self.doomed.drop_all();
         }
@@ -305,7 +316,8 @@ impl Store {
         if let Some(bundle) = self.records[component].solo {
             self.edges.release(bundle);
         }
-        // SAFETY: its tables have just been checked, and a run-time id is in no bundle but its own.
+        // SAFETY: the first assertion shows that its tables are dead. A run-time id is in no bundle but its own, which
+        // has just been freed.
         unsafe { self.records.release(component) };
     }
 }

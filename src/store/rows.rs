@@ -1,4 +1,7 @@
-//! Adds and removes a table's rows, and keeps all its columns at one capacity.
+//! Adds and removes a table's rows, and grows the table.
+//!
+//! All of a table's columns, its masks and its entity list always have the same capacity, so adding a row checks it
+//! once.
 
 #![allow(unsafe_code)]
 
@@ -12,10 +15,10 @@ use crate::column::{bytes::prefetch, large};
 use crate::entity::{Entities, Location};
 
 impl Store {
-    /// Adds a row, for the entity that `owner` records as being there.
+    /// Adds a row. `owner` must record the new location in an entity's slot, and return that entity.
     ///
     /// # Safety
-    /// The table is alive. The caller fills the row's ordinary cells before any user code runs.
+    /// The table must be alive. The caller must fill the row's ordinary cells before any user code runs.
     #[inline(always)]
     pub(super) unsafe fn push_row(
         &mut self,
@@ -23,7 +26,7 @@ impl Store {
         owner: impl FnOnce(&mut Entities, Location) -> Entity,
     ) -> (Entity, Location) {
         assert!(table.index() < self.tables.count());
-        // SAFETY: the table exists.
+        // SAFETY: the assertion shows that the table exists.
         let (&Table { capacity, .. }, len) = unsafe { self.tables.get(table) };
         if len == capacity {
             self.make_room(table, 1);
@@ -38,13 +41,14 @@ impl Store {
         (entity, at)
     }
 
-    /// Removes a row by moving the last entity into it. The caller has done the same to each column.
+    /// Swap-removes a row from the table's entity list, and shortens the table.
     ///
     /// # Safety
-    /// `at` is a row of this store, and `last` the last of its table.
+    /// `at` must be a row of this store, and `last` the last row of its table. The caller must have swap-removed the
+    /// row from every column.
     #[inline(always)]
     pub(super) unsafe fn close_row(&mut self, at: Location, last: Row) {
-        // SAFETY: the table exists.
+        // SAFETY: the caller guarantees that the table exists.
         unsafe { core::hint::assert_unchecked(at.table.index() < self.tables.list.len()) };
         self.tables.disturb(at.table);
         let (list, column) = (&self.tables.entities, entity_column(at.table));
@@ -62,13 +66,13 @@ impl Store {
         }
     }
 
-    /// Starts to fetch an entity's slot.
+    /// Prefetches an entity's slot.
     #[inline(always)]
     pub(crate) fn prefetch_slot(&self, entity: Entity) {
         prefetch(self.entities.slots.as_ptr().wrapping_add(entity.index() as usize));
     }
 
-    /// Starts to fetch an entity's ordinary cells, if it is alive.
+    /// Prefetches an entity's ordinary cells, if it is alive.
     #[inline(never)]
     pub(crate) fn prefetch_row(&self, entity: Entity) {
         let Some(Location { table, row }) = self.entities.locate_ordinary(entity) else { return };
@@ -80,8 +84,8 @@ impl Store {
         }
     }
 
-    /// Makes room for `additional` more rows: small tables grow by size classes, and large ones at least double. Vacant
-    /// maybe columns do not grow, but are shed.
+    /// Makes room for `additional` more rows. Small tables grow by size class, and large ones at least double. Vacant
+    /// maybe columns are removed instead of grown.
     #[cold]
     pub(super) fn make_room(&mut self, table: TableId, additional: usize) {
         let shape = self.tables.shape(table);
@@ -98,13 +102,13 @@ impl Store {
         let old = self.tables.shape(table);
         assert!(old.len <= capacity && capacity <= u32::MAX as usize);
         let columns = self.tables.columns(table);
-        // As a `Vec` does, while nothing has changed.
+        // Panic on overflow as a `Vec` does, before anything has changed.
         let widest = columns.clone().map(|component| self.records[component].values.cell_size()).max();
         let bytes = widest.unwrap_or(0).max(size_of::<Entity>()).checked_mul(capacity);
         let fits = bytes.is_some_and(|bytes| bytes <= isize::MAX as usize - 2 * large::ALIGN);
         assert!(fits, "a table is too large for the address space");
         let commit = Commit::begin();
-        // SAFETY: the table has a column of its own shape in each of those records, and an entity list.
+        // SAFETY: the table has an entity list, and a column in each of those records, all with the shape `old`.
         unsafe {
             columns.for_each(|component| self.records[component].resize(table, old, capacity));
             self.resize_masks(table, capacity);
@@ -130,7 +134,7 @@ impl Store {
         self.entities.make_room(count);
         self.make_room(TableId::EMPTY, count);
         self.entities.take_reserved();
-        // SAFETY: that table has no ordinary cells to fill.
+        // SAFETY: the empty table has no ordinary cells to fill.
         unsafe { self.adopt(TableId::EMPTY, self.tables.len(TableId::EMPTY) + count) };
     }
 }

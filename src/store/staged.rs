@@ -1,7 +1,7 @@
-//! Erased values that no row owns: on their way into one, or just out of one.
+//! `Staged`: a queue of type-erased values that are on their way into a row, or have just left one.
 //!
-//! Making a value runs user code, which may panic, so it cannot happen while a row is half filled. The values are made
-//! here first, and `erased` commits them. If they never reach a row, they are dropped with this.
+//! Making a value runs user code, which may panic, so it must not happen while a row is half filled. Values are made in
+//! this queue first, and `erased` then commits them. The queue owns them, and drops any that never reach a row.
 
 #![allow(unsafe_code)]
 
@@ -15,10 +15,11 @@ use core::{ops::Range, ptr::NonNull};
 #[derive(Clone, Copy)]
 pub(super) struct Value {
     pub(super) component: ComponentId,
-    /// What it is. A commit compares this with the record, since the id may be another store's, or have been reused.
+    /// The value's type. A commit compares it with the record's, since `component` may be from another store or have
+    /// been reused.
     pub(super) identity: Identity,
     pub(super) cell: NonNull<u8>,
-    /// When it was added and changed, if it has come out of a row and is to keep that.
+    /// The added and changed ticks, if the value came out of a row and is to keep them.
     pub(super) ticks: Option<[Tick; 2]>,
     drop: Option<DropFn>,
 }
@@ -27,7 +28,7 @@ pub(super) struct Value {
 #[derive(Default)]
 pub(crate) struct Staged {
     list: Vec<Value>,
-    /// How many at the front of the list have been given away. It is 0 if there are no others.
+    /// How many values at the front of `list` have been given away. Reset to 0 when the queue becomes empty.
     taken: usize,
     arena: Bump,
 }
@@ -53,7 +54,7 @@ impl Staged {
         &mut self.list[self.taken..]
     }
 
-    /// Gives up the first `count` values. Their memory stays until the next is staged.
+    /// Removes the first `count` values without dropping them. Their memory stays valid until another value is staged.
     #[inline(always)]
     pub(super) fn forget_front(&mut self, count: usize) {
         assert!(count <= self.len());
@@ -88,12 +89,15 @@ impl Staged {
     fn drop_first(&mut self) {
         let value = self.values()[0];
         self.forget_front(1);
-        // SAFETY: the cell holds a value of that type. It is off the list, so a panic cannot drop it again.
+        // SAFETY: `push` stored this function for the cell's type. The value is off the list, so a panic cannot drop it
+        // twice.
         value.drop.inspect(|drop| unsafe { drop(value.cell, 1) });
     }
 
+    /// Stages a value, which `make` writes into the cell that it is given.
+    ///
     /// # Safety
-    /// `make` writes one value of the descriptor's type, or panics and leaves none.
+    /// `make` must either write one value of the descriptor's type, or panic and leave none.
     #[inline(always)]
     pub(super) unsafe fn push(
         &mut self,
@@ -113,10 +117,11 @@ impl Staged {
         value
     }
 
-    /// Stages the bytes of a value.
+    /// Stages a bitwise copy of a value.
     ///
     /// # Safety
-    /// `value` holds one of the descriptor's type. Either that is bitwise, or its owner gives it up.
+    /// `value` must point at a value of the descriptor's type. Unless that type can be copied bitwise, the value's
+    /// owner must give it up.
     pub(super) unsafe fn push_bytes(
         &mut self,
         component: ComponentId,
@@ -129,11 +134,11 @@ impl Staged {
         }
     }
 
-    /// Stages a clone of a value, and maps the handles that are marked in it. Returns false if the type cannot be
-    /// cloned.
+    /// Stages a clone of a value, and applies `map` to the entity handles that are marked in the clone. Returns false
+    /// if the type cannot be cloned.
     ///
     /// # Safety
-    /// `value` holds one of the descriptor's type, which nobody is writing.
+    /// `value` must point at a value of the descriptor's type, which nobody is writing.
     #[inline(always)]
     pub(super) unsafe fn push_clone(
         &mut self,
@@ -145,8 +150,8 @@ impl Staged {
         if !descriptor.can_clone() {
             return false;
         }
-        // SAFETY: passed on from the caller, and both functions are for that type. The queue owns the clone by the time
-        // that it is mapped.
+        // SAFETY: the caller guarantees the value's type, and both functions come from that type's descriptor. The
+        // queue owns the clone before it is mapped, so a panic in the mapping still drops it.
         unsafe {
             let cell = self.push(component, descriptor, |cell| descriptor.clone_values(value, cell, 1)).cell;
             descriptor.map.inspect(|map_handles| map_handles(cell, map));

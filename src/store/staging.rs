@@ -1,4 +1,7 @@
-//! The ways in which a value gets into a `Staged` queue: from a typed caller, as a default, or as a clone.
+//! Puts values into a `Staged` queue: from a typed caller, as required defaults, or as clones.
+//!
+//! Each value is staged with the descriptor of its own type. No row is changed here, so the user code that makes the
+//! values may panic.
 
 #![allow(unsafe_code)]
 
@@ -25,7 +28,7 @@ impl Sink for Staging<'_> {
 }
 
 impl Store {
-    /// Lends `work` an empty queue, whose memory the store keeps between calls. What is left in it is dropped.
+    /// Lends `work` an empty queue, whose memory the store keeps between calls. Values left in the queue are dropped.
     #[inline]
     pub(crate) fn staging<R>(&mut self, work: impl FnOnce(&mut Store, &mut Staged) -> R) -> R {
         let mut staged = self.take_staged();
@@ -34,20 +37,20 @@ impl Store {
         result
     }
 
-    /// The first half of `staging`.
+    /// Takes the store's empty queue, for a caller that cannot use `staging`. Return it with `keep_staged`.
     #[inline]
     pub(crate) fn take_staged(&mut self) -> Staged {
         core::mem::take(&mut self.staged)
     }
 
-    /// The second half.
+    /// Drops the values left in a queue, and keeps its memory for reuse.
     #[inline]
     pub(crate) fn keep_staged(&mut self, mut staged: Staged) {
         staged.clear();
         self.staged = staged;
     }
 
-    /// The type of what is staged for a component. For a side of a relation, it is that of the links' values.
+    /// The type of the values that are staged for a component. For a side of a relation, that is the links' value type.
     #[inline]
     pub(crate) fn staged_type(&self, component: ComponentId) -> &Descriptor {
         match self.records[component].role {
@@ -56,15 +59,15 @@ impl Store {
         }
     }
 
-    /// Stages each value of a bundle, which the user calls `name`. Panics if it names a type twice.
+    /// Stages each value of a bundle. Panics if it names a type twice. `name` is used in that message.
     #[inline]
     pub(crate) fn stage_bundle<B: Unpacked>(&mut self, staged: &mut Staged, bundle: Parcel<'_, B>, name: &str) {
         self.bundle_id(PhantomData::<B>, name);
-        // SAFETY: this sink takes any type, and is whole after each value.
+        // SAFETY: `Staging` accepts any type, and leaves the queue valid after each value.
         unsafe { bundle.put(&mut Staging(staged, &self.records)) };
     }
 
-    /// Panics unless the component stores a `V`.
+    /// Stages one value. Panics unless the component stores a `V`.
     #[inline]
     pub(crate) fn stage<V: 'static>(&self, staged: &mut Staged, component: ComponentId, value: Parcel<'_, V>) {
         let descriptor = &self.records[component].descriptor;
@@ -73,12 +76,12 @@ impl Store {
         unsafe { staged.push(component, descriptor, |cell| cell.cast().copy_from_nonoverlapping(value.into_raw(), 1)) };
     }
 
-    /// Stages a copy of a byte component's value. Panics unless the component is one, of that size.
+    /// Stages a copy of `value`. Panics unless the component is a byte component of that size.
     #[inline]
     pub(crate) fn stage_bytes(&self, staged: &mut Staged, component: ComponentId, value: &[u8]) {
         let descriptor = &self.records[component].descriptor;
         assert!(descriptor.is_bytes() && descriptor.layout.size() == value.len());
-        // SAFETY: any bytes of that length are a value, and the type is bitwise.
+        // SAFETY: any bytes of that length are a valid value, and a byte component can be copied bitwise.
         unsafe { staged.push_bytes(component, descriptor, NonNull::from_ref(value).cast()) };
     }
 
@@ -90,8 +93,8 @@ impl Store {
         unsafe { staged.push(component, descriptor, |_| unit()) };
     }
 
-    /// Stages the defaults that the values at some positions require, unless they are staged from the first of those
-    /// on, or the entity has them.
+    /// Stages the defaults that the values at `positions` require. Skips a component that is already staged at or after
+    /// `positions.start`, or that the entity `of` has.
     #[inline]
     pub(crate) fn stage_required(&mut self, staged: &mut Staged, positions: Range<usize>, of: Option<Entity>) {
         for position in positions.clone() {
@@ -99,7 +102,7 @@ impl Store {
         }
     }
 
-    /// `stage_required` for one component, of a row that is staged from the position `first` on.
+    /// Like `stage_required`, for the requirements of the one component `by`. The row's values start at `first`.
     #[inline]
     pub(crate) fn stage_required_by(&mut self, staged: &mut Staged, by: ComponentId, first: usize, of: Option<Entity>) {
         if self.records[by].has_requirements {
@@ -112,8 +115,8 @@ impl Store {
         }
     }
 
-    /// `stage_required` for a row of clones that is staged from the position `first` on, which needs only the defaults
-    /// of the transient components that it was cloned without.
+    /// Like `stage_required`, for a row of clones that starts at `first`. Only transient requirements are staged, since
+    /// those were left out of the clone.
     #[inline]
     pub(crate) fn stage_required_transients(&mut self, staged: &mut Staged, first: usize, of: Option<Entity>) {
         for position in first..staged.len() {
@@ -129,7 +132,7 @@ impl Store {
         }
     }
 
-    /// Stages the default of each required component that the entity lacks, or of all if there is no entity yet.
+    /// Stages the default of each required component that the entity `of` lacks, or of all if there is no entity yet.
     #[inline]
     pub(crate) fn stage_defaults(
         &self,
@@ -145,9 +148,11 @@ impl Store {
         }
     }
 
-    /// Stages a clone of each of a living entity's values that is `wanted` and not transient, with its marked handles
-    /// mapped, and tells `linked` the sides on which it has links. It stops at a component that cannot be cloned, and
-    /// returns that. Otherwise it says whether it has left out a transient value.
+    /// Stages a clone of each of a living entity's values that is not transient and that `wanted` accepts, with `map`
+    /// applied to its marked handles. Calls `linked` for each relation and side on which the entity has links.
+    ///
+    /// Returns whether a transient value was left out. Stops at a component that cannot be cloned, and returns it as
+    /// the error.
     #[inline(always)]
     pub(crate) fn stage_clones(
         &self,
@@ -180,8 +185,8 @@ impl Store {
         Ok(left_out)
     }
 
-    /// Stages a clone of a value, or of a link's value, from outside the store, with its marked handles mapped. Returns
-    /// false if the type cannot be cloned, and panics if it is not the component's.
+    /// Stages a clone of a component or link value from outside the store, with `map` applied to its marked handles.
+    /// Returns false if the type cannot be cloned. Panics if it is not the component's type.
     #[cfg(feature = "serde")]
     pub(crate) fn stage_clone_of(
         &self,

@@ -1,8 +1,8 @@
-//! What a move does to one ordinary column: its value is carried to the new table or left behind, and the last row
-//! fills the hole.
+//! A *step* is what a move does to one ordinary column: it copies the row's value to the new table or leaves it behind,
+//! and fills the hole from the last row.
 //!
-//! A value that is left behind and needs dropping is swapped into the spare cell past the column's new end, or stays in
-//! the hole if nothing fills that, and waits there in `Store::doomed`.
+//! A value that is left behind and needs dropping is swapped with the last row's, so it ends up just past the table's
+//! new length. It waits there, in the drop queue, until the move is complete.
 
 #![allow(unsafe_code)]
 
@@ -14,22 +14,26 @@ use crate::column::columns::Head;
 use crate::entity::Location;
 use core::ptr;
 
-/// It is true until either of its two tables is relocated.
+/// One column's part of a move. It is valid until either of the two tables is relocated.
 #[derive(Clone, Copy)]
 pub(super) enum Step {
-    /// Copying bytes is all that there is to do, and `copy` is compiled for their number.
+    /// Only bytes have to be copied. `copy` is compiled for the value's size.
     Plain { copy: Copier, from: Head, to: Head },
-    /// The column has ticks, a value to drop, or a rare size.
+    /// The column has ticks, a value to drop, or an unusual size, so the move goes through its record.
     Careful(ComponentId),
 }
 
-/// Takes the two columns, and the rows of the hole, of the last row and of the new one.
+/// The arguments are the old and the new column, the hole's row, the old table's last row, and the new row.
 type Copier = unsafe fn(from: Head, to: Head, hole: usize, last: usize, new: usize);
 
+/// Copies the hole's value to the new row if `CARRY`, and then the last row's value into the hole.
+///
 /// # Safety
-/// The columns' values must have `N` bytes, and the rows must be within them. Without `CARRY`, `to` is not used.
+/// The columns' values must have `N` bytes, and the rows must be within the columns. Without `CARRY`, `to` and `new`
+/// are not used.
 unsafe fn copy<const N: usize, const CARRY: bool>(from: Head, to: Head, hole: usize, last: usize, new: usize) {
-    // SAFETY: the cells exist, and the two columns differ. The copies are untyped, and the second may be onto itself.
+    // SAFETY: the caller guarantees the cells, and the two columns differ. The copies are untyped. The second allows
+    // overlap, since the hole may be the last row.
     unsafe {
         let hole = from.0.add(hole * N);
         if CARRY {
@@ -54,7 +58,7 @@ fn copier<const CARRY: bool>(size: usize) -> Option<Copier> {
 }
 
 impl Step {
-    /// The step for an ordinary component of the table `from`, unless there is nothing to do.
+    /// The step for an ordinary component of the table `from`, or `None` if there is nothing to do.
     #[inline]
     pub(super) fn new(component: ComponentId, record: &Record, from: TableId, to: TableId) -> Option<Step> {
         let (descriptor, to) = (&record.descriptor, record.head_by_id(to));
@@ -67,23 +71,23 @@ impl Step {
         Some(copy.map_or(Step::Careful(component), |copy| Step::Plain { copy, from, to: to.unwrap_or(from) }))
     }
 
-    /// The addresses that it holds.
+    /// The column addresses of a `Plain` step.
     pub(super) fn heads(&self) -> Option<[Head; 2]> {
         if let Step::Plain { from, to, .. } = *self { Some([from, to]) } else { None }
     }
 }
 
 impl Record {
-    /// Takes a `Careful` step.
+    /// Runs a `General` step.
     ///
     /// # Safety
-    /// `at` and `last_row` must be rows of a table that has this ordinary component. If `new` is in a table that has it
-    /// too, that must be another table, and the row vacant. The caller drops the doomed values.
+    /// `at` and `last_row` must be rows of a table that has this ordinary component. If the table of `new` has it too,
+    /// that must be a different table, and the row must be uninitialised. The caller must run the queued drops.
     #[inline(never)]
     pub(super) unsafe fn move_carefully(&mut self, at: Location, last_row: Row, new: Location, doomed: &mut Doomed) {
         let size = self.descriptor.layout.size();
-        // SAFETY: passed on from the caller. A doomed value's cell is past the table's end once the move is complete,
-        // and the caller drops it before a cell of that column is written or moved again.
+        // SAFETY: the caller guarantees the rows. A queued value's cell is past the table's end once the move is
+        // complete, and the caller drops the value before that column is written or moved again.
         unsafe {
             let (from, carried) = (self.column_in(at.table), self.column(new.table));
             let hole = self.values.erased_cell(from, at.row);

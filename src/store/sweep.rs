@@ -1,8 +1,8 @@
-//! Renumbers the tables to be rid of dead or empty ones.
+//! A *sweep* drops the dead or empty tables, renumbers the rest, and starts a new epoch. See `design/moves.md`.
 //!
-//! The tables that stay keep their order. But one that is made again comes last, so *when* empty tables go is visible in
-//! the order of iteration. That rule therefore reads only what a snapshot and a save hold: the tables of ordinary
-//! entities, their lengths, and the number of entities.
+//! The remaining tables keep their order. A swept table that is made again comes last, though, so the *timing* of a
+//! sweep is visible in the order of iteration. The rule for sweeping must therefore read only what snapshots and saves
+//! hold: the tables of ordinary entities, their lengths, and the number of entities.
 
 #![allow(unsafe_code)]
 
@@ -16,16 +16,18 @@ use crate::entity::Location;
 use alloc::vec::Vec;
 use bitvec::bitvec;
 
-/// Fewer tombstones than this are not worth the caches that a sweep resets.
+/// A sweep resets every cache, which is not worth it for this many tombstones or fewer.
 const MIN_TOMBSTONES: usize = 64;
-/// Nor are empty tables that weigh less than this.
+/// Likewise, the total weight that the empty tables must exceed.
 const MIN_EMPTY_WEIGHT: usize = 4096;
-/// A sweep rewrites the location of every entity, so that many of them raise the bar by one.
+/// A sweep rewrites entities' locations, so the threshold weight rises by 1 for each this many entities.
 const ENTITIES_PER_WEIGHT: usize = 16;
 
 impl Store {
-    /// Finds or makes the table of a signature, for a row that is in `from` or a new one. Before it makes one, it sweeps
-    /// if the empty tables far outweigh the rest, so it also returns the id that `from` has by then.
+    /// Finds or makes the table with `signature`, for a row that is in `from` (`EMPTY` for a new row).
+    ///
+    /// Before making a table, this sweeps if the empty tables far outweigh the rest. That renumbers the tables, so it
+    /// returns the current id of `from` as well as the destination.
     #[inline]
     pub(super) fn destination(&mut self, mut from: TableId, signature: &[ComponentId]) -> (TableId, TableId) {
         if let Some(to) = self.tables.find(signature) {
@@ -39,8 +41,11 @@ impl Store {
         (from, self.table_for(signature))
     }
 
-    /// `destination`, for `count` sets of new rows at once. `describe` lists the ordinary components of each, in any
-    /// order. A sweep can only come before the first table is made, since it would drop that again.
+    /// Finds or makes `count` destinations at once, and lists them in `tables`. `describe` adds the ordinary components
+    /// of the `n`th, in any order.
+    ///
+    /// This sweeps only before making its first table, since a later sweep would drop the new tables, which are still
+    /// empty.
     pub(super) fn destinations(
         &mut self,
         count: usize,
@@ -74,22 +79,22 @@ impl Store {
         self.renumber(true, |store, table| store.tables.len(table) > 0);
     }
 
-    /// Sweeps the tombstones away once they are the majority.
+    /// Drops the tombstones, if they outnumber both the living tables and `MIN_TOMBSTONES`.
     pub(super) fn sweep_tombstones_if_due(&mut self) {
         if self.tables.count() - self.tables.living() > self.tables.living().max(MIN_TOMBSTONES) {
             self.renumber(false, |_, _| true);
         }
     }
 
-    /// Drops the dead tables and those that `keep` rejects, and starts a new epoch. With `shed`, the others lose their
-    /// vacant columns. Aborts if a table that goes has rows.
+    /// Drops the dead tables, and starts a new epoch. With `drop_empty`, also drops empty tables and vacant columns.
     fn renumber(&mut self, shed: bool, keep: impl Fn(&Store, TableId) -> bool) {
         let new_ids = self.close_ranks(keep);
-        // SAFETY: those are such ids.
+        // SAFETY: the ids come straight from `compacted_ids`.
         unsafe { self.give_ids(&new_ids, shed) };
     }
 
-    /// The id that each table has once the dead ones, and those that `keep` rejects, have gone.
+    /// The new id of each table if the dead ones, and those that `keep` rejects, are dropped. The two built-in tables
+    /// always stay.
     pub(super) fn close_ranks(&self, keep: impl Fn(&Store, TableId) -> bool) -> Vec<Option<TableId>> {
         let mut next = (0..).map(TableId::new);
         let stays =
@@ -97,18 +102,20 @@ impl Store {
         self.tables.ids().map(|table| if stays(table) { next.next() } else { None }).collect()
     }
 
-    /// `renumber`, to given ids.
+    /// Gives the tables new ids, drops those that have none, and starts a new epoch. With `drop_vacant`, the remaining
+    /// tables lose their vacant columns. Aborts if a dropped table has rows.
     ///
     /// # Safety
-    /// They must be those of `close_ranks`, in any order that leaves the two first tables where they are.
+    /// `new_ids` must come from `compacted_ids`. The ids may be permuted, except for those of the two built-in tables.
     pub(super) unsafe fn give_ids(&mut self, new_ids: &[Option<TableId>], shed: bool) {
         let commit = Commit::begin();
-        // Only the records that have columns, so that a sweep does not pay for every id that is defined.
+        // Visit only the records that have columns, so that a sweep does not pay for every id that is defined.
         let mut owners = core::mem::take(&mut self.tables.buried);
         owners.extend(self.tables.ids().flat_map(|table| self.tables.columns(table)));
         let mut done = bitvec![0; self.records.all.len()];
         owners.retain(|component| !done.replace(component.index(), true));
-        // These lists are made anew below. Keeping them sorted meanwhile would take quadratic time.
+        // `Record::renumber` rebuilds these lists. Keeping them sorted while columns are removed would take quadratic
+        // time.
         owners.iter().for_each(|&component| self.records[component].sorted.clear());
 
         for (old, &new) in self.tables.ids().zip(new_ids) {
@@ -126,7 +133,8 @@ impl Store {
             }
         }
         let kept = new_ids.iter().map(Option::is_some);
-        // SAFETY: the tables that go have capacity 0, the entities of the others have followed them, and the epoch ends.
+        // SAFETY: the loop above gave the dropped tables capacity 0 and updated the other tables' entities. A new epoch
+        // starts below.
         unsafe {
             owners.into_iter().for_each(|component| self.records[component].renumber(new_ids));
             self.tables.entities.retain(kept.clone());
@@ -141,7 +149,7 @@ impl Store {
         sort_along(&mut Vec::from_iter(new_ids.iter().flatten()), |a, b| {
             list.swap(a, b);
             lens.swap(a, b);
-            // SAFETY: the two tables have just traded ids.
+            // SAFETY: the two tables have just swapped ids.
             unsafe { entities.trade(ColumnId::new(a), ColumnId::new(b)) };
             if !versions.is_empty() {
                 versions.swap(a, b);

@@ -1,8 +1,8 @@
 //! Tables: sets of entities that have the same ordinary components. A table holds no component data.
 //!
-//! Ids are append-only until the next renumbering. A dead table is a tombstone with no signature and capacity 0.
-//! Lengths are an array of their own, and entity lists are columns with the ids of their tables, so that a query over
-//! many small tables reads dense streams.
+//! Table ids are append-only until the next renumbering. A dead table stays as a *tombstone*, with no signature and
+//! capacity 0. The lengths are in an array of their own, and the entity lists are columns whose ids equal the table
+//! ids, so that a query over many small tables reads dense arrays.
 
 #![allow(unsafe_code)]
 
@@ -18,17 +18,17 @@ use alloc::{boxed::Box, vec::Vec};
 use core::{alloc::Layout, hash::BuildHasher, ops::BitOr, ops::Range, ptr::NonNull};
 use hashbrown::HashTable;
 
-/// The log is forgotten once it has so many entries more than there are tables.
+/// The log is cleared once it has this many more entries than there are tables.
 const MIN_LOG: usize = 256;
-/// So many relocations are remembered.
+/// How many of the latest relocations are remembered.
 const RECENT: usize = 64;
 
-/// What a table's columns mean for its rows, so that the common case takes one test.
+/// A summary of a table's columns and state, so that the common case takes one test.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Flags(u8);
 
 impl Flags {
-    /// It has a maybe column.
+    /// The table has a maybe column.
     pub(crate) const MAYBE: Flags = Flags(1);
     /// One of its ordinary components has hooks.
     pub(crate) const HOOKED: Flags = Flags(2);
@@ -38,7 +38,7 @@ impl Flags {
     pub(crate) const DISABLED: Flags = Flags(8);
     /// It is a tombstone.
     pub(crate) const DEAD: Flags = Flags(16);
-    /// It is as `compact` left it: each of its columns is full, and in the one packed chunk of its slab.
+    /// It is unchanged since `compact`: each column is full, and lies in the one packed chunk of its slab.
     pub(crate) const PACKED: Flags = Flags(32);
     /// One of its ordinary components is watched: see `journal`.
     pub(crate) const WATCHED: Flags = Flags(64);
@@ -70,10 +70,11 @@ pub(crate) struct Table {
     pub(super) signature: Box<[ComponentId]>,
     /// Its maybe columns.
     pub(super) groups: Box<[Group]>,
-    /// What `Tables::relocations` became when this table's columns were last relocated.
+    /// The value of `Tables::relocations` just after this table was last relocated.
     pub(super) relocated_at: u64,
     pub(super) capacity: u32,
-    /// What it costs to keep: 1, and 1 for each ordinary component. 0 unless it is alive and for ordinary entities.
+    /// The cost of keeping the table, for the sweep rule: 1, plus 1 for each ordinary component. It is 0 for dead
+    /// tables and for those of type entities.
     weight: u16,
     pub(crate) flags: Flags,
 }
@@ -82,23 +83,24 @@ pub(crate) struct Tables {
     pub(crate) list: Vec<Table>,
     pub(crate) lens: Vec<u32>,
     pub(crate) entities: Columns,
-    /// Those of the first tables. Empty until the first checkpoint.
+    /// The versions of the first tables' rows. Empty until the first checkpoint.
     pub(super) versions: Vec<RowsVersion>,
     /// The living tables.
     by_signature: HashTable<TableId>,
-    /// The signatures that the dead tables had, end to end: whose records may still list one.
+    /// The concatenated signatures of the dead tables. These components' records may still list a dead table.
     pub(super) buried: Vec<ComponentId>,
-    /// How many tables are packed. Within an epoch it only falls, so while it is the same, so are those tables.
+    /// How many tables are packed. Within an epoch it only falls, so an unchanged count means the same packed tables.
     pub(crate) packed: usize,
-    /// The weight of all tables, and of those that have rows.
+    /// The total weight of all tables. `occupied` is that of the tables that have rows.
     weight: usize,
     occupied: usize,
-    /// The latest maybe columns that were added, shed or given another id, and how many came before those.
+    /// The latest maybe columns that were added, removed or given another id. `forgotten` counts the earlier entries.
     log: Vec<(ComponentId, TableId)>,
     forgotten: u64,
-    /// Rises with each new table, and each entry of the log.
+    /// Incremented for each new table, and each entry of the log.
     version: u64,
-    /// How often a table's columns were made, moved or renamed, and the latest such tables, as a ring.
+    /// How many times a table has been *relocated*: its columns were made, moved in memory or given other ids.
+    /// `relocated` is a ring buffer of the latest such tables.
     relocations: u64,
     relocated: [TableId; RECENT],
 }
@@ -138,7 +140,7 @@ impl Tables {
         (0..self.count()).map(TableId::new)
     }
 
-    /// Whether a table is alive, and for ordinary entities.
+    /// Whether a table is alive, and holds ordinary entities rather than type entities.
     #[inline]
     pub(crate) fn is_ordinary(&self, table: TableId) -> bool {
         !self.flags(table).any(Flags::DEAD | Flags::TYPES)
@@ -153,7 +155,7 @@ impl Tables {
     /// A table and its length.
     ///
     /// # Safety
-    /// The table exists.
+    /// The table must exist.
     #[inline(always)]
     pub(crate) unsafe fn get(&self, table: TableId) -> (&Table, u32) {
         debug_assert!(table.index() < self.count());
@@ -181,19 +183,20 @@ impl Tables {
         &self.list[table.index()].groups
     }
 
-    /// Every component that has a column in the table. The order of the maybe ones must not become visible.
+    /// Every component that has a column in the table. The order of the maybe components depends on history, so it must
+    /// not become visible to users.
     pub(crate) fn columns(&self, table: TableId) -> impl Iterator<Item = ComponentId> + Clone {
         let maybes = self.groups(table).iter().flat_map(|group| group.members(group.used));
         self.signature(table).iter().copied().chain(maybes)
     }
 
-    /// Those of them that a row holds.
+    /// The components that one row holds.
     #[inline]
     pub(crate) fn components(&self, at: Location) -> impl Iterator<Item = ComponentId> + Clone {
         self.signature(at.table).iter().copied().chain(HeldBy::new(self.groups(at.table), at.row, false))
     }
 
-    /// Those of them that any of some rows holds.
+    /// The components that at least one of `rows` holds.
     #[inline]
     pub(crate) fn components_among(
         &self,
@@ -204,13 +207,13 @@ impl Tables {
         self.signature(table).iter().copied().chain(maybes)
     }
 
-    /// Whether a row holds anything that has hooks, or has sources that go with it.
+    /// Whether a row holds a component for which `Record::has_despawn_work` is true.
     ///
     /// # Safety
-    /// `at` is a row of these tables.
+    /// `at` must be a row of these tables.
     #[inline(always)]
     pub(super) unsafe fn is_entangled(&self, at: Location) -> bool {
-        // SAFETY: the table exists, and has a mask for each row.
+        // SAFETY: the caller guarantees the row, and each group has a mask for every row.
         unsafe {
             let table = self.get(at.table).0;
             let holds_any = |group: &Group| group.masks.get_unchecked(at.row.index()) & group.entangling != 0;
@@ -219,12 +222,12 @@ impl Tables {
     }
 
     /// # Safety
-    /// The table exists, and so many of its rows have all their values, or are about to.
+    /// The table must exist. Its first `len` rows must have all their values before any user code runs.
     #[inline(always)]
     pub(super) unsafe fn set_len(&mut self, table: TableId, len: u32) {
         debug_assert!(len <= self.list[table.index()].capacity);
         debug_assert!(len >= self.lens[table.index()] || !self.flags(table).any(Flags::INTACT));
-        // SAFETY: there is a length for each table.
+        // SAFETY: the caller guarantees that the table exists, and there is a length for each table.
         let old = core::mem::replace(unsafe { self.lens.get_unchecked_mut(table.index()) }, len);
         if old == 0 || len == 0 {
             core::hint::cold_path();
@@ -233,12 +236,12 @@ impl Tables {
         }
     }
 
-    /// The weight of all tables, and of those that have rows.
+    /// The total weight of all tables, and of those that have rows.
     pub(super) fn weights(&self) -> (usize, usize) {
         (self.weight, self.occupied)
     }
 
-    /// What `weights` should say.
+    /// Computes `weights` from scratch.
     pub(super) fn count_weights(&self) -> (usize, usize) {
         let each = self.list.iter().zip(&self.lens).map(|(table, &len)| (usize::from(table.weight), len > 0));
         each.fold((0, 0), |(all, occupied), (weight, has_rows)| {
@@ -246,7 +249,7 @@ impl Tables {
         })
     }
 
-    /// While this and the epoch stay the same, so do the tables and the ids of their columns.
+    /// Within an epoch, an unchanged version means that the set of tables and their column ids are unchanged.
     #[inline(always)]
     pub(crate) fn version(&self) -> u64 {
         self.version
@@ -257,7 +260,8 @@ impl Tables {
         self.forgotten + self.log.len() as u64
     }
 
-    /// The maybe columns that have changed since `logged` said `then`, in this epoch, unless that is forgotten.
+    /// The log entries added since `logged` returned `then`, which must have been in this epoch. `None` if some have
+    /// been cleared.
     pub(crate) fn logged_since(&self, then: u64) -> Option<&[(ComponentId, TableId)]> {
         self.log.get(then.checked_sub(self.forgotten)? as usize..)
     }
@@ -272,24 +276,25 @@ impl Tables {
         self.note_relocation(table);
     }
 
-    /// While this and the epoch stay the same, so do the version and the address of every column.
+    /// Within an epoch, an unchanged count means that `version` and the address of every column are unchanged.
     #[inline(always)]
     pub(crate) fn relocations(&self) -> u64 {
         self.relocations
     }
 
-    /// The tables that have been relocated since `relocations` said `then`, in this epoch, unless that is forgotten.
+    /// The tables relocated since `relocations` returned `then`, which must have been in this epoch. `None` if there
+    /// have been more than `RECENT`.
     pub(crate) fn relocated_since(&self, then: u64) -> Option<impl Iterator<Item = TableId>> {
         let table = |nth: u64| self.relocated[(nth % RECENT as u64) as usize];
         (self.relocations - then <= RECENT as u64).then(|| (then..self.relocations).map(table))
     }
 
-    /// What `relocations` became when the table was last relocated.
+    /// The value of `relocations` just after the table was last relocated.
     pub(crate) fn relocated_at(&self, table: TableId) -> u64 {
         self.list[table.index()].relocated_at
     }
 
-    /// Outdates every copy of the addresses of a table's columns. Required whenever they change within an epoch.
+    /// Invalidates every cached address of the table's columns. Must be called whenever those change within an epoch.
     pub(super) fn note_relocation(&mut self, table: TableId) {
         self.relocated[(self.relocations % RECENT as u64) as usize] = table;
         self.relocations += 1;
@@ -310,7 +315,7 @@ impl Tables {
 
     #[inline]
     pub(crate) fn find(&self, signature: &[ComponentId]) -> Option<TableId> {
-        // Signatures are short, so a loop compares them sooner than a call.
+        // Signatures are short, so a loop compares them faster than a call to `memcmp`.
         let is_same = |&table: &TableId| self.signature(table).iter().eq(signature);
         self.by_signature.find(hash_signature(signature), is_same).copied()
     }
@@ -320,7 +325,7 @@ impl Tables {
         self.by_signature.insert_unique(hash(&table), table, hash);
     }
 
-    /// Starts afresh, after the tables have changed their ids.
+    /// Rebuilds the weights and the signature map, and clears the log, after the tables have been renumbered.
     pub(super) fn relist(&mut self) {
         (self.weight, self.occupied) = self.count_weights();
         self.log = Vec::new();
@@ -331,7 +336,8 @@ impl Tables {
     /// Turns a table into a tombstone.
     ///
     /// # Safety
-    /// The table has capacity 0 and no maybe column, and the caller frees a bundle of each edge that leads into it.
+    /// The table must have capacity 0 and no maybe column. Each edge into it must start from a dead table, or belong to
+    /// a bundle that the caller frees.
     pub(super) unsafe fn bury(&mut self, table: TableId) {
         let signature = core::mem::take(&mut self.list[table.index()].signature);
         if let Ok(entry) = self.by_signature.find_entry(hash_signature(&signature), |&found| found == table) {
@@ -342,7 +348,7 @@ impl Tables {
         self.buried.extend(signature);
     }
 
-    /// Must be called before a table loses a row, or its capacity changes: it is then neither packed nor intact.
+    /// Clears `PACKED` and `INTACT`. Must be called whenever a table loses a row or changes its capacity.
     #[inline(always)]
     pub(super) fn disturb(&mut self, table: TableId) {
         let flags = &mut self.list[table.index()].flags;
@@ -362,7 +368,7 @@ impl Tables {
     }
 }
 
-/// The ids are first folded into one number, which is quicker than hashing each.
+/// Folds the ids into one number and hashes that, which is faster than hashing each id.
 #[inline]
 fn hash_signature(signature: &[ComponentId]) -> u64 {
     let fold =
@@ -377,7 +383,7 @@ pub(crate) fn entity_column(table: TableId) -> ColumnId {
 }
 
 impl Store {
-    /// Finds or makes the table of a sorted list of ordinary components.
+    /// Finds or makes the table for a sorted list of ordinary components. Unlike `destination`, this never sweeps.
     #[inline]
     pub(super) fn table_for(&mut self, signature: &[ComponentId]) -> TableId {
         self.tables.find(signature).unwrap_or_else(|| self.add_table(signature))
@@ -393,7 +399,7 @@ impl Store {
         signature.iter().for_each(|&component| _ = unsafe { self.records[component].add_column(table) });
         let flags = self.flags_for(signature);
         let weight = if flags.any(Flags::TYPES) { 0 } else { u16::try_from(signature.len() + 1).unwrap_or(u16::MAX) };
-        // Doubling would leave much of a world of small tables unused.
+        // Grow by a quarter: in a world of many small tables, doubling this list would waste much of its memory.
         if self.tables.list.capacity() == table.index() {
             self.tables.list.reserve_exact(4 + table.index() / 4);
         }

@@ -1,6 +1,6 @@
-//! Drops a store: every value once, even if some of them panic, and then the memory of the columns.
+//! Drops a store: first every value, exactly once even if a `Drop` panics, and then the columns' memory.
 //!
-//! The values in pools go afterwards, with their pools.
+//! Pooled values are dropped afterwards, by their pools.
 
 #![allow(unsafe_code)]
 
@@ -11,7 +11,7 @@ use crate::column::slab::SMALL_ROWS;
 
 impl Drop for Store {
     fn drop(&mut self) {
-        /// Frees the columns, even if a value's `Drop` panics.
+        /// Frees the large columns, even if a value's `Drop` panics. Small columns are freed with their slabs.
         struct Free<'s>(&'s mut Store);
         impl Drop for Free<'_> {
             fn drop(&mut self) {
@@ -27,7 +27,8 @@ impl Drop for Store {
         for record in self.records.all.iter().filter(|record| record.pool.is_none()) {
             let Some(drop) = record.descriptor.drop else { continue };
             for (column, table) in record.columns() {
-                // SAFETY: a run holds values, which nothing uses again. They are dropped before their memory goes.
+                // SAFETY: a run holds values that nothing uses again. `drop_all` runs below, before `Free` releases
+                // their memory.
                 record.for_each_run(column, self.tables.len(table), |first, count| unsafe {
                     self.doomed.push(record.cell(column, Row::new(first)), count, drop);
                 });

@@ -1,13 +1,14 @@
-//! Keeps the [versions](crate::base::version) of a store's tables, columns and links. See `design/snapshots.md`.
+//! Keeps the [versions](crate::base::version) of a store's tables, columns and links, by which a checkpoint tells what
+//! has changed. See `design/snapshots.md`.
 //!
-//! A store has none until its first checkpoint. From then on, whatever changes a part must invalidate its version:
+//! A store has no versions until its first checkpoint. From then on, whatever changes a part must invalidate its
+//! version:
 //!
-//! - A table's rows: a row that leaves clears `Flags::INTACT`, and one that comes changes the length. Either
-//!   invalidates all the table's columns when versions are next renewed. A table that is buried invalidates them at
-//!   once.
-//! - A column, where its table's rows stay: `Record::invalidate`. A write that gives its row a new changed tick need
-//!   not, and `bypass` leaves a note in the column's `History` instead.
-//! - A relation's lists or its links' values: the version in its `Topology`.
+//! - A table's rows: removing a row clears `Flags::INTACT`, and adding one changes the length. Either invalidates all
+//!   the table's columns at the next `renew_versions`. A table that dies invalidates them at once.
+//! - A column whose table keeps its rows: call `Record::invalidate`. A write that sets the row's changed tick need not,
+//!   and `bypass` sets a flag in the column's `History` instead.
+//! - A relation's lists or its links' values: invalidate the version in its `Topology`.
 
 use super::Store;
 use super::record::Record;
@@ -16,7 +17,7 @@ use super::tables::{Flags, Tables};
 use crate::base::ids::{BundleId, ColumnId, TableId};
 use crate::base::version::{Version, VersionCell};
 
-/// The version of a table's rows, and how many they were.
+/// The version of a table's rows, and the table's length at that version.
 #[derive(Default)]
 pub(super) struct RowsVersion {
     version: VersionCell,
@@ -30,7 +31,7 @@ impl Tables {
         self.versions.get(table.index()).map_or(Version::NONE, |rows| rows.version.get())
     }
 
-    /// Says that a table's rows are those of a version, or of none.
+    /// Records that the table's current rows have this version, which may be `NONE`.
     #[inline]
     pub(super) fn set_rows_version(&mut self, table: TableId, version: Version) {
         if let Some(rows) = self.versions.get_mut(table.index()) {
@@ -42,7 +43,7 @@ impl Tables {
 }
 
 impl Record {
-    /// A column that is newer than the last checkpoint has no cell, and so no version.
+    /// The column's version cell. A column that is newer than the last checkpoint has none.
     #[inline(always)]
     fn version_cell(&self, column: ColumnId) -> Option<&VersionCell> {
         self.versions.get(column.index())
@@ -60,7 +61,7 @@ impl Record {
         }
     }
 
-    /// A column may be written.
+    /// Invalidates a column's version, because the column may be written.
     #[inline(always)]
     pub(super) fn invalidate(&self, column: ColumnId) {
         if let Some(cell) = self.version_cell(column) {
@@ -69,13 +70,14 @@ impl Record {
         }
     }
 
-    /// `invalidate`, for the column in a table, if there is one.
+    /// Invalidates the version of the table's column, if it has one.
     #[inline(never)]
     pub(crate) fn invalidate_in(&self, table: TableId) {
         self.column(table).inspect(|&column| self.invalidate(column));
     }
 
-    /// `invalidate_in`, for an insert. Where that can only overwrite a tracked value, the tick says all.
+    /// Like `invalidate_in`, for an insert. Skips an ordinary tracked component: the insert can only overwrite a value,
+    /// and the changed tick records that.
     #[inline]
     pub(super) fn invalidate_for_insert(&self, table: TableId) {
         if self.versioned && (self.descriptor.storage.maybe || !self.descriptor.storage.tracked) {
@@ -83,7 +85,7 @@ impl Record {
         }
     }
 
-    /// Gives each column a cell, and a tracked one a history, if the record is versioned.
+    /// If the record is versioned, gives each column a version cell, and each tracked column a history.
     pub(super) fn cover_columns(&mut self) {
         if self.versioned && self.versions.len() < self.tables.len() {
             self.versions.resize_with(self.tables.len(), VersionCell::default);
@@ -99,7 +101,7 @@ impl Store {
         !self.tables.versions.is_empty()
     }
 
-    /// For an insert that leaves its row where it is.
+    /// Invalidates the columns of a bundle, for an insert that does not move its row.
     #[cold]
     #[inline(never)]
     pub(super) fn invalidate_bundle(&self, bundle: BundleId, table: TableId) {
@@ -109,14 +111,14 @@ impl Store {
             .for_each(|&component| self.records[component].invalidate_for_insert(table));
     }
 
-    /// The same, for the first `count` staged values.
+    /// Like `invalidate_bundle`, for the first `count` staged values.
     #[cold]
     #[inline(never)]
     pub(super) fn invalidate_staged(&self, staged: &Staged, count: usize, table: TableId) {
         staged.values()[..count].iter().for_each(|value| self.records[value.component].invalidate_for_insert(table));
     }
 
-    /// Gives each table and each record, but for transient ones, the cells for its versions.
+    /// Gives version cells to every table, and to every record that is not transient.
     pub(super) fn cover_with_versions(&mut self) {
         self.tables.versions.resize_with(self.tables.count(), RowsVersion::default);
         for record in self.records.all.iter_mut().filter(|record| !record.descriptor.transient) {
@@ -127,7 +129,7 @@ impl Store {
         }
     }
 
-    /// Gives a new version to each part that has none.
+    /// Gives a new version to each part whose version has been invalidated, or that never had one.
     pub(super) fn renew_versions(&mut self) {
         self.cover_with_versions();
         let Store { tables, records, relations, clock, .. } = self;

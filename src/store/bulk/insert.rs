@@ -1,7 +1,7 @@
-//! Gives each row of a table a bundle of its own, from a list that was made beforehand.
+//! Inserts a bundle on every row of a table, from a list with one bundle for each row.
 //!
-//! The list is written a component at a time. A value that is overwritten takes the place of the new one in the list,
-//! and is dropped there.
+//! The caller makes the list beforehand, so no user code runs during the change. The list is written one component at a
+//! time. An overwritten value is swapped into the list in place of the new one, and dropped there afterwards.
 
 #![allow(unsafe_code)]
 
@@ -14,16 +14,17 @@ use alloc::vec::Vec;
 use core::ptr::{self, NonNull};
 use core::{marker::PhantomData, mem, ops::Range};
 
-/// Is given the values of the first of a list of `B`s, and with each takes the same field of all the others.
+/// Writes a list of `B`s column by column. It is given a pointer to each field of the first `B`, and finds the same
+/// field of the others by stepping through the list.
 struct Spread<'s, B> {
     store: &'s mut Store,
     bundle: BundleId,
-    /// How many of its components have been written.
+    /// How many of the bundle's components have been written.
     position: usize,
     /// The table that the rows were in before.
     from: TableId,
     to: TableId,
-    /// One for each `B`.
+    /// The rows of `to` to write, one for each `B`.
     rows: Range<usize>,
     list: PhantomData<B>,
 }
@@ -40,9 +41,9 @@ impl<B> Sink for Spread<'_, B> {
         }
         record.invalidate_for_insert(self.to);
         let existed = !T::MAYBE && record.column(self.from).is_some();
-        // SAFETY: `T` is the bundle's next type, and `first` points into the list, where that field recurs with each
-        // `B`. The rows are in `to`, which has the column if it is ordinary, and there they hold values exactly if they
-        // `existed`. The list's memory is not used again before the doomed values are dropped.
+        // SAFETY: `T` is the bundle's next type, and `first` points into the list, where that field recurs every
+        // `size_of::<B>()` bytes. If `T` is ordinary, `to` has its column, and the rows hold values in it exactly if
+        // `existed`. `insert_on_table` runs the queued drops before the list's memory is reused.
         unsafe {
             let (column, drop) = (tables.maybe_column(self.to, component, record), record.descriptor.drop);
             let mut write = |row: usize, cell: NonNull<T>, occupied: bool| {
@@ -76,17 +77,16 @@ impl<B> Sink for Spread<'_, B> {
 }
 
 impl Store {
-    /// Whether all that a bundle requires is in a table's signature, so that no row of it needs a default.
+    /// Whether the table's signature has every component that the bundle requires, so that no row needs a default.
     pub(crate) fn meets_requirements(&self, table: TableId, bundle: BundleId) -> bool {
         let signature = self.tables.signature(table);
         self.bundle(bundle).required.iter().all(|(component, _)| signature.binary_search(component).is_ok())
     }
 
-    /// Inserts one of `values` on each row of a table, in order, and leaves the list empty. `name` is what the user
-    /// calls the bundle.
+    /// Inserts `values[i]` on row `i` of a table, and leaves `values` empty. `name` is the bundle's name, for messages.
     ///
-    /// Panics unless it is a table of ordinary entities with a row for each value, and at least one, that meets the
-    /// bundle's requirements. The table may have further rows only if they need not move.
+    /// Panics unless the table holds ordinary entities, meets the bundle's requirements, and has a row for each of at
+    /// least one value. It may have more rows than values only if the insert does not move them.
     pub(crate) fn insert_on_table<B: Unpacked>(&mut self, table: TableId, values: &mut Vec<B>, name: &'static str) {
         let (bundle, len) = (self.bundle_id(PhantomData::<B>, name), values.len());
         assert!(self.tables.is_ordinary(table) && (1..=self.tables.len(table)).contains(&len));
@@ -97,8 +97,8 @@ impl Store {
         let start = transfer.map_or(0, |transfer| transfer.start.index());
         self.clock.advance(1);
         let commit = Commit::begin();
-        // SAFETY: the edge adds only the bundle's own columns, and the sink fills those in every row that has moved.
-        // The list gives up its values, and its pointer may reach all of them.
+        // SAFETY: the requirements are met, so the edge adds only the bundle's own columns, which the sink fills in
+        // every moved row. `set_len(0)` gives up the list's values, and `as_mut_ptr` may reach all of them.
         unsafe {
             transfer.inspect(|&transfer| self.transfer(transfer));
             values.set_len(0);

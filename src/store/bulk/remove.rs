@@ -1,6 +1,6 @@
-//! Takes a bundle off all the rows of a table, or despawns them all.
+//! Removes a bundle from all the rows of a table, or despawns them all.
 //!
-//! Values that go are dropped where they lie, once the change is complete.
+//! Removed values are dropped in their old cells, once the change is complete.
 
 #![allow(unsafe_code)]
 
@@ -14,16 +14,16 @@ use crate::store::tables::Flags;
 use crate::store::{Store, doomed::Doomed, record::Record};
 
 impl Store {
-    /// Removes those of a bundle's components that each row has. Panics unless it is a table of ordinary entities with
-    /// rows.
+    /// Removes a bundle's components from every row that has them. Panics unless the table holds ordinary entities and
+    /// is not empty.
     pub(crate) fn remove_from_table(&mut self, table: TableId, bundle: BundleId) {
         let len = self.tables.len(table);
         assert!(len > 0 && self.tables.is_ordinary(table));
         let (from, edge) = self.removal_edge(table, bundle);
         let transfer = (edge.to != from).then(|| self.prepare_transfer(from, edge.to));
         let commit = Commit::begin();
-        // SAFETY: the columns are the table's. A bundle has no lists of links, and its edge adds no column. A maybe
-        // column that no row holds any longer is not moved, so its doomed values stay where they are.
+        // SAFETY: the columns are the table's. A bundle contains no link lists, and a removal edge adds no column. The
+        // transfer skips maybe columns that no row holds, so the values queued for dropping stay where they are.
         unsafe {
             for &component in &self.edges.bundles[bundle.index()].components {
                 let record = &mut self.records[component];
@@ -42,27 +42,28 @@ impl Store {
         self.doomed.drop_all();
     }
 
-    /// Whether any row of a table holds anything that has hooks, or has sources that go with it.
+    /// Whether any row of a table holds a component for which `Record::has_despawn_work` is true.
     pub(crate) fn is_table_entangled(&self, table: TableId) -> bool {
         let mut groups = self.tables.groups(table).iter().filter(|group| group.entangling != 0);
         self.tables.flags(table).any(Flags::HOOKED)
             || groups.any(|group| group.held_among(0..self.tables.len(table)) & group.entangling != 0)
     }
 
-    /// Whether any entity of a table is noted.
+    /// Whether any entity of a table is marked in `Records::needs_cleanup`.
     pub(crate) fn table_needs_cleanup(&self, table: TableId) -> bool {
         let words = self.records.needs_cleanup.as_raw_slice();
         let needs_cleanup = |index: usize| words.get(index / WORD).is_some_and(|word| word & bit(index) != 0);
         !words.is_empty() && self.tables.rows(table).iter().any(|entity| needs_cleanup(entity.index() as usize))
     }
 
-    /// `destroy`, for every row of a table, from the last up. Panics unless it is one of ordinary entities.
+    /// Does what `destroy` would for every row of a table, last row first. Panics unless the table holds ordinary
+    /// entities.
     pub(crate) fn destroy_table(&mut self, table: TableId) {
         assert!(self.tables.is_ordinary(table));
         let len = self.tables.len(table);
         let commit = Commit::begin();
-        // SAFETY: the rows and columns are the table's. Every link is broken while both its ends are in place, and the
-        // table then gives up every value.
+        // SAFETY: the rows and columns are the table's. Every link is broken while both its ends are still in place.
+        // The table is then emptied, so it gives up every value.
         unsafe {
             self.sever_table(table, len);
             for component in self.tables.components_among(table, 0..len) {
@@ -77,39 +78,40 @@ impl Store {
         self.doomed.drop_all();
     }
 
-    /// `sever`, on both sides, for each of a table's `len` rows from the last up.
+    /// Breaks all the incoming and outgoing links in a table's link columns, last row first.
     ///
     /// # Safety
-    /// The caller drops or forgets the doomed values before it makes a link.
+    /// `len` must be the table's length. The caller must run or forget the queued drops before it makes a link.
     pub(in crate::store) unsafe fn sever_table(&mut self, table: TableId, len: usize) {
         if self.tables.groups(table).iter().any(|group| group.held_among(0..len) & group.links != 0) {
             for row in (0..len).rev() {
-                // SAFETY: the row lists the entity, and the rest is passed on from the caller.
+                // SAFETY: the entity is read from this row, and the caller handles the queued drops.
                 unsafe { self.sever(self.tables.rows(table)[row], Location { table, row: Row::new(row) }, true) };
             }
         }
     }
 
-    /// Makes the slots that were freed since there were `before` free ones be used from the lowest up.
+    /// Sorts the free list from position `before` on, so that the lowest of the newly freed slots is reused first.
     pub(crate) fn sort_freed(&mut self, before: usize) {
         self.entities.sort_freed(before);
     }
 }
 
 impl Record {
-    /// Dooms every value of a column where it lies, and clears its bits.
+    /// Queues every value of a column to be dropped in place, and clears the column's presence bits.
     ///
     /// # Safety
-    /// The column exists, and `rows` are its table's. If it is ordinary, the caller empties the table. The caller
-    /// drops the doomed values before the column is written or moved, or the pool gives out a handle.
+    /// The column must exist, and `rows` must be its table's entities. If the component is ordinary, the caller must
+    /// empty the table. The caller must run the queued drops before the column is written or moved, and before the pool
+    /// gives out a handle.
     pub(super) unsafe fn doom_column(&mut self, column: ColumnId, rows: &[Entity], doomed: &mut Doomed) {
         self.report_column(column, rows);
         if self.versioned && !self.presence.get(column.index()).is_some_and(Presence::is_vacant) {
             self.invalidate(column);
         }
         let len = rows.len();
-        // SAFETY: each run holds values, or their handles, which nothing else owns once the rows or their bits have
-        // gone.
+        // SAFETY: each run holds values, or their handles. Nothing else owns those once the bits are cleared here, or
+        // the caller has emptied the table.
         unsafe {
             if let Some(pool) = &mut self.pool {
                 word::for_each_run(self.presence[column.index()].words(), len, |first, count| {

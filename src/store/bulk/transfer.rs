@@ -1,7 +1,8 @@
-//! Moves all the rows of one table to the end of another.
+//! Moves all the rows of one table to the end of another, keeping their order.
 //!
-//! A record owns its columns in both tables. So if the other table is empty the two columns trade places, and no value
-//! is copied. The tables are first given one capacity, since that says where a column's memory is from.
+//! A record owns its column in both tables. So if the destination is empty, the two columns can *trade* places and no
+//! value is copied. Both tables must have the same capacity for that, since the capacity decides how a column's memory
+//! is freed.
 
 #![allow(unsafe_code)]
 
@@ -11,34 +12,36 @@ use crate::entity::Location;
 use crate::store::tables::entity_column;
 use crate::store::{Store, groups::each_lane, record::Record};
 
-/// An empty table is given at most so many times the room that it needs, in order to trade columns.
+/// To allow a trade, an empty table may grow to at most this many times the rows that it receives.
 const MAX_SLACK: usize = 4;
 
-/// A move for which there is room.
+/// A move of all a table's rows, for which the destination has room.
 #[derive(Clone, Copy)]
 pub(super) struct Transfer {
     from: TableId,
     to: TableId,
     len: usize,
-    /// Where the first row lands.
+    /// The row of `to` that the first moved row becomes.
     pub(super) start: Row,
     /// Whether the columns trade places. If so, `to` is empty and has the capacity of `from`.
     trades: bool,
 }
 
 impl Store {
-    /// Makes room in a living table for the rows of another. If that panics, no row has changed.
+    /// Makes room in the table `to` for the rows of `from`. If this panics, no row has changed.
     pub(super) fn prepare_transfer(&mut self, from: TableId, to: TableId) -> Transfer {
         assert!(from != to && self.tables.is_ordinary(from) && self.tables.is_ordinary(to));
         let (source, start) = (self.tables.shape(from), Row::new(self.tables.len(to)));
         Transfer { from, to, len: source.len, start, trades: self.prepare_to_receive(to, source) }
     }
 
-    /// Makes room in a living table for the rows of one with this shape, and says whether their columns can trade
-    /// places. If so, the table is empty and has the other's capacity, which is too large for a slab.
+    /// Makes room in the living table `to` for the rows of a table with the shape `source`.
+    ///
+    /// Returns whether their columns should trade places. If so, `to` is empty and has the source's capacity, which is
+    /// too large for a slab.
     pub(in crate::store) fn prepare_to_receive(&mut self, to: TableId, source: Shape) -> bool {
         let target = self.tables.shape(to);
-        // A few rows are copied sooner than the caches of addresses are renewed.
+        // A trade invalidates cached column addresses, and refreshing those costs more than copying a few rows.
         let trades = target.len == 0
             && source.len > SMALL_ROWS
             && source.capacity <= target.capacity.max(source.len.saturating_mul(MAX_SLACK));
@@ -51,18 +54,18 @@ impl Store {
         trades
     }
 
-    /// Moves the rows with all their maybe values. Ordinary values that the new table has no column for are doomed, and
-    /// the cells of columns that are new to the rows are vacant.
+    /// Moves the rows, with all their maybe values. Ordinary values that have no column in the destination are queued
+    /// for dropping. Cells in columns that only the destination has are left uninitialised.
     ///
     /// # Safety
-    /// Neither table has changed its shape since `prepare_transfer`. The caller holds a commit, fills the vacant cells,
-    /// and then drops the doomed values.
+    /// Neither table's shape may have changed since `prepare_transfer`. The caller must hold a `Commit`, fill the
+    /// uninitialised cells, and then run the queued drops.
     pub(super) unsafe fn transfer(&mut self, transfer: Transfer) {
         let Transfer { from, to, len, start, trades } = transfer;
         debug_assert!(self.tables.len(from) == len && self.tables.len(to) == start.index());
-        // SAFETY: each column is one of its table's, so it has that table's shape, and `to` has room. `from` ends up
-        // empty, so it gives up every value, and the doomed ones stay in columns that are not traded. Only `to` gains
-        // columns.
+        // SAFETY: each column has its table's shape, and `prepare_transfer` made room in `to`. `from` ends up empty, so
+        // it gives up every value, and the values queued for dropping are in columns that are not traded. Only `to`
+        // gains columns, so the groups of `from` do not change.
         unsafe {
             for &component in self.tables.signature(from) {
                 let record = &mut self.records[component];
@@ -96,11 +99,12 @@ impl Store {
 }
 
 impl Record {
-    /// Moves a column's cells, ticks and bits. For a pooled component the cells are handles, so the pool is not
+    /// Moves one column's cells, ticks and presence bits. A pooled component's cells are handles, so its pool is not
     /// touched.
     ///
     /// # Safety
-    /// As for `Store::transfer`. The old table has this component, and `to` is its column in the new one.
+    /// As for `Store::transfer`. The source table must have this component, and `to` must be its column in the
+    /// destination.
     unsafe fn transfer(&mut self, to: ColumnId, transfer: Transfer) {
         let Transfer { len, start, .. } = transfer;
         // SAFETY: the two columns differ, and have the shapes that `prepare_transfer` left their tables in.
