@@ -68,7 +68,7 @@ impl Store {
         let commit = Commit::begin();
         // This frees only the matched keys' entities. Their records stay until the columns have moved.
         translation.map.matched.iter().for_each(|&(key, _)| other.destroy(key));
-        self.name_newcomers(other, &mut translation);
+        self.assign_ids(other, &mut translation);
         let tables = Vec::from_iter(other.tables.ordinary().filter(|&table| other.tables.len(table) > 0));
         let mut destinations = Vec::new();
         self.destinations(tables.len(), &mut destinations, |_, position, signature| {
@@ -168,7 +168,7 @@ impl Store {
     }
 
     /// Maps each of the other store's entities to an upcoming id, and makes records for those that are tags or keys.
-    fn name_newcomers(&mut self, other: &Store, translation: &mut Translation) {
+    fn assign_ids(&mut self, other: &Store, translation: &mut Translation) {
         let pairs = &mut translation.map.pairs;
         pairs.reserve_exact(other.entities.alive);
         pairs.extend(other.entities.living().zip(0..).map(|(old, skipped)| (old, self.entities.upcoming(skipped))));
@@ -210,7 +210,9 @@ impl Store {
                     theirs.report_column(columns.1, other.tables.rows(from));
                     ours.take_column(theirs, columns, block, trades);
                     let rows = block.start..block.start + block.len;
-                    ours.each_ticks_mut().for_each(|ticks| ticks.fill(columns.0, rows.clone(), self.clock.now()));
+                    for ticks in ours.each_ticks_mut() {
+                        ticks.fill(columns.0, rows.clone(), self.clock.now());
+                    }
                 }
             }
         }
@@ -230,9 +232,9 @@ impl Store {
     /// pair all those entities with this store's upcoming ids.
     unsafe fn take_entities(&mut self, other: &Store, map: &EntityMap, blocks: &[Block]) {
         let mut starts = vec![Location::default(); other.tables.count()];
-        blocks
-            .iter()
-            .for_each(|block| starts[block.from.index()] = Location { table: block.to, row: Row::new(block.start) });
+        for block in blocks {
+            starts[block.from.index()] = Location { table: block.to, row: Row::new(block.start) };
+        }
         let lists = &self.tables.entities;
         let place = |position: usize| {
             let old = other.entities.slots[map.pairs[position].0.index() as usize].at;

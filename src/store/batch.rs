@@ -6,7 +6,7 @@
 #![allow(unsafe_code)]
 
 use super::Store;
-use super::home::Filler;
+use super::home::SpawnWriter;
 use super::insert::Bundled;
 use super::tables::entity_column;
 use crate::base::commit::Commit;
@@ -16,20 +16,20 @@ use crate::entity::Location;
 use core::mem::MaybeUninit;
 
 /// How many of a bundle's columns `fill` looks up ahead of its loop. Any others are looked up for each row.
-const HOISTED: usize = 16;
+const HOISTED_HEADS: usize = 16;
 
 /// Fully written rows, from a table's length up to `end`. Dropping this makes them entities, even during a panic.
-struct Filled<'s> {
+struct PendingRows<'s> {
     store: &'s mut Store,
     table: TableId,
     end: usize,
 }
 
-impl Drop for Filled<'_> {
+impl Drop for PendingRows<'_> {
     #[inline(always)]
     fn drop(&mut self) {
         // SAFETY: `fill` advances `end` only past rows that have all their values.
-        unsafe { self.store.adopt(self.table, self.end) };
+        unsafe { self.store.spawn_filled_rows(self.table, self.end) };
     }
 }
 
@@ -38,7 +38,7 @@ impl Store {
     ///
     /// # Safety
     /// Those rows must have all their values.
-    pub(super) unsafe fn adopt(&mut self, table: TableId, end: usize) {
+    pub(super) unsafe fn spawn_filled_rows(&mut self, table: TableId, end: usize) {
         let shape = self.tables.shape(table);
         assert!(end <= shape.capacity);
         let list = self.tables.entities.heads()[entity_column(table).index()];
@@ -82,21 +82,21 @@ impl<B: Unpacked> Bundled<'_, B> {
     #[inline]
     fn fill(&mut self, table: TableId, bundles: &mut impl Iterator<Item = B>) -> bool {
         let (id, shape) = (self.id(), self.store.tables.shape(table));
-        let mut heads = [None; HOISTED];
+        let mut heads = [None; HOISTED_HEADS];
         for (head, &component) in heads.iter_mut().zip(&self.store.edges.bundles[id.index()].components) {
             *head = self.store.records[component].head_by_id(table);
         }
         let room = shape.capacity.min(shape.len + self.store.entities.available());
         self.store.clock.advance(1);
-        let mut filled = Filled { store: self.store, table, end: shape.len };
-        while filled.end < room {
+        let mut pending = PendingRows { store: self.store, table, end: shape.len };
+        while pending.end < room {
             let Some(bundle) = bundles.next() else { return false };
             // SAFETY: the row is vacant and within the capacity of the bundle's table.
-            let writer = unsafe { filled.store.writer(id, Location { table, row: Row::new(filled.end) }, None) };
-            let mut filler = Filler { writer, heads: &heads };
+            let writer = unsafe { pending.store.writer(id, Location { table, row: Row::new(pending.end) }, None) };
+            let mut sink = SpawnWriter { writer, heads: &heads };
             // SAFETY: the row is vacant and within the capacity, so nothing is displaced.
-            unsafe { Parcel::new(&mut MaybeUninit::uninit(), bundle).put(&mut filler) };
-            filled.end += 1;
+            unsafe { Parcel::new(&mut MaybeUninit::uninit(), bundle).put(&mut sink) };
+            pending.end += 1;
         }
         true
     }

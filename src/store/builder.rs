@@ -15,9 +15,10 @@ use alloc::vec::Vec;
 use core::mem::{self, MaybeUninit};
 use core::{any::TypeId, fmt, ptr, ptr::NonNull};
 
-/// The components of one entity, chosen at run time. It belongs to no world.
+/// Collects the components of one entity, when which ones it gets is only known at run time.
 ///
-/// Spawning or inserting it leaves it empty and keeps its memory, so one builder serves many entities.
+/// Pass it to [`World::spawn_built`](crate::World::spawn_built) or [`World::insert_built`](crate::World::insert_built).
+/// Either leaves the builder empty but keeps its memory, so one builder can serve many entities, in any world.
 ///
 /// ```
 /// use transecs::{EntityBuilder, prelude::*};
@@ -70,7 +71,18 @@ impl EntityBuilder {
         EntityBuilder::default()
     }
 
-    /// Adds the components of a bundle. A later value of a type replaces an earlier one.
+    /// Adds the components of a bundle. If the builder already has one of their types, the new value replaces the old.
+    ///
+    /// Takes time linear in the number of components already added, as do the lookups.
+    ///
+    /// ```
+    /// # use transecs::{EntityBuilder, prelude::*};
+    /// # #[derive(Component)] struct Health(u32);
+    /// let mut builder = EntityBuilder::new();
+    /// builder.add(Health(10)).add(Health(30));
+    /// assert_eq!(builder.len(), 1);
+    /// assert_eq!(builder.get::<Health>().unwrap().0, 30);
+    /// ```
     #[inline]
     pub fn add(&mut self, bundle: impl Bundle) -> &mut EntityBuilder {
         // SAFETY: `Adding` accepts any type, and leaves the builder valid after each value.
@@ -84,34 +96,59 @@ impl EntityBuilder {
         Some(value.cell.cast())
     }
 
-    /// Whether it has a `T`. What other components require is not added before an entity is given them.
+    /// Whether the builder has a `T`. Required components do not count: they are added only on spawning or inserting.
+    ///
+    /// ```
+    /// # use transecs::{EntityBuilder, prelude::*};
+    /// # #[derive(Component)] struct Health(u32);
+    /// let mut builder = EntityBuilder::new();
+    /// assert!(!builder.has::<Health>());
+    /// assert!(builder.add(Health(10)).has::<Health>());
+    /// ```
     pub fn has<T: Component>(&self) -> bool {
         self.cell::<T>().is_some()
     }
 
-    /// Its `T`, if it has one.
+    /// Borrows the builder's `T`, if it has one.
+    ///
+    /// ```
+    /// # use transecs::{EntityBuilder, prelude::*};
+    /// # #[derive(Component)] struct Health(u32);
+    /// let mut builder = EntityBuilder::new();
+    /// builder.add(Health(10));
+    /// assert_eq!(builder.get::<Health>().map(|health| health.0), Some(10));
+    /// ```
     pub fn get<T: Component>(&self) -> Option<&T> {
         // SAFETY: the cell holds a `T`, which is borrowed with the builder.
         self.cell().map(|cell| unsafe { cell.as_ref() })
     }
 
-    /// [`get`](EntityBuilder::get), to write.
+    /// Mutably borrows the builder's `T`, if it has one.
+    ///
+    /// ```
+    /// # use transecs::{EntityBuilder, prelude::*};
+    /// # #[derive(Component)] struct Health(u32);
+    /// let mut builder = EntityBuilder::new();
+    /// builder.add(Health(10));
+    /// builder.get_mut::<Health>().unwrap().0 *= 2;
+    /// assert_eq!(builder.get::<Health>().unwrap().0, 20);
+    /// ```
     pub fn get_mut<T: Component>(&mut self) -> Option<&mut T> {
         // SAFETY: the cell holds a `T`, and the builder is borrowed mutably.
         self.cell().map(|mut cell| unsafe { cell.as_mut() })
     }
 
-    /// How many components it has.
+    /// The number of components in the builder.
     pub fn len(&self) -> usize {
         self.types.len()
     }
 
-    /// Whether it has none.
+    /// Whether the builder has no components.
     pub fn is_empty(&self) -> bool {
         self.types.is_empty()
     }
 
-    /// Drops every component, and keeps the memory.
+    /// Drops every component, and keeps the memory for reuse.
     pub fn clear(&mut self) {
         self.types.clear();
         self.staged.clear();

@@ -50,7 +50,7 @@ impl Store {
     }
 
     #[cold]
-    fn register_bundle(&mut self, key: TypeId, name: &str, describe: fn(&mut dyn FnMut(Descriptor))) -> BundleId {
+    fn register_bundle(&mut self, type_id: TypeId, name: &str, describe: fn(&mut dyn FnMut(Descriptor))) -> BundleId {
         let mut components = Vec::new();
         describe(&mut |descriptor| {
             let component = self.register_type(descriptor);
@@ -61,7 +61,7 @@ impl Store {
             [component] => self.solo(component),
             _ => self.add_bundle(components.into()),
         };
-        self.edges.by_type.insert(key, Some(bundle));
+        self.edges.by_type.insert(type_id, Some(bundle));
         bundle
     }
 

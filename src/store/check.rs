@@ -13,13 +13,20 @@ use super::tables::Flags;
 use crate::base::error::{Result, ensure};
 use crate::base::hash::Set;
 use crate::base::ids::{ColumnId, ComponentId, Handle, Row, TableId};
-use crate::base::word::WORD;
+use crate::base::word::{WORD, Word, bit};
+use crate::column::presence::Presence;
 use crate::entity::Location;
-use bitvec::{order::Lsb0, view::BitView};
+
+/// Whether a row's presence bit is set. A bit past the last word counts as clear.
+fn is_set(words: &[Word], row: usize) -> bool {
+    words.get(row / WORD).is_some_and(|word| word & bit(row) != 0)
+}
 
 impl Store {
     pub(crate) fn check(&self) -> Result<()> {
-        self.tables.ids().try_for_each(|table| self.check_table(table))?;
+        for table in self.tables.ids() {
+            self.check_table(table)?;
+        }
         let packed = self.tables.ids().filter(|&table| self.tables.flags(table).any(Flags::PACKED)).count();
         ensure!(packed == self.tables.packed, "the packed tables are miscounted");
         ensure!(self.tables.weights() == self.tables.count_weights(), "the weights of the tables are miscounted");
@@ -32,10 +39,13 @@ impl Store {
             ensure!(self.records[component].entity == Some(entity), "entity {entity} finds another's record");
         }
         self.check_edges()?;
-        self.edges.bundles.iter().try_for_each(|bundle| self.check_home(bundle))?;
+        for bundle in &self.edges.bundles {
+            self.check_home(bundle)?;
+        }
         self.check_links()
     }
 
+    /// Checks the count of living entities, and the free list.
     fn check_entities(&self) -> Result<()> {
         let entities = &self.entities;
         let alive = entities.slots.iter().filter(|slot| slot.generation % 2 == 1).count();
@@ -55,6 +65,7 @@ impl Store {
         Ok(())
     }
 
+    /// Checks a table's flags and columns, and that its rows agree with the entities' slots.
     fn check_table(&self, table: TableId) -> Result<()> {
         let (shape, signature, flags) =
             (self.tables.shape(table), self.tables.signature(table), self.tables.flags(table));
@@ -75,7 +86,9 @@ impl Store {
             let record = &self.records[component];
             ensure!(record.column(table).is_some(), "{table:?} has no column of `{record}`");
         }
-        self.tables.groups(table).iter().try_for_each(|group| self.check_group(table, group))?;
+        for group in self.tables.groups(table) {
+            self.check_group(table, group)?;
+        }
         for (row, &entity) in self.tables.rows(table).iter().enumerate() {
             let at = Location { table, row: Row::new(row) };
             ensure!(self.entities.locate(entity) == Some(at), "entity {entity} is listed at {at:?}, but is not there");
@@ -84,6 +97,7 @@ impl Store {
         Ok(())
     }
 
+    /// Checks that a group's masks and summaries agree with its members' records.
     fn check_group(&self, table: TableId, group: &Group) -> Result<()> {
         ensure!(group.masks.len() == self.tables.shape(table).capacity, "{table:?} has the wrong number of masks");
         ensure!(
@@ -94,16 +108,19 @@ impl Store {
             let record = &self.records[group.member(lane)];
             let presence = record.column(table).and_then(|column| record.presence.get(column.index()));
             let presence = presence.filter(|presence| presence.lane() == lane && presence.is_attached_to(&group.masks));
-            let bits = presence.map(|presence| presence.words().view_bits::<Lsb0>().iter().by_vals());
-            let agrees = bits.is_some_and(|bits| bits.zip(&group.masks).all(|(bit, mask)| bit == (mask & lane != 0)));
+            let agrees = presence.is_some_and(|presence| {
+                let mut rows = group.masks.iter().enumerate();
+                rows.all(|(row, mask)| is_set(presence.words(), row) == (mask & lane != 0))
+            });
             ensure!(agrees, "the bits of `{record}` disagree with the masks of {table:?}");
             let expected = (matches!(record.role, Role::Links(..)), record.entangles());
-            let summaries = (group.links & lane != 0, group.entangling & lane != 0);
+            let summaries = (group.links & lane != 0, group.despawn_work & lane != 0);
             ensure!(summaries == expected, "{table:?} is wrong about what `{record}` is");
         }
         Ok(())
     }
 
+    /// Checks that the rows of a pooled component own each handle of its pool exactly once.
     fn check_pool(&self, record: &Record) -> Result<()> {
         let Some(pool) = &record.pool else { return Ok(()) };
         let (mut handles, mut count) = (Set::default(), 0);
@@ -119,6 +136,7 @@ impl Store {
         Ok(())
     }
 
+    /// Checks that a record's parallel arrays, index and cached addresses agree with each other and with the tables.
     fn check_record(&self, component: ComponentId, record: &Record) -> Result<()> {
         let columns = record.tables.len();
         let in_order = record.in_order();
@@ -159,19 +177,22 @@ impl Store {
         self.check_pool(record)
     }
 
+    /// Checks a column's alignment and presence bits, and that no tick is later than its summaries.
     fn check_column(&self, record: &Record, table: TableId, column: ColumnId) -> Result<()> {
         let shape = self.tables.shape(table);
         let head = record.pool.as_ref().map_or(record.values.heads()[column.index()], |pool| pool.head()).addr().get();
         ensure!(head.is_multiple_of(record.descriptor.layout.align()), "`{record}` is misaligned in {table:?}");
-        let bits = record.presence.get(column.index()).map(|presence| presence.words().view_bits::<Lsb0>());
-        if let Some(bits) = bits {
-            ensure!(bits.len() >= shape.capacity, "`{record}` has too few bits in {table:?}");
-            ensure!(bits[shape.len..].not_any(), "`{record}` has a bit set past the end of {table:?}");
+        let words = record.presence.get(column.index()).map(Presence::words);
+        if let Some(words) = words {
+            let bits = words.len() * WORD;
+            ensure!(bits >= shape.capacity, "`{record}` has too few bits in {table:?}");
+            let stray = (shape.len..bits).any(|row| is_set(words, row));
+            ensure!(!stray, "`{record}` has a bit set past the end of {table:?}");
         }
         for ticks in record.each_ticks() {
             let summaries = &ticks.columns[column.index()];
             ensure!(summaries.blocks().len() * WORD >= shape.capacity, "`{record}` has too few blocks in {table:?}");
-            for row in (0..shape.len).filter(|&row| bits.is_none_or(|bits| bits[row])) {
+            for row in (0..shape.len).filter(|&row| words.is_none_or(|words| is_set(words, row))) {
                 // SAFETY: the row holds a value, and nobody writes while the store is borrowed like this.
                 let tick = unsafe { ticks.get(column, Row::new(row)) };
                 let tick = record.ticks.iter().fold(tick, |tick, tracking| tick.max(tracking.rewound(column, row)));

@@ -10,8 +10,8 @@ use super::tables::Tables;
 use crate::base::ids::{ColumnId, Handle, Row, TableId};
 use crate::base::{sort_along, table_index::TableIndex, vec_bytes, word};
 use crate::column::columns::{Shape, retain_flagged};
+use crate::column::pool::Pool;
 use crate::column::presence::{Mask, Presence};
-use crate::column::{pool::Pool, ticks::Ticks};
 
 /// The most tables that `Record::heads` covers, which limits it to 8 KiB.
 const MAX_HEADS: usize = 1024;
@@ -45,7 +45,9 @@ impl Record {
         self.index.insert(table, column);
         self.tables.push(table);
         self.values.push();
-        self.each_ticks_mut().for_each(Ticks::push);
+        for ticks in self.each_ticks_mut() {
+            ticks.push();
+        }
         self.refresh_head(table);
         self.extend_heads();
         column
@@ -83,7 +85,9 @@ impl Record {
         // SAFETY: the index is corrected below, and the caller logs the change for query caches.
         unsafe {
             self.values.swap_remove(column);
-            self.each_ticks_mut().for_each(|ticks| ticks.swap_remove(column));
+            for ticks in self.each_ticks_mut() {
+                ticks.swap_remove(column);
+            }
         }
         if let Ok(position) = self.sorted.binary_search(&table) {
             self.sorted.remove(position);
@@ -105,7 +109,9 @@ impl Record {
             let column = self.column_in(table);
             self.values.resize(column, old, capacity);
             self.refresh_head(table);
-            self.each_ticks_mut().for_each(|ticks| ticks.resize(column, old, capacity));
+            for ticks in self.each_ticks_mut() {
+                ticks.resize(column, old, capacity);
+            }
             if let Some(presence) = self.presence.get_mut(column.index()) {
                 presence.resize(capacity);
             }
@@ -121,7 +127,11 @@ impl Record {
         // SAFETY: a column has its table's shape.
         unsafe {
             self.values.repack(shapes.clone());
-            self.ticks.iter_mut().flat_map(|tracking| tracking.both()).for_each(|ticks| ticks.repack(shapes.clone()));
+            if let Some(tracking) = &mut self.ticks {
+                for ticks in tracking.both() {
+                    ticks.repack(shapes.clone());
+                }
+            }
         }
         // SAFETY: the caller makes each length the capacity.
         self.presence.iter_mut().zip(shapes).for_each(|(presence, shape)| unsafe { presence.resize(shape.len) });
@@ -165,7 +175,9 @@ impl Record {
         // SAFETY: the caller starts a new epoch, and the index is rebuilt below.
         unsafe {
             self.values.retain(keep.clone());
-            self.each_ticks_mut().for_each(|ticks| ticks.retain(keep.clone()));
+            for ticks in self.each_ticks_mut() {
+                ticks.retain(keep.clone());
+            }
         }
         retain_flagged(&mut self.presence, keep.clone());
         retain_flagged(&mut self.versions, keep.clone());
@@ -176,10 +188,11 @@ impl Record {
                 // SAFETY: `sort_along` swaps the two columns' entries in `tables` too.
                 unsafe {
                     self.values.trade(ColumnId::new(a), ColumnId::new(b));
-                    self.ticks
-                        .iter_mut()
-                        .flat_map(|tracking| tracking.both())
-                        .for_each(|ticks| ticks.trade(ColumnId::new(a), ColumnId::new(b)));
+                    if let Some(tracking) = &mut self.ticks {
+                        for ticks in tracking.both() {
+                            ticks.trade(ColumnId::new(a), ColumnId::new(b));
+                        }
+                    }
                 }
                 if self.versioned {
                     self.versions.swap(a, b);

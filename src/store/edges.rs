@@ -38,11 +38,12 @@ impl Edge {
 
 struct Plan {
     to: TableId,
-    /// A range of `Edges::steps`. Empty unless `fits`, in which case each move walks the table's signature instead.
+    /// A range of `Edges::steps`.
     steps: Range<u32>,
+    /// Whether the edge has steps. If they did not fit the budget, each move walks the signature instead.
     fits: bool,
     /// The value of `Tables::relocations` when the steps were last built, or 0 if they did not fit the budget.
-    true_at: u64,
+    valid_at: u64,
 }
 
 #[derive(Default)]
@@ -69,7 +70,7 @@ impl Edges {
     /// An edge's steps, if it has a plan that is up to date. `relocated_at` is the latest relocation of its two tables.
     #[inline(always)]
     pub(super) fn steps(&self, edge: Edge, relocated_at: u64) -> Option<&[Step]> {
-        let plan = self.list.get(edge.plan as usize).filter(|plan| plan.true_at >= relocated_at)?;
+        let plan = self.list.get(edge.plan as usize).filter(|plan| plan.valid_at >= relocated_at)?;
         self.steps.get(plan.steps.start as usize..plan.steps.end as usize)
     }
 
@@ -77,9 +78,9 @@ impl Edges {
     ///
     /// # Safety
     /// The caller must rewrite every step with the current addresses.
-    pub(super) unsafe fn renew(&mut self, edge: Edge, now: u64) -> &mut [Step] {
+    pub(super) unsafe fn steps_to_rebuild(&mut self, edge: Edge, now: u64) -> &mut [Step] {
         let Some(plan) = self.list.get_mut(edge.plan as usize).filter(|plan| plan.fits) else { return &mut [] };
-        plan.true_at = now;
+        plan.valid_at = now;
         &mut self.steps[plan.steps.start as usize..plan.steps.end as usize]
     }
 
@@ -143,7 +144,8 @@ impl Store {
         (from, edge)
     }
 
-    fn signature_after(&self, from: TableId, bundle: &BundleInfo, inserting: bool) -> Vec<ComponentId> {
+    /// The signature that a row of `from` has after the bundle is inserted or removed.
+    pub(super) fn signature_after(&self, from: TableId, bundle: &BundleInfo, inserting: bool) -> Vec<ComponentId> {
         let mut signature = self.tables.signature(from).to_vec();
         if inserting {
             signature.extend(bundle.all().filter(|&component| !self.records[component].descriptor.storage.maybe));
@@ -176,7 +178,7 @@ impl Store {
             edges.steps.extend(signature.iter().filter_map(|&c| Step::new(c, &self.records[c], from, to)));
         }
         let (edge, steps) = (EdgeId::new(edges.list.len()), start as u32..edges.steps.len() as u32);
-        edges.list.push(Plan { to, steps, fits, true_at: if fits { self.tables.relocations() } else { 0 } });
+        edges.list.push(Plan { to, steps, fits, valid_at: if fits { self.tables.relocations() } else { 0 } });
         edge
     }
 
@@ -185,15 +187,19 @@ impl Store {
     pub(super) fn check_edges(&self) -> Result<()> {
         for bundle in &self.edges.bundles {
             ensure!(bundle.hooked == bundle.has_hooks(&self.records), "a bundle is wrong about its hooks");
-            let inserts = bundle.inserts.iter().map(|entry| (entry, true));
-            for ((from, edge), inserting) in inserts.chain(bundle.removals.iter().map(|entry| (entry, false))) {
-                let expected = self.signature_after(from, bundle, inserting);
-                let right = self.tables.find(&expected) == Some(self.edges.list[edge.index()].to);
-                ensure!(right || self.tables.flags(from).any(Flags::DEAD), "an edge from {from:?} leads astray");
-                self.check_plan(from, self.edges.edge(edge))?;
+            for (edges, inserting) in [(&bundle.inserts, true), (&bundle.removals, false)] {
+                for (from, edge) in edges.iter() {
+                    let expected = self.signature_after(from, bundle, inserting);
+                    let right = self.tables.find(&expected) == Some(self.edges.list[edge.index()].to);
+                    ensure!(right || self.tables.flags(from).any(Flags::DEAD), "an edge from {from:?} leads astray");
+                    self.check_plan(from, self.edges.edge(edge))?;
+                }
             }
         }
-        self.edges.clearing.iter().try_for_each(|(from, edge)| self.check_plan(from, self.edges.edge(edge)))
+        for (from, edge) in self.edges.clearing.iter() {
+            self.check_plan(from, self.edges.edge(edge))?;
+        }
+        Ok(())
     }
 
     fn check_plan(&self, from: TableId, edge: Edge) -> Result<()> {

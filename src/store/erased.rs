@@ -81,7 +81,7 @@ impl Store {
         unsafe {
             let (entity, at) = match (owner, old) {
                 (Owner::Living(entity), Some(at)) => {
-                    (entity, self.follow(entity, Location { table: from, ..at }, edge))
+                    (entity, self.move_row(entity, Location { table: from, ..at }, edge))
                 }
                 (Owner::External(entity), _) => self.claim_row(edge.to, entity),
                 #[cfg(feature = "serde")]
@@ -184,6 +184,10 @@ impl Store {
         entity: Entity,
         wanted: impl Fn(ComponentId, &Record) -> bool,
     ) {
+        self.extract_dyn(staged, entity, &wanted);
+    }
+
+    fn extract_dyn(&mut self, staged: &mut Staged, entity: Entity, wanted: &dyn Fn(ComponentId, &Record) -> bool) {
         let at = self.entities.locate(entity).expect("the entity is alive");
         let (commit, first) = (Commit::begin(), staged.len());
         for component in self.tables.components(at) {
@@ -205,7 +209,7 @@ impl Store {
             let stays = |component, _: &Record| !staged.has(first..staged.len(), component);
             // SAFETY: this queues the drops of exactly the values that `staged` now owns, and they are forgotten at
             // once.
-            unsafe { self.narrow(entity, stays) };
+            unsafe { self.retain_deferred(entity, &stays) };
             self.doomed.forget_all();
         }
         commit.end();

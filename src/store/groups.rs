@@ -20,13 +20,13 @@ pub(super) struct Group {
     /// The lanes whose columns hold link lists.
     pub(super) links: Mask,
     /// The lanes for which `Record::has_despawn_work` is true.
-    pub(super) entangling: Mask,
+    pub(super) despawn_work: Mask,
     members: [ComponentId; Mask::BITS as usize],
 }
 
 impl Group {
     pub(super) fn new(capacity: usize) -> Group {
-        Group { masks: vec![0; capacity], used: 0, links: 0, entangling: 0, members: Default::default() }
+        Group { masks: vec![0; capacity], used: 0, links: 0, despawn_work: 0, members: Default::default() }
     }
 
     /// Gives a free lane to a component, and returns the lane's bit. Panics if the group is full.
@@ -35,25 +35,25 @@ impl Group {
         self.members[position as usize] = component;
         let lane = 1 << position;
         self.used |= lane;
-        self.describe(lane, record);
+        self.update_summaries(lane, record);
         lane
     }
 
     /// Updates a lane's bit in `links` and `despawn_work` from its record.
-    pub(super) fn describe(&mut self, lane: Mask, record: &Record) {
+    pub(super) fn update_summaries(&mut self, lane: Mask, record: &Record) {
         let with = |summary: Mask, on: bool| if on { summary | lane } else { summary & !lane };
         self.links = with(self.links, matches!(record.role, Role::Links(..)));
-        self.entangling = with(self.entangling, record.entangles());
+        self.despawn_work = with(self.despawn_work, record.entangles());
     }
 
     /// Frees a lane.
     ///
     /// # Safety
     /// No row may hold the lane, and the caller must remove its column.
-    pub(super) unsafe fn leave(&mut self, lane: Mask) {
+    pub(super) unsafe fn free_lane(&mut self, lane: Mask) {
         self.used &= !lane;
         self.links &= !lane;
-        self.entangling &= !lane;
+        self.despawn_work &= !lane;
     }
 
     /// The component in the lowest lane of `lanes`.

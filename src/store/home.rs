@@ -16,14 +16,14 @@ use crate::column::columns::Head;
 use crate::component::bundle::{Parcel, Sink, Unpacked};
 use crate::component::{mode::has_ticks, traits::Component};
 use crate::entity::{Entities, Location};
-use alloc::{boxed::Box, vec::Vec};
+use alloc::boxed::Box;
 use core::ptr::NonNull;
 
 /// The table that a bundle spawns into, with cached facts about it.
 #[derive(Default)]
 pub(super) struct Home {
     /// The value of `Tables::relocations` when this was last filled in, or 0 if it never was.
-    true_at: u64,
+    valid_at: u64,
     table: TableId,
     /// The table's capacity. It is 0 if the bundle is not plain, which sends every spawn down the slow path.
     room: u32,
@@ -38,18 +38,18 @@ impl Home {
 
     /// Marks the home as out of date, because the epoch is ending.
     pub(super) fn forget(&mut self) {
-        (self.true_at, self.table, self.room) = Default::default();
+        (self.valid_at, self.table, self.room) = Default::default();
     }
 }
 
 /// A `Writer` for a new row. Ordinary, untracked values are written straight through cached column addresses.
-pub(super) struct Filler<'s> {
+pub(super) struct SpawnWriter<'s> {
     pub(super) writer: Writer<'s>,
     /// The column addresses of the bundle's remaining components. Once they run out, values go through `writer`.
     pub(super) heads: &'s [Option<Head>],
 }
 
-impl Sink for Filler<'_> {
+impl Sink for SpawnWriter<'_> {
     #[inline(always)]
     unsafe fn put<T: Component>(&mut self, value: NonNull<T>) -> bool {
         let head = self.heads.split_off_first().filter(|_| !T::MAYBE && !has_ticks::<T>());
@@ -74,13 +74,13 @@ impl<B: Unpacked> Bundled<'_, B> {
         // SAFETY: `id` is this store's id for `B`, and the row gets the values of `B` at once. `begin_spawn` leaves the
         // home up to date, with a head for each type. Adding a maybe column moves no ordinary column.
         unsafe {
-            let (entity, row) = self.store.open_home(id);
+            let (entity, row) = self.store.begin_spawn(id);
             let Store { edges, records, tables, clock, .. } = &mut *self.store;
             let info = edges.bundles.get_unchecked(id.index());
             core::hint::assert_unchecked(info.home.heads.len() == B::COUNT);
             let (at, components) = (Location { table: info.home.table, row }, info.components.iter());
             let writer = Writer { records, tables, now: clock.now_mut(), components, at, from: None };
-            bundle.put(&mut Filler { writer, heads: &info.home.heads });
+            bundle.put(&mut SpawnWriter { writer, heads: &info.home.heads });
             entity
         }
     }
@@ -93,15 +93,15 @@ impl Store {
     /// # Safety
     /// The bundle must be this store's, and the caller must write those values before any user code runs.
     #[inline(never)]
-    unsafe fn open_home(&mut self, bundle: BundleId) -> (Entity, Row) {
+    unsafe fn begin_spawn(&mut self, bundle: BundleId) -> (Entity, Row) {
         debug_assert!(!self.entities.has_reserved());
         self.clock.advance(1);
         // SAFETY: a home names a table of this epoch. If it is up to date, `room` is at most that table's capacity.
         unsafe {
-            let &Home { true_at, table, room, .. } = &self.edges.bundles.get_unchecked(bundle.index()).home;
+            let &Home { valid_at, table, room, .. } = &self.edges.bundles.get_unchecked(bundle.index()).home;
             let (shape, len) = self.tables.get(table);
-            if true_at < shape.relocated_at || len >= room {
-                return self.open_home_anew(bundle);
+            if valid_at < shape.relocated_at || len >= room {
+                return self.begin_spawn_slow(bundle);
             }
             let row = Row::from_raw(len);
             let entity = self.entities.allocate(Location { table, row });
@@ -117,15 +117,15 @@ impl Store {
     /// As for `begin_spawn`.
     #[cold]
     #[inline(never)]
-    unsafe fn open_home_anew(&mut self, bundle: BundleId) -> (Entity, Row) {
-        let is_whole = self.bundle(bundle).required.is_empty();
+    unsafe fn begin_spawn_slow(&mut self, bundle: BundleId) -> (Entity, Row) {
+        let requires_nothing = self.bundle(bundle).required.is_empty();
         // SAFETY: passed on from the caller.
         let (entity, Location { table, row }) = unsafe {
-            if is_whole {
+            if requires_nothing {
                 let table = self.insert_edge(TableId::EMPTY, bundle).1.to;
                 self.push_row(table, Entities::allocate)
             } else {
-                let (entity, _, at) = self.open_with_required(None, bundle);
+                let (entity, _, at) = self.begin_with_required(None, bundle);
                 (entity, at)
             }
         };
@@ -134,24 +134,22 @@ impl Store {
         for (head, &component) in info.home.heads.iter_mut().zip(&info.components) {
             *head = self.records[component].head_by_id(table);
         }
-        (info.home.true_at, info.home.table) = (self.tables.relocations(), table);
+        (info.home.valid_at, info.home.table) = (self.tables.relocations(), table);
         info.home.room = if info.is_plain { self.tables.list[table.index()].capacity } else { 0 };
         (entity, row)
     }
 
     /// Checks that an up-to-date home has the right table, capacity and column addresses.
     pub(super) fn check_home(&self, bundle: &BundleInfo) -> Result<()> {
-        let Home { true_at, table, room, ref heads } = bundle.home;
+        let Home { valid_at, table, room, ref heads } = bundle.home;
         ensure!(heads.len() == bundle.components.len(), "a home miscounts its bundle's components");
-        let is_of_this_epoch = table.index() < self.tables.count() && true_at <= self.tables.relocations();
+        let is_of_this_epoch = table.index() < self.tables.count() && valid_at <= self.tables.relocations();
         ensure!(is_of_this_epoch, "the home in {table:?} is from another epoch");
-        if true_at < self.tables.relocated_at(table) {
+        if valid_at < self.tables.relocated_at(table) {
             return Ok(());
         }
         let is_ordinary = |&component: &_| !self.records[component].descriptor.storage.maybe;
-        let mut signature: Vec<_> = bundle.all().filter(is_ordinary).collect();
-        signature.sort_unstable();
-        signature.dedup();
+        let signature = self.signature_after(TableId::EMPTY, bundle, true);
         ensure!(self.tables.find(&signature) == Some(table), "{table:?} is the home of another table's bundle");
         let expected = if bundle.is_plain { self.tables.shape(table).capacity } else { 0 };
         ensure!(room as usize == expected, "the home in {table:?} is wrong about its room");
@@ -183,7 +181,7 @@ mod tests {
             (|home| home.room += 1, "its room"),
             (|home| home.table = TableId::EMPTY, "another table's"),
             (|home| home.table = TableId::new(99), "another epoch"),
-            (|home| home.true_at = u64::MAX, "another epoch"),
+            (|home| home.valid_at = u64::MAX, "another epoch"),
         ];
         for (spoil, complaint) in faults {
             let mut store = Store::new();

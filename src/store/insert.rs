@@ -111,15 +111,15 @@ impl Sink for Writer<'_> {
 }
 
 /// A `Writer` that skips the listed components, and leaves their new values for the caller to drop.
-struct Sparing<'s>(Writer<'s>, &'s [ComponentId]);
+struct SkippingWriter<'s>(Writer<'s>, &'s [ComponentId]);
 
-impl Sink for Sparing<'_> {
+impl Sink for SkippingWriter<'_> {
     unsafe fn put<T: Component>(&mut self, value: NonNull<T>) -> bool {
-        let spared = self.0.components.as_slice().first().is_some_and(|component| self.1.contains(component));
+        let skipped = self.0.components.as_slice().first().is_some_and(|component| self.1.contains(component));
         // SAFETY: the caller gives the bundle's next type.
         let mut cell = unsafe { self.0.next(T::MAYBE) };
         // SAFETY: as above.
-        spared || unsafe { cell.put(value) }
+        skipped || unsafe { cell.put(value) }
     }
 }
 
@@ -153,20 +153,20 @@ impl<B: Unpacked> Bundled<'_, B> {
         let Some(at) = self.store.entities.locate(entity) else { return false };
         // SAFETY: `at` is the entity's location, and the row gets the values of `B` at once.
         unsafe {
-            let (from, at) = self.store.open(entity, at, self.id);
+            let (from, at) = self.store.begin_insert(entity, at, self.id);
             bundle.put(&mut self.store.writer(self.id, at, Some(from)));
         }
         true
     }
 
     /// Like `insert`, but the entity keeps its current values of `skipped`. Panics unless it has all of those.
-    pub(crate) fn insert_sparing(&mut self, entity: Entity, bundle: Parcel<'_, B>, spared: &[ComponentId]) {
-        assert!(spared.iter().all(|&component| self.store.has(entity, component)));
+    pub(crate) fn insert_sparing(&mut self, entity: Entity, bundle: Parcel<'_, B>, skipped: &[ComponentId]) {
+        assert!(skipped.iter().all(|&component| self.store.has(entity, component)));
         let Some(at) = self.store.entities.locate(entity) else { return };
         // SAFETY: as in `insert`. The assertion shows that the skipped cells already hold values.
         unsafe {
-            let (from, at) = self.store.open(entity, at, self.id);
-            bundle.put(&mut Sparing(self.store.writer(self.id, at, Some(from)), spared));
+            let (from, at) = self.store.begin_insert(entity, at, self.id);
+            bundle.put(&mut SkippingWriter(self.store.writer(self.id, at, Some(from)), skipped));
         }
     }
 }
@@ -193,18 +193,18 @@ impl Store {
     /// A component with hooks, requirements or an index is refused, unless `prepared` is set. That flag means that the
     /// caller has handled the hooks and requirements, and will call `settle` afterwards.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn in_place<B: Unpacked>(&mut self, entity: Entity, seen_to: bool) -> Option<InPlace<'_, B>> {
+    pub(crate) fn in_place<B: Unpacked>(&mut self, entity: Entity, prepared: bool) -> Option<InPlace<'_, B>> {
         let record = self.records.of_mut(B::SOLE?.key);
         let at = self.entities.locate_ordinary(entity)?;
 
         let column = record.column(at.table)?;
-        if seen_to || record.guarded {
-            if !seen_to && record.has_duties() {
+        if prepared || record.slow_write {
+            if !prepared && record.has_insert_work() {
                 return None;
             }
             record.invalidate_for_insert(at.table);
         }
-        if seen_to && B::SOLE?.indexed {
+        if prepared && B::SOLE?.indexed {
             record.report_write(entity);
         }
         self.clock.advance(u64::from(B::has_ticks()));
@@ -227,14 +227,14 @@ impl Store {
     /// # Safety
     /// `at` must be the entity's location, and the caller must write those values before any user code runs.
     #[inline(never)]
-    unsafe fn open(&mut self, entity: Entity, at: Location, bundle: BundleId) -> (TableId, Location) {
+    unsafe fn begin_insert(&mut self, entity: Entity, at: Location, bundle: BundleId) -> (TableId, Location) {
         self.clock.advance(1);
         // SAFETY: the edge starts from the entity's table. It removes no column, so no drop is queued.
         unsafe {
             if !self.bundle(bundle).is_plain {
                 self.report_bundle(entity, bundle);
                 if !self.bundle(bundle).required.is_empty() {
-                    let (_, from, at) = self.open_with_required(Some((entity, at)), bundle);
+                    let (_, from, at) = self.begin_with_required(Some((entity, at)), bundle);
                     return (from, at);
                 }
             }
@@ -242,7 +242,7 @@ impl Store {
             if edge.to == from && self.is_versioned() {
                 self.invalidate_bundle(bundle, from);
             }
-            (from, self.follow_inline(entity, Location { table: from, ..at }, edge))
+            (from, self.move_row_inline(entity, Location { table: from, ..at }, edge))
         }
     }
 
@@ -252,7 +252,7 @@ impl Store {
     /// # Safety
     /// As for `begin_insert`, or as for `begin_spawn` if `old` is `None`.
     #[inline(never)]
-    pub(super) unsafe fn open_with_required(
+    pub(super) unsafe fn begin_with_required(
         &mut self,
         old: Option<(Entity, Location)>,
         bundle: BundleId,
@@ -268,7 +268,7 @@ impl Store {
             // those that the entity lacked.
             unsafe {
                 let (entity, at) = match old {
-                    Some((entity, at)) => (entity, store.follow(entity, Location { table: from, ..at }, edge)),
+                    Some((entity, at)) => (entity, store.move_row(entity, Location { table: from, ..at }, edge)),
                     None => store.push_row(edge.to, Entities::allocate),
                 };
                 store.fill(staged, staged.len(), (entity, at), from);

@@ -115,16 +115,16 @@ impl Store {
 
     /// Fails with `InvalidId` if the component with this name and type has a different layout or options.
     pub(crate) fn expect_alike(&self, name: &str, wanted: &Descriptor) -> Result<()> {
-        self.expect_defined(name, wanted, |known| known.is_stored_like(wanted))
+        self.expect_defined(name, wanted, &|known| known.is_stored_like(wanted))
     }
 
     /// Fails with `InvalidId` if the component with this name and type has a different layout.
     #[cfg(feature = "serde")]
     pub(crate) fn expect_same_layout(&self, name: &str, wanted: &Descriptor) -> Result<()> {
-        self.expect_defined(name, wanted, |known| known.layout == wanted.layout)
+        self.expect_defined(name, wanted, &|known| known.layout == wanted.layout)
     }
 
-    fn expect_defined(&self, name: &str, wanted: &Descriptor, fits: impl Fn(&Descriptor) -> bool) -> Result<()> {
+    fn expect_defined(&self, name: &str, wanted: &Descriptor, fits: &dyn Fn(&Descriptor) -> bool) -> Result<()> {
         let known = self.component_named(name, wanted.value_type).map(|known| &self.records[known].descriptor);
         known.filter(|known| !fits(known)).map_or(Ok(()), |known| Err(redefined(name, known, wanted)))
     }

@@ -32,13 +32,13 @@ impl Tables {
         record: &mut Record,
     ) -> ColumnId {
         // SAFETY: passed on from the caller, and the table lacks the column.
-        record.column(table).unwrap_or_else(|| unsafe { self.widen(table, component, record) })
+        record.column(table).unwrap_or_else(|| unsafe { self.add_maybe_column(table, component, record) })
     }
 
     /// # Safety
     /// As for `maybe_column`, and the table must not have the column.
     #[cold]
-    unsafe fn widen(&mut self, id: TableId, component: ComponentId, record: &mut Record) -> ColumnId {
+    unsafe fn add_maybe_column(&mut self, id: TableId, component: ComponentId, record: &mut Record) -> ColumnId {
         debug_assert!(record.descriptor.storage.maybe && !self.flags(id).any(Flags::DEAD));
         let commit = Commit::begin();
         let table = &mut self.list[id.index()];
@@ -84,7 +84,7 @@ impl Store {
     }
 
     /// Drops every value of a maybe component, and removes all its columns. Panics unless the record `is_nameable`.
-    pub(super) fn shed_everywhere(&mut self, component: ComponentId) {
+    pub(super) fn remove_all_columns(&mut self, component: ComponentId) {
         assert!(self.records[component].descriptor.storage.maybe && self.records[component].is_nameable());
         while let Some(&table) = self.records[component].in_order().last() {
             let column = self.records[component].column(table).expect("a listed table has a column").index();
@@ -110,10 +110,13 @@ impl Store {
         // SAFETY: the column is removed from both its group and its record. It has the table's capacity, and the caller
         // guarantees that it holds no values.
         let renamed = unsafe {
-            self.tables.group_of(table, component, lane).leave(lane);
+            self.tables.group_of(table, component, lane).free_lane(lane);
             self.records[component].remove_maybe_column(table, self.tables.shape(table).capacity)
         };
-        [table].into_iter().chain(renamed).for_each(|table| self.tables.log(component, table));
+        self.tables.log(component, table);
+        if let Some(renamed) = renamed {
+            self.tables.log(component, renamed);
+        }
         commit.end();
     }
 
@@ -161,7 +164,7 @@ impl Store {
                 && record.set_bit(column, at.row, false)
             {
                 record.invalidate(column);
-                record.doom(entity, column, at.row, &mut self.doomed);
+                record.queue_drop(entity, column, at.row, &mut self.doomed);
             }
         }
     }

@@ -25,6 +25,7 @@ mod bundles;
 pub(crate) mod candidates;
 pub(crate) mod cells;
 mod check;
+mod cleanup;
 mod columns;
 mod compact;
 mod doomed;
@@ -46,6 +47,8 @@ pub(crate) mod record;
 pub(crate) mod records;
 pub(crate) mod relations;
 mod remove;
+#[cfg(feature = "serde")]
+mod row_cells;
 mod rows;
 pub(crate) mod staged;
 mod staging;

@@ -25,12 +25,12 @@ impl Record {
     /// # Safety
     /// The row must hold a value, and the caller must have cleared its lane in the row's mask.
     #[inline(never)]
-    unsafe fn leave(&mut self, entity: Entity, at: Location, doomed: &mut Doomed) {
+    unsafe fn drop_maybe_cell(&mut self, entity: Entity, at: Location, doomed: &mut Doomed) {
         // SAFETY: passed on from the caller. With the bit clear, nothing else owns the value.
         unsafe {
             let column = self.column_in(at.table);
             self.presence.get_unchecked_mut(column.index()).replace_bit(at.row, false);
-            self.doom(entity, column, at.row, doomed);
+            self.queue_drop(entity, column, at.row, doomed);
         }
     }
 
@@ -76,14 +76,14 @@ impl Record {
 /// The step must be up to date for the two tables, which must differ. `hole` and `last` must be rows of the old table.
 /// `new` must be an uninitialised row of the new table, if that has ordinary columns.
 #[inline(always)]
-unsafe fn take(step: &Step, hole: Location, last: Row, new: Location, records: &mut Records, doomed: &mut Doomed) {
+unsafe fn run_step(step: &Step, hole: Location, last: Row, new: Location, records: &mut Records, doomed: &mut Doomed) {
     // SAFETY: passed on from the caller.
     unsafe {
         match *step {
             Step::Plain { copy, from, to } => copy(from, to, hole.row.index(), last.index(), new.row.index()),
-            Step::Careful(component) => {
+            Step::General(component) => {
                 core::hint::cold_path();
-                records.get_mut(component).move_carefully(hole, last, new, doomed);
+                records.get_mut(component).move_general(hole, last, new, doomed);
             }
         }
     }
@@ -97,9 +97,9 @@ impl Store {
     /// `at` must be the entity's location, and the edge must lead from its table to a living one. The caller must fill
     /// the uninitialised cells, and then run the queued drops.
     #[inline(never)]
-    pub(super) unsafe fn follow(&mut self, entity: Entity, at: Location, edge: Edge) -> Location {
+    pub(super) unsafe fn move_row(&mut self, entity: Entity, at: Location, edge: Edge) -> Location {
         // SAFETY: passed on from the caller.
-        unsafe { self.follow_inline(entity, at, edge) }
+        unsafe { self.move_row_inline(entity, at, edge) }
     }
 
     /// `move_row`, inlined for the two hot paths: a typed insert and a removal.
@@ -107,7 +107,7 @@ impl Store {
     /// # Safety
     /// As for `move_row`.
     #[inline(always)]
-    pub(super) unsafe fn follow_inline(&mut self, entity: Entity, at: Location, edge: Edge) -> Location {
+    pub(super) unsafe fn move_row_inline(&mut self, entity: Entity, at: Location, edge: Edge) -> Location {
         debug_assert!(self.entities.locate(entity) == Some(at));
         if edge.to == at.table {
             return at;
@@ -119,7 +119,7 @@ impl Store {
                 entity
             });
             let commit = Commit::begin();
-            self.vacate(entity, at, edge, Some(new));
+            self.move_out(entity, at, edge, Some(new));
             commit.end();
             new
         }
@@ -130,10 +130,10 @@ impl Store {
     /// # Safety
     /// `at` must be the entity's location. The caller must free the entity, and run the queued drops.
     #[inline(always)]
-    pub(super) unsafe fn discard(&mut self, entity: Entity, at: Location) {
+    pub(super) unsafe fn remove_row(&mut self, entity: Entity, at: Location) {
         let edge = self.clearing_edge(at.table);
         // SAFETY: the edge leads to a table without ordinary columns, so no new row is written.
-        unsafe { self.vacate(entity, at, edge, None) };
+        unsafe { self.move_out(entity, at, edge, None) };
     }
 
     /// Moves a row's values to `new`, or queues their drops, and removes the row from its table.
@@ -142,7 +142,7 @@ impl Store {
     /// `at` must be the entity's row, and the edge must start from its table. `new`, if given, must be an uninitialised
     /// row of the edge's destination.
     #[inline(always)]
-    unsafe fn vacate(&mut self, entity: Entity, at: Location, edge: Edge, new: Option<Location>) {
+    unsafe fn move_out(&mut self, entity: Entity, at: Location, edge: Edge, new: Option<Location>) {
         // SAFETY: the caller's rows meet the requirements of `run_step`. The plan was made for these two tables in this
         // epoch, and `steps` returns it only if it is up to date.
         unsafe {
@@ -153,18 +153,18 @@ impl Store {
             match self.edges.steps(edge, relocated_at) {
                 Some(steps) => {
                     for step in steps {
-                        take(step, at, last, Location { table: edge.to, row }, &mut self.records, &mut self.doomed);
+                        run_step(step, at, last, Location { table: edge.to, row }, &mut self.records, &mut self.doomed);
                     }
                 }
-                None => self.walk(edge, at, last, row),
+                None => self.move_unplanned(edge, at, last, row),
             }
             if flags.any(Flags::MAYBE | Flags::WATCHED) {
                 if flags.any(Flags::WATCHED) {
                     self.report_move(entity, at.table, edge.to);
                 }
                 match new {
-                    Some(new) => self.carry_maybes(at, last, new),
-                    None => self.discard_maybes(at, last, entity),
+                    Some(new) => self.move_maybes_to(at, last, new),
+                    None => self.drop_maybes(at, last, entity),
                 }
             }
             self.close_row(at, last);
@@ -174,7 +174,7 @@ impl Store {
     /// # Safety
     /// As for `move_maybes`.
     #[inline(never)]
-    unsafe fn carry_maybes(&mut self, at: Location, last: Row, new: Location) {
+    unsafe fn move_maybes_to(&mut self, at: Location, last: Row, new: Location) {
         // SAFETY: passed on from the caller.
         unsafe { self.move_maybes(at, last, Ok(new)) }
     }
@@ -185,7 +185,7 @@ impl Store {
     /// # Safety
     /// As for `move_maybes`, and the entity must still be alive.
     #[inline(never)]
-    unsafe fn discard_maybes(&mut self, at: Location, last: Row, entity: Entity) {
+    unsafe fn drop_maybes(&mut self, at: Location, last: Row, entity: Entity) {
         // SAFETY: passed on from the caller. No maybe cell has moved yet, and no link lists the entity once its row goes.
         unsafe {
             self.sever(entity, at, true);
@@ -213,8 +213,10 @@ impl Store {
                 let member =
                     |store: &Store, lane| store.tables.get(at.table).0.groups.get_unchecked(position).member(lane);
                 each_lane(own).for_each(|lane| match new {
-                    Ok(new) => self.carry(member(self, lane), at, new),
-                    Err(entity) => self.records.get_mut(member(self, lane)).leave(entity, at, &mut self.doomed),
+                    Ok(new) => self.move_maybe(member(self, lane), at, new),
+                    Err(entity) => {
+                        self.records.get_mut(member(self, lane)).drop_maybe_cell(entity, at, &mut self.doomed)
+                    }
                 });
                 each_lane(filler).for_each(|lane| self.records.get_mut(member(self, lane)).fill_hole(at, last));
             }
@@ -227,7 +229,7 @@ impl Store {
     /// The row `at` must hold a value of this maybe component, and the caller must have cleared its lane in that row's
     /// mask. `new` must be a row of another table, and hold no such value.
     #[inline(never)]
-    unsafe fn carry(&mut self, component: ComponentId, at: Location, new: Location) {
+    unsafe fn move_maybe(&mut self, component: ComponentId, at: Location, new: Location) {
         // SAFETY: the caller guarantees both rows. The presence bits are updated to match the copy.
         unsafe {
             let record = self.records.get_mut(component);
@@ -245,15 +247,15 @@ impl Store {
     /// The edge must start from the hole's table. The rows must be as for `run_step`, with `row` in the edge's
     /// destination.
     #[inline(never)]
-    unsafe fn walk(&mut self, edge: Edge, hole: Location, last: Row, row: Row) {
+    unsafe fn move_unplanned(&mut self, edge: Edge, hole: Location, last: Row, row: Row) {
         // SAFETY: the loop makes the same sequence of steps as `add_edge` did, and writes each one.
-        let mut plan = unsafe { self.edges.renew(edge, self.tables.relocations()) }.iter_mut();
+        let mut plan = unsafe { self.edges.steps_to_rebuild(edge, self.tables.relocations()) }.iter_mut();
         for &component in self.tables.signature(hole.table) {
             if let Some(step) = Step::new(component, &self.records[component], hole.table, edge.to) {
                 plan.next().into_iter().for_each(|planned| *planned = step);
                 // SAFETY: the step has just been made, so it is up to date, and the caller guarantees the rows.
                 unsafe {
-                    take(&step, hole, last, Location { table: edge.to, row }, &mut self.records, &mut self.doomed)
+                    run_step(&step, hole, last, Location { table: edge.to, row }, &mut self.records, &mut self.doomed)
                 };
             }
         }

@@ -3,13 +3,11 @@
 //!
 //! The new store is valid after every call. Until a row claims a slot, that slot counts as retired.
 
-#![allow(unsafe_code)]
-
 use super::Store;
 use super::{image::Image, record::Record};
 use crate::base::handle::Entity;
-use crate::base::ids::{ComponentId, TableId};
-use crate::entity::{Entities, Slot};
+use crate::base::ids::ComponentId;
+use crate::entity::Slot;
 
 impl Store {
     /// An empty store whose first `count` slots are external.
@@ -51,8 +49,7 @@ impl Store {
     fn with_same_types(&self) -> Store {
         let mut new = Store::new();
         while new.entities.types.len() < self.entities.types.len() {
-            // SAFETY: that table has no cells to fill.
-            unsafe { new.push_row(TableId::TYPES, Entities::allocate_type) };
+            new.spawn_type_entity();
         }
         let (records, built_in) = (&mut new.records, ComponentId::TYPE_MARK.index() + 1);
         records.all.truncate(built_in);

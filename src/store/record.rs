@@ -80,7 +80,7 @@ pub struct Record {
     pub(super) plain_heads: usize,
     pub(crate) index: TableIndex<ColumnId>,
     /// Whether an overwrite needs more than the write itself: `has_insert_work() || versioned`.
-    pub(super) guarded: bool,
+    pub(super) slow_write: bool,
     pub(crate) hooked: bool,
     /// Whether `watch` is set.
     pub(super) watched: bool,
@@ -121,7 +121,7 @@ impl Record {
             heads: Vec::new(),
             plain_heads: 0,
             index: TableIndex::default(),
-            guarded: false,
+            slow_write: false,
             hooked: false,
             watched: watch.is_some(),
             heeded: watch.is_some(),
@@ -154,13 +154,13 @@ impl Record {
     pub(super) fn summarise(&mut self) {
         self.watched = self.watch.is_some();
         self.heeded = self.hooked || self.watched || self.versioned;
-        self.guarded = self.has_duties() || self.versioned;
+        self.slow_write = self.has_insert_work() || self.versioned;
         self.plain_heads = if self.versioned { 0 } else { self.heads.len() };
     }
 
     /// Whether an insert has to run hooks, add required components or update an index.
     #[inline(always)]
-    pub(super) fn has_duties(&self) -> bool {
+    pub(super) fn has_insert_work(&self) -> bool {
         self.hooked || self.has_requirements || self.is_indexed()
     }
 
@@ -347,7 +347,7 @@ impl Record {
     /// # Safety
     /// As for `release`. The caller must run the queued drops before the pool gives out a handle.
     #[inline(always)]
-    pub(super) unsafe fn doom(&mut self, entity: Entity, column: ColumnId, row: Row, doomed: &mut Doomed) {
+    pub(super) unsafe fn queue_drop(&mut self, entity: Entity, column: ColumnId, row: Row, doomed: &mut Doomed) {
         self.report(entity);
         let pooled = self.descriptor.storage.pooled;
         // SAFETY: passed on from the caller, and the record has given the value up.
@@ -397,7 +397,7 @@ impl Record {
         occupied
     }
 
-    /// The added ticks and the changed ones, if the component is tracked.
+    /// The added ticks and the changed ticks, or nothing if the component has no ticks.
     pub(super) fn each_ticks(&self) -> impl Iterator<Item = &Ticks> {
         self.ticks.iter().flat_map(|tracking| [&tracking.added, &tracking.changed])
     }

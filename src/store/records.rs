@@ -11,12 +11,11 @@ use super::compact::trim_free_tail;
 use super::record::{Record, Role, Side};
 use super::tables::{Flags, Tables};
 use crate::base::commit::Commit;
-use crate::base::ids::{ComponentId, TableId};
+use crate::base::ids::ComponentId;
 use crate::base::{handle::Entity, hash::Map, type_map::TypeMap, vec_bytes};
 use crate::column::presence::Presence;
 use crate::component::descriptor::Descriptor;
 use crate::component::traits::Component;
-use crate::entity::Entities;
 use alloc::{sync::Arc, vec, vec::Vec};
 use bitvec::vec::BitVec;
 use core::any::TypeId;
@@ -24,11 +23,11 @@ use core::ops::{Index, IndexMut};
 
 /// A record's id, and its byte offset in `Records::all`. The offset saves every typed call a multiplication.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Address(ComponentId, usize);
+pub(super) struct RecordAddress(ComponentId, usize);
 
 pub struct Records {
     pub(crate) all: Vec<Record>,
-    pub(super) by_type: TypeMap<Address>,
+    pub(super) by_type: TypeMap<RecordAddress>,
     pub(crate) by_entity: Map<Entity, ComponentId>,
     /// For each name, the entities of the run-time components that have it.
     pub(crate) by_name: Map<Arc<str>, Vec<Entity>>,
@@ -51,22 +50,22 @@ impl Records {
 
     /// The component that is registered under `type_id`, or `UNKNOWN`.
     #[inline(always)]
-    pub(crate) fn id_of(&self, key: TypeId) -> ComponentId {
-        self.by_type.get(key).0
+    pub(crate) fn id_of(&self, type_id: TypeId) -> ComponentId {
+        self.by_type.get(type_id).0
     }
 
     /// The record that is registered under `type_id`, or else a placeholder without columns.
     #[inline(always)]
-    pub(crate) fn of(&self, key: TypeId) -> &Record {
+    pub(crate) fn of(&self, type_id: TypeId) -> &Record {
         // SAFETY: the map holds only the offsets of Rust types' records, which are never removed. Its default is 0, the
         // offset of the placeholder.
-        unsafe { &*self.all.as_ptr().byte_add(self.by_type.get(key).1) }
+        unsafe { &*self.all.as_ptr().byte_add(self.by_type.get(type_id).1) }
     }
 
     #[inline(always)]
-    pub(super) fn of_mut(&mut self, key: TypeId) -> &mut Record {
+    pub(super) fn of_mut(&mut self, type_id: TypeId) -> &mut Record {
         // SAFETY: as in `of`.
-        unsafe { &mut *self.all.as_mut_ptr().byte_add(self.by_type.get(key).1) }
+        unsafe { &mut *self.all.as_mut_ptr().byte_add(self.by_type.get(type_id).1) }
     }
 
     /// # Safety
@@ -144,7 +143,7 @@ impl Records {
 
     #[inline(always)]
     pub(crate) fn needs_cleanup(&self, entity: Entity) -> bool {
-        self.needs_cleanup.get(entity.index() as usize).is_some_and(|noted| *noted)
+        self.needs_cleanup.get(entity.index() as usize).is_some_and(|marked| *marked)
     }
 
     pub(super) fn shrink_to_fit(&mut self) {
@@ -199,31 +198,30 @@ impl Store {
     ///
     /// # Safety
     /// The descriptor and the role must be those that typed code expects under this type id.
-    pub(super) unsafe fn register_under(&mut self, key: TypeId, descriptor: Descriptor, role: Role) -> ComponentId {
-        let known = self.records.id_of(key);
+    pub(super) unsafe fn register_under(&mut self, type_id: TypeId, descriptor: Descriptor, role: Role) -> ComponentId {
+        let known = self.records.id_of(type_id);
         if known != ComponentId::UNKNOWN {
             return known;
         }
         let requirements = descriptor.requirements();
         // Check the required types now too: they may first be registered in the middle of a change.
-        for met in requirements.iter().map(|required| required.descriptor()).chain([&descriptor]) {
+        for checked in requirements.iter().map(|required| required.descriptor()).chain([&descriptor]) {
             assert!(
-                !met.transient || met.requirements().is_empty(),
+                !checked.transient || checked.requirements().is_empty(),
                 "the transient component `{}` requires others, so having it would change an entity's table; \
                  remove its `requires`",
-                met.name
+                checked.name
             );
         }
 
         let commit = Commit::begin();
-        // SAFETY: that table has no cells to fill.
-        let entity = unsafe { self.push_row(TableId::TYPES, Entities::allocate_type).0 };
+        let entity = self.spawn_type_entity();
         let mut record = Record::new(descriptor, role, Some(entity));
         record.has_requirements = !requirements.is_empty();
         record.summarise();
         let component = self.records.add(record);
         self.indexed.extend(self.records[component].is_indexed().then_some(component));
-        self.records.by_type.insert(key, Address(component, component.index() * size_of::<Record>()));
+        self.records.by_type.insert(type_id, RecordAddress(component, component.index() * size_of::<Record>()));
         self.records.by_entity.insert(entity, component);
         commit.end();
         component
@@ -252,7 +250,9 @@ impl Store {
     pub(crate) fn renote(&mut self) {
         self.records.needs_cleanup.fill(false);
         for side in [Side::Out, Side::In] {
-            self.relations.memberships.owners(side).for_each(|owner| self.records.mark_for_cleanup(owner));
+            for owner in self.relations.memberships.owners(side) {
+                self.records.mark_for_cleanup(owner);
+            }
         }
         for position in 0..self.records.all.len() {
             if let Some(entity) = self.records.all[position].entity {
@@ -271,7 +271,7 @@ impl Store {
         let (records, record) = (&self.records, &self.records[component]);
         for (column, table) in record.columns() {
             if let Some(lane) = record.presence.get(column.index()).map(Presence::lane) {
-                self.tables.group_of(table, component, lane).describe(lane, record);
+                self.tables.group_of(table, component, lane).update_summaries(lane, record);
             } else {
                 let table = &mut self.tables.list[table.index()];
                 table.flags.set(Flags::HOOKED, table.signature.iter().any(|&component| records[component].hooked));

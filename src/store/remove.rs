@@ -7,11 +7,11 @@
 use super::Store;
 use super::edges::Edge;
 use super::groups::each_lane;
-use super::record::{Record, Role, Side};
+use super::record::{Record, Side};
 use super::tables::Flags;
 use crate::base::commit::Commit;
 use crate::base::handle::Entity;
-use crate::base::ids::{BundleId, ComponentId, Row, TableId};
+use crate::base::ids::{BundleId, ComponentId};
 use crate::component::{bundle::Sole, bundle::Unpacked, traits::Component};
 use crate::entity::Location;
 use core::{any::TypeId, marker::PhantomData};
@@ -85,7 +85,7 @@ impl Store {
         // lists, and a removal edge adds no column.
         unsafe {
             if self.bundle(bundle).has_maybes {
-                self.make_room_to_follow(at, edge);
+                self.make_room_for_move(at, edge);
                 for position in 0..self.bundle(bundle).components.len() {
                     let component = self.bundle(bundle).components[position];
                     if self.records[component].descriptor.storage.maybe {
@@ -94,13 +94,13 @@ impl Store {
                 }
             }
             self.renew_if_enabled(at, edge.to);
-            self.follow_inline(entity, at, edge);
+            self.move_row_inline(entity, at, edge);
         }
     }
 
     /// Makes room in the edge's destination, so that a failure to grow panics before any value is removed.
     #[inline]
-    fn make_room_to_follow(&mut self, at: Location, edge: Edge) {
+    fn make_room_for_move(&mut self, at: Location, edge: Edge) {
         let shape = self.tables.shape(edge.to);
         if edge.to != at.table && shape.len == shape.capacity {
             self.make_room(edge.to, 1);
@@ -113,11 +113,11 @@ impl Store {
     /// `at` must be the entity's location. The edge must lead from its table to one whose ordinary components are a
     /// subset of that table's. The caller must run the queued drops.
     #[inline(always)]
-    unsafe fn shrink(&mut self, entity: Entity, at: Location, edge: Edge) {
+    pub(super) unsafe fn move_to_subset(&mut self, entity: Entity, at: Location, edge: Edge) {
         // SAFETY: passed on from the caller, so no cell is left vacant.
         unsafe {
             self.renew_if_enabled(at, edge.to);
-            self.follow(entity, at, edge);
+            self.move_row(entity, at, edge);
         }
     }
 
@@ -125,7 +125,7 @@ impl Store {
     /// links.
     pub(crate) fn retain(&mut self, entity: Entity, keep: impl Fn(ComponentId, &Record) -> bool) {
         // SAFETY: the queued drops run at once.
-        unsafe { self.narrow(entity, keep) };
+        unsafe { self.retain_deferred(entity, &keep) };
         self.doomed.drop_all();
     }
 
@@ -133,7 +133,7 @@ impl Store {
     ///
     /// # Safety
     /// The caller must run or forget the queued drops before the store is next changed.
-    pub(super) unsafe fn narrow(&mut self, entity: Entity, keep: impl Fn(ComponentId, &Record) -> bool) {
+    pub(super) unsafe fn retain_deferred(&mut self, entity: Entity, keep: &dyn Fn(ComponentId, &Record) -> bool) {
         let Some(at) = self.entities.locate(entity) else { return };
         let keep = |component, record: &Record| !record.is_nameable() || keep(component, record);
         let mut signature = core::mem::take(&mut self.signature);
@@ -143,7 +143,7 @@ impl Store {
         self.signature = signature;
         // SAFETY: this is the entity's location, the new signature is a subset of the old, and `keep` accepts link
         // lists.
-        unsafe { self.narrow_along(entity, Location { table: from, ..at }, Edge::unplanned(to), keep) };
+        unsafe { self.retain_along(entity, Location { table: from, ..at }, Edge::unplanned(to), keep) };
     }
 
     /// Removes the maybe values that `keep` rejects, and moves the row along the edge.
@@ -151,14 +151,14 @@ impl Store {
     /// # Safety
     /// As for `move_to_subset`, and `keep` must accept every link list.
     #[inline]
-    unsafe fn narrow_along(
+    unsafe fn retain_along(
         &mut self,
         entity: Entity,
         at: Location,
         edge: Edge,
         keep: impl Fn(ComponentId, &Record) -> bool,
     ) {
-        self.make_room_to_follow(at, edge);
+        self.make_room_for_move(at, edge);
         let commit = Commit::begin();
         // SAFETY: passed on from the caller.
         unsafe {
@@ -170,7 +170,7 @@ impl Store {
                     }
                 }
             }
-            self.shrink(entity, at, edge);
+            self.move_to_subset(entity, at, edge);
         }
         commit.end();
     }
@@ -191,18 +191,18 @@ impl Store {
         };
         let edge = self.clearing_edge(at.table);
         if self.records.needs_cleanup(entity) {
-            self.make_room_to_follow(at, edge);
+            self.make_room_for_move(at, edge);
             self.sever_mapped(entity, Side::Out);
         }
         // SAFETY: `at` is the entity's location, the edge leads to the table without ordinary columns, and the
         // predicate keeps link lists.
         unsafe {
             if self.tables.flags(at.table).any(Flags::MAYBE) {
-                self.make_room_to_follow(at, edge);
+                self.make_room_for_move(at, edge);
                 self.sever(entity, at, false);
-                self.narrow_along(entity, at, edge, |_, record| !record.is_nameable());
+                self.retain_along(entity, at, edge, |_, record| !record.is_nameable());
             } else {
-                self.shrink(entity, at, edge);
+                self.move_to_subset(entity, at, edge);
             }
         }
         self.doomed.drop_all();
@@ -245,79 +245,9 @@ impl Store {
     unsafe fn despawn_at(&mut self, entity: Entity, at: Location) {
         let commit = Commit::begin();
         // SAFETY: passed on from the caller.
-        unsafe { self.discard(entity, at) };
+        unsafe { self.remove_row(entity, at) };
         self.entities.release(entity);
         commit.end();
         self.doomed.drop_all();
-    }
-
-    /// Undoes what refers to an ordinary entity from outside its row: its use as a tag, a run-time component or a
-    /// relation, and its links in run-time relations. Clears its `needs_cleanup` bit.
-    pub(crate) fn clean_up(&mut self, entity: Entity) {
-        assert!(!entity.is_type());
-        if let Some(&component) = self.records.by_entity.get(&entity) {
-            self.delete_component(component);
-        }
-        [Side::Out, Side::In].into_iter().for_each(|side| self.sever_mapped(entity, side));
-        self.delete_relation(entity);
-        if let Some(mut noted) = self.records.needs_cleanup.get_mut(entity.index() as usize) {
-            *noted = false;
-        }
-    }
-
-    /// Removes a tag or a run-time component from every entity that has it, and frees its record.
-    pub(super) fn delete_component(&mut self, component: ComponentId) {
-        assert!(self.records[component].entity.is_some_and(|entity| !entity.is_type()));
-        if self.records[component].descriptor.storage.maybe {
-            self.shed_everywhere(component);
-            return self.release_record(component);
-        }
-        for column in 0..self.records[component].tables.len() {
-            let table = self.records[component].tables[column];
-            if self.tables.len(table) > 0 {
-                self.evacuate(table, component);
-            }
-        }
-        // No user code runs from here on, so nothing follows an edge while only some of the tables are dead.
-        let commit = Commit::begin();
-        for table in self.records[component].tables.clone() {
-            if !self.tables.flags(table).any(Flags::DEAD) {
-                self.shed_vacant(table);
-                self.set_capacity(table, 0);
-                // Invalidate these now: a tombstone has no signature, so a checkpoint could not find them later.
-                self.tables.columns(table).for_each(|other| self.records[other].invalidate_in(table));
-                // SAFETY: the table has just lost its maybe columns and its capacity. An edge into it either starts
-                // from a table that dies here too, or belongs to the bundle that `release_record` frees.
-                unsafe { self.tables.bury(table) };
-            }
-        }
-        self.release_record(component);
-        self.sweep_tombstones_if_due();
-        commit.end();
-    }
-
-    /// Moves every row of a table to the one without `component`. No table changes its id.
-    fn evacuate(&mut self, table: TableId, component: ComponentId) {
-        let mut signature = self.tables.signature(table).to_vec();
-        signature.retain(|&other| other != component);
-        let edge = Edge::unplanned(self.table_for(&signature));
-        assert!(edge.to != table);
-        while let Some(&entity) = self.tables.rows(table).last() {
-            // SAFETY: the entity was read from the last row, and the new signature is a subset of the old.
-            unsafe { self.shrink(entity, Location { table, row: Row::new(self.tables.len(table) - 1) }, edge) };
-            self.doomed.drop_all();
-        }
-    }
-
-    /// Frees the record of a run-time id that no living table has.
-    pub(super) fn release_record(&mut self, component: ComponentId) {
-        assert!(self.records[component].tables.iter().all(|&table| self.tables.flags(table).any(Flags::DEAD)));
-        assert!(!matches!(self.records[component].role, Role::Type));
-        if let Some(bundle) = self.records[component].solo {
-            self.edges.release(bundle);
-        }
-        // SAFETY: the first assertion shows that its tables are dead. A run-time id is in no bundle but its own, which
-        // has just been freed.
-        unsafe { self.records.release(component) };
     }
 }

@@ -41,6 +41,12 @@ impl Store {
         (entity, at)
     }
 
+    /// Adds an entity that will stand for a Rust type.
+    pub(super) fn spawn_type_entity(&mut self) -> Entity {
+        // SAFETY: the table of type entities is always alive, and has no cells to fill.
+        unsafe { self.push_row(TableId::TYPES, Entities::allocate_type).0 }
+    }
+
     /// Swap-removes a row from the table's entity list, and shortens the table.
     ///
     /// # Safety
@@ -101,16 +107,20 @@ impl Store {
     pub(super) fn set_capacity(&mut self, table: TableId, capacity: usize) {
         let old = self.tables.shape(table);
         assert!(old.len <= capacity && capacity <= u32::MAX as usize);
-        let columns = self.tables.columns(table);
         // Panic on overflow as a `Vec` does, before anything has changed.
-        let widest = columns.clone().map(|component| self.records[component].values.cell_size()).max();
-        let bytes = widest.unwrap_or(0).max(size_of::<Entity>()).checked_mul(capacity);
+        let mut widest = size_of::<Entity>();
+        for component in self.tables.columns(table) {
+            widest = widest.max(self.records[component].values.cell_size());
+        }
+        let bytes = widest.checked_mul(capacity);
         let fits = bytes.is_some_and(|bytes| bytes <= isize::MAX as usize - 2 * large::ALIGN);
         assert!(fits, "a table is too large for the address space");
         let commit = Commit::begin();
         // SAFETY: the table has an entity list, and a column in each of those records, all with the shape `old`.
         unsafe {
-            columns.for_each(|component| self.records[component].resize(table, old, capacity));
+            for component in self.tables.columns(table) {
+                self.records[component].resize(table, old, capacity);
+            }
             self.resize_masks(table, capacity);
             self.tables.entities.resize(entity_column(table), old, capacity);
         }
@@ -135,6 +145,6 @@ impl Store {
         self.make_room(TableId::EMPTY, count);
         self.entities.take_reserved();
         // SAFETY: the empty table has no ordinary cells to fill.
-        unsafe { self.adopt(TableId::EMPTY, self.tables.len(TableId::EMPTY) + count) };
+        unsafe { self.spawn_filled_rows(TableId::EMPTY, self.tables.len(TableId::EMPTY) + count) };
     }
 }

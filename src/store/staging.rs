@@ -106,12 +106,7 @@ impl Store {
     #[inline]
     pub(crate) fn stage_required_by(&mut self, staged: &mut Staged, by: ComponentId, first: usize, of: Option<Entity>) {
         if self.records[by].has_requirements {
-            let bundle = self.solo(by);
-            for required in self.bundle(bundle).required.chunks(1) {
-                if !staged.has(first..staged.len(), required[0].0) {
-                    self.stage_defaults(staged, required, of);
-                }
-            }
+            self.stage_missing(staged, by, first, of, false);
         }
     }
 
@@ -122,12 +117,24 @@ impl Store {
         for position in first..staged.len() {
             let by = staged.values()[position].component;
             if self.records[by].has_requirements {
-                let bundle = self.solo(by);
-                for required in self.bundle(bundle).required.chunks(1) {
-                    if required[0].1.descriptor().transient && !staged.has(first..staged.len(), required[0].0) {
-                        self.stage_defaults(staged, required, of);
-                    }
-                }
+                self.stage_missing(staged, by, first, of, true);
+            }
+        }
+    }
+
+    /// Stages the defaults that `by` requires, except those that are staged at or after `first`, or that `of` has.
+    fn stage_missing(
+        &mut self,
+        staged: &mut Staged,
+        by: ComponentId,
+        first: usize,
+        of: Option<Entity>,
+        only_transient: bool,
+    ) {
+        let bundle = self.solo(by);
+        for required @ (component, requirement) in &self.bundle(bundle).required {
+            if (!only_transient || requirement.descriptor().transient) && !staged.has(first..staged.len(), *component) {
+                self.stage_defaults(staged, core::slice::from_ref(required), of);
             }
         }
     }

@@ -20,7 +20,7 @@ pub(super) enum Step {
     /// Only bytes have to be copied. `copy` is compiled for the value's size.
     Plain { copy: Copier, from: Head, to: Head },
     /// The column has ticks, a value to drop, or an unusual size, so the move goes through its record.
-    Careful(ComponentId),
+    General(ComponentId),
 }
 
 /// The arguments are the old and the new column, the hole's row, the old table's last row, and the new row.
@@ -63,12 +63,12 @@ impl Step {
     pub(super) fn new(component: ComponentId, record: &Record, from: TableId, to: TableId) -> Option<Step> {
         let (descriptor, to) = (&record.descriptor, record.head_by_id(to));
         if descriptor.storage.tracked || (to.is_none() && descriptor.drop.is_some()) {
-            return Some(Step::Careful(component));
+            return Some(Step::General(component));
         }
         let size = Some(descriptor.layout.size()).filter(|&size| size > 0)?;
         let (copy, from) =
             (if to.is_some() { copier::<true>(size) } else { copier::<false>(size) }, record.head_by_id(from)?);
-        Some(copy.map_or(Step::Careful(component), |copy| Step::Plain { copy, from, to: to.unwrap_or(from) }))
+        Some(copy.map_or(Step::General(component), |copy| Step::Plain { copy, from, to: to.unwrap_or(from) }))
     }
 
     /// The column addresses of a `Plain` step.
@@ -84,7 +84,7 @@ impl Record {
     /// `at` and `last_row` must be rows of a table that has this ordinary component. If the table of `new` has it too,
     /// that must be a different table, and the row must be uninitialised. The caller must run the queued drops.
     #[inline(never)]
-    pub(super) unsafe fn move_carefully(&mut self, at: Location, last_row: Row, new: Location, doomed: &mut Doomed) {
+    pub(super) unsafe fn move_general(&mut self, at: Location, last_row: Row, new: Location, doomed: &mut Doomed) {
         let size = self.descriptor.layout.size();
         // SAFETY: the caller guarantees the rows. A queued value's cell is past the table's end once the move is
         // complete, and the caller drops the value before that column is written or moved again.

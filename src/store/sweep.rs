@@ -34,9 +34,9 @@ impl Store {
             return (from, to);
         }
         if self.is_sweep_due() && self.tables.is_ordinary(from) {
-            let witness = self.tables.rows(from).first().copied();
+            let resident = self.tables.rows(from).first().copied();
             self.sweep();
-            from = witness.and_then(|entity| self.entities.locate(entity)).map_or(TableId::EMPTY, |at| at.table);
+            from = resident.and_then(|entity| self.entities.locate(entity)).map_or(TableId::EMPTY, |at| at.table);
         }
         (from, self.table_for(signature))
     }
@@ -76,21 +76,21 @@ impl Store {
 
     /// Drops every empty table and every vacant column.
     pub(super) fn sweep(&mut self) {
-        self.renumber(true, |store, table| store.tables.len(table) > 0);
+        self.renumber(true);
     }
 
     /// Drops the tombstones, if they outnumber both the living tables and `MIN_TOMBSTONES`.
     pub(super) fn sweep_tombstones_if_due(&mut self) {
         if self.tables.count() - self.tables.living() > self.tables.living().max(MIN_TOMBSTONES) {
-            self.renumber(false, |_, _| true);
+            self.renumber(false);
         }
     }
 
     /// Drops the dead tables, and starts a new epoch. With `drop_empty`, also drops empty tables and vacant columns.
-    fn renumber(&mut self, shed: bool, keep: impl Fn(&Store, TableId) -> bool) {
-        let new_ids = self.close_ranks(keep);
+    fn renumber(&mut self, drop_empty: bool) {
+        let new_ids = self.close_ranks(|store, table| !drop_empty || store.tables.len(table) > 0);
         // SAFETY: the ids come straight from `compacted_ids`.
-        unsafe { self.give_ids(&new_ids, shed) };
+        unsafe { self.give_ids(&new_ids, drop_empty) };
     }
 
     /// The new id of each table if the dead ones, and those that `keep` rejects, are dropped. The two built-in tables
@@ -107,11 +107,13 @@ impl Store {
     ///
     /// # Safety
     /// `new_ids` must come from `compacted_ids`. The ids may be permuted, except for those of the two built-in tables.
-    pub(super) unsafe fn give_ids(&mut self, new_ids: &[Option<TableId>], shed: bool) {
+    pub(super) unsafe fn give_ids(&mut self, new_ids: &[Option<TableId>], drop_vacant: bool) {
         let commit = Commit::begin();
         // Visit only the records that have columns, so that a sweep does not pay for every id that is defined.
-        let mut owners = core::mem::take(&mut self.tables.buried);
-        owners.extend(self.tables.ids().flat_map(|table| self.tables.columns(table)));
+        let mut owners = core::mem::take(&mut self.tables.dead_components);
+        for table in self.tables.ids() {
+            owners.extend(self.tables.columns(table));
+        }
         let mut done = bitvec![0; self.records.all.len()];
         owners.retain(|component| !done.replace(component.index(), true));
         // `Record::renumber` rebuilds these lists. Keeping them sorted while columns are removed would take quadratic
@@ -119,7 +121,7 @@ impl Store {
         owners.iter().for_each(|&component| self.records[component].sorted.clear());
 
         for (old, &new) in self.tables.ids().zip(new_ids) {
-            if shed || new.is_none() {
+            if drop_vacant || new.is_none() {
                 self.shed_vacant(old);
             }
             match new {
@@ -155,7 +157,7 @@ impl Store {
                 versions.swap(a, b);
             }
         });
-        self.tables.relist();
+        self.tables.rebuild_lookup();
         self.edges.clear();
         self.epoch = unique();
         self.lineage = self.epoch;

@@ -88,7 +88,7 @@ pub(crate) struct Tables {
     /// The living tables.
     by_signature: HashTable<TableId>,
     /// The concatenated signatures of the dead tables. These components' records may still list a dead table.
-    pub(super) buried: Vec<ComponentId>,
+    pub(super) dead_components: Vec<ComponentId>,
     /// How many tables are packed. Within an epoch it only falls, so an unchanged count means the same packed tables.
     pub(crate) packed: usize,
     /// The total weight of all tables. `occupied` is that of the tables that have rows.
@@ -114,7 +114,7 @@ impl Tables {
             entities,
             versions: Vec::new(),
             by_signature: HashTable::new(),
-            buried: Vec::new(),
+            dead_components: Vec::new(),
             packed: 0,
             weight: 0,
             occupied: 0,
@@ -216,7 +216,7 @@ impl Tables {
         // SAFETY: the caller guarantees the row, and each group has a mask for every row.
         unsafe {
             let table = self.get(at.table).0;
-            let holds_any = |group: &Group| group.masks.get_unchecked(at.row.index()) & group.entangling != 0;
+            let holds_any = |group: &Group| group.masks.get_unchecked(at.row.index()) & group.despawn_work != 0;
             table.flags.any(Flags::HOOKED) || table.groups.iter().any(holds_any)
         }
     }
@@ -326,7 +326,7 @@ impl Tables {
     }
 
     /// Rebuilds the weights and the signature map, and clears the log, after the tables have been renumbered.
-    pub(super) fn relist(&mut self) {
+    pub(super) fn rebuild_lookup(&mut self) {
         (self.weight, self.occupied) = self.count_weights();
         self.log = Vec::new();
         self.by_signature = HashTable::with_capacity(self.count());
@@ -338,14 +338,14 @@ impl Tables {
     /// # Safety
     /// The table must have capacity 0 and no maybe column. Each edge into it must start from a dead table, or belong to
     /// a bundle that the caller frees.
-    pub(super) unsafe fn bury(&mut self, table: TableId) {
+    pub(super) unsafe fn make_tombstone(&mut self, table: TableId) {
         let signature = core::mem::take(&mut self.list[table.index()].signature);
         if let Ok(entry) = self.by_signature.find_entry(hash_signature(&signature), |&found| found == table) {
             entry.remove();
         }
         self.list[table.index()].flags = Flags::DEAD;
         self.weight -= usize::from(core::mem::take(&mut self.list[table.index()].weight));
-        self.buried.extend(signature);
+        self.dead_components.extend(signature);
     }
 
     /// Clears `PACKED` and `INTACT`. Must be called whenever a table loses a row or changes its capacity.
@@ -360,7 +360,10 @@ impl Tables {
     }
 
     pub(super) fn bytes(&self) -> usize {
-        (vec_bytes(&self.list) + vec_bytes(&self.lens) + vec_bytes(&self.buried) + self.by_signature.allocation_size())
+        (vec_bytes(&self.list)
+            + vec_bytes(&self.lens)
+            + vec_bytes(&self.dead_components)
+            + self.by_signature.allocation_size())
             + (vec_bytes(&self.log) + vec_bytes(&self.versions))
             + self.list.iter().flat_map(|table| &table.groups).map(Group::bytes).sum::<usize>()
             + self.list.iter().map(|table| size_of_val(&*table.signature)).sum::<usize>()

@@ -105,10 +105,9 @@ impl Store {
     #[cold]
     #[inline(never)]
     pub(super) fn invalidate_bundle(&self, bundle: BundleId, table: TableId) {
-        self.bundle(bundle)
-            .components
-            .iter()
-            .for_each(|&component| self.records[component].invalidate_for_insert(table));
+        for &component in &self.bundle(bundle).components {
+            self.records[component].invalidate_for_insert(table);
+        }
     }
 
     /// Like `invalidate_bundle`, for the first `count` staged values.
@@ -141,18 +140,24 @@ impl Store {
                 *rows = RowsVersion { version: VersionCell::default(), len };
             }
             if rows.version.renew(clock) {
-                tables.columns(table).for_each(|component| records[component].invalidate_in(table));
+                for component in tables.columns(table) {
+                    records[component].invalidate_in(table);
+                }
             }
         }
         for record in records.all.iter_mut().filter(|record| record.versioned) {
             let bypassed = record.ticks.iter_mut().flat_map(|tracking| tracking.take_bypassed());
-            bypassed.for_each(|column| record.versions[column.index()].invalidate());
+            for column in bypassed {
+                record.versions[column.index()].invalidate();
+            }
             if record.versions.iter_mut().fold(false, |any, column| any | column.renew(clock)) {
                 record.version.invalidate();
             }
             record.version.renew(clock);
         }
-        let topologies = relations.records.iter_mut().map(|record| &mut record.topology);
-        topologies.chain([&mut relations.memberships]).for_each(|topology| _ = topology.version.renew(clock));
+        for record in &mut relations.records {
+            record.topology.version.renew(clock);
+        }
+        relations.memberships.version.renew(clock);
     }
 }

@@ -5,6 +5,7 @@
 
 #![allow(unsafe_code)]
 
+use super::transfer::Transfer;
 use crate::base::commit::Commit;
 use crate::base::ids::{BundleId, Row, TableId};
 use crate::component::bundle::{Sink, Unpacked};
@@ -16,7 +17,7 @@ use core::{marker::PhantomData, mem, ops::Range};
 
 /// Writes a list of `B`s column by column. It is given a pointer to each field of the first `B`, and finds the same
 /// field of the others by stepping through the list.
-struct Spread<'s, B> {
+struct ColumnWriter<'s, B> {
     store: &'s mut Store,
     bundle: BundleId,
     /// How many of the bundle's components have been written.
@@ -29,7 +30,7 @@ struct Spread<'s, B> {
     list: PhantomData<B>,
 }
 
-impl<B> Sink for Spread<'_, B> {
+impl<B> Sink for ColumnWriter<'_, B> {
     unsafe fn put<T: Component>(&mut self, first: NonNull<T>) -> bool {
         let Store { records, tables, edges, doomed, clock, .. } = &mut *self.store;
         let component = edges.bundles[self.bundle.index()].components[self.position];
@@ -89,24 +90,38 @@ impl Store {
     /// least one value. It may have more rows than values only if the insert does not move them.
     pub(crate) fn insert_on_table<B: Unpacked>(&mut self, table: TableId, values: &mut Vec<B>, name: &'static str) {
         let (bundle, len) = (self.bundle_id(PhantomData::<B>, name), values.len());
+        let (from, to, transfer) = self.prepare_table_insert(table, bundle, len);
+        let start = transfer.map_or(0, |transfer| transfer.start.index());
+        let commit = Commit::begin();
+        // SAFETY: the requirements are met, so the edge adds only the bundle's own columns, which the sink fills in
+        // every moved row. `set_len(0)` gives up the list's values, and `as_mut_ptr` may reach all of them.
+        unsafe {
+            if let Some(transfer) = transfer {
+                self.transfer(transfer);
+            }
+            values.set_len(0);
+            let rows = start..start + len;
+            let mut sink = ColumnWriter { store: self, bundle, position: 0, from, to, rows, list: PhantomData::<B> };
+            B::put(NonNull::new_unchecked(values.as_mut_ptr()), &mut sink);
+        }
+        commit.end();
+        self.doomed.drop_all();
+    }
+
+    /// The non-generic start of `insert_on_table`: checks its arguments, makes room and advances the clock. Returns the
+    /// table's current id, the destination, and the transfer if those differ.
+    fn prepare_table_insert(
+        &mut self,
+        table: TableId,
+        bundle: BundleId,
+        len: usize,
+    ) -> (TableId, TableId, Option<Transfer>) {
         assert!(self.tables.is_ordinary(table) && (1..=self.tables.len(table)).contains(&len));
         assert!(self.meets_requirements(table, bundle));
         let (from, edge) = self.insert_edge(table, bundle);
         assert!(edge.to == from || len == self.tables.len(from));
         let transfer = (edge.to != from).then(|| self.prepare_transfer(from, edge.to));
-        let start = transfer.map_or(0, |transfer| transfer.start.index());
         self.clock.advance(1);
-        let commit = Commit::begin();
-        // SAFETY: the requirements are met, so the edge adds only the bundle's own columns, which the sink fills in
-        // every moved row. `set_len(0)` gives up the list's values, and `as_mut_ptr` may reach all of them.
-        unsafe {
-            transfer.inspect(|&transfer| self.transfer(transfer));
-            values.set_len(0);
-            let (to, rows) = (edge.to, start..start + len);
-            let mut sink = Spread { store: self, bundle, position: 0, from, to, rows, list: PhantomData::<B> };
-            B::put(NonNull::new_unchecked(values.as_mut_ptr()), &mut sink);
-        }
-        commit.end();
-        self.doomed.drop_all();
+        (from, edge.to, transfer)
     }
 }

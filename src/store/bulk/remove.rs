@@ -28,7 +28,7 @@ impl Store {
             for &component in &self.edges.bundles[bundle.index()].components {
                 let record = &mut self.records[component];
                 if let Some(column) = record.column(from).filter(|_| record.descriptor.storage.maybe) {
-                    record.doom_column(column, self.tables.rows(from), &mut self.doomed);
+                    record.queue_column_drops(column, self.tables.rows(from), &mut self.doomed);
                 }
             }
             if let Some(transfer) = transfer {
@@ -44,9 +44,9 @@ impl Store {
 
     /// Whether any row of a table holds a component for which `Record::has_despawn_work` is true.
     pub(crate) fn is_table_entangled(&self, table: TableId) -> bool {
-        let mut groups = self.tables.groups(table).iter().filter(|group| group.entangling != 0);
+        let mut groups = self.tables.groups(table).iter().filter(|group| group.despawn_work != 0);
         self.tables.flags(table).any(Flags::HOOKED)
-            || groups.any(|group| group.held_among(0..self.tables.len(table)) & group.entangling != 0)
+            || groups.any(|group| group.held_among(0..self.tables.len(table)) & group.despawn_work != 0)
     }
 
     /// Whether any entity of a table is marked in `Records::needs_cleanup`.
@@ -68,7 +68,7 @@ impl Store {
             self.sever_table(table, len);
             for component in self.tables.components_among(table, 0..len) {
                 let record = &mut self.records[component];
-                record.doom_column(record.column_in(table), self.tables.rows(table), &mut self.doomed);
+                record.queue_column_drops(record.column_in(table), self.tables.rows(table), &mut self.doomed);
             }
             self.entities.release_many(self.tables.rows(table).iter().copied());
             self.tables.disturb(table);
@@ -104,7 +104,7 @@ impl Record {
     /// The column must exist, and `rows` must be its table's entities. If the component is ordinary, the caller must
     /// empty the table. The caller must run the queued drops before the column is written or moved, and before the pool
     /// gives out a handle.
-    pub(super) unsafe fn doom_column(&mut self, column: ColumnId, rows: &[Entity], doomed: &mut Doomed) {
+    pub(super) unsafe fn queue_column_drops(&mut self, column: ColumnId, rows: &[Entity], doomed: &mut Doomed) {
         self.report_column(column, rows);
         if self.versioned && !self.presence.get(column.index()).is_some_and(Presence::is_vacant) {
             self.invalidate(column);

@@ -71,7 +71,7 @@ impl Store {
                 let record = &mut self.records[component];
                 match record.column(to) {
                     Some(column) => record.transfer(column, transfer),
-                    None => record.doom_column(record.column_in(from), self.tables.rows(from), &mut self.doomed),
+                    None => record.queue_column_drops(record.column_in(from), self.tables.rows(from), &mut self.doomed),
                 }
             }
             for position in 0..self.tables.groups(from).len() {
@@ -87,7 +87,8 @@ impl Store {
             }
             if trades {
                 self.tables.entities.trade(entity_column(from), entity_column(to));
-                [from, to].into_iter().for_each(|table| self.tables.note_relocation(table));
+                self.tables.note_relocation(from);
+                self.tables.note_relocation(to);
             } else {
                 self.tables.entities.copy_rows(entity_column(from), len, (entity_column(to), start));
             }
@@ -112,7 +113,9 @@ impl Record {
             let from = self.column_in(transfer.from);
             if transfer.trades {
                 self.values.trade(from, to);
-                self.each_ticks_mut().for_each(|ticks| ticks.trade(from, to));
+                for ticks in self.each_ticks_mut() {
+                    ticks.trade(from, to);
+                }
                 self.refresh_head(transfer.from);
                 self.refresh_head(transfer.to);
             } else {
