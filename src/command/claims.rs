@@ -1,14 +1,18 @@
-//! Which world a buffer's commands were queued for, and in which of its timelines.
+//! Records which world, and which timeline of it, a buffer's commands were queued for.
+//!
+//! A timeline is the period between two restores, rewinds or loads, each of which can give an entity id to a different
+//! entity. A *claim* ties a range of commands to the timeline in which a `Spawner` queued them, so that `apply` can
+//! skip those whose ids no longer mean the same entities. Claims are in order, and do not overlap.
 
 use crate::base::{handle::Entity, hash::Set};
 use crate::world::{World, timeline::Timeline};
 use alloc::vec::Vec;
 use core::ops::Range;
 
-/// Room for so many claims is always kept.
-const FEW: usize = 16;
+/// Shrinking always leaves capacity for this many claims.
+const MIN_CAPACITY: usize = 16;
 
-/// The positions of commands whose entities are those of one timeline.
+/// A range of commands whose entity ids belong to one timeline.
 struct Claim {
     timeline: Timeline,
     commands: Range<usize>,
@@ -16,9 +20,9 @@ struct Claim {
 
 #[derive(Default)]
 pub(super) struct Claims {
-    /// The world whose `Spawner` filled the buffer. It means nothing while the list is empty.
+    /// The id of the world whose `Spawner` filled the buffer. Meaningless while `list` is empty.
     world: u64,
-    /// In order. Commands outside them were queued without a spawner, and take their entities as they find them.
+    /// A command outside every claim was queued without a spawner, and its ids are used unchecked.
     list: Vec<Claim>,
 }
 
@@ -28,12 +32,14 @@ impl Claims {
         (!self.list.is_empty()).then_some(self.world)
     }
 
+    /// Whether the last claim is for the world's present timeline.
     #[inline(always)]
     pub(super) fn is_open_for(&self, world: &World) -> bool {
         self.list.last().is_some_and(|last| last.timeline.is(&world.timelines.present))
     }
 
-    /// Claims for the world's present timeline the commands since the last claim, of which there are `len` in all.
+    /// Starts a claim for the world's present timeline. It covers every command after the previous claim; `len` is the
+    /// number of commands in the buffer.
     pub(super) fn open(&mut self, world: &World, len: usize) {
         self.list.pop_if(|last| last.commands.is_empty());
         let start = self.list.last().map_or(0, |last| last.commands.end);
@@ -41,7 +47,7 @@ impl Claims {
         self.world = world.id();
     }
 
-    /// Extends the last claim over the first `len` commands, unless its timeline has ended.
+    /// Extends the last claim up to command number `len`, unless its timeline has ended.
     #[inline(always)]
     pub(super) fn extend_to(&mut self, len: usize) {
         if let Some(last) = self.list.last_mut().filter(|last| !last.timeline.has_ended()) {
@@ -49,7 +55,7 @@ impl Claims {
         }
     }
 
-    /// Takes over the claims of commands that are being put after the first `offset`.
+    /// Takes over `other`'s claims, whose commands are being appended to a buffer of `offset` commands.
     pub(super) fn append(&mut self, other: &mut Claims, offset: usize) {
         self.world = other.world().unwrap_or(self.world);
         self.list.extend(other.list.drain(..).map(|Claim { timeline, commands }| Claim {
@@ -63,45 +69,47 @@ impl Claims {
         self.list.clear();
     }
 
-    /// Gives back the room that a buffer of so many commands does not need.
+    /// Frees the capacity that a buffer of at most `commands` commands cannot need.
     #[inline]
     pub(super) fn shrink_for(&mut self, commands: usize) {
-        self.list.shrink_to(FEW + 2 * commands);
+        self.list.shrink_to(MIN_CAPACITY + 2 * commands);
     }
 
     #[inline]
-    pub(super) fn gate(&self) -> Gate<'_> {
-        Gate { claims: &self.list, position: 0, strangers: Set::default() }
+    pub(super) fn id_check(&self) -> IdCheck<'_> {
+        IdCheck { claims: &self.list, position: 0, reissued: Set::default() }
     }
 }
 
-/// Turns away the commands that name an id which has been issued again.
-pub(super) struct Gate<'c> {
-    /// Those that have not been passed.
+/// Decides, while a buffer is applied, whether the ids in each command still mean the entities that they meant when it
+/// was queued.
+pub(super) struct IdCheck<'c> {
+    /// The claims that `apply` has not moved past yet.
     claims: &'c [Claim],
-    /// That of the command which is running.
+    /// The position of the running command in the buffer.
     pub(super) position: usize,
-    /// The ids that this buffer reserved, and that a snapshot of another timeline has given to other entities.
-    strangers: Set<Entity>,
+    /// Ids that this buffer reserved, but that a snapshot from an earlier timeline has given to other entities.
+    reissued: Set<Entity>,
 }
 
-impl Gate<'_> {
-    /// Whether each entity is the one that the command meant. `reserved` says that its spawner reserved them.
+impl IdCheck<'_> {
+    /// Whether each id still means the entity that the command was queued for. `reserved` says that the command's
+    /// spawner reserved these ids.
     #[inline(always)]
-    pub(super) fn admits(&mut self, world: &World, entities: &[Entity], reserved: bool) -> bool {
-        !world.timelines.any_past() || self.examine(world, entities, reserved)
+    pub(super) fn accepts(&mut self, world: &World, entities: &[Entity], reserved: bool) -> bool {
+        !world.timelines.any_past() || self.accepts_after_restore(world, entities, reserved)
     }
 
     #[cold]
-    fn examine(&mut self, world: &World, entities: &[Entity], reserved: bool) -> bool {
+    fn accepts_after_restore(&mut self, world: &World, entities: &[Entity], reserved: bool) -> bool {
         while self.claims.first().is_some_and(|claim| claim.commands.end <= self.position) {
             self.claims = &self.claims[1..];
         }
         let claim = self.claims.first().filter(|claim| claim.commands.contains(&self.position));
         let Some(survivors) = claim.and_then(|claim| world.timelines.survivors(&claim.timeline)) else { return true };
         if reserved && survivors.predates {
-            self.strangers.extend(entities);
+            self.reissued.extend(entities);
         }
-        entities.iter().all(|entity| survivors.contains(*entity) && !self.strangers.contains(entity))
+        entities.iter().all(|entity| survivors.contains(*entity) && !self.reissued.contains(entity))
     }
 }

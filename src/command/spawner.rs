@@ -1,6 +1,6 @@
-//! A command buffer beside a world, which can therefore name the entities that it will spawn.
+//! `Spawner`: a command buffer paired with a world, so that it can reserve the ids of the entities that it will spawn.
 //!
-//! Every way from a spawner to writing its buffer marks the buffer as that world's.
+//! Every method that gives write access to the buffer first marks it as belonging to that world.
 
 use super::buffer::Commands;
 use crate::component::traits::{ChildOf, Relation};
@@ -8,14 +8,14 @@ use crate::{base::handle::Entity, component::bundle::Bundle, world::World};
 use core::fmt;
 use core::ops::{Deref, DerefMut};
 
-/// [`Commands`] whose spawning methods return the entity. It is a system parameter, and what [`World::split`] makes of a
-/// `&mut Commands`.
+/// A [`Commands`] buffer whose spawning methods return the new entity. Take one as a system parameter, or pass a
+/// `&mut Commands` to [`World::split`].
 ///
-/// A buffer that is filled through one belongs to that world until it is applied or cleared. If it is dropped instead,
-/// the entities stay, empty.
+/// A buffer that is filled through a spawner belongs to that world until it is applied or cleared. If the buffer is
+/// dropped instead, the reserved entities stay alive, with no components.
 ///
-/// A restore or a load can issue an id again. So if one comes before the buffer is applied, a command that names an entity
-/// is skipped and counted, unless the entity is in the snapshot that was restored.
+/// A restore, a rewind or a load can give an id to a different entity. If one happens before the buffer is applied,
+/// each command that names an entity is skipped and counted, unless that entity is in the restored snapshot.
 ///
 /// ```
 /// use transecs::prelude::*;
@@ -34,13 +34,22 @@ pub struct Spawner<'a> {
 }
 
 impl<'a> Spawner<'a> {
-    /// Using it panics if the buffer is another world's, which `Commands::expect_world` reports as an error.
+    /// The buffer must not belong to another world, or using the spawner panics. `Commands::expect_world` checks that.
     #[inline]
     pub(crate) fn new(world: &'a World, commands: &'a mut Commands) -> Spawner<'a> {
         Spawner { world, commands }
     }
 
-    /// [Reserves](World::reserve) an entity, and queues the insertion of the bundle.
+    /// [Reserves](World::reserve) an entity, queues the insertion of the bundle, and returns the entity.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Component)] struct Health(u32);
+    /// let mut world = World::new();
+    /// let knight = world.run(|mut spawner: Spawner| spawner.spawn(Health(10)))?;
+    /// assert_eq!(world.get::<Health>(knight)?.0, 10);
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
     #[inline]
     #[track_caller]
     pub fn spawn(&mut self, bundle: impl Bundle) -> Entity {
@@ -50,9 +59,10 @@ impl<'a> Spawner<'a> {
         entity
     }
 
-    /// [`spawn`](Spawner::spawn), with a link that is there when `on_add` runs, as in [`World::spawn_linked`].
+    /// Like [`spawn`](Spawner::spawn), and also links the entity to `target`. The link exists by the time `on_add`
+    /// runs, as with [`World::spawn_linked`].
     ///
-    /// If the target is dead when the command is applied, it is skipped and the entity is despawned.
+    /// If the target is dead when the buffer is applied, the command is skipped and the new entity is despawned.
     ///
     /// ```
     /// # use transecs::prelude::*;
@@ -76,7 +86,8 @@ impl<'a> Spawner<'a> {
         entity
     }
 
-    /// [`spawn_linked`](Spawner::spawn_linked) with [`ChildOf`], so a parent that dies first leaves no orphan.
+    /// Spawns a child of `parent`: [`spawn_linked`](Spawner::spawn_linked) with [`ChildOf`]. If the parent is dead when
+    /// the buffer is applied, no orphan is left.
     ///
     /// ```
     /// # use transecs::prelude::*;
@@ -95,10 +106,10 @@ impl<'a> Spawner<'a> {
         self.spawn_linked(bundle, ChildOf, parent)
     }
 
-    /// Reserves an entity, and queues [`World::instantiate`] with that as the copy of the template's root.
+    /// Reserves an entity, and queues [`World::instantiate`] with that entity as the copy of the template's root.
     ///
-    /// If the template is dead when the command is applied, it is skipped. Then, and if the command fails, the entity
-    /// is despawned. What the entity is given before then stays, unless it is overridden.
+    /// If the template is dead when the buffer is applied, the command is skipped. If the command is skipped or fails,
+    /// the new entity is despawned. Components that the entity was given earlier stay, unless the copy overwrites them.
     ///
     /// ```
     /// # use transecs::{Disabled, prelude::*};

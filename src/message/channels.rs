@@ -1,7 +1,7 @@
 //! A world's channels, found by the type of their messages.
 //!
-//! The pointer that `by_type` gives for `M` is to a `Channel<M>` that `list` owns. Each is in a cell of its own, so that
-//! systems can write to different ones at once.
+//! The pointer that `by_type` holds for `M` points to a `Channel<M>` that `list` owns. Each channel has its own
+//! `UnsafeCell`, so that systems can write to different channels at the same time.
 
 #![allow(unsafe_code)]
 
@@ -12,12 +12,13 @@ use alloc::{boxed::Box, rc::Rc, vec::Vec};
 use core::any::{Any, TypeId};
 use core::{cell::UnsafeCell, ptr::NonNull};
 
+/// A `Channel` with its message type erased.
 trait AnyChannel: Send + Sync {
     fn discard_unread(&mut self);
     fn compact(&mut self);
     fn bytes(&self) -> usize;
     fn save(&mut self, saved: &mut Box<dyn AnySaved>);
-    /// `None` for a channel that is newer than the checkpoint.
+    /// `saved` is `None`, here and in `rewind`, if the channel was created after the checkpoint.
     fn prepare_rewind(&mut self, saved: Option<&dyn AnySaved>);
     fn rewind(&mut self, saved: Option<&dyn AnySaved>);
     fn drop_spare(&mut self, rewound: bool);
@@ -33,7 +34,7 @@ impl<M: Send + Sync + 'static> AnySaved for SavedChannel<M> {
     }
 }
 
-/// What a checkpoint holds of a world's channels, in their order.
+/// What a checkpoint holds of a world's channels, in the order of `Channels::list`.
 #[derive(Default)]
 pub(crate) struct SavedChannels(Vec<Box<dyn AnySaved>>);
 
@@ -83,14 +84,14 @@ impl<M: Send + Sync + 'static> AnyChannel for Channel<M> {
 #[derive(Default)]
 pub(crate) struct Channels {
     by_type: TypeMap<Option<NonNull<()>>>,
-    /// Never cloned. A `Box` would claim to be the only pointer to its channel.
+    /// The `Rc`s are never cloned. A `Box` would assert unique access, which the pointers in `by_type` would violate.
     list: Vec<Rc<UnsafeCell<dyn AnyChannel>>>,
 }
 
-// SAFETY: channels are `Send`, and every pointer to one, counted or not, is in this struct.
+// SAFETY: channels are `Send`, and every `Rc` and raw pointer to one is in this struct, so they all move together.
 unsafe impl Send for Channels {}
-// SAFETY: channels are `Send + Sync`, and only `MessageWriter::new` writes through `&`. Its caller rules out
-// other users.
+// SAFETY: channels are `Send + Sync`. Only `MessageWriter::new` writes to one through `&Channels`, and its caller rules
+// out other users of that channel.
 unsafe impl Sync for Channels {}
 
 impl Channels {
@@ -101,15 +102,16 @@ impl Channels {
 
     #[inline]
     pub(crate) fn get<M: 'static>(&self) -> Option<&Channel<M>> {
-        // SAFETY: the entry is a `Channel<M>`, and whoever makes a `MessageWriter` keeps this call away meanwhile.
+        // SAFETY: `add` stored a pointer to a `Channel<M>`. The caller of `MessageWriter::new` guarantees that no
+        // writer of this channel is alive.
         self.find().map(|channel| unsafe { &*channel })
     }
 
-    /// The channel of `M`, which is made if there is none.
+    /// The channel of `M`, which is created if it does not exist.
     #[inline(always)]
     pub(crate) fn get_mut<M: Send + Sync + 'static>(&mut self) -> &mut Channel<M> {
         let channel = self.find().unwrap_or_else(|| self.add());
-        // SAFETY: the entry is a `Channel<M>`, and `self` is borrowed mutably.
+        // SAFETY: `add` stored a pointer to a `Channel<M>`, and `self` is borrowed mutably.
         unsafe { &mut *channel }
     }
 
@@ -144,17 +146,18 @@ impl Channels {
         self.each_mut().enumerate().map(|(position, channel)| (channel, saved.0.get(position).map(|saved| &**saved)))
     }
 
-    /// The first step of a rewind, which clones. `drop_spare` must follow, even if this panics.
+    /// The first step of a rewind: clones the saved messages. The caller must call `drop_spare` afterwards, even if
+    /// this panics.
     pub(crate) fn prepare_rewind(&mut self, saved: &SavedChannels) {
         self.each_with(saved).for_each(|(channel, saved)| channel.prepare_rewind(saved));
     }
 
-    /// The second step, in which no user code runs.
+    /// The second step of a rewind: swaps the messages in and moves the cursors. Runs no user code.
     pub(crate) fn rewind(&mut self, saved: &SavedChannels) {
         self.each_with(saved).for_each(|(channel, saved)| channel.rewind(saved));
     }
 
-    /// The last step, which goes on if a message's `Drop` panics.
+    /// The last step of a rewind: drops the leftover messages. It continues with the other channels if a `Drop` panics.
     pub(crate) fn drop_spare(&mut self, rewound: bool) {
         struct Rest<'a>(&'a mut Channels, bool);
         impl Drop for Rest<'_> {
@@ -173,26 +176,26 @@ impl Channels {
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        // SAFETY: whoever makes a `MessageWriter` keeps this call away meanwhile.
+        // SAFETY: the caller of `MessageWriter::new` guarantees that this is not called while a writer is alive.
         let channels = self.list.iter().map(|channel| unsafe { &*channel.get() }.bytes());
         channels.sum::<usize>() + self.by_type.bytes() + vec_bytes(&self.list)
     }
 }
 
-/// The world, which this folder cannot name.
+/// Implemented by `World`, which this folder may not import.
 pub(crate) trait HasChannels {
     fn channels(&self) -> &Channels;
 }
 
 impl<'a, M: Send + Sync + 'static> MessageWriter<'a, M> {
-    /// Panics unless `prepare` has been called on this world.
+    /// Panics if `prepare` has not been called on this world.
     ///
     /// # Safety
-    /// Nothing else reads or writes the world's channel of `M` while the writer lives.
+    /// Nothing else may read or write the world's channel of `M` while the writer is alive.
     #[inline]
     pub(crate) unsafe fn new(world: &'a impl HasChannels) -> Self {
         let channel = world.channels().find().expect("a writer is prepared before it is made");
-        // SAFETY: the entry is a `Channel<M>` in a cell, and the caller has it alone.
+        // SAFETY: the pointer is to a `Channel<M>` inside an `UnsafeCell`, and the caller guarantees exclusive access.
         MessageWriter { channel: unsafe { &mut *channel }.for_sending() }
     }
 }

@@ -1,59 +1,62 @@
-//! What a subscription shares with its channel.
+//! The state that a subscription shares with its channel: its cursor, and the channel's dirty flag.
 //!
-//! Each field has one writer, but for a rewind, which has the world alone. Reading borrows the world, which orders it
-//! against sending, so positions need no ordering of their own. Only closing can happen during a send, and the bell
-//! orders that.
+//! Each field of a cursor has one writer, except in a rewind, which has exclusive access to the world. Reading messages
+//! borrows the world, which already orders it against sending, so positions use relaxed atomics. Only closing a cursor
+//! can overlap a send, and the dirty flag orders the two.
 
 use crate::base::sync::{AtomicU64, Ordering, unique};
 use alloc::sync::Arc;
 
-/// Tells a channel that a cursor has moved or closed, so that a send need not look at the cursors otherwise.
+/// Set when a cursor has moved or closed. While it is clear, a send does not need to look at the cursors.
 #[derive(Default)]
-pub(super) struct Bell(AtomicU64);
+pub(super) struct DirtyFlag(AtomicU64);
 
-impl Bell {
+impl DirtyFlag {
     #[inline]
-    pub(super) fn ring(&self) {
-        // Not a store, which would hide an earlier ringer's writes from whoever answers.
+    pub(super) fn set(&self) {
+        // A swap continues the release sequence of earlier setters. A plain store would end it, and hide their writes
+        // from the thread that clears the flag.
         self.0.swap(1, Ordering::Release);
     }
 
     #[inline(always)]
-    pub(super) fn is_ringing(&self) -> bool {
+    pub(super) fn is_set(&self) -> bool {
         self.0.load(Ordering::Relaxed) != 0
     }
 
-    /// Silences the bell. The caller then sees what was done before each ring that this silenced.
-    pub(super) fn answer(&self) {
+    /// Clears the flag. The caller then sees every write that came before any `set` that this cleared.
+    pub(super) fn clear(&self) {
         self.0.swap(0, Ordering::Acquire);
     }
 }
 
+/// One subscription's position in its channel.
 pub(super) struct Cursor {
-    /// The number of the next message to read, unless that has gone. It is past the end if the cursor has lapsed and
-    /// holds nothing. The subscription writes it.
+    /// The number of the next message to read, which may have been dropped already. It is `u64::MAX` for a suspended
+    /// cursor that retains no messages. The subscription writes it.
     position: AtomicU64,
-    /// The channel writes it.
+    /// How many messages were lost to the backlog limit before this cursor read them. The channel writes it.
     missed: AtomicU64,
-    /// 0 while the subscription lives, and then a number that is larger the later it was dropped.
+    /// 0 while the subscription lives. Afterwards, a number that is larger the later the subscription was dropped.
     closed: AtomicU64,
-    /// 0 unless it rewinds, and then a number that no other cursor has.
+    /// 0 unless the cursor rewinds with the world. Otherwise a unique number, which identifies it in checkpoints.
     registered: AtomicU64,
-    /// `STARTS_AGAIN`, `LAPSES` or `LAPSED`.
-    fate: AtomicU64,
-    pub(super) bell: Arc<Bell>,
+    /// What a rewind does if the checkpoint does not hold this cursor: `RESTARTS`, `SUSPENDS` or `SUSPENDED`.
+    on_rewind: AtomicU64,
+    pub(super) dirty: Arc<DirtyFlag>,
 }
 
-/// What a rewind to before it joined does to a cursor: it starts again as a new one would; or it lapses, and starts
-/// again at its next use.
-const STARTS_AGAIN: u64 = 0;
-const LAPSES: u64 = 1;
-const LAPSED: u64 = 2;
+/// The cursor restarts at once, where a new one would. This is for a `Subscription`.
+const RESTARTS: u64 = 0;
+/// The cursor becomes `SUSPENDED`. This is for a system parameter, which subscribes at its first use.
+const SUSPENDS: u64 = 1;
+/// The cursor acts as if it had not subscribed yet. Its next use restarts it, through `Channel::reopen`.
+const SUSPENDED: u64 = 2;
 
 impl Cursor {
-    pub(super) fn new(position: u64, missed: u64, bell: Arc<Bell>) -> Cursor {
-        let [position, missed, closed, registered, fate] = [position, missed, 0, 0, STARTS_AGAIN].map(AtomicU64::new);
-        Cursor { position, missed, closed, registered, fate, bell }
+    pub(super) fn new(position: u64, missed: u64, dirty: Arc<DirtyFlag>) -> Cursor {
+        let [position, missed, closed, registered, on_rewind] = [position, missed, 0, 0, RESTARTS].map(AtomicU64::new);
+        Cursor { position, missed, closed, registered, on_rewind, dirty }
     }
 
     #[inline]
@@ -71,15 +74,16 @@ impl Cursor {
         self.missed.load(Ordering::Relaxed)
     }
 
-    /// Counts those of the messages `from..to` that are still unread as missed.
+    /// Counts the messages numbered `from..to` as missed, except those that this cursor has read.
     pub(super) fn miss(&self, from: u64, to: u64) {
         self.missed.store(self.missed() + to.saturating_sub(self.position().max(from)), Ordering::Relaxed);
     }
 
-    pub(super) fn register(&self, lapses: bool) {
+    /// Makes the cursor rewind with the world, unless it already does. `suspends` chooses `SUSPENDS` over `RESTARTS`.
+    pub(super) fn register(&self, suspends: bool) {
         if self.registered() == 0 {
             self.registered.store(unique(), Ordering::Relaxed);
-            self.fate.store(if lapses { LAPSES } else { STARTS_AGAIN }, Ordering::Relaxed);
+            self.on_rewind.store(if suspends { SUSPENDS } else { RESTARTS }, Ordering::Relaxed);
         }
     }
 
@@ -88,35 +92,35 @@ impl Cursor {
     }
 
     #[inline]
-    pub(super) fn has_lapsed(&self) -> bool {
-        self.fate.load(Ordering::Relaxed) == LAPSED
+    pub(super) fn is_suspended(&self) -> bool {
+        self.on_rewind.load(Ordering::Relaxed) == SUSPENDED
     }
 
-    /// Whether a checkpoint holds its place.
+    /// Whether a checkpoint taken now would save this cursor.
     pub(super) fn is_rewinding(&self) -> bool {
-        self.registered() != 0 && !self.has_lapsed() && self.closed_at().is_none()
+        self.registered() != 0 && !self.is_suspended() && self.closed_at().is_none()
     }
 
-    /// For a rewind to a checkpoint that holds its place. It no longer has lapsed.
-    pub(super) fn go_back(&self, position: u64, missed: u64) {
+    /// Sets the position and the missed count, and ends a suspension.
+    pub(super) fn restore(&self, position: u64, missed: u64) {
         self.move_to(position);
         self.missed.store(missed, Ordering::Relaxed);
-        if self.has_lapsed() {
-            self.fate.store(LAPSES, Ordering::Relaxed);
+        if self.is_suspended() {
+            self.on_rewind.store(SUSPENDS, Ordering::Relaxed);
         }
     }
 
-    /// For a rewind to one that does not.
-    pub(super) fn start_again(&self, position: u64, missed: u64) {
-        self.go_back(position, missed);
-        if self.fate.load(Ordering::Relaxed) == LAPSES {
-            self.fate.store(LAPSED, Ordering::Relaxed);
+    /// Like `restore`, for a rewind to a checkpoint that does not hold this cursor. A `SUSPENDS` cursor is suspended.
+    pub(super) fn restart(&self, position: u64, missed: u64) {
+        self.restore(position, missed);
+        if self.on_rewind.load(Ordering::Relaxed) == SUSPENDS {
+            self.on_rewind.store(SUSPENDED, Ordering::Relaxed);
         }
     }
 
     pub(super) fn close(&self) {
         self.closed.store(unique(), Ordering::Relaxed);
-        self.bell.ring();
+        self.dirty.set();
     }
 
     pub(super) fn closed_at(&self) -> Option<u64> {

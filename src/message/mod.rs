@@ -1,4 +1,7 @@
-//! Messages: a queue for each type, read through subscriptions.
+//! Messages: one `channel` per message type, read through subscriptions.
+//!
+//! A message is kept until every live subscription has read it, or the backlog limit pushes it out. See
+//! `design/messages.md`.
 
 mod channel;
 mod channels;
@@ -6,7 +9,7 @@ mod cursor;
 #[cfg(all(test, transecs_loom))]
 mod model;
 mod queue;
-pub(crate) mod slack;
+pub(crate) mod shrink;
 mod subscription;
 
 pub(crate) use channel::{Channel, SavedChannel};

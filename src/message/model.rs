@@ -1,4 +1,5 @@
-//! Loom models of message cursors. A borrow of the world is handed over by spawning and joining.
+//! Loom models of the atomics that subscriptions share with their channel. Spawning and joining a thread stand in for
+//! handing over a borrow of the world.
 
 use super::{Channels, Subscription};
 use alloc::{sync::Arc, vec::Vec};

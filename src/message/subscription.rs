@@ -1,14 +1,15 @@
-//! The two ends of a channel.
+//! The reading and writing ends of a channel.
 //!
-//! A reader's cursor passes each message as it is yielded, so a read that ends early, in any way, leaves the rest.
+//! A cursor moves past a message only when that message is yielded. So a read that ends early, even by a panic or
+//! `mem::forget`, leaves the remaining messages unread.
 
 use super::{channel::Channel, channels::Channels, cursor::Cursor};
 use alloc::sync::Arc;
 use core::{any::type_name, fmt, iter::FusedIterator, marker::PhantomData, slice};
 
-/// One reader's place among a world's messages of type `M`. See [`World::subscribe`](crate::World::subscribe).
+/// One reader's position in a world's messages of type `M`. See [`World::subscribe`](crate::World::subscribe).
 ///
-/// The world keeps what it has not read, so drop a subscription that is no longer read.
+/// The world keeps every message that a subscription has not read, so drop a subscription that you no longer read.
 pub struct Subscription<M> {
     cursor: Arc<Cursor>,
     message: PhantomData<fn(M) -> M>,
@@ -19,35 +20,46 @@ impl<M: Send + Sync + 'static> Subscription<M> {
         Subscription { cursor: channels.get_mut::<M>().open(), message: PhantomData }
     }
 
-    /// How many messages, in all, were lost to the [backlog limit](crate::World::set_backlog_limit) before this
+    /// The total number of messages that were lost to the [backlog limit](crate::World::set_backlog_limit) before this
     /// subscription read them.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// let mut world = World::new();
+    /// let mut numbers = world.subscribe::<u32>();
+    /// world.set_backlog_limit::<u32>(2);
+    /// (1..=5u32).for_each(|number| world.send(number));
+    /// assert_eq!(numbers.missed(), 3);
+    /// assert!(numbers.read(&world).eq(&[4, 5]));
+    /// ```
     #[inline]
     pub fn missed(&self) -> u64 {
         self.cursor.missed()
     }
 
-    /// Its channel, unless these are another world's.
+    /// The subscription's channel, or `None` if `channels` belongs to another world.
     #[inline]
     pub(crate) fn channel<'w>(&self, channels: &'w Channels) -> Option<&'w Channel<M>> {
-        channels.get().filter(|channel| self.is_to(channel))
+        channels.get().filter(|channel| self.is_subscribed_to(channel))
     }
 
     #[inline]
-    pub(crate) fn is_to(&self, channel: &Channel<M>) -> bool {
+    pub(crate) fn is_subscribed_to(&self, channel: &Channel<M>) -> bool {
         channel.opened(&self.cursor)
     }
 
-    /// Makes it rewind. With `lapses`, a rewind to before now leaves it to start again at `LazySubscription::bind`.
-    pub(crate) fn register(&self, lapses: bool) {
-        self.cursor.register(lapses);
+    /// Makes the subscription rewind with the world. If `suspends` is set, a rewind to before this call suspends it
+    /// until the next `LazySubscription::bind`, instead of restarting it at once.
+    pub(crate) fn register(&self, suspends: bool) {
+        self.cursor.register(suspends);
     }
 
-    /// `channel` is its own.
+    /// The unread messages. `channel` must be the one that opened this subscription.
     #[inline]
     pub(crate) fn read_from<'w>(&mut self, channel: &'w Channel<M>) -> Unread<'_, 'w, M> {
         let (position, messages) = channel.unread(&self.cursor);
-        if !messages.is_empty() && !self.cursor.bell.is_ringing() {
-            self.cursor.bell.ring();
+        if !messages.is_empty() && !self.cursor.dirty.is_set() {
+            self.cursor.dirty.set();
         }
         Unread { messages: messages.iter(), position, cursor: &self.cursor }
     }
@@ -68,7 +80,7 @@ impl<M> fmt::Debug for Subscription<M> {
 /// The state of a parameter that subscribes at its first use on each world.
 pub struct LazySubscription<M> {
     subscription: Option<Subscription<M>>,
-    /// The world that it rewinds with.
+    /// The id of the world that it rewinds with, if any.
     rewinds_with: Option<u64>,
 }
 
@@ -79,30 +91,34 @@ impl<M> Default for LazySubscription<M> {
 }
 
 impl<M: Send + Sync + 'static> LazySubscription<M> {
-    /// Its subscription, if that is to this channel.
+    /// The subscription, if there is one and it is to `channel`.
     #[inline]
-    fn to(&mut self, channel: Option<&Channel<M>>) -> Option<&mut Subscription<M>> {
-        self.subscription.as_mut().filter(|subscription| channel.is_some_and(|channel| subscription.is_to(channel)))
+    fn subscription_to(&mut self, channel: Option<&Channel<M>>) -> Option<&mut Subscription<M>> {
+        self.subscription
+            .as_mut()
+            .filter(|subscription| channel.is_some_and(|channel| subscription.is_subscribed_to(channel)))
     }
 
-    /// Panics unless it is bound to the channel.
+    /// Panics if `bind` has not been called with this channel.
     #[inline]
     pub(crate) fn reader<'a>(&'a mut self, channel: Option<&'a Channel<M>>) -> MessageReader<'a, M> {
-        let (subscription, channel) = self.to(channel).zip(channel).expect("a reader is bound before it is fetched");
+        let (subscription, channel) =
+            self.subscription_to(channel).zip(channel).expect("a reader is bound before it is fetched");
         MessageReader { subscription, channel }
     }
 
     /// Whether `bind` has nothing to do.
     #[inline]
     pub(crate) fn is_bound(&mut self, channel: Option<&Channel<M>>) -> bool {
-        self.to(channel).is_some_and(|subscription| !subscription.cursor.has_lapsed())
+        self.subscription_to(channel).is_some_and(|subscription| !subscription.cursor.is_suspended())
     }
 
-    /// Subscribes to a channel of a world: where the slowest reader is, or with `from_now` at the end.
+    /// Subscribes to a channel of the world with id `world`, or restarts a suspended subscription. It starts where the
+    /// slowest reader is, or at the end if `from_now` is set.
     #[cold]
     pub(crate) fn bind(&mut self, channel: &mut Channel<M>, world: u64, from_now: bool) {
-        if let Some(lapsed) = self.to(Some(channel)) {
-            return channel.reopen(&lapsed.cursor, from_now);
+        if let Some(suspended) = self.subscription_to(Some(channel)) {
+            return channel.reopen(&suspended.cursor, from_now);
         }
         let cursor = if from_now { channel.open_at_end() } else { channel.open() };
         if self.rewinds_with == Some(world) {
@@ -111,14 +127,16 @@ impl<M: Send + Sync + 'static> LazySubscription<M> {
         self.subscription = Some(Subscription { cursor, message: PhantomData });
     }
 
-    /// `channel` is the world's, if it has one.
+    /// Makes the present and future subscriptions to this world rewind with it. `channel` must be the world's channel
+    /// of `M`, if that exists.
     pub(crate) fn rewind_with(&mut self, channel: Option<&Channel<M>>, world: u64) {
         self.rewinds_with = Some(world);
-        self.to(channel).inspect(|subscription| subscription.register(true));
+        self.subscription_to(channel).inspect(|subscription| subscription.register(true));
     }
 }
 
-/// The messages that a subscription has yet to read, oldest first. Only those that it yields count as read.
+/// An iterator over the messages that a subscription has not read yet, oldest first. A message counts as read only once
+/// it has been yielded.
 #[must_use = "messages count as read only as they are yielded"]
 pub struct Unread<'s, 'w, M> {
     messages: slice::Iter<'w, M>,
@@ -144,7 +162,7 @@ impl<'w, M> Iterator for Unread<'_, 'w, M> {
 
     #[inline]
     fn fold<B, G: FnMut(B, &'w M) -> B>(self, init: B, mut step: G) -> B {
-        /// Moves the cursor once, on return or on unwind, which leaves the loop free to be vectorised.
+        /// Stores the cursor's position once, on return or on unwind, so that the loop can be vectorised.
         struct Progress<'s>(&'s Cursor, u64);
         impl Drop for Progress<'_> {
             #[inline]
@@ -171,7 +189,8 @@ impl<M> fmt::Debug for Unread<'_, '_, M> {
 
 /// A system parameter that reads messages of type `M`, through a [`Subscription`] of its own.
 ///
-/// Readers of one type can run in parallel with each other.
+/// Readers of the same type can run in parallel. A reader subscribes on its schedule's first run, or at
+/// [`bind`](crate::Schedule::bind).
 pub struct MessageReader<'a, M> {
     subscription: &'a mut Subscription<M>,
     channel: &'a Channel<M>,
@@ -179,18 +198,30 @@ pub struct MessageReader<'a, M> {
 
 impl<'a, M: Send + Sync + 'static> MessageReader<'a, M> {
     /// The messages that this reader has not read yet, oldest first.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// struct Hit(u32);
+    ///
+    /// let mut world = World::new();
+    /// world.send(Hit(3));
+    /// world.send(Hit(4));
+    /// let damage = world.run(|mut hits: MessageReader<Hit>| hits.read().map(|hit| hit.0).sum::<u32>())?;
+    /// assert_eq!(damage, 7);
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
     #[inline]
     pub fn read(&mut self) -> Unread<'_, 'a, M> {
         self.subscription.read_from(self.channel)
     }
 
-    /// Passes over the messages that this reader has not read yet, and returns how many they were.
+    /// Marks every unread message as read by this reader, and returns how many there were.
     #[inline]
     pub fn clear(&mut self) -> usize {
         self.read().count()
     }
 
-    /// As [`Subscription::missed`].
+    /// The total number of messages that this reader has lost to the backlog limit. See [`Subscription::missed`].
     #[inline]
     pub fn missed(&self) -> u64 {
         self.subscription.missed()
@@ -203,13 +234,24 @@ impl<M> fmt::Debug for MessageReader<'_, M> {
     }
 }
 
-/// A system parameter that sends messages of type `M`. They can be read at once, by the systems that come after it.
+/// A system parameter that sends messages of type `M`. Later systems can read them in the same run, without a flush.
 pub struct MessageWriter<'a, M> {
     pub(super) channel: &'a mut Channel<M>,
 }
 
 impl<M: Send + Sync + 'static> MessageWriter<'_, M> {
-    /// As [`World::send`](crate::World::send).
+    /// Adds a message to the queue of its type, like [`World::send`](crate::World::send).
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// struct Hit(u32);
+    ///
+    /// let mut world = World::new();
+    /// let mut log = world.subscribe::<Hit>();
+    /// world.run(|mut hits: MessageWriter<Hit>| hits.send(Hit(3)))?;
+    /// assert!(log.read(&world).map(|hit| hit.0).eq([3]));
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
     #[inline(always)]
     pub fn send(&mut self, message: M) {
         self.channel.send(message);

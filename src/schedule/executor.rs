@@ -1,7 +1,8 @@
-//! Runs the jobs of a stage, on several threads when that pays.
+//! Runs the jobs of a stage, on several threads when that is likely to be faster.
 //!
-//! Each job is called at most once in a run, and only after those that it waits for have returned; `Stage`'s unsafe
-//! code relies on that. Every hand-off goes through one mutex. Measured costs choose threads, and so never an outcome.
+//! Each job is called at most once per run, and only after the jobs that it waits for have returned. The unsafe code in
+//! `Stage` relies on this. All shared state is behind one mutex. Measured costs decide only which thread runs a job,
+//! and never affect the result.
 
 use super::stage::in_order;
 use super::waits::{Job, Thread};
@@ -11,59 +12,63 @@ use core::time::Duration;
 use std::sync::{Condvar, Mutex, MutexGuard};
 use std::time::Instant;
 
-/// A job that takes less is never the reason to wake a thread.
+/// A job that takes less than this is *cheap*, and never causes a thread to be woken. Any other job is *heavy*.
 const CHEAP: Duration = Duration::from_micros(2);
 /// A stage stays on the calling thread unless this much of its work can overlap. Waking a thread takes about as long.
 const WORTHWHILE: Duration = Duration::from_micros(50);
-/// Every job is timed on one run in so many. It is prime, so as not to fall in step with a system that runs in turns.
-const PERIOD: u32 = 31;
-/// How long a thread of the pool waits for its pinned job before it looks for the pool's work.
-const NAP: Duration = Duration::from_micros(100);
+/// Every job is timed once in this many runs. It is prime, so that it is unlikely to match the period of a system that
+/// does its work only every few runs.
+const TIMING_PERIOD: u32 = 31;
+/// How long a caller that is itself a pool thread waits for a pinned job before it checks the pool for other work.
+const POLL_INTERVAL: Duration = Duration::from_micros(100);
 
-/// How long a job is expected to take. Until it has been timed, long enough to be worth a thread.
+/// How long a job is expected to take. `None` until it has been timed, which counts as `WORTHWHILE`.
 #[derive(Clone, Copy, Default)]
 struct Cost(Option<Duration>);
 
 impl Cost {
-    /// Zero if it is cheap.
+    /// The expected time, or zero if the job is cheap.
     fn weight(self) -> Duration {
         Some(self.0.unwrap_or(WORTHWHILE)).filter(|&time| time >= CHEAP).unwrap_or_default()
     }
 
-    /// Rises at once and falls over a few runs, so that a job that is heavy every other run counts as heavy.
+    /// Records a measurement. The cost rises at once but falls over a few runs, so that a job which is heavy every
+    /// other run counts as heavy.
     fn record(&mut self, time: Duration) {
         self.0 = Some(time.max(self.0.unwrap_or_default() / 4));
     }
 }
 
-/// The time, unless the platform may have no clock.
+/// The current time, or `None` on WebAssembly, where there may be no clock.
 fn now() -> Option<Instant> {
     (!cfg!(target_family = "wasm")).then(Instant::now)
 }
 
 pub(super) struct Executor {
     jobs: Vec<Job>,
-    /// How many of the jobs are steps.
+    /// How many of the jobs are steps, and not gates.
     steps: usize,
-    board: Board,
-    /// For `weigh`: how long after the start each job could begin.
+    state: RunState,
+    /// Scratch space for `longest_chain`: the earliest time at which each job could start.
     starts: Vec<Duration>,
     worthwhile: bool,
     runs_until_timed: u32,
 }
 
-/// What the workers of a run share.
+/// The state that the workers of a parallel run share. It is kept between runs, for its costs and its memory.
 #[derive(Default)]
-struct Board {
+struct RunState {
     costs: Vec<Cost>,
-    /// For each job, how many of its leaders have not returned.
-    blockers: Vec<usize>,
-    /// The jobs that any worker can begin, the cheap ones first.
+    /// For each job, how many of its predecessors have not returned yet.
+    pending: Vec<usize>,
+    /// The jobs that any worker can start, cheap ones first.
     ready: VecDeque<usize>,
-    /// The next job that only the caller may do. It does them in order, since they may share what is the thread's own.
+    /// The next job that only the calling thread may run. Such jobs run in order, since they may share thread-local
+    /// state.
     pinned: Option<usize>,
     caller_waits: bool,
     workers: usize,
+    /// Sorted by job.
     failures: Vec<(usize, Error)>,
 }
 
@@ -72,52 +77,53 @@ impl Executor {
         let costs = jobs.iter().map(|job| Cost(job.step.is_none().then_some(Duration::ZERO))).collect();
         let mut executor = Executor {
             steps: jobs.iter().filter(|job| job.step.is_some()).count(),
-            board: Board { costs, ..Board::default() },
+            state: RunState { costs, ..RunState::default() },
             starts: vec![Duration::ZERO; jobs.len()],
             worthwhile: false,
             runs_until_timed: 0,
             jobs,
         };
-        executor.weigh();
+        executor.update_worthwhile();
         executor
     }
 
-    /// Decides whether threads would pay: whether enough of the work lies off the longest chain.
-    fn weigh(&mut self) {
-        let total: Duration = self.board.costs.iter().map(|cost| cost.weight()).sum();
+    /// Decides whether to use threads, which is when enough of the work lies off the longest chain of waits.
+    fn update_worthwhile(&mut self) {
+        let total: Duration = self.state.costs.iter().map(|cost| cost.weight()).sum();
         self.worthwhile = total >= WORTHWHILE && total - self.longest_chain() >= WORTHWHILE;
     }
 
     fn longest_chain(&mut self) -> Duration {
         self.starts.fill(Duration::ZERO);
         let mut longest = Duration::ZERO;
-        for (position, (job, cost)) in self.jobs.iter().zip(&self.board.costs).enumerate() {
+        for (position, (job, cost)) in self.jobs.iter().zip(&self.state.costs).enumerate() {
             let end = self.starts[position] + cost.weight();
-            job.followers.iter().for_each(|&follower| self.starts[follower] = self.starts[follower].max(end));
+            job.successors.iter().for_each(|&successor| self.starts[successor] = self.starts[successor].max(end));
             longest = longest.max(end);
         }
         longest
     }
 
-    /// Does every step, and adds their failures to `errors` in order. `non_send` is whether the world has such values.
+    /// Runs every step, and adds their failures to `errors` in order. `non_send` says whether the world holds any
+    /// non-`Send` value.
     #[inline]
     pub(super) fn run(&mut self, step: impl Fn(usize) -> Result<()> + Sync, non_send: bool, errors: &mut Vec<Error>) {
         let timed = self.runs_until_timed == 0;
-        self.runs_until_timed = if timed { PERIOD } else { self.runs_until_timed } - 1;
+        self.runs_until_timed = if timed { TIMING_PERIOD } else { self.runs_until_timed } - 1;
         let threads = if self.worthwhile { rayon::current_num_threads() } else { 1 };
         match (threads, timed) {
             (1, false) => return in_order(self.steps, step, errors),
             (1, true) => self.run_timed(&step, errors),
             _ => {
-                let (board, freed) = (Mutex::new(&mut self.board), Condvar::new());
-                Crew { jobs: &self.jobs, board, freed, step: &step, threads, timed, non_send }.run(errors);
+                let (state, wake_caller) = (Mutex::new(&mut self.state), Condvar::new());
+                ParallelRun { jobs: &self.jobs, state, wake_caller, step: &step, threads, timed, non_send }.run(errors);
             }
         }
-        self.weigh();
+        self.update_worthwhile();
     }
 
     fn run_timed(&mut self, step: &dyn Fn(usize) -> Result<()>, errors: &mut Vec<Error>) {
-        let mut costs = self.board.costs.iter_mut().zip(&self.jobs).filter(|(_, job)| job.step.is_some());
+        let mut costs = self.state.costs.iter_mut().zip(&self.jobs).filter(|(_, job)| job.step.is_some());
         let mut last = now();
         let timed = |position| {
             let outcome = step(position);
@@ -131,22 +137,22 @@ impl Executor {
     }
 }
 
-impl Board {
+impl RunState {
     fn is_heavy(&self, job: usize) -> bool {
         !self.costs[job].weight().is_zero()
     }
 
     fn pinned_and_ready(&self) -> Option<usize> {
-        self.pinned.filter(|&job| self.blockers[job] == 0)
+        self.pinned.filter(|&job| self.pending[job] == 0)
     }
 }
 
-/// One parallel run.
-struct Crew<'r> {
+/// One run of a stage on several threads. The calling thread is the first worker.
+struct ParallelRun<'r> {
     jobs: &'r [Job],
-    board: Mutex<&'r mut Board>,
-    /// Wakes the caller, if it waits.
-    freed: Condvar,
+    state: Mutex<&'r mut RunState>,
+    /// Wakes the calling thread when it is waiting for a pinned job to become ready.
+    wake_caller: Condvar,
     step: &'r (dyn Fn(usize) -> Result<()> + Sync),
     threads: usize,
     /// Whether cheap jobs are timed too.
@@ -154,29 +160,29 @@ struct Crew<'r> {
     non_send: bool,
 }
 
-type Locked<'c, 'r> = MutexGuard<'c, &'r mut Board>;
+type Locked<'c, 'r> = MutexGuard<'c, &'r mut RunState>;
 
-impl<'r> Crew<'r> {
+impl<'r> ParallelRun<'r> {
     fn run(self, errors: &mut Vec<Error>) {
-        let mut board = self.lock();
-        (board.workers, board.caller_waits) = (1, false);
-        board.pinned = self.next_pinned(0);
-        board.failures.clear();
-        board.blockers.clear();
-        board.blockers.extend(self.jobs.iter().map(|job| job.leaders));
-        board.ready.clear();
-        (0..self.jobs.len()).filter(|&job| self.jobs[job].leaders == 0).for_each(|job| self.offer(&mut board, job));
-        drop(board);
+        let mut state = self.lock();
+        (state.workers, state.caller_waits) = (1, false);
+        state.pinned = self.next_pinned(0);
+        state.failures.clear();
+        state.pending.clear();
+        state.pending.extend(self.jobs.iter().map(|job| job.predecessors));
+        state.ready.clear();
+        (0..self.jobs.len())
+            .filter(|&job| self.jobs[job].predecessors == 0)
+            .for_each(|job| self.make_ready(&mut state, job));
+        drop(state);
 
-        // The caller works too. The scope ends, or passes a panic on, only when every worker has stopped.
+        // The calling thread works too. The scope returns, or passes a panic on, only when every worker has stopped.
         rayon::in_place_scope(|scope| self.work(scope, true));
-        let failures = &mut self.lock().failures;
-        failures.sort_unstable_by_key(|&(job, _)| job);
-        errors.extend(failures.drain(..).map(|(_, error)| error));
+        errors.extend(self.lock().failures.drain(..).map(|(_, error)| error));
     }
 
     fn lock(&self) -> Locked<'_, 'r> {
-        self.board.lock().expect("no system runs under the lock")
+        self.state.lock().expect("no system runs under the lock")
     }
 
     fn is_pinned(&self, job: usize) -> bool {
@@ -187,102 +193,108 @@ impl<'r> Crew<'r> {
         (from..self.jobs.len()).find(|&job| self.is_pinned(job))
     }
 
-    fn offer(&self, board: &mut Board, job: usize) {
-        match board.is_heavy(job) {
+    /// Queues a job whose predecessors have all returned. A pinned job is not queued, since `take` finds it.
+    fn make_ready(&self, state: &mut RunState, job: usize) {
+        match state.is_heavy(job) {
             _ if self.is_pinned(job) => {}
-            true => board.ready.push_back(job),
-            false => board.ready.push_front(job),
+            true => state.ready.push_back(job),
+            false => state.ready.push_front(job),
         }
     }
 
-    /// The next job for a worker, or `None` if it is to leave.
+    /// The next job for a worker, or `None` if the worker should stop.
     ///
-    /// Only the caller ever waits, while jobs are left that no other can do. As it takes any job that is ready, what it
-    /// waits for is then running on another thread.
-    fn take<'c>(&'c self, mut board: Locked<'c, 'r>, is_caller: bool) -> Option<(Locked<'c, 'r>, usize)> {
+    /// Only the calling thread ever waits, and only while pinned jobs remain. It takes any ready job first, so whatever
+    /// it waits for is already running on another thread.
+    fn take<'c>(&'c self, mut state: Locked<'c, 'r>, is_caller: bool) -> Option<(Locked<'c, 'r>, usize)> {
         loop {
-            if is_caller && let Some(job) = board.pinned_and_ready() {
-                board.pinned = self.next_pinned(job + 1);
-                return Some((board, job));
+            if is_caller && let Some(job) = state.pinned_and_ready() {
+                state.pinned = self.next_pinned(job + 1);
+                return Some((state, job));
             }
-            let job = board.ready.pop_front();
-            if board.caller_waits && (!board.ready.is_empty() || board.pinned_and_ready().is_some()) {
-                self.freed.notify_one();
+            let job = state.ready.pop_front();
+            if state.caller_waits && (!state.ready.is_empty() || state.pinned_and_ready().is_some()) {
+                self.wake_caller.notify_one();
             }
             if let Some(job) = job {
-                return Some((board, job));
+                return Some((state, job));
             }
-            if !is_caller || board.pinned.is_none() {
-                board.workers -= 1;
+            if !is_caller || state.pinned.is_none() {
+                state.workers -= 1;
                 return None;
             }
-            board = self.wait(board);
+            state = self.wait(state);
         }
     }
 
-    /// Gives the other workers time. A caller that is a thread of the pool goes on doing the pool's work, since a system
-    /// may need it to.
-    fn wait<'c>(&'c self, mut board: Locked<'c, 'r>) -> Locked<'c, 'r> {
-        let limit = if rayon::current_thread_index().is_some() { NAP } else { Duration::MAX };
-        board.caller_waits = true;
-        let (mut board, waited) = self.freed.wait_timeout(board, limit).expect("no system runs under the lock");
-        board.caller_waits = false;
+    /// Blocks the calling thread until another worker wakes it. If that thread belongs to the pool, it also runs the
+    /// pool's pending work at intervals, since a system may be waiting for that work.
+    fn wait<'c>(&'c self, mut state: Locked<'c, 'r>) -> Locked<'c, 'r> {
+        let limit = if rayon::current_thread_index().is_some() { POLL_INTERVAL } else { Duration::MAX };
+        state.caller_waits = true;
+        let (mut state, waited) = self.wake_caller.wait_timeout(state, limit).expect("no system runs under the lock");
+        state.caller_waits = false;
         if !waited.timed_out() {
-            return board;
+            return state;
         }
-        drop(board);
+        drop(state);
         rayon::yield_now();
         self.lock()
     }
 
-    /// Does jobs until none is ready. Whoever frees a job takes it, or recruits for it.
+    /// Runs jobs until none is ready. A worker that makes jobs ready takes one itself, and spawns another worker if it
+    /// starts a heavy job while more are ready.
     fn work<'s>(&'s self, scope: &rayon::Scope<'s>, is_caller: bool) {
         let mut next = self.take(self.lock(), is_caller);
-        while let Some((mut board, job)) = next {
+        while let Some((mut state, job)) = next {
             if let Some(step) = self.jobs[job].step {
-                let heavy = board.is_heavy(job);
-                let recruits = heavy && !board.ready.is_empty() && board.workers < self.threads;
-                board.workers += usize::from(recruits);
-                drop(board);
+                let heavy = state.is_heavy(job);
+                let adds_worker = heavy && !state.ready.is_empty() && state.workers < self.threads;
+                state.workers += usize::from(adds_worker);
+                drop(state);
 
-                if recruits {
-                    scope.spawn(traced_as_here(|scope| self.work(scope, false)));
+                if adds_worker {
+                    scope.spawn(with_current_span(|scope| self.work(scope, false)));
                 }
                 let start = if heavy || self.timed { now() } else { None };
-                let alarm = Alarm(self);
+                let panic_guard = PanicGuard(self);
                 let outcome = (self.step)(step);
-                core::mem::forget(alarm);
+                core::mem::forget(panic_guard);
                 let time = start.map(|start| start.elapsed());
 
-                board = self.lock();
+                state = self.lock();
                 if let Some(time) = time {
-                    board.costs[job].record(time);
+                    state.costs[job].record(time);
                 }
-                board.failures.extend(outcome.err().map(|error| (job, error)));
-            }
-            for &follower in &self.jobs[job].followers {
-                board.blockers[follower] -= 1;
-                if board.blockers[follower] == 0 {
-                    self.offer(&mut board, follower);
+                if let Err(error) = outcome {
+                    let position = state.failures.partition_point(|&(other, _)| other < job);
+                    state.failures.insert(position, (job, error));
                 }
             }
-            next = self.take(board, is_caller);
+            for &successor in &self.jobs[job].successors {
+                state.pending[successor] -= 1;
+                if state.pending[successor] == 0 {
+                    self.make_ready(&mut state, successor);
+                }
+            }
+            next = self.take(state, is_caller);
         }
     }
 }
 
-/// Is dropped if a system panics. What follows that system is never freed, so the caller must not wait for it.
-struct Alarm<'c, 'r>(&'c Crew<'r>);
+/// Dropped only if a system panics. That system's successors never become ready, so this stops the calling thread from
+/// waiting for them.
+struct PanicGuard<'c, 'r>(&'c ParallelRun<'r>);
 
-impl Drop for Alarm<'_, '_> {
+impl Drop for PanicGuard<'_, '_> {
     fn drop(&mut self) {
         self.0.lock().pinned = None;
-        self.0.freed.notify_one();
+        self.0.wake_caller.notify_one();
     }
 }
 
-/// Carries this thread's `tracing` subscriber and span over to the one that will do the work.
-fn traced_as_here<'s>(work: impl FnOnce(&rayon::Scope<'s>) + Send) -> impl FnOnce(&rayon::Scope<'s>) + Send {
+/// Wraps `work` so that it runs with this thread's `tracing` subscriber and span, on whichever thread runs it.
+fn with_current_span<'s>(work: impl FnOnce(&rayon::Scope<'s>) + Send) -> impl FnOnce(&rayon::Scope<'s>) + Send {
     #[cfg(feature = "tracing")]
     let work = {
         let (dispatch, span) = (tracing::dispatcher::get_default(Clone::clone), tracing::Span::current());
@@ -296,11 +308,11 @@ mod tests {
     use super::super::waits::tests::conflicting;
     use super::*;
 
-    /// Jobs of so many microseconds, each waiting for the listed ones.
+    /// An executor whose jobs each take the given number of microseconds, and wait for the listed jobs.
     fn executor(jobs: &[(u64, &[usize])]) -> Executor {
-        let mut executor = Executor::new(conflicting(jobs.iter().map(|&(_, leaders)| leaders)));
-        executor.board.costs = jobs.iter().map(|&(micros, _)| Cost(Some(Duration::from_micros(micros)))).collect();
-        executor.weigh();
+        let mut executor = Executor::new(conflicting(jobs.iter().map(|&(_, predecessors)| predecessors)));
+        executor.state.costs = jobs.iter().map(|&(micros, _)| Cost(Some(Duration::from_micros(micros)))).collect();
+        executor.update_worthwhile();
         executor
     }
 

@@ -1,14 +1,16 @@
-//! What an order can name: a set, or every copy of a function.
+//! Labels: what an ordering constraint refers to, which is either a set or every copy of a function.
+//!
+//! Two set labels are equal only if their values have the same type and are equal.
 
 use alloc::sync::Arc;
 use core::any::{Any, TypeId, type_name};
 use core::fmt::{self, Debug};
 use core::hash::{Hash, Hasher};
 
-/// A name for some of a [`Schedule`](crate::Schedule)'s systems: a variant of an enum, a string, or any other value
-/// with these traits. Values of different types are different sets, so `"draw"` is not `String::from("draw")`.
+/// A name for a group of a [`Schedule`](crate::Schedule)'s systems: an enum variant, a string, or any other value with
+/// these traits. Values of different types are different sets, so `"draw"` is not `String::from("draw")`.
 ///
-/// Modules that know only each other's sets can order their systems without naming each other's functions.
+/// With sets, modules can order their systems against each other without naming each other's functions.
 ///
 /// ```
 /// # use transecs::prelude::*;
@@ -44,7 +46,7 @@ impl<S: Clone + Eq + Hash + Debug + Send + Sync + 'static> SystemSet for S {}
 pub(super) trait AnySet: Any + Debug + Send + Sync {
     fn equals(&self, other: &dyn Any) -> bool;
 
-    fn feed(&self, hasher: &mut dyn Hasher);
+    fn hash_into(&self, hasher: &mut dyn Hasher);
 }
 
 impl<S: SystemSet> AnySet for S {
@@ -52,7 +54,7 @@ impl<S: SystemSet> AnySet for S {
         other.downcast_ref() == Some(self)
     }
 
-    fn feed(&self, mut hasher: &mut dyn Hasher) {
+    fn hash_into(&self, mut hasher: &mut dyn Hasher) {
         (TypeId::of::<S>(), self).hash(&mut hasher);
     }
 }
@@ -92,8 +94,8 @@ impl Eq for Label {}
 impl Hash for Label {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         match self {
-            Label::Function(key, _) => key.hash(hasher),
-            Label::Set(set) => AnySet::feed(&**set, hasher),
+            Label::Function(type_id, _) => type_id.hash(hasher),
+            Label::Set(set) => AnySet::hash_into(&**set, hasher),
         }
     }
 }

@@ -1,7 +1,9 @@
-//! The `Schedule`: puts systems in order, and runs those that do not conflict side by side.
+//! The `Schedule`: orders systems, and runs those that do not conflict in parallel. The result is always that of
+//! running them one by one in that order.
 //!
-//! A `group` of functions becomes `node`s. What they ask of their order is a `graph`, which `order` sorts. That is cut
-//! into `stage`s, each of which works out its `waits` and hands them to the `executor`. `design/scheduling.md` has more.
+//! Each function that is added (`group`) becomes a `node`. The ordering constraints form a `graph`, which `order` sorts
+//! and `outline` completes with the conditions and flushes of sets. The result is cut into `stage`s. For each stage,
+//! `waits` finds which systems must wait for which, and the `executor` runs them. See `design/scheduling.md`.
 
 #[cfg(feature = "parallel")]
 mod executor;

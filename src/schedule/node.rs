@@ -1,37 +1,40 @@
-//! A system as a schedule holds it: with its conditions, its sets, and what it goes before and after.
+//! One entry of a schedule: a system with its conditions, sets and ordering constraints, or else a flush or a set's
+//! guard.
+//!
+//! A node's accesses include those of its conditions, so the whole node can be scheduled as one unit.
 
 #![allow(unsafe_code)]
 
 use super::label::Label;
 use crate::base::error::{Error, Result};
 use crate::base::tick::Tick;
-use crate::system::function::{System, blame};
+use crate::system::function::{System, with_system_name};
 use crate::{command::Commands, query::access::Access, world::World};
 use alloc::{boxed::Box, vec::Vec};
 use core::fmt;
 
 pub(super) enum Body {
-    /// Borrows parts of the world.
+    /// A system that borrows parts of the world.
     Shared(Box<dyn System>),
-    /// Takes `&mut World`.
+    /// A system that takes `&mut World`.
     Exclusive(Box<dyn FnMut(&mut World) -> Result<bool> + Send>),
     Flush,
-    /// Has the conditions of the set that is its label, and stands just before the first member.
+    /// Evaluates the conditions of the set that the node's label names. It is placed just before the first member.
     Guard,
-    /// Stands just after the last member of the set that is its label.
+    /// A flush that is placed just after the last member of the set that the node's label names.
     SetFlush,
 }
 
-/// What only planning reads.
+/// The data of a node that only planning reads. It is boxed to keep nodes small.
 pub(super) struct Placement {
-    /// Its function, which its copies share, or the set that it serves.
+    /// For a system, its function's type, which all copies share. For a guard or a set's flush, the set.
     pub(super) label: Label,
     pub(super) sets: Vec<Label>,
     pub(super) before: Vec<Label>,
     pub(super) after: Vec<Label>,
-    /// Whether it follows the node that was added just before it.
+    /// Whether `in_order` makes the node follow the one that was added just before it.
     pub(super) chained: bool,
-    /// Whether it asked for the calling thread.
+    /// Whether `on_calling_thread` was called on the node.
     pub(super) pinned: bool,
 }
 
@@ -39,7 +42,7 @@ pub(super) struct Node {
     pub(super) body: Body,
     conditions: Vec<Box<dyn System>>,
     /// Whether a condition takes `&World`.
-    looks_first: bool,
+    condition_takes_world: bool,
     pub(super) name: &'static str,
     pub(super) placement: Box<Placement>,
 }
@@ -49,7 +52,7 @@ impl Node {
         let name = if let Label::Function(_, name) = label { name } else { "" };
         let [sets, before, after] = Default::default();
         let placement = Box::new(Placement { label, sets, before, after, chained: false, pinned: false });
-        Node { body, conditions: Vec::new(), looks_first: false, name, placement }
+        Node { body, conditions: Vec::new(), condition_takes_world: false, name, placement }
     }
 
     pub(super) fn flush() -> Node {
@@ -68,8 +71,9 @@ impl Node {
         matches!(self.body, Body::Guard)
     }
 
-    /// Whether its place follows from that of a set's members, and not from when it was added.
-    pub(super) fn serves_set(&self) -> bool {
+    /// Whether this is a set's guard or flush, whose position depends on the set's members and not on when it was
+    /// added.
+    pub(super) fn is_set_node(&self) -> bool {
         self.placement.label.is_set()
     }
 
@@ -78,20 +82,21 @@ impl Node {
     }
 
     pub(super) fn insert_condition(&mut self, position: usize, condition: Box<dyn System>) {
-        self.looks_first |= condition.lends_world();
+        self.condition_takes_world |= condition.lends_world();
         self.conditions.insert(position, condition);
     }
 
+    /// The conditions, and then the system if it is shared.
     fn parts(&self) -> impl Iterator<Item = &Box<dyn System>> {
         self.conditions.iter().chain(if let Body::Shared(system) = &self.body { Some(system) } else { None })
     }
 
-    /// What it and its conditions use. Panics if the parameters of one of them overlap.
+    /// The accesses of the system and its conditions. Panics if the parameters of one of them overlap.
     pub(super) fn accesses(&self) -> Vec<Access> {
         self.parts().flat_map(|part| part.accesses()).collect()
     }
 
-    /// How many ticks `run_shared` can take.
+    /// The most ticks that `run_shared` takes.
     pub(super) fn runs(&self) -> u64 {
         self.parts().map(|part| part.runs()).sum()
     }
@@ -112,30 +117,34 @@ impl Node {
         self.parts_mut().for_each(|part| part.rewind_with(world));
     }
 
-    /// Evaluates the conditions and, if they pass, runs a shared body. Says whether they passed.
+    /// Evaluates the conditions and, if they hold, runs a `Shared` body. Returns whether they held.
     ///
     /// # Safety
-    /// `accesses` has returned, and nothing that conflicts with them is at work.
+    /// `accesses` must have returned without a panic, and nothing that conflicts with those accesses may use the world
+    /// during the call.
     #[inline(always)]
     pub(super) unsafe fn run_shared(&mut self, world: &World, mut clock: Tick) -> Result<bool> {
         for (position, condition) in self.conditions.iter_mut().enumerate() {
-            // SAFETY: the node's accesses include the condition's, and its parts run one after another.
+            // SAFETY: the node's accesses, which the caller vouches for, include the condition's. The node's conditions
+            // and system run one at a time.
             match unsafe { condition.run(world, &mut clock) } {
                 Ok(true) => {}
                 Ok(false) => return Ok(false),
-                Err(error) => return Err(self.blame_condition(error, position)),
+                Err(error) => return Err(self.with_condition_name(error, position)),
             }
         }
         let Body::Shared(system) = &mut self.body else { return Ok(true) };
-        if self.looks_first {
-            // A query that a condition keeps may have noted the clock, and would miss a write with an earlier tick.
+        if self.condition_takes_world {
+            // A `Query` that a condition ran on `&World` has seen everything up to the current tick, and would miss a
+            // write with an earlier one. So take new ticks.
             clock = world.store.clock().advance_shared(system.runs());
         }
-        // SAFETY: as for the conditions.
+        // SAFETY: the node's accesses, which the caller vouches for, include the system's, and the conditions have
+        // ended.
         in_span(self.name, || unsafe { system.run(world, &mut clock) })
     }
 
-    /// Runs a body that takes `&mut World`.
+    /// Runs an `Exclusive` body, and does nothing for any other.
     pub(super) fn run_exclusive(&mut self, world: &mut World) -> Result<bool> {
         let Body::Exclusive(system) = &mut self.body else { return Ok(true) };
         in_span(self.name, || world.call_back(system))
@@ -148,12 +157,12 @@ impl Node {
     }
 
     #[cold]
-    fn blame_condition(&self, error: Error, position: usize) -> Error {
+    fn with_condition_name(&self, error: Error, position: usize) -> Error {
         let error = error.within(format_args!("condition `{}`", self.conditions[position].name()));
         if self.is_guard() {
             error.within(format_args!("set `{}`", self.placement.label))
         } else {
-            blame(error, self.name)
+            with_system_name(error, self.name)
         }
     }
 }
@@ -168,13 +177,13 @@ impl fmt::Display for Node {
     }
 }
 
-/// Does the work of the system called `name`, which then stands in its error and its `tracing` span.
+/// Runs `work` in a `tracing` span for the system `name`, and adds that name to any error.
 #[inline(always)]
 fn in_span(name: &'static str, work: impl FnOnce() -> Result<bool>) -> Result<bool> {
     #[cfg(feature = "tracing")]
     let _span = tracing::info_span!("system", name).entered();
     match work() {
         Ok(_) => Ok(true),
-        Err(error) => Err(blame(error, name)),
+        Err(error) => Err(with_system_name(error, name)),
     }
 }

@@ -1,8 +1,12 @@
-//! Puts a schedule's nodes in order: as added, but for those that an order moves.
+//! Sorts a schedule's nodes. They stay in the order added, except for those that a constraint moves.
 //!
-//! The node that asked is the one that moves. One that is *held*, by `after` or the like, waits, and is placed as soon as
-//! what it names has been. One with `before` is pulled up when what it names is about to be placed. A gate holds for as
-//! long as it is held itself, and is placed with its last leader.
+//! The node that stated a constraint is the one that moves:
+//!
+//! - With `after`, `after_set`, `in_order` or `order_sets`, a node is *delayed*, and is placed as soon as the nodes
+//!   that delay it have been.
+//! - With `before` or `before_set`, a node is *pulled* up when its successor is about to be placed.
+//!
+//! A gate delays its successors for as long as it is delayed itself, and is placed right after its last predecessor.
 
 use super::graph::Graph;
 use crate::base::ids::Vertex;
@@ -12,54 +16,65 @@ use core::cmp::Reverse;
 /// How far a vertex is from being placed.
 #[derive(Clone, Copy)]
 struct Progress {
-    /// How many of its leaders are not placed.
+    /// How many of its predecessors have not been placed.
     unplaced: usize,
-    /// How many of them still hold it.
-    holding: usize,
+    /// How many of those still delay it.
+    delaying: usize,
     placed: bool,
-    /// The members of its sets before this one have had their chance to go first.
-    next_fellow: Vertex,
+    /// The members of its sets below this vertex have already had their chance to be placed before it.
+    next_member: Vertex,
 }
 
 struct Sorter<'g> {
     graph: &'g Graph<'g>,
     progress: Vec<Progress>,
     order: Vec<Vertex>,
-    /// The nodes before this one have had their turn, and wait if they are not placed.
-    turn: Vertex,
-    /// The waiting nodes that nothing holds, and those whose leaders are all placed. Either may have been placed since.
-    unheld: BinaryHeap<Reverse<Vertex>>,
-    free: BinaryHeap<Reverse<Vertex>>,
+    /// The main loop has reached every node below this vertex. Those that are not placed yet are *waiting*.
+    reached: Vertex,
+    /// Waiting nodes that nothing delays any longer. Some may have been placed since they were pushed.
+    undelayed: BinaryHeap<Reverse<Vertex>>,
+    /// Waiting nodes whose predecessors are all placed. Some may have been placed since they were pushed.
+    ready: BinaryHeap<Reverse<Vertex>>,
 }
 
-/// The vertices of a graph without cycles, in the order in which they run. The nodes that serve a set are left out.
+/// The vertices in the order in which they run, without the guards and flushes of sets. The graph must be acyclic.
 pub(super) fn sort(graph: &Graph<'_>) -> Vec<Vertex> {
-    let progress = graph.leaders.iter().map(|edges| Progress {
+    let progress = graph.predecessors.iter().map(|edges| Progress {
         unplaced: edges.len(),
-        holding: edges.iter().filter(|edge| edge.holds).count(),
+        delaying: edges.iter().filter(|edge| edge.delays).count(),
         placed: false,
-        next_fellow: Vertex::new(0),
+        next_member: Vertex::new(0),
     });
-    let [unheld, free] = Default::default();
-    let mut sorter = Sorter { graph, progress: progress.collect(), order: vec![], turn: Vertex::new(0), unheld, free };
+    let [undelayed, ready] = Default::default();
+    let mut sorter =
+        Sorter { graph, progress: progress.collect(), order: vec![], reached: Vertex::new(0), undelayed, ready };
 
-    let gates = (graph.nodes.len()..graph.leaders.len()).map(Vertex::new);
-    let gates_without =
-        |count: fn(Progress) -> usize| gates.clone().filter(|&gate| count(sorter.of(gate)) == 0).collect();
-    let (unheld, free) = (gates_without(|gate| gate.holding), gates_without(|gate| gate.unplaced));
-    sorter.release(unheld);
-    sorter.append(free);
-
-    for (vertex, _) in graph.each_node().filter(|(_, node)| !node.serves_set()) {
-        sorter.turn = Vertex::new(vertex.index() + 1);
-        let progress = sorter.of(vertex);
-        sorter.unheld.extend((progress.holding == 0).then_some(Reverse(vertex)));
-        sorter.free.extend((progress.unplaced == 0).then_some(Reverse(vertex)));
-        while let Some(Reverse(unheld)) = sorter.unheld.pop() {
-            sorter.pull(unheld);
+    let (mut undelayed, mut ready) = (Vec::new(), Vec::new());
+    for gate in (graph.nodes.len()..graph.predecessors.len()).map(Vertex::new) {
+        if sorter.of(gate).delaying == 0 {
+            undelayed.push(gate);
+        }
+        if sorter.of(gate).unplaced == 0 {
+            ready.push(gate);
         }
     }
-    debug_assert!(graph.each_node().all(|(vertex, node)| node.serves_set() || sorter.of(vertex).placed));
+    sorter.release(undelayed);
+    sorter.append(ready);
+
+    for (vertex, _) in graph.each_node().filter(|(_, node)| !node.is_set_node()) {
+        sorter.reached = Vertex::new(vertex.index() + 1);
+        let progress = sorter.of(vertex);
+        if progress.delaying == 0 {
+            sorter.undelayed.push(Reverse(vertex));
+        }
+        if progress.unplaced == 0 {
+            sorter.ready.push(Reverse(vertex));
+        }
+        while let Some(Reverse(undelayed)) = sorter.undelayed.pop() {
+            sorter.pull(undelayed);
+        }
+    }
+    debug_assert!(graph.each_node().all(|(vertex, node)| node.is_set_node() || sorter.of(vertex).placed));
     sorter.order
 }
 
@@ -68,80 +83,95 @@ impl Sorter<'_> {
         self.progress[vertex.index()]
     }
 
-    /// Places a node's leaders, and theirs, in the order added, then the members that it would pass, and then the node.
+    /// Places a node, after first placing its predecessors (recursively, in the order added) and then the earlier
+    /// members of its sets that it would otherwise overtake.
     fn pull(&mut self, node: Vertex) {
-        let mut agenda = vec![node];
-        while let Some(&node) = agenda.last() {
+        let mut stack = vec![node];
+        while let Some(&node) = stack.last() {
             if self.of(node).placed {
-                agenda.pop();
+                stack.pop();
             } else if self.of(node).unplaced > 0 {
-                agenda.extend(self.graph.leading_nodes(node, |leader| !self.of(leader).placed).into_iter().rev());
-            } else if let Some(fellow) = self.passed_over(node) {
-                // If the fellow turns out to need this node, it is not tried again.
-                self.progress[node.index()].next_fellow = Vertex::new(fellow.index() + 1);
-                agenda.push(fellow);
+                stack.extend(
+                    self.graph.predecessor_nodes(node, |predecessor| !self.of(predecessor).placed).into_iter().rev(),
+                );
+            } else if let Some(member) = self.overtaken_member(node) {
+                // Try each member only once, since it may turn out to depend on this node.
+                self.progress[node.index()].next_member = Vertex::new(member.index() + 1);
+                stack.push(member);
             } else {
                 self.place(node);
             }
         }
     }
 
-    /// The first member of one of the node's sets that was added before it, and is neither placed nor held. A node that
-    /// asked to go before something may pass them all.
-    fn passed_over(&self, node: Vertex) -> Option<Vertex> {
+    /// The first member of one of the node's sets that was added before the node, and is neither placed nor delayed. A
+    /// node with a `before` constraint may overtake all members, so for it this is `None`.
+    fn overtaken_member(&self, node: Vertex) -> Option<Vertex> {
         let placement = &self.graph.nodes[node.index()].placement;
-        let sets = placement.sets.iter().filter(|_| placement.before.is_empty());
-        let earlier = sets.flat_map(|set| self.graph.members(set).iter().copied().take_while(|&fellow| fellow < node));
-        let untried = earlier.filter(|&fellow| fellow >= self.of(node).next_fellow);
-        untried.filter(|&fellow| !self.of(fellow).placed && self.of(fellow).holding == 0).min()
+        if !placement.before.is_empty() {
+            return None;
+        }
+        let (untried, mut first) = (self.of(node).next_member, node);
+        for set in &placement.sets {
+            for &member in self.graph.members(set) {
+                if member >= first {
+                    break;
+                }
+                if member >= untried && !self.of(member).placed && self.of(member).delaying == 0 {
+                    first = member;
+                }
+            }
+        }
+        (first < node).then_some(first)
     }
 
-    /// Places a node whose leaders are placed, and the waiting nodes that needed no more.
+    /// Places a node whose predecessors are all placed, and then every waiting node that becomes ready.
     fn place(&mut self, node: Vertex) {
         let mut next = Some(node);
         while let Some(node) = next {
             self.release(vec![node]);
             self.append(vec![node]);
-            next = self.next_free();
+            next = self.next_ready();
         }
     }
 
-    /// One that would pass a fellow member is left to its turn among the unheld.
-    fn next_free(&mut self) -> Option<Vertex> {
+    /// The next waiting node that is ready. One that would overtake an earlier member of its sets is skipped here, and
+    /// is placed later from `undelayed`.
+    fn next_ready(&mut self) -> Option<Vertex> {
         loop {
-            let Reverse(node) = self.free.pop()?;
-            if !self.of(node).placed && self.passed_over(node).is_none() {
+            let Reverse(node) = self.ready.pop()?;
+            if !self.of(node).placed && self.overtaken_member(node).is_none() {
                 return Some(node);
             }
         }
     }
 
-    /// Lets go of what these vertices hold.
+    /// Stops these vertices from delaying their successors, and does the same for each gate that is then undelayed.
     fn release(&mut self, mut vertices: Vec<Vertex>) {
         while let Some(vertex) = vertices.pop() {
-            for edge in self.graph.followers[vertex.index()].iter().filter(|edge| edge.holds) {
-                let holding = &mut self.progress[edge.other.index()].holding;
-                *holding -= 1;
-                match (*holding, self.graph.node(edge.other)) {
+            for edge in self.graph.successors[vertex.index()].iter().filter(|edge| edge.delays) {
+                let delaying = &mut self.progress[edge.other.index()].delaying;
+                *delaying -= 1;
+                match (*delaying, self.graph.node(edge.other)) {
                     (0, None) => vertices.push(edge.other),
-                    (0, Some(_)) if edge.other < self.turn => self.unheld.push(Reverse(edge.other)),
+                    (0, Some(_)) if edge.other < self.reached => self.undelayed.push(Reverse(edge.other)),
                     _ => {}
                 }
             }
         }
     }
 
-    /// Adds these vertices to the order, and the gates that waited for no more.
+    /// Adds these vertices to the order, and each gate whose predecessors are then all placed.
     fn append(&mut self, mut vertices: Vec<Vertex>) {
         while let Some(vertex) = vertices.pop() {
             self.progress[vertex.index()].placed = true;
             self.order.push(vertex);
-            for edge in &self.graph.followers[vertex.index()] {
+            for edge in &self.graph.successors[vertex.index()] {
                 let unplaced = &mut self.progress[edge.other.index()].unplaced;
                 *unplaced -= 1;
                 match (*unplaced, self.graph.node(edge.other)) {
                     (0, None) => vertices.push(edge.other),
-                    (0, Some(_)) if edge.other < self.turn => self.free.push(Reverse(edge.other)),
+                    (0, Some(_)) if edge.other < self.reached => self.ready.push(Reverse(edge.other)),
                     _ => {}
                 }
             }

@@ -1,4 +1,7 @@
-//! The whole order of a schedule, with each set's guard and flush in place, and where it applies commands.
+//! The final order of a schedule: the sorted systems, with each set's guard and flush inserted, and the points at which
+//! commands are applied.
+//!
+//! Every vertex in the order comes after all of its predecessors in the graph.
 
 use super::graph::Graph;
 use super::node::{Body, Node};
@@ -8,11 +11,11 @@ use alloc::{vec, vec::Vec};
 use core::ops::Range;
 
 pub(super) struct Outline<'n> {
-    /// With edges for the guards too.
+    /// The constraint graph, with edges added so that each guard runs before its set's members.
     pub(super) graph: Graph<'n>,
-    /// No vertex is in it twice. The guard and the flush of an empty set are not in it at all.
+    /// No vertex appears twice. The guard and the flush of an empty set do not appear at all.
     pub(super) order: Vec<Vertex>,
-    /// Where each vertex of the order is in it.
+    /// For each vertex that is in `order`, its position there.
     positions: Vec<usize>,
 }
 
@@ -20,33 +23,42 @@ impl<'n> Outline<'n> {
     /// Fails if the graph has a cycle.
     pub(super) fn new(graph: Graph<'n>) -> Result<Outline<'n>> {
         graph.expect_acyclic()?;
-        let mut outline = Outline { order: sort(&graph), positions: vec![0; graph.leaders.len()], graph };
-        outline.number();
+        let mut outline = Outline { order: sort(&graph), positions: vec![0; graph.predecessors.len()], graph };
+        outline.update_positions();
 
-        // A vertex at position `p` has the key `3p + 1`, which leaves room on either side.
-        let mut keyed: Vec<(usize, Vertex)> = (1..).step_by(3).zip(outline.order.iter().copied()).collect();
+        // For each position, the guards to insert before that vertex, and the flushes to insert after it.
+        let mut inserted = vec![[Vec::new(), Vec::new()]; outline.order.len()];
         let mut guards = Vec::new();
-        for (vertex, node) in outline.graph.each_node().filter(|(_, node)| node.serves_set()) {
+        for (vertex, node) in outline.graph.each_node().filter(|(_, node)| node.is_set_node()) {
             let members = outline.graph.members(&node.placement.label).iter().map(|&member| outline.position(member));
             if !node.is_guard() {
-                keyed.extend(members.max().map(|last| (3 * last + 2, vertex)));
+                if let Some(last) = members.max() {
+                    inserted[last][1].push(vertex);
+                }
             } else if let Some(first) = members.min() {
-                keyed.push((3 * first, vertex));
-                guards.push((vertex, node, outline.graph.leaders[outline.order[first].index()].clone()));
+                inserted[first][0].push(vertex);
+                guards.push((vertex, node, outline.graph.predecessors[outline.order[first].index()].clone()));
             }
         }
-        for (guard, node, leaders) in guards {
-            leaders.iter().for_each(|edge| outline.graph.link(edge.other, guard, true));
-            let members = outline.graph.members(&node.placement.label).to_vec();
-            members.into_iter().for_each(|member| outline.graph.link(guard, member, true));
+        for (guard, node, predecessors) in guards {
+            for edge in predecessors {
+                outline.graph.link(edge.other, guard, true);
+            }
+            for member in outline.graph.members(&node.placement.label).to_vec() {
+                outline.graph.link(guard, member, true);
+            }
         }
-        keyed.sort();
-        outline.order = keyed.into_iter().map(|(_, vertex)| vertex).collect();
-        outline.number();
+        let sorted = core::mem::take(&mut outline.order);
+        for (position, [before, after]) in inserted.iter().enumerate() {
+            outline.order.extend_from_slice(before);
+            outline.order.push(sorted[position]);
+            outline.order.extend_from_slice(after);
+        }
+        outline.update_positions();
         Ok(outline)
     }
 
-    fn number(&mut self) {
+    fn update_positions(&mut self) {
         self.order.iter().enumerate().for_each(|(position, vertex)| self.positions[vertex.index()] = position);
     }
 
@@ -59,10 +71,11 @@ impl<'n> Outline<'n> {
         self.order[part].iter().filter_map(|&vertex| Some((vertex, self.graph.node(vertex)?)))
     }
 
-    /// The parts of the order after each of which commands are applied. A flush or a `&mut World` system is one alone.
-    pub(super) fn spans(&self) -> Vec<Range<usize>> {
-        let mut cuts = vec![0, self.order.len()];
-        // Where the guards that stand just before a node begin.
+    /// Cuts the order into segments, after each of which commands are applied. A flush or a `&mut World` system is a
+    /// segment by itself, and so are the guards just before one.
+    pub(super) fn segments(&self) -> Vec<Range<usize>> {
+        let mut cuts = vec![0];
+        // The position of the first of the guards that come just before the current vertex.
         let mut guarded_from = 0;
         for (position, &vertex) in self.order.iter().enumerate() {
             match self.graph.node(vertex).map(|node| &node.body) {
@@ -72,7 +85,7 @@ impl<'n> Outline<'n> {
             }
             guarded_from = position + 1;
         }
-        cuts.sort_unstable();
+        cuts.push(self.order.len());
         cuts.dedup();
         cuts.array_windows().map(|&[start, end]| start..end).collect()
     }

@@ -1,7 +1,8 @@
-//! A plan, and its stages: the systems that share one lease of ticks, with no commands applied between them.
+//! A `Plan` and its stages. A stage is a series of systems that share one lease of ticks (a range that is taken from
+//! the world's clock at once), with no commands applied between them.
 //!
-//! While they run the world keeps its shape, and each has ticks that were set aside for it by its place in the order.
-//! So any order that keeps each system behind those that it waits for has the outcome of running them one by one.
+//! No structural change happens during a stage, and each system's ticks are fixed by its position in the order. So any
+//! execution in which each system starts after those that it waits for has the same result as running them one by one.
 
 #![allow(unsafe_code)]
 
@@ -12,30 +13,31 @@ use super::report::RunReport;
 use super::{executor::Executor, waits::jobs};
 use crate::base::error::{Error, Result};
 use crate::base::{ids::Vertex, tick::Tick};
-use crate::system::{function::blame, param::apply};
+use crate::system::{function::with_system_name, param::apply};
 use crate::{query::access::Access, world::World};
 use alloc::{boxed::Box, vec::Vec};
 use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use core::{convert::identity, mem, ops::Range};
 
-/// How a schedule's nodes run, on any world.
+/// The stages in which a schedule's nodes run. It is valid for any world.
 pub(super) struct Plan {
     stages: Vec<Stage>,
-    /// For each node that is a guard, whether its conditions held in this run. The members wait for it.
+    /// Indexed by node. For a guard, whether its conditions held in this run. The set's members wait for the guard
+    /// before they read this, so relaxed ordering is enough.
     passed: Box<[AtomicBool]>,
 }
 
-/// Either nodes that borrow parts of the world, or one that takes it whole.
+/// Either any number of nodes that borrow parts of the world, or a single `&mut World` system.
 struct Stage {
     steps: Vec<Step>,
     ticks: u64,
-    /// The nodes whose command buffers are applied after it.
+    /// The nodes whose command buffers are applied after this stage.
     buffered: Vec<Vertex>,
     #[cfg(feature = "parallel")]
     executor: Executor,
 }
 
-/// One node's part in a stage.
+/// One node of a stage.
 struct Step {
     node: Vertex,
     /// How many of the stage's ticks go to the steps before it.
@@ -43,26 +45,27 @@ struct Step {
     role: Role,
 }
 
+/// How a step is involved in the conditions of sets.
 enum Role {
     Plain,
     Guard,
-    /// It runs only if these guards have passed.
+    /// A member of sets with conditions. It runs only if these guards have passed.
     Guarded(Box<[Vertex]>),
 }
 
-/// The nodes of a schedule, lent to the threads of one run of a stage.
-struct Lent(*mut Node);
+/// A pointer to a schedule's nodes, shared by the threads that run a stage.
+struct NodesPtr(*mut Node);
 
-// SAFETY: nodes are `Send`, and each is used by one thread.
-unsafe impl Sync for Lent {}
+// SAFETY: nodes are `Send`, and the caller of `get` guarantees that only one thread uses each.
+unsafe impl Sync for NodesPtr {}
 
-impl Lent {
+impl NodesPtr {
     /// # Safety
-    /// There is such a node, and nothing else uses it while the result lives.
+    /// `node` must be in bounds, and nothing else may use that node while the result is alive.
     #[inline(always)]
     #[allow(clippy::mut_from_ref)]
     unsafe fn get(&self, node: Vertex) -> &mut Node {
-        // SAFETY: the caller has it alone.
+        // SAFETY: the caller guarantees that the node exists, and that nothing else uses it.
         unsafe { &mut *self.0.add(node.index()) }
     }
 }
@@ -72,70 +75,73 @@ impl Plan {
     pub(super) fn new(outline: &Outline<'_>) -> Plan {
         let accesses: Vec<_> = outline.graph.nodes.iter().map(Node::accesses).collect();
         let mut stages = Vec::new();
-        for span in outline.spans() {
-            if !outline.nodes(span.clone()).any(|(_, node)| node.is_system() || node.is_guard()) {
+        for segment in outline.segments() {
+            if !outline.nodes(segment.clone()).any(|(_, node)| node.is_system() || node.is_guard()) {
                 continue;
             }
-            let mut start = span.start;
-            for end in lease_ends(outline, span.clone(), &accesses) {
+            let mut start = segment.start;
+            for end in lease_ends(outline, segment.clone(), &accesses) {
                 stages.push(Stage::new(outline, mem::replace(&mut start, end)..end, &accesses));
             }
-            let mut last = Stage::new(outline, start..span.end, &accesses);
-            last.buffered = outline.nodes(span).filter(|(_, node)| node.has_buffers()).map(|(node, _)| node).collect();
+            let mut last = Stage::new(outline, start..segment.end, &accesses);
+            last.buffered =
+                outline.nodes(segment).filter(|(_, node)| node.has_buffers()).map(|(node, _)| node).collect();
             stages.push(last);
         }
         Plan { stages, passed: accesses.iter().map(|_| AtomicBool::new(false)).collect() }
     }
 
-    /// The nodes that it runs.
+    /// The nodes that the plan runs.
     pub(super) fn nodes(&self) -> impl Iterator<Item = Vertex> {
         self.stages.iter().flat_map(|stage| &stage.steps).map(|step| step.node)
     }
 
-    /// Runs every system that can run, and their commands.
+    /// Runs every stage, and applies the commands after each segment.
     ///
     /// # Safety
-    /// The plan was made from these nodes, which have not changed.
+    /// The plan must have been made from these nodes, and they must not have been edited since.
     #[inline]
     pub(super) unsafe fn run(&mut self, nodes: &mut [Node], world: &mut World, report: &mut RunReport) {
         debug_assert_eq!(nodes.len(), self.passed.len());
         let (id, mut restores) = (world.id(), world.timelines.count);
         for position in 0..self.stages.len() {
             if world.timelines.count != restores && world.id() == id {
-                // A system or a command has rewound the world, so the readers that are yet to run may have lapsed.
+                // A system or a command has rewound the world, which may have suspended the readers of the remaining
+                // systems. Bind them again.
                 core::hint::cold_path();
                 restores = world.timelines.count;
                 let steps = self.stages[position..].iter().flat_map(|stage| &stage.steps);
                 steps.for_each(|step| nodes[step.node.index()].bind(world));
             }
             let stage = &mut self.stages[position];
-            // SAFETY: passed on from the caller.
+            // SAFETY: the caller guarantees that the plan, and so this stage, was made from these nodes.
             unsafe { stage.run(nodes, world, &self.passed, &mut report.errors) };
             for vertex in &stage.buffered {
                 let node = &mut nodes[vertex.index()];
                 let name = node.name;
                 report.skipped +=
-                    apply(world, |each| node.buffers(each), |error| report.errors.push(blame(error, name)));
+                    apply(world, |each| node.buffers(each), |error| report.errors.push(with_system_name(error, name)));
             }
         }
     }
 }
 
-/// The positions within a span before which a lease of ticks must end.
+/// The positions in a segment at which a new stage, with a new lease of ticks, must begin.
 ///
-/// A query that is kept, and run on `&World`, notes the clock: the end of the lease. So whatever writes after that needs
-/// a later lease. A node that does both takes its own, and those after it need one that is later still.
-fn lease_ends(outline: &Outline<'_>, span: Range<usize>, accesses: &[Vec<Access>]) -> Vec<usize> {
-    let (mut ends, mut noted, mut outrun) = (Vec::new(), false, false);
-    for (vertex, node) in outline.nodes(span) {
+/// A `Query` that is run on `&World` records the clock, which is then at the end of the lease, as seen. It would miss a
+/// later write with a tick from the same lease, so the next node that writes starts a new stage. A node that both takes
+/// `&World` and writes takes new ticks from the clock itself, so every node after it needs a new lease.
+fn lease_ends(outline: &Outline<'_>, segment: Range<usize>, accesses: &[Vec<Access>]) -> Vec<usize> {
+    let (mut ends, mut clock_seen, mut took_own_ticks) = (Vec::new(), false, false);
+    for (vertex, node) in outline.nodes(segment) {
         let accesses = &accesses[vertex.index()];
-        let (looks, writes) = (accesses.iter().any(Access::is_world), accesses.iter().any(Access::writes));
-        let stamps = writes && node.runs() > 0;
-        if outrun || noted && stamps {
+        let (takes_world, writes) = (accesses.iter().any(Access::is_world), accesses.iter().any(Access::writes));
+        let writes_ticks = writes && node.runs() > 0;
+        if took_own_ticks || clock_seen && writes_ticks {
             ends.push(outline.position(vertex));
-            noted = false;
+            clock_seen = false;
         }
-        (noted, outrun) = (noted || looks, looks && stamps);
+        (clock_seen, took_own_ticks) = (clock_seen || takes_world, takes_world && writes_ticks);
     }
     ends
 }
@@ -145,13 +151,16 @@ impl Stage {
     fn new(outline: &Outline<'_>, part: Range<usize>, accesses: &[Vec<Access>]) -> Stage {
         let mut ticks = 0;
         let step = |(vertex, node): (Vertex, &Node)| {
-            let leaders = outline.graph.leaders[vertex.index()].iter().map(|edge| edge.other);
-            let guards: Box<[_]> =
-                leaders.filter(|&other| outline.graph.node(other).is_some_and(Node::is_guard)).collect();
+            let mut guards = Vec::new();
+            for edge in &outline.graph.predecessors[vertex.index()] {
+                if outline.graph.node(edge.other).is_some_and(Node::is_guard) {
+                    guards.push(edge.other);
+                }
+            }
             let role = match guards.len() {
                 _ if node.is_guard() => Role::Guard,
                 0 => Role::Plain,
-                _ => Role::Guarded(guards),
+                _ => Role::Guarded(guards.into()),
             };
             let after = ticks + node.runs();
             Step { node: vertex, ticks_before: mem::replace(&mut ticks, after), role }
@@ -166,7 +175,7 @@ impl Stage {
     }
 
     /// # Safety
-    /// As for `Plan::run`.
+    /// The stage must have been made from these nodes, and they must not have been edited since.
     #[inline(always)]
     unsafe fn run(&mut self, nodes: &mut [Node], world: &mut World, passed: &[AtomicBool], errors: &mut Vec<Error>) {
         let start = world.store.clock().now();
@@ -176,22 +185,22 @@ impl Stage {
             && let node = &mut nodes[step.node.index()]
             && node.is_exclusive()
         {
-            // SAFETY: the plan has asked for its accesses, and the world is borrowed mutably.
+            // SAFETY: `Plan::new` has called `accesses` on the node, and the world is borrowed mutably.
             let allowed = unsafe { step.run(node, world, start, passed) };
             errors
                 .extend(allowed.and_then(|allowed| if allowed { node.run_exclusive(world) } else { Ok(false) }).err());
             return;
         }
 
-        let (lent, steps, world) = (Lent(nodes.as_mut_ptr()), &*self.steps, &*world);
-        // Only a closure that is an argument can have an attribute.
+        let (nodes_ptr, steps, world) = (NodesPtr(nodes.as_mut_ptr()), &*self.steps, &*world);
+        // `identity` is needed because a closure can have an attribute only where it is an argument.
         let job = identity(
             #[inline(always)]
             move |step: usize| {
-                // SAFETY: each step has a node of its own, whose accesses the plan has asked for. The calls below give
-                // each step once, after those that it waits for have ended, and of two that conflict one waits for the
-                // other.
-                unsafe { steps[step].run(lent.get(steps[step].node), world, start, passed) }.map(drop)
+                // SAFETY: each step has its own node, on which `Plan::new` has called `accesses`. The executor and
+                // `in_order` run each step once, after those that it waits for have ended, and `waits` makes the later
+                // of two conflicting steps wait for the earlier.
+                unsafe { steps[step].run(nodes_ptr.get(steps[step].node), world, start, passed) }.map(drop)
             },
         );
         #[cfg(feature = "parallel")]
@@ -202,22 +211,24 @@ impl Stage {
 }
 
 impl Step {
-    /// Runs the node as far as it shares the world, and says whether its guards and conditions passed.
+    /// Checks the node's guards and conditions and, if they pass, runs a `Shared` body. Returns whether they passed.
     ///
     /// # Safety
-    /// As for `Node::run_shared`.
+    /// The caller must meet the requirements of `Node::run_shared`.
     #[inline(always)]
     unsafe fn run(&self, node: &mut Node, world: &World, start: Tick, passed: &[AtomicBool]) -> Result<bool> {
         if !matches!(self.role, Role::Plain) {
-            // SAFETY: passed on from the caller.
+            // SAFETY: the caller meets the requirements of `run_shared`.
             return unsafe { self.run_in_role(node, world, start, passed) };
         }
-        // SAFETY: as above.
+        // SAFETY: the caller meets the requirements of `run_shared`.
         unsafe { node.run_shared(world, Tick(start.0 + self.ticks_before)) }
     }
 
+    /// `run`, for a guard or a guarded node.
+    ///
     /// # Safety
-    /// As for `Node::run_shared`.
+    /// The caller must meet the requirements of `Node::run_shared`.
     #[inline(never)]
     unsafe fn run_in_role(&self, node: &mut Node, world: &World, start: Tick, passed: &[AtomicBool]) -> Result<bool> {
         if let Role::Guarded(guards) = &self.role
@@ -225,7 +236,7 @@ impl Step {
         {
             return Ok(false);
         }
-        // SAFETY: passed on from the caller.
+        // SAFETY: the caller meets the requirements of `run_shared`.
         let outcome = unsafe { node.run_shared(world, Tick(start.0 + self.ticks_before)) };
         if let Role::Guard = self.role {
             passed[self.node.index()].store(matches!(outcome, Ok(true)), Relaxed);
@@ -234,7 +245,7 @@ impl Step {
     }
 }
 
-/// Does steps `0..count` one by one.
+/// Runs steps `0..count` one by one on this thread, and collects their errors.
 #[inline(always)]
 pub(super) fn in_order(count: usize, mut job: impl FnMut(usize) -> Result<()>, errors: &mut Vec<Error>) {
     for step in 0..count {

@@ -1,7 +1,7 @@
-//! Turns a stage into jobs, and finds which must wait for which.
+//! Turns a stage into jobs for the executor, and finds which jobs must wait for which.
 //!
-//! Of two jobs that conflict or are ordered, the later waits for the earlier, directly or through others. `Stage`'s
-//! unsafe code relies on that.
+//! If two jobs conflict or are ordered, the later one waits for the earlier, directly or through other jobs. The unsafe
+//! code in `Stage` relies on this.
 
 use super::outline::Outline;
 use crate::query::access::{Access, conflict};
@@ -9,50 +9,55 @@ use alloc::vec::Vec;
 use bitvec::{bitvec, vec::BitVec};
 use core::ops::Range;
 
-/// Only so many of a job's leaders are searched for the waits that they imply. Each search takes a step for each word
-/// of jobs, so all of them together take one for each pair.
-const SEARCHED_LEADERS: usize = 64;
+/// A job inherits the known waits of at most this many of its predecessors. Each costs one step per word of the bit
+/// set, so the total stays at about one step per pair of jobs. A wait that is missed only adds a redundant edge.
+const SEARCHED_PREDECESSORS: usize = 64;
 
-/// Which threads may do a job.
+/// Which threads may run a job.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Thread {
     #[default]
     Any,
-    /// It takes `&World`, and so could ask for a value that is not `Send`.
+    /// The job takes `&World`, so it must stay on the calling thread if the world holds any non-`Send` value.
     CallerIfNonSend,
     Caller,
 }
 
 #[derive(Default)]
 pub(super) struct Job {
-    /// Its position among the stage's steps. A gate has none: it only joins the waits of many for many.
+    /// The job's position among the stage's steps. `None` for a gate, which runs nothing, and exists so that many jobs
+    /// can wait for many others without an edge for each pair.
     pub(super) step: Option<usize>,
     pub(super) thread: Thread,
-    /// The later jobs that wait for this one, but for those that are known to do so through another.
-    pub(super) followers: Vec<usize>,
-    /// How many jobs have this one among their followers.
-    pub(super) leaders: usize,
+    /// The later jobs that wait for this one, except those that are known to wait for it indirectly.
+    pub(super) successors: Vec<usize>,
+    /// How many jobs have this one among their successors.
+    pub(super) predecessors: usize,
 }
 
-/// A job for each vertex in a part of the order. `accesses` has those of each node.
+/// Makes a job for each vertex in a part of the order. `accesses` is indexed by node.
 pub(super) fn jobs(outline: &Outline<'_>, part: Range<usize>, accesses: &[Vec<Access>]) -> Vec<Job> {
     let vertices = &outline.order[part.clone()];
     let uses: Vec<&[Access]> =
         vertices.iter().map(|v| accesses.get(v.index()).map_or(&[][..], Vec::as_slice)).collect();
     let (mut waits, mut steps) = (Waits::default(), 0..);
-    for (&vertex, &mine) in vertices.iter().zip(&uses) {
+    for (&vertex, &own) in vertices.iter().zip(&uses) {
         let node = outline.graph.node(vertex);
-        let thread = if node.is_some_and(|node| node.placement.pinned) || mine.iter().any(Access::is_non_send) {
+        let thread = if node.is_some_and(|node| node.placement.pinned) || own.iter().any(Access::is_non_send) {
             Thread::Caller
-        } else if mine.iter().any(Access::is_world) {
+        } else if own.iter().any(Access::is_world) {
             Thread::CallerIfNonSend
         } else {
             Thread::Any
         };
-        let leaders = outline.graph.leaders[vertex.index()].iter();
-        let told = leaders.filter_map(|edge| outline.position(edge.other).checked_sub(part.start));
-        let conflicts = (!mine.is_empty()).then_some(|earlier: usize| conflict(mine, uses[earlier]).is_some());
-        waits.push(Job { step: node.and_then(|_| steps.next()), thread, ..Job::default() }, told.collect(), conflicts);
+        let predecessors = outline.graph.predecessors[vertex.index()].iter();
+        let ordered = predecessors.filter_map(|edge| outline.position(edge.other).checked_sub(part.start));
+        let conflicts = (!own.is_empty()).then_some(|earlier: usize| conflict(own, uses[earlier]).is_some());
+        waits.push(
+            Job { step: node.and_then(|_| steps.next()), thread, ..Job::default() },
+            ordered.collect(),
+            conflicts,
+        );
     }
     waits.jobs
 }
@@ -60,17 +65,18 @@ pub(super) fn jobs(outline: &Outline<'_>, part: Range<usize>, accesses: &[Vec<Ac
 #[derive(Default)]
 pub(super) struct Waits {
     pub(super) jobs: Vec<Job>,
-    /// For each job, a bit for each earlier one that it is known to wait for.
+    /// For each job, a bit for each earlier job that it is known to wait for, directly or indirectly.
     ancestors: Vec<BitVec>,
 }
 
 impl Waits {
-    /// Adds a job that follows those that it was `told` to, and those that it `conflicts` with, if it can conflict.
-    pub(super) fn push(&mut self, job: Job, mut told: Vec<usize>, conflicts: Option<impl Fn(usize) -> bool>) {
+    /// Adds a job. It waits for the jobs in `ordered`, and for each earlier job for which `conflicts` is true.
+    /// `conflicts` is `None` if the job has no accesses.
+    pub(super) fn push(&mut self, job: Job, mut ordered: Vec<usize>, conflicts: Option<impl Fn(usize) -> bool>) {
         let mut implied = bitvec![0; self.jobs.len()];
         self.jobs.push(job);
-        told.sort_unstable();
-        told.into_iter().rev().for_each(|earlier| self.wait_for(earlier, &mut implied));
+        ordered.sort_unstable();
+        ordered.into_iter().rev().for_each(|earlier| self.wait_for(earlier, &mut implied));
         if let Some(conflicts) = conflicts {
             let mut end = implied.len();
             while let Some(earlier) = implied[..end].iter_zeros().rfind(|&earlier| conflicts(earlier)) {
@@ -81,15 +87,15 @@ impl Waits {
         self.ancestors.push(implied);
     }
 
-    /// Makes the last job wait for an earlier one, unless that is `implied`.
+    /// Makes the last job wait for an earlier one, unless `implied` shows that it already does.
     fn wait_for(&mut self, earlier: usize, implied: &mut BitVec) {
         let last = self.jobs.len() - 1;
         if !implied.replace(earlier, true) {
-            if self.jobs[last].leaders < SEARCHED_LEADERS {
+            if self.jobs[last].predecessors < SEARCHED_PREDECESSORS {
                 implied[..earlier] |= &self.ancestors[earlier];
             }
-            self.jobs[earlier].followers.push(last);
-            self.jobs[last].leaders += 1;
+            self.jobs[earlier].successors.push(last);
+            self.jobs[last].predecessors += 1;
         }
     }
 }
@@ -99,7 +105,7 @@ pub(super) mod tests {
     use super::*;
     use alloc::vec;
 
-    /// Jobs, each of which conflicts with the listed ones.
+    /// One job per list, which conflicts with the jobs in that list.
     pub(in crate::schedule) fn conflicting<'l>(lists: impl IntoIterator<Item = &'l [usize]>) -> Vec<Job> {
         let mut waits = Waits::default();
         for (step, list) in lists.into_iter().enumerate() {
@@ -111,20 +117,20 @@ pub(super) mod tests {
     #[test]
     fn a_wait_that_others_imply_is_left_out() {
         let jobs = conflicting([&[][..], &[0], &[0], &[0, 1, 2]]);
-        assert!(jobs.iter().map(|job| &job.followers[..]).eq([&[1, 2][..], &[3], &[3], &[]]));
-        assert!(jobs.iter().map(|job| job.leaders).eq([0, 1, 1, 2]));
+        assert!(jobs.iter().map(|job| &job.successors[..]).eq([&[1, 2][..], &[3], &[3], &[]]));
+        assert!(jobs.iter().map(|job| job.predecessors).eq([0, 1, 1, 2]));
     }
 
     #[test]
     fn the_search_for_implied_waits_is_bounded_and_loses_no_wait() {
         // Jobs `1..=WIDE` are independent, and only the first of them, which is looked at last, waits for job 0.
-        const WIDE: usize = SEARCHED_LEADERS + 1;
+        const WIDE: usize = SEARCHED_PREDECESSORS + 1;
         let all: Vec<_> = (0..=WIDE).collect();
         let mut lists = vec![&all[..0]; WIDE + 2];
         (lists[1], lists[WIDE + 1]) = (&all[..1], &all);
         let jobs = conflicting(lists);
-        assert!(jobs[..=WIDE].iter().all(|job| job.followers.contains(&(WIDE + 1))));
-        assert_eq!(jobs[WIDE + 1].leaders, WIDE + 1);
+        assert!(jobs[..=WIDE].iter().all(|job| job.successors.contains(&(WIDE + 1))));
+        assert_eq!(jobs[WIDE + 1].predecessors, WIDE + 1);
     }
 
     #[test]
@@ -135,6 +141,6 @@ pub(super) mod tests {
         let order = [(Label::of_set(0), Label::of_set(1))];
         let outline = Outline::new(Graph::new(&nodes, &order)).unwrap();
         let jobs = jobs(&outline, 0..outline.order.len(), &[]);
-        assert_eq!(jobs.iter().map(|job| job.leaders).sum::<usize>(), 2 * 200 + 1);
+        assert_eq!(jobs.iter().map(|job| job.predecessors).sum::<usize>(), 2 * 200 + 1);
     }
 }

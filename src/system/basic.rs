@@ -1,4 +1,6 @@
-//! The parameters that need little of their own: views, locals, buffers, messages and the whole world.
+//! `SystemParam` for views, locals, command buffers, message readers and writers, and `&World`.
+//!
+//! Each implementation declares every access that its item can make.
 
 #![allow(unsafe_code)]
 
@@ -32,22 +34,29 @@ impl<D: QueryData, F: QueryFilter> SystemParam for View<'_, D, F> {
 
     #[inline(always)]
     unsafe fn fetch<'a>(query: &'a mut Query<D, F>, world: &'a World, runs: &mut impl Runs) -> View<'a, D, F> {
-        // SAFETY: the caller rules out conflicts with the query's access.
+        // SAFETY: `declare` lists the query's access, and the caller rules out conflicts with it.
         unsafe { query.view_leased(&world.store, runs) }
     }
 }
 
 impl<D: ReadOnlyQueryData, F: QueryFilter> ReadOnlySystemParam for View<'_, D, F> {}
 
-/// A system parameter: a value that belongs to the system, starts as `T::default()`, and lasts from run to run.
+/// A system parameter that holds a value private to the system. It starts as `T::default()`, and is kept between runs.
 ///
 /// ```
 /// # use transecs::prelude::*;
+/// # #[derive(Component)] struct Waves(u32);
 /// fn every_third(mut runs: Local<u32>) -> bool {
 ///     *runs += 1;
 ///     *runs % 3 == 0
 /// }
-/// Schedule::new().add((|| println!("tick")).run_if(every_third));
+///
+/// let (mut world, mut schedule) = (World::new(), Schedule::new());
+/// world.insert_resource(Waves(0));
+/// schedule.add((|mut waves: ResMut<Waves>| waves.0 += 1).run_if(every_third));
+/// (0..7).try_for_each(|_| schedule.run(&mut world))?;
+/// assert_eq!(world.resource::<Waves>()?.0, 2);
+/// # Ok::<(), transecs::Error>(())
 /// ```
 pub struct Local<'a, T>(&'a mut T);
 
@@ -177,7 +186,7 @@ impl<M: Send + Sync + 'static> SystemParam for MessageWriter<'_, M> {
 
     #[inline]
     unsafe fn fetch<'a>(_: &'a mut (), world: &'a World, _: &mut impl Runs) -> MessageWriter<'a, M> {
-        // SAFETY: it declares a write of the channel, and the caller rules out conflicts.
+        // SAFETY: `declare` lists a write of the channel, and the caller rules out conflicts with it.
         unsafe { MessageWriter::new(world) }
     }
 }

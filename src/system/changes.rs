@@ -1,5 +1,6 @@
-//! `Removed` and `Relinked`: parameters that read the store's logs. Those are written only under `&mut World`, so
-//! neither conflicts with anything.
+//! `Removed` and `Relinked`: parameters that read the store's logs of removals and link changes.
+//!
+//! The logs are written only through `&mut World`, so these parameters declare no access and conflict with nothing.
 
 #![allow(unsafe_code)]
 
@@ -10,7 +11,8 @@ use crate::message::{LazySubscription, MessageReader, Unread};
 use crate::world::World;
 use core::{iter::FusedIterator, marker::PhantomData};
 
-/// A system parameter that lists the entities that have lost `T`, by any call or by despawning, once for each time.
+/// A system parameter that lists the entities that have lost `T`, by any call or by being despawned. An entity is
+/// listed once for each removal.
 ///
 /// ```
 /// # use transecs::{Param, Removed, prelude::*};
@@ -20,7 +22,7 @@ use core::{iter::FusedIterator, marker::PhantomData};
 /// let mut world = World::new();
 /// let [wall, door] = [Collider, Collider].map(|collider| world.spawn(collider));
 /// let mut removed = Param::<Removed<Collider>>::new();
-/// world.split((&mut removed,))?; // It hears of what happens from here on.
+/// world.split((&mut removed,))?; // The first use subscribes.
 ///
 /// world.remove::<Collider>(door)?;
 /// world.despawn(wall)?;
@@ -29,23 +31,25 @@ use core::{iter::FusedIterator, marker::PhantomData};
 /// # Ok::<(), transecs::Error>(())
 /// ```
 ///
-/// By the time that it is read, an entity may be dead, or have a `T` again. Overwriting a value is no loss, and a
-/// resource is not listed.
+/// By the time an entity is read, it may be dead or have a `T` again. Overwriting a value is not a removal, and
+/// resources are not listed.
 ///
-/// The entities are kept like [messages](World::subscribe), until every reader has had them, up to 2^20. But a reader
-/// starts at its first use, which for a system is its schedule's first run, and a type without a reader records
-/// nothing. `restore` and `load` discard what is unread, and record nothing. So does a [`rewind`](World::rewind), but
-/// for readers that [rewind too](crate::Schedule::rewind_with).
+/// Like [messages](World::subscribe), entities are kept until every reader has read them, up to a limit of 2^20. Unlike
+/// a message reader, this one sees only what happens after its first use, which for a system is its schedule's first
+/// run or [`bind`](crate::Schedule::bind). Nothing is recorded for a type that has no reader.
+///
+/// `restore` and `load` discard the unread entities, and record no removals. So does a [`rewind`](World::rewind),
+/// except for readers that [rewind with the world](crate::Schedule::rewind_with).
 pub struct Removed<'a, T>(MessageReader<'a, Entity>, PhantomData<fn() -> T>);
 
 /// A system parameter that lists the source of each link of `R` that has been made, overwritten by
-/// [`relate`](World::relate), or broken. A new target in an exclusive relation gives the source twice.
+/// [`relate`](World::relate), or broken. Changing the target of an exclusive relation lists the source twice.
 ///
 /// ```
 /// # use transecs::{Param, Relinked, prelude::*};
 /// let mut world = World::new();
 /// let mut moved = Param::<Relinked<ChildOf>>::new();
-/// world.split((&mut moved,))?; // It hears of what happens from here on.
+/// world.split((&mut moved,))?; // The first use subscribes.
 ///
 /// let ship = world.spawn(());
 /// let pilot = world.spawn_child(ship, ())?;
@@ -55,11 +59,11 @@ pub struct Removed<'a, T>(MessageReader<'a, Entity>, PhantomData<fn() -> T>);
 /// # Ok::<(), transecs::Error>(())
 /// ```
 ///
-/// A link also breaks when either end is despawned. Writing a link's value in place is not listed, nor is reordering.
-/// The entities are kept as those of [`Removed`] are.
+/// A link also breaks when either end is despawned. Writing a link's value in place is not listed, nor is reordering
+/// links. Entities are kept and discarded by the same rules as for [`Removed`].
 pub struct Relinked<'a, R>(MessageReader<'a, Entity>, PhantomData<fn() -> R>);
 
-/// What a [`Removed`] or a [`Relinked`] has yet to read, oldest first.
+/// An iterator over the entities that a [`Removed`] or a [`Relinked`] has not read yet, oldest first.
 #[derive(Debug)]
 #[must_use = "entities count as read only as they are yielded"]
 pub struct UnreadEntities<'r>(Unread<'r, 'r, Entity>);
@@ -84,13 +88,14 @@ impl FusedIterator for UnreadEntities<'_> {}
 macro_rules! readers {
     ($($name:ident<$T:ident: $bound:ident> $log:ident $log_mut:ident)*) => {$(
         impl<$T: $bound> $name<'_, $T> {
-            /// The entities that this reader has not had yet, oldest first. Only those that it yields count as read.
+            /// The entities that this reader has not read yet, oldest first. An entity counts as read only once the
+            /// iterator has yielded it.
             #[inline]
             pub fn read(&mut self) -> UnreadEntities<'_> {
                 UnreadEntities(self.0.read())
             }
 
-            /// How many entities, in all, this reader has lost by falling more than 2^20 behind.
+            /// The total number of entities that this reader has missed by falling more than 2^20 behind.
             #[inline]
             pub fn missed(&self) -> u64 {
                 self.0.missed()

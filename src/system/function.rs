@@ -1,6 +1,6 @@
-//! Turns a function of parameters into something that runs on a world.
+//! Turns a function of system parameters into a type-erased `System`, or runs it once with `World::run`.
 //!
-//! A function must accept its parameters for every lifetime, so it can neither keep one nor return one.
+//! The function must accept its parameters for every lifetime, so it can neither store one nor return one.
 
 #![allow(unsafe_code)]
 
@@ -14,7 +14,7 @@ use core::{any::type_name, marker::PhantomData};
 
 type Item<'a, P> = <P as SystemParam>::Item<'a>;
 
-/// A function of parameters that can be called again and again. `Marker` is its signature, and is inferred.
+/// A function of system parameters that can be called repeatedly. `Marker` is its signature, and is inferred.
 pub trait Function<Marker>: Send + Sized + 'static {
     type Params: SystemParam;
     type Output;
@@ -25,39 +25,39 @@ pub trait Function<Marker>: Send + Sized + 'static {
 /// The marker of a function that takes `&mut World`.
 pub struct Exclusive<R>(PhantomData<R>);
 
-/// What a system or a condition returns.
-pub trait Verdict {
-    /// `false` is a condition's refusal.
-    fn verdict(self) -> Result<bool>;
+/// The return type of a system or a condition.
+pub trait IntoResult {
+    /// `Ok(false)` means that a condition does not hold. A system that succeeds gives `Ok(true)`.
+    fn into_result(self) -> Result<bool>;
 }
 
-/// What a system returns.
-pub trait Outcome: Verdict {}
+/// The return type of a system: `()`, `Result<()>` or `!`.
+pub trait SystemReturn: IntoResult {}
 
-impl Verdict for bool {
+impl IntoResult for bool {
     #[inline]
-    fn verdict(self) -> Result<bool> {
+    fn into_result(self) -> Result<bool> {
         Ok(self)
     }
 }
 
-impl Outcome for () {}
-impl Verdict for () {
+impl SystemReturn for () {}
+impl IntoResult for () {
     #[inline]
-    fn verdict(self) -> Result<bool> {
+    fn into_result(self) -> Result<bool> {
         Ok(true)
     }
 }
 
-impl Outcome for Result<()> {}
-impl Verdict for Result<()> {
+impl SystemReturn for Result<()> {}
+impl IntoResult for Result<()> {
     #[inline]
-    fn verdict(self) -> Result<bool> {
+    fn into_result(self) -> Result<bool> {
         self.map(|()| true)
     }
 }
 
-/// Names `!`, which is what a closure such as `|| todo!()` returns.
+/// The never type `!`, which stable Rust cannot name directly. It is the return type of a closure that always panics.
 type Never = <fn() -> ! as Returns>::Output;
 
 pub trait Returns {
@@ -68,18 +68,18 @@ impl<R> Returns for fn() -> R {
     type Output = R;
 }
 
-impl Outcome for Never {}
-impl Verdict for Never {
-    fn verdict(self) -> Result<bool> {
+impl SystemReturn for Never {}
+impl IntoResult for Never {
+    fn into_result(self) -> Result<bool> {
         self
     }
 }
 
-/// A function with the state of its parameters, and with its types erased.
+/// A system or a condition together with the state of its parameters, type-erased.
 pub trait System: Send {
     fn name(&self) -> &'static str;
 
-    /// All that it uses. Panics if its parameters overlap.
+    /// The accesses of all its parameters. Panics if they overlap.
     fn accesses(&self) -> Vec<Access>;
 
     /// How many ticks `run` takes.
@@ -93,25 +93,27 @@ pub trait System: Send {
 
     fn rewind_with(&mut self, world: &mut World);
 
-    /// Runs it with the ticks after `clock`, and advances that. If a resource is missing, no view starts a run.
+    /// Runs the function with the ticks that follow `clock`, and advances `clock` past them. If a parameter cannot be
+    /// fetched, as when a resource is missing, it fails before any view starts a run.
     ///
     /// # Safety
-    /// `accesses` has returned, and nothing that conflicts with them is at work.
+    /// `accesses` must have returned without a panic, and nothing that conflicts with those accesses may use the world
+    /// during the call.
     unsafe fn run(&mut self, world: &World, clock: &mut Tick) -> Result<bool>;
 
     fn buffers(&mut self, each: &mut dyn FnMut(&mut Commands));
 }
 
-struct Stateful<F: Function<M>, M> {
+struct FunctionSystem<F: Function<M>, M> {
     function: F,
     state: <F::Params as SystemParam>::State,
 }
 
-pub(crate) fn erase<M: 'static, F: Function<M, Output: Verdict>>(function: F) -> Box<dyn System> {
-    Box::new(Stateful { function, state: Default::default() })
+pub(crate) fn erase<M: 'static, F: Function<M, Output: IntoResult>>(function: F) -> Box<dyn System> {
+    Box::new(FunctionSystem { function, state: Default::default() })
 }
 
-impl<M, F: Function<M, Output: Verdict>> System for Stateful<F, M> {
+impl<M, F: Function<M, Output: IntoResult>> System for FunctionSystem<F, M> {
     fn name(&self) -> &'static str {
         type_name::<F>()
     }
@@ -143,9 +145,10 @@ impl<M, F: Function<M, Output: Verdict>> System for Stateful<F, M> {
     unsafe fn run(&mut self, world: &World, clock: &mut Tick) -> Result<bool> {
         F::Params::check(&self.state, world)?;
         let mut lease = Lease::new(clock, F::Params::RUNS);
-        // SAFETY: `accesses` has shown that the parameters do not overlap, and the caller rules out the rest.
+        // SAFETY: the caller has checked through `accesses` that the parameters do not overlap, and rules out conflicts
+        // with other users of the world.
         let items = unsafe { F::Params::fetch(&mut self.state, world, &mut lease) };
-        self.function.call(items).verdict()
+        self.function.call(items).into_result()
     }
 
     fn buffers(&mut self, each: &mut dyn FnMut(&mut Commands)) {
@@ -153,14 +156,14 @@ impl<M, F: Function<M, Output: Verdict>> System for Stateful<F, M> {
     }
 }
 
-/// The same error, saying which system it befell.
+/// Adds the system's name to an error's message.
 #[cold]
-pub(crate) fn blame(error: Error, system: &str) -> Error {
+pub(crate) fn with_system_name(error: Error, system: &str) -> Error {
     error.within(format_args!("system `{system}`"))
 }
 
-/// What [`run_if`](crate::IntoSystems::run_if) takes: a function of [read-only parameters](ReadOnlySystemParam) that
-/// returns `bool`. It is `Clone`, since each system of a tuple gets its own.
+/// The argument of [`run_if`](crate::IntoSystems::run_if): a function of [read-only parameters](ReadOnlySystemParam)
+/// that returns `bool`. It must be `Clone`, since each system of a tuple gets its own copy.
 ///
 /// `Marker` is inferred. It cannot be implemented outside this crate.
 #[diagnostic::on_unimplemented(
@@ -170,43 +173,47 @@ pub(crate) fn blame(error: Error, system: &str) -> Error {
             read-only `View`",
     note = "what a closure captures must be `Clone + Send + 'static`"
 )]
-pub trait Condition<Marker>: Predicate<Marker> {}
+pub trait Condition<Marker>: SealedCondition<Marker> {}
 
+#[doc(hidden)]
 #[diagnostic::do_not_recommend]
-impl<M, F: Predicate<M>> Condition<M> for F {}
+impl<M, F: SealedCondition<M>> Condition<M> for F {}
 
-pub trait Predicate<Marker> {
+/// Seals `Condition`. `instance` clones the function, and gives the clone its own parameter state.
+pub trait SealedCondition<Marker> {
     fn instance(&self) -> Box<dyn System>;
 }
 
-impl<M: 'static, F: Function<M, Params: ReadOnlySystemParam, Output = bool> + Clone> Predicate<M> for F {
+impl<M: 'static, F: Function<M, Params: ReadOnlySystemParam, Output = bool> + Clone> SealedCondition<M> for F {
     fn instance(&self) -> Box<dyn System> {
         erase(self.clone())
     }
 }
 
-/// What [`World::run`] takes: a function of up to 16 [parameters](SystemParam), or of `&mut World` alone, that
-/// returns `R`.
+/// The argument of [`World::run`]: a function that returns `R`, and takes up to 16 [parameters](SystemParam) or
+/// `&mut World` alone.
 ///
 /// `Marker` is inferred. It cannot be implemented outside this crate.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be run on a world",
     label = "not a function of system parameters",
-    note = "it takes `&mut World` alone, or up to 16 parameters, such as `View`, `Res`, `ResMut`, `&mut Commands` or a \
-            struct with `#[derive(SystemParam)]`",
+    note = "it takes `&mut World` alone, or up to 16 parameters, such as `View`, `Res`, `ResMut`, \
+            `&mut Commands` or a struct with `#[derive(SystemParam)]`",
     note = "write out the types of a closure's parameters"
 )]
-pub trait SystemOnce<Marker, R>: Once<Marker, R> {}
+pub trait SystemOnce<Marker, R>: SealedOnce<Marker, R> {}
 
+#[doc(hidden)]
 #[diagnostic::do_not_recommend]
-impl<M, R, F: Once<M, R>> SystemOnce<M, R> for F {}
+impl<M, R, F: SealedOnce<M, R>> SystemOnce<M, R> for F {}
 
-pub trait Once<Marker, R> {
+/// Seals `SystemOnce`.
+pub trait SealedOnce<Marker, R> {
     #[track_caller]
     fn run_once(self, world: &mut World) -> Result<R>;
 }
 
-impl<R, F: FnOnce(&mut World) -> R> Once<Exclusive<R>, R> for F {
+impl<R, F: FnOnce(&mut World) -> R> SealedOnce<Exclusive<R>, R> for F {
     fn run_once(self, world: &mut World) -> Result<R> {
         Ok(world.call_back(self))
     }
@@ -216,24 +223,25 @@ impl<R, F: FnOnce(&mut World) -> R> Once<Exclusive<R>, R> for F {
 fn run_once<P: SystemParam, R>(world: &mut World, name: &str, call: impl FnOnce(Item<'_, P>) -> R) -> Result<R> {
     accesses_of::<P>("system", name);
     let mut state = P::State::default();
-    P::check(&state, world).map_err(|error| blame(error, name))?;
+    P::check(&state, world).map_err(|error| with_system_name(error, name))?;
     P::bind(&mut state, world);
     let mut lease = world.store.lease(P::RUNS);
-    // SAFETY: the parameters do not overlap, and the world is borrowed mutably.
+    // SAFETY: `accesses_of` has checked that the parameters do not overlap, and the world is borrowed mutably.
     let value = call(unsafe { P::fetch(&mut state, world, &mut lease) });
-    apply_all::<P>(&mut state, world).map_err(|error| blame(error, name))?;
+    apply_all::<P>(&mut state, world).map_err(|error| with_system_name(error, name))?;
     Ok(value)
 }
 
 /// `FnMut`, with its arguments as a tuple.
 ///
-/// Where `F` is a type parameter or an `impl Fn`, the compiler does not see that a bound such as `FnMut(Res<T>)` meets
-/// `for<'a> FnMut(Item<'a, Res<T>>)`. Behind this trait it works out the items' types first, and then it does.
+/// When `F` is a type parameter or an `impl Fn`, the compiler does not see that a bound such as `FnMut(Res<T>)`
+/// satisfies `for<'a> FnMut(Item<'a, Res<T>>)`. Going through this trait makes it normalise the item types first, after
+/// which the bound matches.
 pub trait CallMut<Items, R> {
     fn call_with(&mut self, items: Items) -> R;
 }
 
-/// The same for `FnOnce`.
+/// `CallMut` for `FnOnce`.
 pub trait CallOnce<Items, R> {
     fn call_once_with(self, items: Items) -> R;
 }
@@ -269,7 +277,7 @@ macro_rules! function {
             }
         }
 
-        impl<R, F, $($T: SystemParam),*> Once<fn($($T),*), R> for F
+        impl<R, F, $($T: SystemParam),*> SealedOnce<fn($($T),*), R> for F
         where
             F: FnOnce($($T),*) -> R + for<'a> CallOnce<($(Item<'a, $T>,)*), R>,
         {
@@ -281,10 +289,13 @@ macro_rules! function {
 }
 crate::base::for_tuples!(function);
 
+/// # Running a system once
 impl World {
-    /// Runs a system once, applies its commands, and returns what it returned, even if that is a `Result`.
+    /// Runs a system once, applies its commands, and returns its return value. If that value is itself a `Result`, it
+    /// is passed through inside `Ok`. The system may be a closure that borrows local variables.
     ///
-    /// Nothing is cached: its views see every row as added and changed, and its `Local`s are new. It may borrow locals.
+    /// Nothing is kept between calls: views build their caches anew and see every row as added and changed, and each
+    /// `Local` starts from its default. Use a [`Schedule`](crate::Schedule) for systems that run every frame.
     ///
     /// ```
     /// # use transecs::prelude::*;
@@ -297,10 +308,14 @@ impl World {
     /// ```
     ///
     /// # Errors
-    /// If a resource is missing, so that it could not run, or one of its commands fails.
+    /// - [`MissingResource`](crate::ErrorKind::MissingResource) if the system needs a resource or a non-`Send` value
+    ///   that the world lacks. The system does not run.
+    /// - [`WrongThread`](crate::ErrorKind::WrongThread) if it needs a non-`Send` value that another thread inserted.
+    ///   The system does not run.
+    /// - The error of the first of its commands that fails, as for [`Commands::apply`].
     ///
     /// # Panics
-    /// If its parameters overlap.
+    /// If the system's parameters overlap.
     #[track_caller]
     pub fn run<M, R>(&mut self, system: impl SystemOnce<M, R>) -> Result<R> {
         system.run_once(self)

@@ -1,4 +1,7 @@
-//! `Index` and `Graph`: parameters that look entities up in what no view can change, and so conflict with nothing.
+//! `Index` and `Graph`: parameters that find entities by component value and by link.
+//!
+//! Indexes and the endpoints of links change only through `&mut World`, so these parameters declare no access and
+//! conflict with nothing.
 
 #![allow(unsafe_code)]
 
@@ -36,14 +39,14 @@ use core::marker::PhantomData;
 pub struct Index<'a, T>(&'a World, PhantomData<fn() -> T>);
 
 impl<'a, T: Indexed> Index<'a, T> {
-    /// As [`World::find`].
+    /// The entities whose `T` equals `value`, by ascending index. See [`World::find`].
     #[inline]
     pub fn find(&self, value: &T) -> Find<'a> {
         self.0.find(value)
     }
 }
 
-/// A system parameter that says who links to whom in `R`. It gives no link's value, so it conflicts with nothing.
+/// A system parameter that follows the links of `R`. It gives no access to their values, so it conflicts with nothing.
 ///
 /// ```
 /// # use transecs::{Graph, prelude::*};
@@ -66,31 +69,32 @@ impl<'a, T: Indexed> Index<'a, T> {
 pub struct Graph<'a, R>(&'a World, PhantomData<fn() -> R>);
 
 impl<'a, R: Relation> Graph<'a, R> {
-    /// As [`World::target`].
+    /// The first target of `source`, if it has one. See [`World::target`].
     #[inline]
     pub fn target(&self, source: Entity) -> Option<Entity> {
         self.0.target::<R>(source)
     }
 
-    /// As [`World::targets`].
+    /// The entities that `source` links to. See [`World::targets`].
     #[inline]
     pub fn targets(&self, source: Entity) -> Linked<'a> {
         self.0.targets::<R>(source)
     }
 
-    /// As [`World::sources`].
+    /// The entities that link to `target`. See [`World::sources`].
     #[inline]
     pub fn sources(&self, target: Entity) -> Linked<'a> {
         self.0.sources::<R>(target)
     }
 
-    /// As [`World::ancestors`], in `R`, which must be exclusive and acyclic.
+    /// The entity's target, that target's target, and so on, like [`World::ancestors`]. `R` must be exclusive and
+    /// acyclic.
     #[inline]
     pub fn ancestors(&self, entity: Entity) -> Ancestors<'a, R> {
         Ancestors::new(&self.0.store, entity)
     }
 
-    /// As [`World::descendants`], in `R`, which must be exclusive and acyclic.
+    /// The entity's sources, their sources, and so on, like [`World::descendants`]. `R` must be exclusive and acyclic.
     #[inline]
     pub fn descendants(&self, entity: Entity) -> Descendants<'a, R> {
         Descendants::new(&self.0.store, entity)

@@ -1,6 +1,8 @@
-//! Several borrowers of one world at once: system parameters, functions of them, and `split`.
+//! System parameters, functions that take them, and `World::split`: the ways to borrow several parts of a world at
+//! once.
 //!
-//! Each borrower is a `param` that declares what it `uses`. A `function` takes several, and so does `split`.
+//! Each parameter (`param`) declares what it reads and writes (`uses`). Parameters are fetched together, for a
+//! `function` or a `split`, only after those declarations have been checked not to overlap.
 
 mod basic;
 mod changes;

@@ -1,4 +1,7 @@
-//! Values that are not `Send`, as system parameters.
+//! `NonSend` and `NonSendMut`: system parameters for values that are not `Send`.
+//!
+//! Every fetch checks that it is on the thread that inserted the value, so soundness does not rely on the schedule's
+//! choice of thread.
 
 #![allow(unsafe_code)]
 
@@ -10,12 +13,14 @@ use crate::{query::term::Usage, world::World};
 use core::fmt;
 use core::ops::{Deref, DerefMut};
 
-/// A system parameter that reads what [`World::insert_non_send`] was given. Its system runs on the calling thread.
+/// A system parameter that reads a value added by [`World::insert_non_send`]. A system that takes one runs on the
+/// thread that calls [`Schedule::run`](crate::Schedule::run).
 ///
-/// The system fails if another thread inserted the value, or if there is none; `Option<NonSend<T>>` allows the second.
+/// The system fails if the value is missing, or if another thread inserted it. With `Option<NonSend<T>>`, a missing
+/// value gives `None` instead.
 pub struct NonSend<'a, T>(&'a T);
 
-/// [`NonSend`], to write.
+/// A system parameter that writes a value added by [`World::insert_non_send`]. The rules of [`NonSend`] apply.
 ///
 /// ```
 /// # use transecs::{NonSendMut, prelude::*};
@@ -40,7 +45,7 @@ impl<T> DerefMut for NonSendMut<'_, T> {
 macro_rules! non_send_param {
     ($name:ident, $usage:ident $(, $mutable:tt)?) => {
         impl<'a, T> $name<'a, T> {
-            /// The plain reference.
+            /// Returns the reference, with the parameter's full lifetime.
             #[inline]
             pub fn into_inner(self) -> &'a $($mutable)? T {
                 self.0
@@ -77,9 +82,9 @@ macro_rules! non_send_param {
             }
 
             unsafe fn fetch<'a>(_: &'a mut (), world: &'a World, _: &mut impl Runs) -> $name<'a, T> {
-                // A `ParamSet` can have gone to another thread since `check`.
+                // This can fail even after `check`, if a `ParamSet` has since been sent to another thread.
                 let cell = world.non_send.cell::<T>().unwrap_or_else(|error| panic!("{error}"));
-                // SAFETY: it declares this use of the value, and the caller rules out conflicts.
+                // SAFETY: `declare` lists this use of the value, and the caller rules out conflicts with it.
                 $name(unsafe { &$($mutable)? *cell.get() })
             }
         }
@@ -99,7 +104,8 @@ macro_rules! non_send_param {
             }
 
             unsafe fn fetch<'a>(state: &'a mut (), world: &'a World, runs: &mut impl Runs) -> Self::Item<'a> {
-                // SAFETY: both declare the same.
+                // SAFETY: the `Option` declares the same access as the plain parameter, so the caller's guarantee
+                // covers it.
                 world.non_send.contains::<T>().then(|| unsafe { $name::<T>::fetch(state, world, runs) })
             }
         }

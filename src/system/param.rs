@@ -1,4 +1,7 @@
-//! What a system can ask for. Each parameter declares, from its type alone, all that it will read and write.
+//! The `SystemParam` trait, and its implementation for tuples.
+//!
+//! A parameter declares everything that it reads and writes, from its type alone. All aliasing checks between
+//! parameters and between systems rely on that declaration being complete.
 
 #![allow(unsafe_code)]
 
@@ -10,16 +13,18 @@ use core::any::type_name;
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a system parameter")]
 pub trait Sealed {}
 
-/// How the derive gets past the seal.
+/// Lets `#[derive(SystemParam)]` implement the sealed trait.
 ///
 /// # Safety
-/// Every item of the type's `SystemParam` implementation passes on to its fields, as a tuple's does.
+/// Every item of the type's `SystemParam` implementation must delegate to all of its fields, as a tuple's does.
 pub unsafe trait Derived {}
 
 #[diagnostic::do_not_recommend]
 impl<P: Derived> Sealed for P {}
 
-/// Something that a system can take as an argument, and that a [`Param`](crate::Param) can borrow.
+/// A type that a system can take as an argument, or that a [`Param`](crate::Param) can borrow from a world.
+///
+/// Two systems whose parameters conflict never run at the same time. Parameters of one system must not conflict.
 ///
 /// | Parameter | Gives | Conflicts with |
 /// |---|---|---|
@@ -32,15 +37,16 @@ impl<P: Derived> Sealed for P {}
 /// | [`MessageReader<M>`](crate::MessageReader) | a subscription of its own | `MessageWriter<M>` |
 /// | [`MessageWriter<M>`](crate::MessageWriter) | the queue of `M` | `MessageReader<M>` and `MessageWriter<M>` |
 /// | [`Index<T>`](crate::Index) | entities by the value of `T` | nothing |
-/// | [`Graph<R>`](crate::Graph) | who links to whom | nothing |
-/// | [`Removed<T>`](crate::Removed), [`Relinked<R>`](crate::Relinked) | who has lost `T`, or had a link changed | nothing |
+/// | [`Graph<R>`](crate::Graph) | the sources and targets of links | nothing |
+/// | [`Removed<T>`](crate::Removed), [`Relinked<R>`](crate::Relinked) | the entities that lost `T`, or whose links changed | nothing |
 /// | `NonSend<T>`, `NonSendMut<T>`, or an `Option` of one | a value that is not `Send`, with `std` | as `Res` and `ResMut` do, among themselves |
 /// | `&`[`World`] | everything, to read | every parameter that writes, and `Spawner` |
-/// | [`ParamSet`](crate::ParamSet) | up to 8 parameters, one at a time | what its members do |
-/// | a tuple of up to 16, or a struct that derives this trait | its parts | what its parts do |
+/// | [`ParamSet`](crate::ParamSet) | up to 8 parameters, one at a time | whatever a member conflicts with |
+/// | a tuple of up to 16, or a struct that derives this trait | its parts | whatever a part conflicts with |
 /// | `PhantomData` | nothing | nothing |
 ///
-/// It is implemented by the derive, and never by hand. The fields are parameters, whose lifetime is the struct's:
+/// Derive this trait for a struct of parameters; it cannot be implemented by hand. The fields use the struct's
+/// lifetime:
 ///
 /// ```
 /// use transecs::{SystemParam, prelude::*};
@@ -73,54 +79,55 @@ impl<P: Derived> Sealed for P {}
     note = "a struct of these needs `#[derive(SystemParam)]`; a tuple has at most 16 elements, and may nest"
 )]
 pub trait SystemParam: Sealed {
-    /// This type, borrowing for `'a`.
+    /// This type with its lifetime replaced by `'a`.
     type Item<'a>;
 
-    /// What is kept between runs.
+    /// The data that the parameter keeps between runs.
     #[doc(hidden)]
     type State: Default + Send;
 
-    /// How many runs `fetch` can start.
+    /// The most query runs that `fetch` starts. Each run takes one tick.
     #[doc(hidden)]
     const RUNS: u64 = 0;
 
-    /// Whether it gives `&World`.
+    /// Whether the item gives access to `&World`.
     #[doc(hidden)]
     const LENDS_WORLD: bool = false;
 
-    /// Whether `buffers` visits any.
+    /// Whether the state holds a command buffer.
     #[doc(hidden)]
     const BUFFERS: bool = false;
 
-    /// Lists all that the item uses. Unsafe code relies on the list being whole.
+    /// Declares everything that the item reads and writes. Unsafe code relies on the list being complete.
     #[doc(hidden)]
     fn declare(_: &mut Uses) {}
 
-    /// Does what needs the whole world. A second call on the same world changes nothing, until it is rewound.
+    /// Does the set-up that needs `&mut World`, such as subscribing. Calling it again on the same world changes
+    /// nothing, unless the world has been rewound since.
     #[doc(hidden)]
     #[inline]
     fn bind(_: &mut Self::State, _: &mut World) {}
 
-    /// Makes the readers in the state rewind with the world, those that have yet to subscribe included.
+    /// Makes the readers in the state rewind with the world, including those that have not subscribed yet.
     #[doc(hidden)]
     fn rewind_with(_: &mut Self::State, _: &mut World) {}
 
-    /// Fails if `fetch` could not succeed. It reads nothing that a parameter can write.
+    /// Returns an error if `fetch` cannot succeed. It must not read anything that a parameter can write.
     #[doc(hidden)]
     #[inline]
     fn check(_: &Self::State, _: &World) -> Result<()> {
         Ok(())
     }
 
-    /// Panics unless the state was bound to this world and `check` passes.
+    /// Borrows the item from the world. Panics if the state is not bound to this world, or if `check` would fail.
     ///
     /// # Safety
-    /// For `'a` nothing is at work that conflicts with what the item uses, and its parts do not overlap. From a default
-    /// state, it uses what `declare` lists.
+    /// The parts of the parameter must not overlap, and for `'a` nothing else may use the world in a way that conflicts
+    /// with the item. If the state began as the default one, the item uses only what `declare` lists.
     #[doc(hidden)]
     unsafe fn fetch<'a>(state: &'a mut Self::State, world: &'a World, runs: &mut impl Runs) -> Self::Item<'a>;
 
-    /// Visits the command buffers in the state.
+    /// Calls the closure on each command buffer in the state.
     #[doc(hidden)]
     #[inline]
     fn buffers(_: &mut Self::State, _: &mut dyn FnMut(&mut Commands)) {}
@@ -135,7 +142,7 @@ pub trait SystemParam: Sealed {
 )]
 pub trait ReadOnlySystemParam: SystemParam {}
 
-/// Applies every buffer that `buffers` visits, hands over each failure, and returns how many commands were skipped.
+/// Applies every buffer that `buffers` visits, and passes each error to `fail`. Returns how many commands were skipped.
 pub(crate) fn apply(
     world: &mut World,
     buffers: impl FnOnce(&mut dyn FnMut(&mut Commands)),
@@ -144,7 +151,7 @@ pub(crate) fn apply(
     let mut skipped = 0;
     buffers(&mut |commands| {
         if commands.is_idle() {
-            commands.rest();
+            commands.end_idle_round();
         } else {
             skipped += commands.apply_reporting(world, &mut fail);
         }
@@ -159,10 +166,10 @@ pub(super) fn apply_all<P: SystemParam>(state: &mut P::State, world: &mut World)
     failure.map_or(Ok(()), Err)
 }
 
-/// Fetches a field of a derived parameter. Its state was made for `Kept`, the field's type with `'static` lifetimes.
+/// Fetches a field of a derived parameter. The state belongs to `Kept`, which is `Field` with `'static` lifetimes.
 ///
 /// # Safety
-/// As for [`SystemParam::fetch`], and the two types differ in lifetimes alone.
+/// The caller must meet the requirements of [`SystemParam::fetch`], and the two types must differ only in lifetimes.
 #[inline(always)]
 pub unsafe fn fetch_field<'a, Kept: SystemParam, Field: SystemParam<State: 'a>>(
     state: &'a mut Kept::State,
@@ -170,11 +177,12 @@ pub unsafe fn fetch_field<'a, Kept: SystemParam, Field: SystemParam<State: 'a>>(
     runs: &mut impl Runs,
 ) -> Field::Item<'a> {
     debug_assert_eq!(type_name::<Kept>(), type_name::<Field>());
-    // SAFETY: a state holds nothing that is borrowed for a lifetime of its parameter's type, so the two are alike.
+    // SAFETY: no `State` borrows for a lifetime of its parameter's type, so the two states have the same layout and
+    // meaning. The caller meets the requirements of `fetch`.
     unsafe { Field::fetch(&mut *core::ptr::from_mut(state).cast(), world, runs) }
 }
 
-/// The states of a tuple of parameters. The standard library's tuples are `Default` only up to 12.
+/// The states of a tuple of parameters. A newtype, because the standard library's tuples are `Default` only up to 12.
 pub struct States<T>(pub(super) T);
 
 macro_rules! tuple_param {
@@ -216,7 +224,8 @@ macro_rules! tuple_param {
 
             #[inline(always)]
             unsafe fn fetch<'a>(states: &'a mut Self::State, world: &'a World, runs: &mut impl Runs) -> Self::Item<'a> {
-                // SAFETY: the tuple declares what each part does, and the caller rules out conflicts, among them too.
+                // SAFETY: the tuple declares the accesses of every element, and the caller rules out conflicts with
+                // them and between them.
                 unsafe { ($($T::fetch(&mut states.0.$i, world, runs),)*) }
             }
 

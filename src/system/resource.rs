@@ -1,6 +1,7 @@
-//! Resources as system parameters.
+//! `Res` and `ResMut`: resources as system parameters.
 //!
-//! A resource is a cell in the row of its type's entity. No view reaches that row, so the two never conflict.
+//! A resource is stored as a component of the entity that stands for its type. No view matches that entity, so a
+//! resource never conflicts with a view.
 
 #![allow(unsafe_code)]
 
@@ -17,7 +18,8 @@ use crate::world::World;
 use core::fmt;
 use core::ops::{Deref, DerefMut};
 
-/// A system parameter that reads the resource `T`. If there is none the system fails; `Option<Res<T>>` does not.
+/// A system parameter that reads the resource `T`. The system fails if the resource is missing; take `Option<Res<T>>`
+/// to allow that.
 ///
 /// ```
 /// use transecs::prelude::*;
@@ -38,7 +40,7 @@ pub struct Res<'a, T> {
 }
 
 impl<'a, T> Res<'a, T> {
-    /// The plain reference.
+    /// Returns the reference, with the parameter's full lifetime.
     #[inline]
     pub fn into_inner(self) -> &'a T {
         self.value
@@ -46,13 +48,28 @@ impl<'a, T> Res<'a, T> {
 }
 
 impl<T: Tracked> Res<'_, T> {
-    /// Whether the resource was added since this parameter last gave it. The first time, always.
+    /// Whether the resource was added since this parameter last fetched it. Always true on the first run.
     #[inline]
     pub fn is_added(&self) -> bool {
         self.added
     }
 
-    /// Whether the resource was inserted or written since this parameter last gave it. The first time, always.
+    /// Whether the resource was inserted or written since this parameter last fetched it. Always true on the first run.
+    ///
+    /// ```
+    /// # use transecs::{Param, prelude::*};
+    /// #[derive(Component)]
+    /// #[component(tracked)]
+    /// struct Volume(u8);
+    ///
+    /// let (mut world, mut volume) = (World::new(), Param::<Res<Volume>>::new());
+    /// world.insert_resource(Volume(3));
+    /// assert!(world.split((&mut volume,))?.0.is_changed());
+    /// assert!(!world.split((&mut volume,))?.0.is_changed());
+    /// world.resource_mut::<Volume>()?.0 = 4;
+    /// assert!(world.split((&mut volume,))?.0.is_changed());
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
     #[inline]
     pub fn is_changed(&self) -> bool {
         self.changed
@@ -74,13 +91,24 @@ impl<T: fmt::Debug> fmt::Debug for Res<'_, T> {
     }
 }
 
-/// A system parameter that writes the resource `T`. If there is none the system fails; `Option<ResMut<T>>` does not.
+/// A system parameter that writes the resource `T`. The system fails if the resource is missing; take
+/// `Option<ResMut<T>>` to allow that.
 ///
-/// If `T` is tracked, writing through it marks the resource as changed.
+/// If `T` is tracked, dereferencing this mutably marks the resource as changed.
+///
+/// ```
+/// # use transecs::prelude::*;
+/// # #[derive(Component)] struct Score(u32);
+/// let mut world = World::new();
+/// world.insert_resource(Score(0));
+/// world.run(|mut score: ResMut<Score>| score.0 += 10)?;
+/// assert_eq!(world.resource::<Score>()?.0, 10);
+/// # Ok::<(), transecs::Error>(())
+/// ```
 pub struct ResMut<'a, T: Mutable>(Write<'a, T>);
 
 impl<'a, T: Mutable> ResMut<'a, T> {
-    /// `&mut T`, or [`Mut<T>`](crate::Mut) if `T` is tracked.
+    /// Returns `&mut T`, or [`Mut<T>`](crate::Mut) if `T` is tracked, with the parameter's full lifetime.
     #[inline]
     pub fn into_inner(self) -> Write<'a, T> {
         self.0
@@ -88,19 +116,19 @@ impl<'a, T: Mutable> ResMut<'a, T> {
 }
 
 impl<T: Component<Mode = ReadWriteTracked>> ResMut<'_, T> {
-    /// As [`Res::is_added`].
+    /// Whether the resource was added since this parameter last fetched it. Always true on the first run.
     #[inline]
     pub fn is_added(&self) -> bool {
         self.0.is_added()
     }
 
-    /// As [`Res::is_changed`]. What it wrote itself on earlier runs does not count.
+    /// Like [`Res::is_changed`]. Writes through this same parameter in earlier runs do not count.
     #[inline]
     pub fn is_changed(&self) -> bool {
         self.0.is_changed()
     }
 
-    /// Writes `value` unless it equals the current one, and says whether it did.
+    /// Writes `value`, and marks the resource as changed, unless it equals the current value. Returns whether it wrote.
     #[inline]
     pub fn set_if_neq(&mut self, value: T) -> bool
     where
@@ -151,19 +179,19 @@ fn rewind_with<T: Component>(reader: &mut Reader, world: &mut World) {
 }
 
 /// # Safety
-/// Nothing writes the resource for `'a`.
+/// Nothing may write the resource for `'a`.
 #[inline(always)]
 unsafe fn read<'a, T: Component>((held, run): (Held<'a, T>, Run)) -> Res<'a, T> {
-    // SAFETY: passed on from the caller.
+    // SAFETY: the caller rules out writers for `'a`.
     let value = unsafe { held.read(run.seen) };
     Res { added: value.is_added(), changed: value.is_changed(), value: value.into_inner() }
 }
 
 /// # Safety
-/// Nothing else uses the resource for `'a`.
+/// Nothing else may use the resource for `'a`.
 #[inline(always)]
 unsafe fn write<'a, T: Mutable>((held, run): (Held<'a, T>, Run)) -> ResMut<'a, T> {
-    // SAFETY: passed on from the caller.
+    // SAFETY: the caller rules out other users for `'a`.
     ResMut(unsafe { held.write(run) })
 }
 
@@ -186,7 +214,7 @@ macro_rules! resource_param {
 
             #[inline(always)]
             unsafe fn fetch<'a>(reader: &'a mut Reader, world: &'a World, runs: &mut impl Runs) -> Self::Item<'a> {
-                // SAFETY: it declares this use of the resource, and the caller rules out conflicts.
+                // SAFETY: `declare` lists this use of the resource, and the caller rules out conflicts with it.
                 Some(unsafe { $borrow::<T>(start::<T>(reader, world, runs)?) })
             }
         }
@@ -213,7 +241,7 @@ macro_rules! resource_param {
 
             #[inline(always)]
             unsafe fn fetch<'a>(reader: &'a mut Reader, world: &'a World, runs: &mut impl Runs) -> Self::Item<'a> {
-                // SAFETY: both declare the same.
+                // SAFETY: the `Option` declares the same access as this parameter, so the caller's guarantee covers it.
                 unsafe { Option::<Self>::fetch(reader, world, runs) }.expect("`check` has found the resource")
             }
         }

@@ -1,6 +1,7 @@
-//! `ParamSet`: parameters that may overlap, lent one at a time.
+//! `ParamSet`: parameters that may overlap, and so are borrowed one at a time.
 //!
-//! Each member starts its runs once, when the set is fetched. Every loan of it then repeats those runs.
+//! Each member starts its query runs once, when the set is fetched. Every borrow of the member replays those runs, so a
+//! view reports the same changes however often it is borrowed.
 
 #![allow(unsafe_code)]
 
@@ -12,7 +13,7 @@ use crate::{command::Commands, world::World};
 use alloc::vec::Vec;
 use core::{marker::PhantomData, mem, ptr, slice};
 
-/// A system parameter that holds up to 8 others, which may overlap, and lends one at a time: `p0()` to `p7()`.
+/// A system parameter that holds up to 8 parameters which may overlap. Borrow one at a time, with `p0()` to `p7()`.
 ///
 /// ```
 /// # use transecs::{ParamSet, prelude::*};
@@ -30,19 +31,20 @@ use core::{marker::PhantomData, mem, ptr, slice};
 /// # Ok::<(), transecs::Error>(())
 /// ```
 ///
-/// Each view makes one run for each run of the system, whether it is lent never or many times. So every loan reports the
-/// same earlier changes. What one member writes is news to the others at once, and again in their next run. A
-/// member that is lent both before and after a `&World` member finds its own earlier writes in its next run too.
+/// For change detection, each view runs once per run of the system, however many times it is borrowed (even none). So
+/// every borrow reports the same earlier changes. The other members see what one member writes as changed at once, and
+/// again in their next run. If a member is borrowed both before and after a `&World` member, its next run also reports
+/// the writes that it made before.
 ///
-/// The set conflicts with whatever a member does. If a member's resource is missing, the system fails.
+/// The set conflicts with whatever any member conflicts with. If a member's resource is missing, the system fails.
 ///
-/// The members' lifetimes only name them. In a type alias, write those as `'static`, and not as the set's own:
+/// The lifetimes in the members' types are not used. In a type alias, write them as `'static`, not as the set's own:
 /// `type Herd<'a> = ParamSet<'a, (View<'static, &'static mut Position>, View<'static, &'static Position>)>`.
 pub struct ParamSet<'a, T> {
-    /// The `State` of this type. It is erased so that `T` needs no bound.
+    /// This parameter's `State`, type-erased so that `T` needs no bound.
     members: &'a mut dyn Send,
     world: &'a World,
-    /// A bit for each member whose ticks are from before `&World` was last lent.
+    /// One bit per member, set if the member's ticks were taken before `&World` was last borrowed.
     outdated: u8,
     marker: PhantomData<fn(T) -> T>,
 }
@@ -53,10 +55,11 @@ crate::base::opaque_debug!([T] ParamSet<'_, T>);
 #[derive(Default)]
 pub struct Member<S> {
     state: S,
-    /// What it started when the set was last fetched.
+    /// The runs that the member started when the set was last fetched.
     runs: Vec<Run>,
 }
 
+/// Starts runs through `R`, and records them.
 struct Recorder<'r, R>(&'r mut R, &'r mut Vec<Run>);
 
 impl<R: Runs> Runs for Recorder<'_, R> {
@@ -68,6 +71,7 @@ impl<R: Runs> Runs for Recorder<'_, R> {
     }
 }
 
+/// Hands out the recorded runs again.
 struct Replay<'r>(slice::Iter<'r, Run>);
 
 impl Runs for Replay<'_> {
@@ -79,32 +83,34 @@ impl Runs for Replay<'_> {
     }
 }
 
-/// Starts a member's runs.
+/// Starts and records a member's runs, by fetching the member and discarding the item.
 ///
 /// # Safety
-/// As for [`SystemParam::fetch`], until it returns.
+/// The caller must meet the requirements of [`SystemParam::fetch`] for the duration of the call.
 #[inline]
 unsafe fn start_runs<P: SystemParam>(member: &mut Member<P::State>, world: &World, runs: &mut impl Runs) {
     if P::RUNS > 0 {
         member.runs.clear();
-        // SAFETY: passed on from the caller. The item is forgotten, as a derived one may have a destructor.
+        // SAFETY: the caller meets the requirements of `fetch`. The item is forgotten because a derived parameter may
+        // have a destructor, which must not run here.
         mem::forget(unsafe { P::fetch(&mut member.state, world, &mut Recorder(runs, &mut member.runs)) });
     }
 }
 
-/// Lends the member that has `bit` in `outdated`.
+/// Fetches a member, replaying its runs. `bit` is the member's bit in `outdated`.
 ///
 /// # Safety
-/// As for [`SystemParam::fetch`].
+/// The caller must meet the requirements of [`SystemParam::fetch`].
 #[inline(always)]
-unsafe fn lend<'a, P: SystemParam>(
+unsafe fn fetch_member<'a, P: SystemParam>(
     member: &'a mut Member<P::State>,
     world: &'a World,
     outdated: &mut u8,
     bit: u8,
 ) -> P::Item<'a> {
     if *outdated & bit != 0 {
-        // A kept query may have noted the clock, and would miss a write that carried an earlier tick.
+        // A `Query` that was run on `&World` has seen everything up to the current tick, and would miss a write with an
+        // earlier one. So take new ticks.
         let mut tick = world.store.clock().advance_shared(member.runs.len() as u64);
         for run in &mut member.runs {
             tick.0 += 1;
@@ -112,7 +118,7 @@ unsafe fn lend<'a, P: SystemParam>(
         }
     }
     *outdated = if P::LENDS_WORLD { u8::MAX } else { *outdated & !bit };
-    // SAFETY: passed on from the caller.
+    // SAFETY: the caller meets the requirements of `fetch`.
     unsafe { P::fetch(&mut member.state, world, &mut Replay(member.runs.iter())) }
 }
 
@@ -147,8 +153,13 @@ macro_rules! param_set {
             }
 
             #[inline]
-            unsafe fn fetch<'a>(members: &'a mut Self::State, world: &'a World, runs: &mut impl Runs) -> Self::Item<'a> {
-                // SAFETY: the set declares what each member does, and one has ended before the next begins.
+            unsafe fn fetch<'a>(
+                members: &'a mut Self::State,
+                world: &'a World,
+                runs: &mut impl Runs,
+            ) -> Self::Item<'a> {
+                // SAFETY: the set declares every member's accesses, and the caller rules out conflicts with them. Each
+                // member's item is gone before the next is fetched.
                 unsafe { $(start_runs::<$T>(&mut members.0.$i, world, runs);)+ }
                 ParamSet { members, world, outdated: 0, marker: PhantomData }
             }
@@ -161,13 +172,14 @@ macro_rules! param_set {
         impl<$($T: ReadOnlySystemParam),+> ReadOnlySystemParam for ParamSet<'_, ($($T,)+)> {}
 
         impl<$($T: SystemParam),+> ParamSet<'_, ($($T,)+)> {$(
-            #[doc = concat!("Member ", $i, ", for as long as the set is borrowed.")]
+            #[doc = concat!("Borrows member ", $i, ". No other member can be used while the result is alive.")]
             #[inline]
             pub fn $method(&mut self) -> $T::Item<'_> {
                 let members = ptr::from_mut(self.members).cast::<<Self as SystemParam>::State>();
-                // SAFETY: only `fetch` makes a set, from this state, and `T` is invariant. Its caller has ruled out what
-                // conflicts with any member, and the item borrows the set, which keeps the other members away.
-                unsafe { lend::<$T>(&mut (*members).0.$i, self.world, &mut self.outdated, 1 << $i) }
+                // SAFETY: `members` has this type, since only `fetch` makes a set and `T` is invariant. The caller of
+                // `fetch` ruled out conflicts with every member. The item borrows the set mutably, so no other member
+                // is in use.
+                unsafe { fetch_member::<$T>(&mut (*members).0.$i, self.world, &mut self.outdated, 1 << $i) }
             }
         )+}
     };

@@ -1,4 +1,6 @@
-//! Collects what the parameters of one function use, and says what to do about two that overlap.
+//! Collects the accesses of one function's parameters, and panics with advice if two of them overlap.
+//!
+//! Every access is compared with all those declared before it, except with other members of the same `ParamSet`.
 
 use super::param::SystemParam;
 use crate::base::without_paths;
@@ -6,46 +8,51 @@ use crate::query::access::{Access, Cause, Conflict, Single};
 use alloc::{string::String, vec::Vec};
 use core::{any::type_name, fmt};
 
-/// A parameter, as a message names it.
+/// Identifies a parameter in a panic message.
 #[derive(Clone, Copy)]
-struct Owner {
+struct ParamName {
     name: &'static str,
-    /// The derived parameter that it is in, and its field there.
+    /// If the parameter is a field of a derived struct: the names of the struct and the field.
     field: Option<(&'static str, &'static str)>,
 }
 
-/// A type's name as people write it.
-pub(super) fn short(name: &str) -> String {
+/// A type's name without module paths and elided lifetimes.
+pub(super) fn short_name(name: &str) -> String {
     without_paths(name).replace("'_, ", "").replace("<'_>", "")
 }
 
-impl fmt::Display for Owner {
+impl fmt::Display for ParamName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "`{}`", short(self.name))?;
-        self.field.map_or(Ok(()), |(parent, field)| write!(f, " (in `{}::{field}`)", short(parent)))
+        write!(f, "`{}`", short_name(self.name))?;
+        self.field.map_or(Ok(()), |(parent, field)| write!(f, " (in `{}::{field}`)", short_name(parent)))
     }
 }
 
-/// What the parameters that have been declared so far use.
+/// The accesses of the parameters that have been declared so far.
 #[derive(Default)]
 pub struct Uses {
-    listed: Vec<(Access, Owner)>,
+    listed: Vec<(Access, ParamName)>,
+    /// The derived struct and the field of it that is being declared, if any.
     field: Option<(&'static str, &'static str)>,
-    /// The first two that cannot be lent together.
-    overlap: Option<(Owner, Owner, Conflict)>,
+    /// The first pair of parameters that was found to overlap.
+    overlap: Option<(ParamName, ParamName, Conflict)>,
 }
 
 impl Uses {
-    /// Notes that the parameter `P` has an access.
+    /// Records an access of the parameter `P`.
     pub(super) fn add<P>(&mut self, access: Access) {
-        let owner = Owner { name: type_name::<P>(), field: self.field };
+        self.add_named(type_name::<P>(), access);
+    }
+
+    fn add_named(&mut self, name: &'static str, access: Access) {
+        let param = ParamName { name, field: self.field };
         let overlap = self.listed.iter().find_map(|(other, earlier)| {
-            // One function reserves ids in one order, through however many spawners.
+            // Spawners of one function do not conflict, since the function reserves its ids in a fixed order.
             let conflict = other.conflict(&access).filter(|conflict| conflict.cause != Cause::Spawners)?;
-            Some((*earlier, owner, conflict))
+            Some((*earlier, param, conflict))
         });
         self.overlap = self.overlap.or(overlap);
-        self.listed.push((access, owner));
+        self.listed.push((access, param));
     }
 
     /// Declares the parameter `P`, which is a field of the derived parameter `Parent`.
@@ -55,7 +62,8 @@ impl Uses {
         self.field = outer;
     }
 
-    /// Declares parameters that are never lent together, so that each may overlap the others, and nothing else.
+    /// Declares the members of a `ParamSet`. They are never borrowed together, so they may overlap each other, but not
+    /// any other parameter.
     pub(super) fn alternatives(&mut self, members: &[fn(&mut Uses)]) {
         let (before, mut all) = (self.listed.len(), Vec::new());
         for declare in members {
@@ -66,14 +74,20 @@ impl Uses {
     }
 }
 
-/// What `P` uses. Panics if two parts of it overlap; `role` and `name` say whose parameters they are.
+/// The accesses of `P`. Panics if two parts of `P` overlap; the message calls their owner `role` and `name`.
 #[track_caller]
 pub(super) fn accesses_of<P: SystemParam>(role: &str, name: &str) -> Vec<Access> {
+    declared_accesses(P::declare, role, name)
+}
+
+#[track_caller]
+fn declared_accesses(declare: fn(&mut Uses), role: &str, name: &str) -> Vec<Access> {
     let mut uses = Uses::default();
-    P::declare(&mut uses);
+    declare(&mut uses);
     if let Some((first, second, Conflict { name: thing, cause })) = uses.overlap {
         panic!(
-            "{role} `{name}` writes `{thing}` through one parameter and uses it through another: {first} and {second}; {}",
+            "{role} `{name}` writes `{thing}` through one parameter and uses it through another: \
+             {first} and {second}; {}",
             advice(cause)
         );
     }

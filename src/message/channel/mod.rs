@@ -1,13 +1,14 @@
-//! The queue of one type of message.
+//! The queue of one message type, and the cursors of its subscriptions.
 //!
 //! Messages are numbered as they are sent, and the queue holds those from `first` on. A cursor that is behind `first`
-//! stands at `first`. Counts are brought up to date before any message is dropped, so a `Drop` may panic.
+//! is treated as being at `first`. All counts are updated before any message is dropped, so the channel stays valid if
+//! a message's `Drop` panics.
 
 mod rewind;
 
 pub(crate) use rewind::SavedChannel;
 
-use super::cursor::{Bell, Cursor};
+use super::cursor::{Cursor, DirtyFlag};
 use super::queue::Queue;
 use crate::base::vec_bytes;
 use alloc::{boxed::Box, sync::Arc, vec::Vec};
@@ -17,68 +18,71 @@ const DEFAULT_LIMIT: usize = 1 << 20;
 
 pub(crate) struct Channel<M> {
     queue: Queue<M>,
+    /// The number of the oldest message in the queue.
     first: u64,
+    /// The backlog limit: the most messages that the queue may hold.
     limit: usize,
-    /// While the queue's end is below this, a send is only a push. It is 0 when that has to be worked out again.
-    gate: usize,
-    /// Closed ones stay until the next sweep.
+    /// While `queue.end()` is below this, a send is only a push. Setting it to 0 forces the next send to recompute it.
+    fast_end: usize,
+    /// The cursors of the subscriptions. Closed cursors stay until the next `prune`.
     cursors: Vec<Arc<Cursor>>,
-    /// So many of the first cursors are known to be closed, or to have passed the oldest message.
+    /// `cursors[..passed]` are known to be closed, or to be past the oldest message.
     passed: usize,
-    bell: Arc<Bell>,
-    /// How many messages, just before `first`, were lost while there was no subscription to tell.
-    unheard: u64,
-    /// Whether the cursors that have lapsed, if any, keep the messages for the first reader to come.
-    lapsed_hold: bool,
-    /// Set if checkpoints hold the unread messages.
+    dirty: Arc<DirtyFlag>,
+    /// How many messages just before `first` were lost while there was no subscription. New cursors count them as
+    /// missed.
+    unreported: u64,
+    /// Whether suspended cursors are retaining the queued messages for the next reader that subscribes.
+    suspended_retain: bool,
+    /// `Some` if checkpoints include the unread messages.
     kept: Option<Box<Kept<M>>>,
 }
 
 impl<M> Channel<M> {
     pub(crate) fn new() -> Channel<M> {
-        let (queue, cursors, bell) = (Queue::new(), Vec::new(), Arc::default());
+        let (queue, cursors, dirty) = (Queue::new(), Vec::new(), Arc::default());
         Channel {
             queue,
             first: 0,
             limit: DEFAULT_LIMIT,
-            gate: 0,
+            fast_end: 0,
             cursors,
             passed: 0,
-            bell,
-            unheard: 0,
-            lapsed_hold: false,
+            dirty,
+            unreported: 0,
+            suspended_retain: false,
             kept: None,
         }
     }
 
-    /// Readies the channel for sends: the first will drop what has been read by now.
+    /// Prepares for a series of sends. If any cursor has moved, the first send will drop what everyone has read.
     #[inline(always)]
     pub(crate) fn for_sending(&mut self) -> &mut Self {
-        if self.bell.is_ringing() {
+        if self.dirty.is_set() {
             core::hint::cold_path();
-            self.gate = 0;
+            self.fast_end = 0;
         }
         self
     }
 
     #[inline(always)]
     pub(crate) fn send(&mut self, message: M) {
-        if self.queue.end() < self.gate || self.make_room() {
+        if self.queue.end() < self.fast_end || self.make_room() {
             self.queue.push(message);
         }
     }
 
-    /// `send`, for a channel that keeps nothing while it has no subscription.
+    /// Like `send`, but discards the message if there is no subscription. The store's logs use this.
     #[inline]
     pub(crate) fn send_if_heard(&mut self, message: M) {
-        if self.for_sending().queue.end() < self.gate || (self.is_heard() && self.make_room()) {
+        if self.for_sending().queue.end() < self.fast_end || (self.is_heard() && self.make_room()) {
             self.queue.push(message);
         }
     }
 
-    /// Whether a subscription is open. If not, this drops every message.
+    /// Whether any subscription is open. If none is, this drops every message and frees the queue.
     pub(crate) fn is_heard(&mut self) -> bool {
-        self.release();
+        self.drop_read();
         if self.cursors.is_empty() && self.queue.bytes() > 0 {
             self.discard_unread();
             self.queue.shrink_to(0);
@@ -86,36 +90,37 @@ impl<M> Channel<M> {
         !self.cursors.is_empty()
     }
 
-    /// Makes room for one message. If the limit is 0, counts it as lost and returns false.
+    /// Makes room for one message. If the limit is 0, counts the message as lost and returns false.
     #[cold]
     #[inline(never)]
     fn make_room(&mut self) -> bool {
-        self.release();
-        self.lose((self.queue.len() + 1).saturating_sub(self.limit));
-        self.gate = self.queue.end().saturating_add(self.limit - self.queue.len());
+        self.drop_read();
+        self.drop_overflow((self.queue.len() + 1).saturating_sub(self.limit));
+        self.fast_end = self.queue.end().saturating_add(self.limit - self.queue.len());
         self.limit > 0
     }
 
     pub(crate) fn set_limit(&mut self, limit: usize) {
-        self.release();
-        (self.limit, self.gate) = (limit, 0);
-        self.lose(self.queue.len().saturating_sub(limit));
+        self.drop_read();
+        (self.limit, self.fast_end) = (limit, 0);
+        self.drop_overflow(self.queue.len().saturating_sub(limit));
     }
 
+    /// Opens a cursor at the oldest message that some subscription has not read.
     pub(super) fn open(&mut self) -> Arc<Cursor> {
-        self.release();
+        self.drop_read();
         if self.cursors.len() == self.cursors.capacity() {
-            // The room that is left pays for the next sweep.
-            self.sweep();
+            // Doubling the capacity after each prune keeps the amortised cost of `open` constant.
+            self.prune();
             self.cursors.reserve(self.cursors.len());
         }
-        self.relieve_lapsed();
-        let cursor = Arc::new(Cursor::new(self.first, self.unheard, self.bell.clone()));
+        self.release_suspended();
+        let cursor = Arc::new(Cursor::new(self.first, self.unreported, self.dirty.clone()));
         self.cursors.push(cursor.clone());
         cursor
     }
 
-    /// `open`, for a cursor that starts after the messages that are there.
+    /// Opens a cursor that will read only the messages sent from now on.
     pub(super) fn open_at_end(&mut self) -> Arc<Cursor> {
         self.is_heard();
         let cursor = self.open();
@@ -123,21 +128,22 @@ impl<M> Channel<M> {
         cursor
     }
 
-    /// Drops the messages that every open cursor has passed. While one is at the oldest, it looks no further than that.
-    fn release(&mut self) {
-        if !self.bell.is_ringing() {
+    /// If the dirty flag is set, drops the messages that every open cursor has read. The search stops at the first
+    /// cursor that is still at the oldest message, and the next search resumes there.
+    fn drop_read(&mut self) {
+        if !self.dirty.is_set() {
             return;
         }
-        self.bell.answer();
+        self.dirty.clear();
         let holds_oldest = |cursor: &Arc<Cursor>| cursor.closed_at().is_none() && cursor.position() <= self.first;
         match self.cursors[self.passed..].iter().position(holds_oldest) {
             Some(passed) => self.passed += passed,
-            None => self.sweep(),
+            None => self.prune(),
         }
     }
 
-    /// Forgets closed cursors, and drops the messages that every open one has passed.
-    fn sweep(&mut self) {
+    /// Removes closed cursors, and drops the messages that every open cursor has read.
+    fn prune(&mut self) {
         self.passed = 0;
         let (mut slowest, mut last_closed) = (None::<u64>, (0, self.first));
         self.cursors.retain(|cursor| {
@@ -148,46 +154,46 @@ impl<M> Channel<M> {
             }
             closed.is_none()
         });
-        // What the last subscription left unread waits for the next.
+        // If no cursor is open, keep what the last one to close had not read, for the next subscription.
         let read = slowest.unwrap_or(last_closed.1).saturating_sub(self.first).min(self.queue.len() as u64);
         if read > 0 {
-            self.unheard = 0;
+            self.unreported = 0;
             self.advance(read as usize);
         }
     }
 
-    /// Gives up the oldest `count` messages, and tells those who have not read them.
-    fn lose(&mut self, count: usize) {
+    /// Drops the oldest `count` messages, and counts them as missed for each cursor that has not read them.
+    fn drop_overflow(&mut self, count: usize) {
         if count > 0 {
             self.cursors.iter().for_each(|cursor| cursor.miss(self.first, self.first + count as u64));
-            let is_unheard = self.cursors.iter().all(|cursor| cursor.has_lapsed());
-            self.unheard = if is_unheard { self.unheard + count as u64 } else { 0 };
+            let is_unreported = self.cursors.iter().all(|cursor| cursor.is_suspended());
+            self.unreported = if is_unreported { self.unreported + count as u64 } else { 0 };
             self.advance(count);
         }
     }
 
     pub(crate) fn discard_unread(&mut self) {
-        self.unheard = 0;
+        self.unreported = 0;
         self.advance(self.queue.len());
     }
 
     fn advance(&mut self, count: usize) {
         self.first += count as u64;
-        (self.gate, self.passed) = (0, 0);
+        (self.fast_end, self.passed) = (0, 0);
         self.queue.end_round(count);
     }
 
     pub(crate) fn compact(&mut self) {
-        self.release();
-        self.sweep();
+        self.drop_read();
+        self.prune();
         self.cursors.shrink_to_fit();
-        self.gate = 0;
+        self.fast_end = 0;
         self.queue.shrink_to(0);
         self.kept.iter_mut().for_each(|kept| kept.spare.shrink_to(0));
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        // Each cursor lies behind the two counts of its `Arc`.
+        // Each cursor's allocation also holds the two reference counts of its `Arc`.
         let cursors = vec_bytes(&self.cursors) + self.cursors.len() * size_of::<([usize; 2], Cursor)>();
         let kept = self.kept.as_ref().map_or(0, |kept| size_of::<Kept<M>>() + kept.spare.bytes());
         size_of::<Self>() + self.queue.bytes() + cursors + kept
@@ -196,10 +202,10 @@ impl<M> Channel<M> {
     /// Whether this channel opened the cursor.
     #[inline]
     pub(super) fn opened(&self, cursor: &Cursor) -> bool {
-        Arc::ptr_eq(&self.bell, &cursor.bell)
+        Arc::ptr_eq(&self.dirty, &cursor.dirty)
     }
 
-    /// The number of the first message that one of this channel's cursors has yet to read, and those messages.
+    /// The messages that `cursor` has not read, and the number of the first of them. The cursor must be this channel's.
     #[inline]
     pub(super) fn unread(&self, cursor: &Cursor) -> (u64, &[M]) {
         let position = cursor.position().max(self.first);

@@ -1,40 +1,49 @@
-//! A channel's part in a checkpoint: where the cursors that rewind stand, and clones of the messages if they are kept.
+//! Saves and rewinds a channel for checkpoints: the positions of the cursors that rewind, and clones of the unread
+//! messages if their type is kept (`World::keep_messages`).
 //!
-//! Numbers only go forward. A rewind sends the old messages again under new ones, and puts each cursor among or after
-//! them. It takes three steps, so that `Clone` runs before anything has changed, and `Drop` after everything has.
+//! Message numbers never decrease. A rewind queues the saved messages again under new numbers, and moves each cursor to
+//! match. It has three steps (`prepare_rewind`, `rewind`, `drop_spare`), so that user `Clone` code runs before anything
+//! has changed, and user `Drop` code after everything has.
 
 use super::Channel;
 use crate::message::cursor::Cursor;
 use crate::message::queue::Queue;
 use alloc::{boxed::Box, vec::Vec};
 
+/// The extra state of a channel whose messages are part of checkpoints.
 pub(super) struct Kept<M> {
     clone: fn(&M) -> M,
-    /// The messages that a rewind is about to put in, or has just taken out.
+    /// Before a rewind, the clones that it will swap in. After it, the messages that it swapped out.
     pub(super) spare: Queue<M>,
 }
 
 #[derive(Clone, Copy)]
-struct Place {
-    /// What `Cursor::registered` says.
-    cursor: u64,
-    /// How many of the saved messages it has read.
+struct SavedCursor {
+    /// The cursor's `Cursor::registered` number.
+    id: u64,
+    /// How many of the saved messages the cursor had read.
     read: usize,
     missed: u64,
 }
 
+/// Not generic, so that the sort is compiled once and not for each message type.
+fn sort_by_id(cursors: &mut [SavedCursor]) {
+    cursors.sort_unstable_by_key(|cursor| cursor.id);
+}
+
+/// What a checkpoint holds of one channel.
 pub(crate) struct SavedChannel<M> {
-    /// By ascending cursor.
-    places: Vec<Place>,
-    unheard: u64,
+    /// Sorted by `id`.
+    cursors: Vec<SavedCursor>,
+    unreported: u64,
     messages: Vec<M>,
-    /// There is one if there are messages.
+    /// Always `Some` if `messages` is not empty.
     clone: Option<fn(&M) -> M>,
 }
 
 impl<M> Default for SavedChannel<M> {
     fn default() -> Self {
-        SavedChannel { places: Vec::new(), unheard: 0, messages: Vec::new(), clone: None }
+        SavedChannel { cursors: Vec::new(), unreported: 0, messages: Vec::new(), clone: None }
     }
 }
 
@@ -46,7 +55,7 @@ impl<M> SavedChannel<M> {
 
 impl<M> Clone for SavedChannel<M> {
     fn clone(&self) -> Self {
-        SavedChannel { places: self.places.clone(), messages: self.clones().collect(), ..*self }
+        SavedChannel { cursors: self.cursors.clone(), messages: self.clones().collect(), ..*self }
     }
 }
 
@@ -59,31 +68,33 @@ impl<M> Channel<M> {
         self.kept.get_or_insert_with(|| Box::new(Kept { clone: M::clone, spare: Queue::new() }));
     }
 
-    /// Saves the messages from the slowest cursor that rewinds. If there is none, it saves all that a new subscription
-    /// would read: those that are there, or with `from_now` none.
+    /// Saves the cursors that rewind and, if messages are kept, those that the slowest of these cursors has not read.
+    ///
+    /// If no cursor rewinds, it saves what a new subscription would read: every queued message, or none if
+    /// subscriptions start at the end (`from_now`).
     pub(crate) fn save(&mut self, saved: &mut SavedChannel<M>, from_now: bool) {
-        self.release();
+        self.drop_read();
         let offset = |cursor: &Cursor| cursor.position().saturating_sub(self.first) as usize;
         let cursors = self.cursors.iter().filter(|cursor| cursor.is_rewinding());
         let slowest = cursors.clone().map(|cursor| offset(cursor)).min().or((!from_now).then_some(0));
         let start = slowest.filter(|_| self.kept.is_some()).unwrap_or(self.queue.len());
 
-        saved.places.clear();
-        saved.places.extend(cursors.map(|cursor| Place {
-            cursor: cursor.registered(),
+        saved.cursors.clear();
+        saved.cursors.extend(cursors.map(|cursor| SavedCursor {
+            id: cursor.registered(),
             read: offset(cursor).saturating_sub(start),
             missed: cursor.missed(),
         }));
-        saved.places.sort_unstable_by_key(|place| place.cursor);
+        sort_by_id(&mut saved.cursors);
         saved.clone = self.kept.as_ref().map(|kept| kept.clone);
-        saved.unheard = if self.kept.is_some() { self.unheard } else { 0 };
+        saved.unreported = if self.kept.is_some() { self.unreported } else { 0 };
         saved.messages.clear();
         if let Some(clone) = saved.clone {
             saved.messages.extend(self.queue.as_slice()[start..].iter().map(clone));
         }
     }
 
-    /// Clones the messages for `rewind`. `drop_spare` must follow, even if this panics.
+    /// Clones the saved messages for `rewind`. The caller must call `drop_spare` afterwards, even if this panics.
     pub(crate) fn prepare_rewind(&mut self, saved: &SavedChannel<M>) {
         if let Some(clone) = saved.clone {
             let kept = self.kept.get_or_insert_with(|| Box::new(Kept { clone, spare: Queue::new() }));
@@ -91,7 +102,8 @@ impl<M> Channel<M> {
         }
     }
 
-    /// Puts the cursors where they were, and those that do not rewind at the end. No user code runs.
+    /// Moves the saved cursors back, restarts other cursors that rewind, and moves the rest to the end. Runs no user
+    /// code.
     pub(crate) fn rewind(&mut self, saved: &SavedChannel<M>) {
         let first = self.first + self.queue.len() as u64;
         let mut end = first;
@@ -99,42 +111,43 @@ impl<M> Channel<M> {
             core::mem::swap(&mut self.queue, &mut kept.spare);
             (self.first, end) = (first, first + self.queue.len() as u64);
         }
-        (self.gate, self.passed, self.unheard) = (0, 0, saved.unheard);
+        (self.fast_end, self.passed, self.unreported) = (0, 0, saved.unreported);
 
         self.cursors.retain(|cursor| cursor.closed_at().is_none());
         for cursor in &self.cursors {
-            match saved.places.binary_search_by_key(&cursor.registered(), |place| place.cursor) {
-                Ok(found) => cursor.go_back(first + saved.places[found].read as u64, saved.places[found].missed),
-                Err(_) if cursor.registered() != 0 => cursor.start_again(first, saved.unheard),
+            match saved.cursors.binary_search_by_key(&cursor.registered(), |saved| saved.id) {
+                Ok(found) => cursor.restore(first + saved.cursors[found].read as u64, saved.cursors[found].missed),
+                Err(_) if cursor.registered() != 0 => cursor.restart(first, saved.unreported),
                 Err(_) => cursor.move_to(end),
             }
         }
-        self.lapsed_hold = true;
+        self.suspended_retain = true;
         if self.cursors.iter().any(|cursor| cursor.is_rewinding()) {
-            self.relieve_lapsed();
+            self.release_suspended();
         }
     }
 
-    /// Cursors that have lapsed hold the messages only until another reader does.
-    pub(super) fn relieve_lapsed(&mut self) {
-        if core::mem::take(&mut self.lapsed_hold) {
-            self.cursors.iter().filter(|cursor| cursor.has_lapsed()).for_each(|cursor| cursor.move_to(u64::MAX));
+    /// Stops suspended cursors from retaining messages. They do so only until another reader holds the messages.
+    pub(super) fn release_suspended(&mut self) {
+        if core::mem::take(&mut self.suspended_retain) {
+            self.cursors.iter().filter(|cursor| cursor.is_suspended()).for_each(|cursor| cursor.move_to(u64::MAX));
         }
     }
 
-    /// Starts a cursor of this channel that has lapsed where `open` would, or with `from_now` where `open_at_end`
-    /// would.
+    /// Restarts a suspended cursor where `open` would start one, or where `open_at_end` would if `from_now` is set. The
+    /// cursor must be this channel's.
     #[cold]
     pub(in crate::message) fn reopen(&mut self, cursor: &Cursor, from_now: bool) {
-        self.release();
-        self.relieve_lapsed();
-        let (skipped, missed) = if from_now { (self.queue.len() as u64, 0) } else { (0, self.unheard) };
-        cursor.go_back(self.first + skipped, missed);
+        self.drop_read();
+        self.release_suspended();
+        let (skipped, missed) = if from_now { (self.queue.len() as u64, 0) } else { (0, self.unreported) };
+        cursor.restore(self.first + skipped, missed);
         self.passed = 0;
-        self.bell.ring();
+        self.dirty.set();
     }
 
-    /// Drops the messages that `prepare_rewind` has cloned in vain, or that `rewind` has replaced.
+    /// Drops the messages that `rewind` replaced or, if the rewind was abandoned, the clones that `prepare_rewind`
+    /// made.
     pub(crate) fn drop_spare(&mut self, rewound: bool) {
         match &mut self.kept {
             Some(kept) => kept.spare.drop_oldest(usize::MAX),
