@@ -33,8 +33,8 @@ use core::{any::TypeId, marker::PhantomData, ptr::NonNull};
 /// ```
 ///
 /// A derived bundle cannot implement `Drop`, because its fields are moved out. A bundle that contains the same
-/// component type twice panics when it is inserted. Do not implement this trait by hand: its hidden method is not part
-/// of the API.
+/// component type twice panics at first use. Do not implement this trait by hand: its hidden method is not part of the
+/// API.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component or a bundle",
     label = "not a component or a bundle",
@@ -123,6 +123,7 @@ impl<T> Drop for Displaced<T> {
 
 #[diagnostic::do_not_recommend]
 impl<T: Component> Bundle for T {
+    #[doc(hidden)]
     #[inline]
     fn __unpack(self) -> impl Unpacked {
         self
@@ -130,6 +131,7 @@ impl<T: Component> Bundle for T {
 }
 
 // SAFETY: `describe` lists only `T`, and `put` gives the sink the pointer to that one value.
+#[doc(hidden)]
 unsafe impl<T: Component> Unpacked for T {
     const COUNT: usize = 1;
     const SOLE: Option<Sole> =
