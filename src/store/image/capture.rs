@@ -10,8 +10,8 @@ use crate::store::Store;
 use crate::store::record::{Record, Role, Side};
 use alloc::vec::Vec;
 
-/// An exact image frees its memory if the store has been compacted, and the image has room for more than `MAX_OVERSIZE
-/// * (slots + SMALL)` slots.
+/// An exact image frees its memory if the store has been compacted, and the image has room for more than
+/// `MAX_OVERSIZE * (slots + SMALL)` slots.
 const MAX_OVERSIZE: usize = 4;
 const SMALL: usize = 256;
 
