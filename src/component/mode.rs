@@ -1,4 +1,7 @@
-//! The four modes of a component, and the bounds that tell them apart.
+//! The four modes of a component (mutable or not, tracked or not), and the bounds that tell them apart.
+//!
+//! A mode is a type and not a constant, so that `&mut T` can yield different types, and misuse fails to compile. The
+//! set of modes is sealed.
 
 use super::tracked::{Mut, Stamp};
 use super::traits::{Component, Disabled};
@@ -8,7 +11,17 @@ mod sealed {
     pub trait Sealed {}
 }
 
-/// What [`Component::Mode`] can be: [`ReadWrite`], [`ReadWriteTracked`], [`ReadOnly`] or [`ReadOnlyTracked`].
+/// Whether a component can be written in place, and whether its changes are tracked: the type of [`Component::Mode`].
+///
+/// | `#[component(..)]` | Mode | [`Mutable`] | [`Tracked`] |
+/// |---|---|---|---|
+/// | neither | [`ReadWrite`] | yes | no |
+/// | `tracked` | [`ReadWriteTracked`] | yes | yes |
+/// | `immutable` | [`ReadOnly`] | no | no |
+/// | `immutable, tracked` | [`ReadOnlyTracked`] | no | yes |
+///
+/// The derive chooses the mode, so you name one only to implement `Component` by hand. The trait is sealed: these four
+/// types are the only ones that implement it.
 pub trait Mode: sealed::Sealed + 'static {
     #[doc(hidden)]
     const TRACKED: bool;
@@ -24,19 +37,24 @@ pub trait Mode: sealed::Sealed + 'static {
 pub trait WriteMode: Mode {
     type Write<'w, T: Send + Sync + 'w>: DerefMut<Target = T> + Send + Sync;
 
-    /// `stamp` is called only by a tracked mode.
+    /// Wraps a value for writing. Only a tracked mode calls `stamp`.
     fn write<'w, T: Send + Sync>(value: &'w mut T, stamp: impl FnOnce() -> Stamp<'w>) -> Self::Write<'w, T>;
 
-    /// Calls `body` with the first element of each slice. As parameters, the slices tell the code generator that nothing
-    /// else reaches them meanwhile. That is lost if the call is inlined early, which generic code cannot do with a method.
+    /// Calls `body` with a pointer to the start of each slice. As `&mut` parameters, the slices tell LLVM that nothing
+    /// else aliases them during the call.
+    ///
+    /// That information is lost if rustc inlines the call before LLVM sees it. This is a trait method because rustc
+    /// cannot inline one into generic code.
     #[inline(always)]
     fn unaliased<A, B, R>(a: &mut [A], b: &mut [B], body: impl FnOnce(NonNull<A>, NonNull<B>) -> R) -> R {
         body(NonNull::from_mut(a).cast(), NonNull::from_mut(b).cast())
     }
 }
 
+/// The modes that keep change ticks.
 pub trait TrackedMode: Mode {}
 
+/// The modes of `immutable` components.
 pub trait ReadOnlyMode: Mode {}
 
 macro_rules! modes {
@@ -90,7 +108,10 @@ impl TrackedMode for ReadOnlyTracked {}
 impl ReadOnlyMode for ReadOnly {}
 impl ReadOnlyMode for ReadOnlyTracked {}
 
-/// A component that can be written in place: any that is not `immutable`.
+/// A component that can be written in place: any that is not `#[component(immutable)]`.
+///
+/// It is implemented automatically. The private bound `WriteMode` holds for the modes [`ReadWrite`] and
+/// [`ReadWriteTracked`]. In generic code, write only `T: Mutable`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component that can be written in place",
     label = "cannot be borrowed mutably",
@@ -102,7 +123,10 @@ pub trait Mutable: Component<Mode: WriteMode> {}
 #[diagnostic::do_not_recommend]
 impl<T: Component<Mode: WriteMode>> Mutable for T {}
 
-/// A component that keeps change ticks.
+/// A component whose changes are tracked: any with `#[component(tracked)]`.
+///
+/// It is implemented automatically. The private bound `TrackedMode` holds for the modes [`ReadWriteTracked`] and
+/// [`ReadOnlyTracked`]. In generic code, write only `T: Tracked`.
 #[diagnostic::on_unimplemented(
     message = "changes to `{Self}` are not tracked",
     label = "not tracked",
@@ -113,7 +137,8 @@ pub trait Tracked: Component<Mode: TrackedMode> {}
 #[diagnostic::do_not_recommend]
 impl<T: Component<Mode: TrackedMode>> Tracked for T {}
 
-/// Mutable access to a component: `&mut T`, or [`Mut<T>`] if `T` is tracked.
+/// Mutable access to a [`Mutable`] component: [`Mut<T>`] if `T` is tracked, and otherwise `&mut T`. Both dereference to
+/// `T`.
 pub type Write<'w, T> = <<T as Component>::Mode as WriteMode>::Write<'w, T>;
 
 #[inline(always)]
@@ -121,7 +146,8 @@ pub(crate) const fn is_tracked<T: Component>() -> bool {
     T::Mode::TRACKED
 }
 
-/// Whether the storage keeps ticks for `T`. Those of `Disabled` say since when an entity has been disabled.
+/// Whether the store keeps ticks for `T`. `Disabled` is not tracked but has ticks, which record when each entity was
+/// disabled.
 #[inline(always)]
 pub(crate) fn has_ticks<T: Component>() -> bool {
     is_tracked::<T>() || TypeId::of::<T>() == TypeId::of::<Disabled>()

@@ -1,16 +1,16 @@
-//! What queries and other borrowers read and write, and whether two of them can be at work together.
+//! What queries and other borrowers of a world read and write, and whether two of them can be in use at once.
 //!
-//! It is all decided from types, so the answer is the same on every world, and at every moment. `design/joins.md` has
-//! the rule for what is read through a link.
+//! Conflicts are decided from types alone, so the answer is the same for every world at every moment. `design/joins.md`
+//! has the rule for components that are read through a link.
 
-use super::term::{DISABLED, Key, Need, Source, Term, Usage};
+use super::term::{DISABLED, Need, Source, Subject, Term, Usage};
 use super::terms::Terms;
 use crate::base::type_map::bits;
 use alloc::vec::Vec;
 use core::any::{TypeId, type_name};
 
-/// Panics if `Q` writes something that it also reads or writes, or that its filter reads in another row, as one that is
-/// written by hand can. For a sound query this folds away.
+/// Panics if `Q` writes a component that another of its terms reads or writes, or that the filter `F` reads through a
+/// link (which only a hand-written filter can do). For a valid query, the optimiser removes the whole check.
 #[inline(always)]
 #[track_caller]
 pub(crate) fn assert_unaliased<Q: Terms, F: Terms, Named: ?Sized>() {
@@ -19,7 +19,7 @@ pub(crate) fn assert_unaliased<Q: Terms, F: Terms, Named: ?Sized>() {
         if written.usage == Usage::Writes {
             let (mut uses, mut source) = (0, Source::Own);
             let mut count = |term: Term| {
-                if term.key == written.key && term.usage != Usage::Nothing {
+                if term.subject == written.subject && term.usage != Usage::Nothing {
                     (uses, source) = (uses + 1, if term.source == Source::Own { source } else { term.source });
                 }
             };
@@ -42,23 +42,24 @@ pub(crate) fn assert_unaliased<Q: Terms, F: Terms, Named: ?Sized>() {
     }
 }
 
-/// One thing that a borrower names.
+/// One component or other type that a borrower names, and how it uses it.
 #[derive(Clone, Copy)]
 struct Use {
-    key: TypeId,
+    type_id: TypeId,
     name: &'static str,
     need: Need,
     usage: Usage,
-    /// Whether it can be in rows that the borrower does not match.
+    /// Whether it is read through a link, and so possibly in rows that the borrower does not match.
     anywhere: bool,
 }
 
 impl Use {
+    /// Whether one of the two writes while the other reads or writes. Both must be of the same type.
     fn clashes(&self, other: &Use) -> bool {
         self.usage.max(other.usage) == Usage::Writes && self.usage.min(other.usage) != Usage::Nothing
     }
 
-    /// Whether no row can meet both.
+    /// Whether one requires the component and the other excludes it, so that no row matches both.
     fn excludes(&self, other: &Use) -> bool {
         matches!((self.need, other.need), (Need::Present, Need::Absent) | (Need::Absent, Need::Present))
     }
@@ -71,7 +72,7 @@ pub(crate) struct Conflict {
     pub(crate) cause: Cause,
 }
 
-/// How two borrowers come to meet, which decides what can be done about it.
+/// The kind of a conflict, which decides the advice in the panic message.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Cause {
     Rows,
@@ -81,7 +82,7 @@ pub(crate) enum Cause {
     World,
 }
 
-/// The sorts of thing of which a world has one for each type.
+/// The kinds of value of which a world has at most one per type.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Single {
     Resource,
@@ -95,17 +96,18 @@ enum Scope {
     /// Components, in the rows of a view.
     Rows(Vec<Use>),
     Single(Single, Use),
-    /// The order in which ids are reserved.
+    /// The right to reserve entities. Two spawners conflict, since the ids would depend on which ran first.
     Spawner,
-    /// Everything, to read.
+    /// Read access to the whole world.
     World,
 }
 
-/// What one view, or one other borrower, uses.
+/// What one view or other system parameter reads and writes.
 #[derive(Clone)]
 pub struct Access {
     scope: Scope,
-    /// A bit for each key that is used, and that is written. Most pairs are told apart by these alone.
+    /// Bloom filters of the types that are used and written, one bit per type. They rule out most conflicts without a
+    /// look at `scope`.
     used: u64,
     written: u64,
 }
@@ -116,26 +118,27 @@ impl Access {
 
     pub(crate) fn of_query(terms: &[Term]) -> Access {
         let mut uses = Vec::new();
-        for &Term { key, name, need, usage, source, .. } in terms {
-            if let Key::Type(key) = key {
-                uses.push(Use { key, name, need, usage, anywhere: source != Source::Own });
+        for &Term { subject, name, need, usage, source, .. } in terms {
+            if let Subject::Type(type_id) = subject {
+                uses.push(Use { type_id, name, need, usage, anywhere: source != Source::Own });
             }
         }
         if !terms.iter().any(Term::shows_disabled) {
-            uses.push(Use { key: DISABLED, name: "", need: Need::Absent, usage: Usage::Nothing, anywhere: false });
+            uses.push(Use { type_id: DISABLED, name: "", need: Need::Absent, usage: Usage::Nothing, anywhere: false });
         }
         Access::of(Scope::Rows(uses))
     }
 
-    pub(crate) fn of_single<T: 'static>(sort: Single, usage: Usage) -> Access {
-        let only = Use { key: TypeId::of::<T>(), name: type_name::<T>(), need: Need::Either, usage, anywhere: false };
-        Access::of(Scope::Single(sort, only))
+    pub(crate) fn of_single<T: 'static>(kind: Single, usage: Usage) -> Access {
+        let only =
+            Use { type_id: TypeId::of::<T>(), name: type_name::<T>(), need: Need::Either, usage, anywhere: false };
+        Access::of(Scope::Single(kind, only))
     }
 
     fn of(scope: Scope) -> Access {
         let mask = |least: Usage| {
             let uses = scope.uses().iter().filter(|one| one.usage >= least);
-            uses.fold(0, |mask, one| mask | 1 << (bits(one.key) % 64))
+            uses.fold(0, |mask, one| mask | 1 << (bits(one.type_id) % 64))
         };
         Access { used: mask(Usage::Reads), written: mask(Usage::Writes), scope }
     }
@@ -173,9 +176,9 @@ impl Scope {
     fn conflict(&self, other: &Scope) -> Option<Conflict> {
         let (name, cause) = match (self, other) {
             (Scope::Rows(these), Scope::Rows(those)) => return conflict_of_rows(these, those),
-            (Scope::Single(sort, this), Scope::Single(other_sort, that)) => {
-                let clash = sort == other_sort && this.key == that.key && this.clashes(that);
-                clash.then_some((this.name, Cause::Single(*sort)))?
+            (Scope::Single(kind, this), Scope::Single(other_kind, that)) => {
+                let clash = kind == other_kind && this.type_id == that.type_id && this.clashes(that);
+                clash.then_some((this.name, Cause::Single(*kind)))?
             }
             (Scope::Spawner, Scope::Spawner) => ("Spawner", Cause::Spawners),
             (Scope::World, Scope::Spawner) | (Scope::Spawner, Scope::World) => ("Spawner", Cause::World),
@@ -191,7 +194,7 @@ impl Scope {
 fn conflict_of_rows(these: &[Use], those: &[Use]) -> Option<Conflict> {
     let (mut clash, mut apart) = (None, false);
     for mine in these {
-        for theirs in those.iter().filter(|theirs| theirs.key == mine.key) {
+        for theirs in those.iter().filter(|theirs| theirs.type_id == mine.type_id) {
             apart |= mine.excludes(theirs);
             if mine.clashes(theirs) {
                 if mine.anywhere || theirs.anywhere {

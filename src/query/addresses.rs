@@ -1,13 +1,14 @@
-//! What a view's lookups read: a cache's column ids resolved to addresses, in an array that is indexed by table.
+//! The *memo* that makes `View::get` fast: the cache's column ids resolved to addresses, in an array indexed by table.
 //!
-//! The ids stay the truth. This is a memo of them for the tables in the flat part of the cache's index, and is repaired
-//! from the store's list of relocated tables when a view is made. `Query::iter` and `iter_mut` never build it.
+//! The cache's ids remain the source of truth. The memo covers only the tables in the flat part of the cache's index. A
+//! column's address changes when its table is relocated, so making a view first repairs the memo from the store's list
+//! of relocated tables. `Query::iter` and `iter_mut` look nothing up, and never build it.
 
 #![allow(unsafe_code)]
 
 use super::cache::{Cache, HEADER};
-use super::matcher::Route;
-use super::miss::Why;
+use super::matcher::Strategy;
+use super::miss::Miss;
 use super::term::{Need, Parts, Term};
 use super::terms::{Column, Lookup, Terms};
 use crate::base::ids::{ColumnId, DenseId, NO_ID, Row, TableId};
@@ -17,41 +18,44 @@ use crate::store::{Store, record::Record, records::Records};
 use alloc::vec::Vec;
 use core::{any::TypeId, num::NonZero, ptr::NonNull};
 
-/// One of a leaf's words: the column's first cell, then its presence bits and its id plus one, as its `Parts` say. They
-/// are `None` where the table lacks the column.
+/// One element of the memo. For each table, a leaf has the address of its column's first cell; then that of its
+/// presence bits, and its column id plus one, if its `Parts` ask for bits and ticks. All are `None` if the table lacks
+/// the column.
 pub(super) type Address = Option<Head>;
 
 #[derive(Default)]
 pub(super) struct Addresses {
-    /// `Form::stride` words for each table.
-    words: Vec<Address>,
-    /// For each table that does not match, why not.
-    whys: Vec<Why>,
-    /// Memory for the column ids of such a table.
+    /// `MemoLayout::stride` addresses for each table.
+    addresses: Vec<Address>,
+    /// Why each table does not match. Meaningless for a table that does.
+    misses: Vec<Miss>,
+    /// A buffer for the column ids of a table that does not match.
     columns: Vec<u32>,
-    /// What `Tables::relocations` said when they were true, or 0 if they never were.
-    true_at: u64,
+    /// The value of `Tables::relocations` when the memo was last brought up to date, or 0 if it never was.
+    resolved_at: u64,
 }
 
-/// How a query's words for one table are laid out.
+/// How a query's addresses for one table are laid out.
 #[derive(Clone, Copy)]
-pub(super) struct Form {
-    /// The word that is `None` exactly if the table does not match: the first required leaf's, or one of its own.
-    gate: usize,
+pub(super) struct MemoLayout {
+    /// The position of the address that is `None` if and only if the table does not match. It is that of the first
+    /// required leaf or, if no leaf is required, an extra one at the end.
+    match_at: usize,
     stride: usize,
 }
 
-impl Form {
-    /// This folds to a constant.
+impl MemoLayout {
+    /// The optimiser reduces this to a constant.
     #[inline(always)]
-    pub(super) fn of<Q: Terms>() -> Form {
-        let mut gate = Q::WORDS;
-        each_required::<Q>(|_, offset, _| gate = gate.min(offset));
-        Form { gate, stride: Q::WORDS.max(gate + 1) }
+    pub(super) fn of<Q: Terms>() -> MemoLayout {
+        let mut match_at = Q::ADDRESSES;
+        each_required::<Q>(|_, offset, _| match_at = match_at.min(offset));
+        MemoLayout { match_at, stride: Q::ADDRESSES.max(match_at + 1) }
     }
 }
 
-/// Visits each leaf that a row must hold, with its position among the leaves and that of its first word.
+/// Calls `each` for every required leaf, with its position among the leaves, the position of its first address, and its
+/// parts.
 #[inline(always)]
 fn each_required<Q: Terms>(mut each: impl FnMut(usize, usize, Parts)) {
     let (mut position, mut offset) = (0, 0);
@@ -59,65 +63,66 @@ fn each_required<Q: Terms>(mut each: impl FnMut(usize, usize, Parts)) {
         if term.need == Need::Present {
             each(position, offset, term.parts);
         }
-        (position, offset) = (position + 1, offset + term.parts.words());
+        (position, offset) = (position + 1, offset + term.parts.addresses());
     });
 }
 
-/// A view's copy of where the memo is, so that it is one load away.
+/// A view's own pointers to the memo, which save each lookup a load through the cache.
 #[derive(Clone, Copy)]
 pub(super) struct Memo<'a> {
-    words: *const Address,
-    whys: &'a [Why],
+    addresses: *const Address,
+    misses: &'a [Miss],
 }
 
 impl Memo<'_> {
-    /// The words of a table that matches, or why it does not. `None` if the memo does not reach the table.
+    /// The addresses of a table that matches, or the reason why it does not. `None` if the memo does not cover the
+    /// table.
     ///
     /// # Safety
-    /// The memo must be that of a resolved cache of `Q`.
+    /// The memo must come from a resolved cache of `Q`.
     #[inline(always)]
-    pub(super) unsafe fn of<Q: Terms>(self, table: TableId) -> Option<Result<Resolved<true>, Why>> {
-        let (why, Form { gate, stride }) = (self.whys.get(table.index())?, Form::of::<Q>());
-        // SAFETY: each table that has a reason has `stride` words.
-        let (words, matches) = unsafe {
-            let words = self.words.add(table.index() * stride);
-            (words, (*words.add(gate)).is_some())
+    pub(super) unsafe fn of<Q: Terms>(self, table: TableId) -> Option<Result<MemoLookup<true>, Miss>> {
+        let (why, MemoLayout { match_at, stride }) = (self.misses.get(table.index())?, MemoLayout::of::<Q>());
+        // SAFETY: `Cache::resolve` keeps `stride` addresses for each element of `misses`.
+        let (addresses, matches) = unsafe {
+            let addresses = self.addresses.add(table.index() * stride);
+            (addresses, (*addresses.add(match_at)).is_some())
         };
-        Some(if matches { Ok(Resolved(table, words)) } else { Err(*why) })
+        Some(if matches { Ok(MemoLookup(table, addresses)) } else { Err(*why) })
     }
 }
 
-/// Reads a table's words, to make a cursor. With `MATCHED`, a required column is there without a test.
+/// Reads one table's addresses to make a cursor. With `MATCHED`, a required column is assumed to exist without a test.
 #[derive(Clone, Copy)]
-pub(super) struct Resolved<const MATCHED: bool = false>(TableId, *const Address);
+pub(super) struct MemoLookup<const MATCHED: bool = false>(TableId, *const Address);
 
-impl Resolved<true> {
+impl MemoLookup<true> {
     /// The first required maybe component that a row of this table lacks.
     ///
     /// # Safety
-    /// The words must be `Q`'s, and the row must exist.
+    /// The addresses must be `Q`'s, and the row must exist.
     #[inline(always)]
-    pub(super) unsafe fn lacking<Q: Terms>(self, row: Row) -> Option<Why> {
+    pub(super) unsafe fn lacking<Q: Terms>(self, row: Row) -> Option<Miss> {
         let mut why = None;
         each_required::<Q>(|position, offset, parts| {
-            // SAFETY: a required leaf has a column, whose bits cover each row.
+            // SAFETY: in a matching table a required leaf has a column, whose presence bits cover every row.
             let word = || unsafe {
                 (*self.1.add(offset + 1)).unwrap_unchecked().0.cast::<Word>().add(row.index() / WORD).read()
             };
             if parts.bits && why.is_none() && word() & bit(row.index()) == 0 {
-                why = Some(Why::lacks(position));
+                why = Some(Miss::lacks(position));
             }
         });
         why
     }
 }
 
-impl<const MATCHED: bool> Lookup for Resolved<MATCHED> {
-    type Unsure = Resolved;
+impl<const MATCHED: bool> Lookup for MemoLookup<MATCHED> {
+    type Checked = MemoLookup;
 
     #[inline(always)]
-    fn unsure(self) -> Resolved {
-        Resolved(self.0, self.1)
+    fn checked(self) -> MemoLookup {
+        MemoLookup(self.0, self.1)
     }
 
     #[inline(always)]
@@ -126,18 +131,19 @@ impl<const MATCHED: bool> Lookup for Resolved<MATCHED> {
     }
 
     #[inline(always)]
-    unsafe fn record(self, records: &Records, key: TypeId) -> &Record {
-        records.of(key)
+    unsafe fn record(self, records: &Records, type_id: TypeId) -> &Record {
+        records.of(type_id)
     }
 
     #[inline(always)]
     unsafe fn column(self, record: &Record, _: *const NonNull<u8>, parts: Parts) -> Option<Column> {
-        // SAFETY: the next words are a leaf's with these parts. All are set if the first is, as a required leaf's is.
+        // SAFETY: the caller guarantees that the next addresses are those of a leaf with these parts. `write_addresses`
+        // sets all of them or none, and sets them for a required leaf.
         unsafe {
-            let word = |offset: usize| (*self.1.add(offset)).unwrap_unchecked().0;
-            let head = if MATCHED { word(0) } else { (*self.1)?.0 };
-            let bits = if parts.bits { word(1).cast().as_ptr() } else { core::ptr::null_mut() };
-            let id = if parts.ticks { word(parts.words() - 1).addr().get() - 1 } else { 0 };
+            let address = |offset: usize| (*self.1.add(offset)).unwrap_unchecked().0;
+            let head = if MATCHED { address(0) } else { (*self.1)?.0 };
+            let bits = if parts.bits { address(1).cast().as_ptr() } else { core::ptr::null_mut() };
+            let id = if parts.ticks { address(parts.addresses() - 1).addr().get() - 1 } else { 0 };
             let column = Column { head, bits, id: ColumnId::from_raw(id as u32) };
             let by_id = || Column::by_id(record, record.values.heads().as_ptr(), record.column_in(self.0), parts);
             debug_assert!(column == Column { id: if parts.ticks { by_id().id } else { column.id }, ..by_id() });
@@ -147,59 +153,60 @@ impl<const MATCHED: bool> Lookup for Resolved<MATCHED> {
 
     #[inline(always)]
     unsafe fn skip<Q: Terms>(self) -> Self {
-        // SAFETY: there are that many words.
-        Resolved(self.0, unsafe { self.1.add(Q::WORDS) })
+        // SAFETY: the caller guarantees addresses for each leaf of `Q`.
+        MemoLookup(self.0, unsafe { self.1.add(Q::ADDRESSES) })
     }
 }
 
 impl Cache {
-    /// Whether the cache is current, and its addresses are true.
+    /// Whether the cache is current, and its memo is up to date too.
     #[inline(always)]
     pub(super) fn is_resolved(&self, store: &Store) -> bool {
-        self.epoch == store.epoch() && self.addresses.true_at == store.tables().relocations()
+        self.epoch == store.epoch() && self.memo.resolved_at == store.tables().relocations()
     }
 
     #[inline(always)]
     pub(super) fn memo(&self) -> Memo<'_> {
-        Memo { words: self.addresses.words.as_ptr(), whys: &self.addresses.whys }
+        Memo { addresses: self.memo.addresses.as_ptr(), misses: &self.memo.misses }
     }
 
-    /// Brings the addresses up to date.
+    /// Brings the memo up to date.
     ///
     /// # Safety
-    /// The cache must be current, and the form that of its query.
-    pub(super) unsafe fn resolve(&mut self, store: &Store, form: Form) {
-        let (tables, mut memo) = (store.tables(), core::mem::take(&mut self.addresses));
-        // Ids that differ from row to row are checked on the slow path, so no table may take the fast one.
-        let reach = if self.matcher.route == Route::Tables { self.entry_of.flat().len() } else { 0 };
-        let (known, then) = (memo.whys.len().min(reach), memo.true_at);
-        memo.words.resize(reach * form.stride, None);
-        memo.whys.resize(reach, Why::ASK_ROW);
-        let mut renew = |table: TableId| {
-            let words = &mut memo.words[table.index() * form.stride..][..form.stride];
+    /// The cache must be current, and `layout` must be that of its query.
+    pub(super) unsafe fn resolve(&mut self, store: &Store, layout: MemoLayout) {
+        let (tables, mut memo) = (store.tables(), core::mem::take(&mut self.memo));
+        // Id filters that differ from row to row are tested only on the slow path. With those, the memo covers no
+        // table.
+        let reach = if self.matcher.strategy == Strategy::Tables { self.entry_of.flat().len() } else { 0 };
+        let (known, then) = (memo.misses.len().min(reach), memo.resolved_at);
+        memo.addresses.resize(reach * layout.stride, None);
+        memo.misses.resize(reach, Miss::PER_ROW);
+        let mut refresh = |table: TableId| {
+            let addresses = &mut memo.addresses[table.index() * layout.stride..][..layout.stride];
             match self.entry_of.get(table) {
-                Some(slot) => self.write_words(store, &self.slots[slot.index() + HEADER..], words),
+                Some(entry) => self.write_addresses(store, &self.table_entries[entry.index() + HEADER..], addresses),
                 None => {
                     memo.columns.clear();
                     memo.columns.extend(self.matcher.columns(store, table));
                     // SAFETY: a current cache has its terms resolved.
-                    let why = unsafe { self.matcher.why_not(store, table, &memo.columns) };
-                    (words[form.gate], memo.whys[table.index()]) = (None, why);
+                    let why = unsafe { self.matcher.memo_miss(store, table, &memo.columns) };
+                    (addresses[layout.match_at], memo.misses[table.index()]) = (None, why);
                 }
             }
         };
         match tables.relocated_since(then) {
-            Some(recent) => recent.filter(|table| table.index() < known).for_each(&mut renew),
-            None => tables.ids().take(known).filter(|&table| tables.relocated_at(table) > then).for_each(&mut renew),
+            Some(recent) => recent.filter(|table| table.index() < known).for_each(&mut refresh),
+            None => tables.ids().take(known).filter(|&table| tables.relocated_at(table) > then).for_each(&mut refresh),
         }
-        (known..reach).map(TableId::new).for_each(renew);
-        self.addresses = Addresses { true_at: tables.relocations(), ..memo };
+        (known..reach).map(TableId::new).for_each(refresh);
+        self.memo = Addresses { resolved_at: tables.relocations(), ..memo };
     }
 
-    /// Resolves the column ids of a matching table.
-    fn write_words(&self, store: &Store, columns: &[u32], mut words: &mut [Address]) {
+    /// Turns the column ids of a matching table into addresses.
+    fn write_addresses(&self, store: &Store, columns: &[u32], mut addresses: &mut [Address]) {
         for ((term, record), &column) in self.matcher.leaves(store).zip(columns) {
-            let own = words.split_off_mut(..term.parts.words()).expect("the form has each leaf's words");
+            let own = addresses.split_off_mut(..term.parts.addresses()).expect("the layout has each leaf's addresses");
             own.fill(None);
             if column != NO_ID {
                 let column = column as usize;
@@ -212,7 +219,7 @@ impl Cache {
                 }
             }
         }
-        // What is left is the gate, if no leaf is.
-        words.fill(Some(Head(NonNull::dangling())));
+        // If no leaf is required, one address is left: the extra one that says that the table matches.
+        addresses.fill(Some(Head(NonNull::dangling())));
     }
 }

@@ -1,18 +1,22 @@
-//! A query's memory of the tables that it matches.
+//! A query's cache of the tables that it matches.
 //!
-//! An *entry* is `HEADER` numbers and then one column id, or `NO_ID`, for each leaf. It stands for the rows from its
-//! start up to its table's length plus its excess, which may wrap below 0. Entries hold ids, not pointers or lengths, so
-//! they stay true as tables grow and shrink, until the epoch ends or the log names a maybe column of theirs. No two entries
-//! of a list share a row.
+//! The cache is a flat list of *entries*, each of which stands for a range of rows. An entry is `HEADER` numbers
+//! (table, start, excess), followed by a column id or `NO_ID` for each leaf. Its rows go from `start` to the table's
+//! length plus `excess`. The excess is 0 for a whole table, negative (wrapping) for a part of one, and positive where
+//! the tables that follow in memory have been merged into the entry.
+//!
+//! Entries hold ids, not pointers or lengths, so a whole table's entry stays valid as the table grows and shrinks. It
+//! goes stale only when the epoch ends, or when the store logs that the table has gained or lost a maybe column that
+//! the query names. No two entries of a list share a row.
 
 #![allow(unsafe_code)]
 
 use super::addresses::Addresses;
-use super::matcher::{Matcher, Route};
+use super::ancestors::AncestorCache;
+use super::matcher::{Matcher, Strategy};
 use super::picks::Picks;
 use super::term::{Parts, Term, Usage};
 use super::terms::Terms;
-use super::trail::Trail;
 use crate::base::ids::{DenseId, EntryId, NO_ID, TableId};
 use crate::base::{reader::Reader, reader::Readers, table_index::TableIndex};
 use crate::store::{Store, record::Record, tables::Flags};
@@ -25,7 +29,13 @@ pub(crate) const START: usize = 1;
 pub(crate) const EXCESS: usize = 2;
 pub(crate) const HEADER: usize = 3;
 
-/// Adds an entry for some rows of another's table, which has `len` rows.
+/// The rows of an entry, given the length of its table.
+#[inline(always)]
+pub(super) fn entry_rows(entry: &[u32], len: usize) -> Range<usize> {
+    entry[START] as usize..(len as u32).wrapping_add(entry[EXCESS]) as usize
+}
+
+/// Appends to `list` a copy of `entry` that covers only `rows`. `len` is the length of the entry's table.
 #[inline(always)]
 pub(super) fn push_part(list: &mut Vec<u32>, entry: &[u32], rows: Range<usize>, len: usize) {
     let at = list.len();
@@ -35,44 +45,45 @@ pub(super) fn push_part(list: &mut Vec<u32>, entry: &[u32], rows: Range<usize>, 
 
 /// Which list of entries a run walks.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Course {
-    /// `slots`: each matching table.
+enum EntryList {
+    /// `table_entries`: one for each matching table.
     #[default]
     Tables,
     /// `merged`: the same rows, with tables that are adjacent in memory as one.
     Merged,
-    /// `picks`: the rows that the ids pass.
+    /// `picks`: only the rows that pass the id filters.
     Picked,
 }
 
 #[derive(Default)]
 pub(crate) struct Cache {
-    /// The numbering that the ids are from, and the version of its tables.
+    /// The store's epoch and table version at the last `catch_up`. Table and column ids are valid for one epoch.
     pub(super) epoch: u64,
     version: u64,
-    /// How many of those tables have been looked at, and how many entries of their log.
+    /// How many tables, and how many items of the store's log of maybe columns, `catch_up` has processed.
     tables_seen: usize,
     logged: u64,
-    /// It stays as it was made unless the query has ticks.
+    /// Which changes the query has seen. Only a query that uses ticks updates it.
     pub(super) reader: Reader,
     pub(super) matcher: Matcher,
-    /// An entry for the whole of each matching table, in table order. A query that goes by sources has them only for the
-    /// tables in which it has met a source, in any order.
-    pub(super) slots: Vec<u32>,
-    /// Whether `slots` has entries that are out of order, or that `entry_of` no longer names.
+    /// One entry for each matching table, in table order unless `untidy`. Under `Strategy::Sources`, only the tables in
+    /// which a source has been found have one, in any order.
+    pub(super) table_entries: Vec<u32>,
+    /// Whether `table_entries` is out of order, or has stale entries that `entry_of` no longer points to.
     untidy: bool,
-    /// Where in `slots` each matching table's entry begins.
+    /// The offset in `table_entries` of each matching table's entry.
     pub(super) entry_of: TableIndex<EntryId>,
-    pub(super) addresses: Addresses,
-    course: Course,
+    pub(super) memo: Addresses,
+    active: EntryList,
     merged: Vec<u32>,
-    /// How many tables were packed when `merged` was made, or `usize::MAX` if `slots` has changed since.
+    /// The store's count of packed tables when `merged` was built. After `catch_up` it is `usize::MAX` to force a
+    /// rebuild if the entries are untidy, and otherwise 0, since with no packed table there is nothing to merge.
     merged_at: usize,
     pub(super) picks: Picks,
-    /// The entries of a dynamic query's last run, if it had to look at rows.
-    pub(super) sieved: Vec<u32>,
+    /// The chunks of a dynamic query's last run, as entries, if it had to test single rows.
+    pub(super) chunks: Vec<u32>,
     /// One for each `Up`.
-    trails: Vec<Trail>,
+    ancestors: Vec<AncestorCache>,
 }
 
 impl Cache {
@@ -82,12 +93,12 @@ impl Cache {
         self.epoch == store.epoch() && self.version == store.tables().version()
     }
 
-    /// Makes the next use start afresh, but for what has been seen.
+    /// Makes the next use rebuild the cache. The query still remembers which changes it has seen.
     pub(super) fn invalidate(&mut self) {
         self.epoch = 0;
     }
 
-    /// Makes the query one of a world's rewinding readers.
+    /// Registers the query as a reader that rewinds with the world.
     pub(super) fn register_reader(&mut self, store: &Store, readers: &mut Readers) {
         if !self.reader.bind(store.id()) {
             self.invalidate();
@@ -95,43 +106,46 @@ impl Cache {
         readers.register(&mut self.reader);
     }
 
+    /// The length of an entry.
     pub(super) fn stride(&self) -> usize {
-        HEADER + self.matcher.width()
+        HEADER + self.matcher.leaf_count()
     }
 
-    /// Makes the trails forget the last view, and have room for the entities of so many slots.
+    /// Clears the ancestor cache of each `Up` for a new view, and sizes it for `slots` entity slots.
     #[inline(always)]
-    pub(super) fn renew_trails<Q: Terms>(&mut self, slots: usize) {
-        if Q::CLIMBS > 0 {
-            self.trails.resize_with(Q::CLIMBS, Trail::default);
-            self.trails.iter_mut().for_each(|trail| trail.renew(slots));
+    pub(super) fn reset_ancestor_caches<Q: Terms>(&mut self, slots: usize) {
+        if Q::UP_TERMS > 0 {
+            self.ancestors.resize_with(Q::UP_TERMS, AncestorCache::default);
+            self.ancestors.iter_mut().for_each(|cache| cache.reset(slots));
         }
     }
 
-    /// It may be used only while the cache is borrowed.
+    /// Makes the query's base, which may be used only while the cache is borrowed.
     ///
     /// # Safety
-    /// The cache is `Q`'s and current, and its trails have been renewed for this view.
+    /// The cache must be `Q`'s and current, and its ancestor caches must have been reset for this view.
     #[inline(always)]
     pub(super) unsafe fn base<Q: Terms>(&self, store: &Store) -> Q::Base {
         // SAFETY: a current cache has its query's component ids.
         let mut base = unsafe { Q::base(store, self.matcher.components()) };
-        Q::attach(&mut base, &mut self.trails.iter());
+        Q::attach(&mut base, &mut self.ancestors.iter());
         base
     }
 
-    /// Looks at the tables that were made, or whose maybe columns changed, since the last time; or at all, if the epoch
-    /// has.
+    /// Makes the cache current. It examines the tables that are new, or have gained or lost a maybe column, since the
+    /// last call. If the epoch has changed, or the log no longer reaches back that far, it starts again from the first
+    /// table.
     pub(super) fn catch_up(&mut self, store: &Store) {
-        let (tables, by_sources) = (store.tables(), self.matcher.route == Route::Sources);
-        let goes_on = self.epoch == store.epoch() && !by_sources;
-        let log = tables.logged_since(self.logged).filter(|_| goes_on).unwrap_or_else(|| {
+        let (tables, by_sources) = (store.tables(), self.matcher.strategy == Strategy::Sources);
+        let is_incremental = self.epoch == store.epoch() && !by_sources;
+        let log = tables.logged_since(self.logged).filter(|_| is_incremental).unwrap_or_else(|| {
             self.reader.bind(store.id());
             let (reader, matcher) = (core::mem::take(&mut self.reader), core::mem::take(&mut self.matcher));
             *self = Cache { reader, matcher, ..Cache::default() };
             &[]
         });
-        // A type that was unknown before is in none of the older tables unless the log says so, so their entries stay true.
+        // Resolving may find a type that was not registered before. An older table can have it only as a maybe column,
+        // which the log reports, so the other entries stay valid.
         self.matcher.resolve(store);
 
         if !by_sources {
@@ -146,144 +160,153 @@ impl Cache {
                     self.examine(store, table);
                 }
             }
-            if self.slots.len() > 2 * self.entry_of.len() * self.stride() {
+            if self.table_entries.len() > 2 * self.entry_of.len() * self.stride() {
                 self.tidy(store);
             }
             self.entry_of.cover(tables.count());
         }
         (self.epoch, self.version) = (store.epoch(), tables.version());
         (self.tables_seen, self.logged) = (tables.count(), tables.logged());
-        (self.course, self.merged_at) = (Course::Tables, if self.untidy { usize::MAX } else { 0 });
+        (self.active, self.merged_at) = (EntryList::Tables, if self.untidy { usize::MAX } else { 0 });
     }
 
-    /// Adds, rewrites or gives up a table's entry, and returns where that is.
+    /// Adds, updates or removes a table's entry, according to whether the table matches. Returns the entry, if there is
+    /// one.
     ///
     /// # Safety
-    /// The matcher's terms have been resolved in this store, in this epoch.
+    /// The matcher must have been resolved against this store, in this epoch.
     #[inline(always)]
     pub(super) unsafe fn examine(&mut self, store: &Store, table: TableId) -> Option<EntryId> {
-        let end = self.slots.len();
-        self.slots.extend([table.raw(), 0, 0]);
-        self.slots.extend(self.matcher.columns(store, table));
+        let end = self.table_entries.len();
+        self.table_entries.extend([table.raw(), 0, 0]);
+        self.table_entries.extend(self.matcher.columns(store, table));
         // SAFETY: passed on from the caller.
-        let matches = unsafe { self.matcher.obstacle(store, table, &self.slots[end + HEADER..]) }.is_none();
+        let matches = unsafe { self.matcher.rejection(store, table, &self.table_entries[end + HEADER..]) }.is_none();
         match (self.entry_of.get(table), matches) {
             (None, true) => {
-                self.untidy |= end > 0 && self.slots[end - self.stride() + TABLE] > table.raw();
+                self.untidy |= end > 0 && self.table_entries[end - self.stride() + TABLE] > table.raw();
                 self.entry_of.insert(table, EntryId::new(end));
                 return Some(EntryId::new(end));
             }
-            (Some(slot), true) => self.slots.copy_within(end.., slot.index()),
+            (Some(old), true) => self.table_entries.copy_within(end.., old.index()),
             (Some(_), false) => {
                 self.entry_of.remove(table);
                 self.untidy = true;
             }
             (None, false) => {}
         }
-        self.slots.truncate(end);
+        self.table_entries.truncate(end);
         self.entry_of.get(table)
     }
 
-    /// Leaves in `slots` only the entries that `entry_of` names, in table order.
+    /// Drops the stale entries from `table_entries`, and sorts the others by table.
     #[cold]
     fn tidy(&mut self, store: &Store) {
-        let (stride, old) = (self.stride(), core::mem::take(&mut self.slots));
-        let mut entries: Vec<_> = old.chunks_exact(stride).enumerate().collect();
-        let table = |entry: &[u32]| TableId::from_raw(entry[TABLE]);
-        entries.retain(|&(position, entry)| self.entry_of.get(table(entry)) == Some(EntryId::new(position * stride)));
-        entries.sort_by_key(|(_, entry)| entry[TABLE]);
-        for (_, entry) in entries {
-            self.entry_of.remove(table(entry));
-            self.entry_of.insert(table(entry), EntryId::new(self.slots.len()));
-            self.slots.extend_from_slice(entry);
+        let (stride, old) = (self.stride(), core::mem::take(&mut self.table_entries));
+        let mut live = Vec::new();
+        for at in (0..old.len()).step_by(stride) {
+            if self.entry_of.get(TableId::from_raw(old[at + TABLE])) == Some(EntryId::new(at)) {
+                live.push(old[at + TABLE]);
+            }
+        }
+        live.sort_unstable();
+        for table in live.into_iter().map(TableId::from_raw) {
+            let at = self.entry_of.get(table).expect("only tables with an entry are listed").index();
+            self.entry_of.remove(table);
+            self.entry_of.insert(table, EntryId::new(self.table_entries.len()));
+            self.table_entries.extend_from_slice(&old[at..at + stride]);
         }
         self.entry_of.cover(store.tables().count());
         self.untidy = false;
     }
 
-    /// Brings `entries` up to date, for a run.
+    /// Brings the list that `entries` returns up to date, before a run.
     ///
     /// # Safety
-    /// The cache is current.
+    /// The cache must be current.
     #[inline(always)]
     pub(super) unsafe fn prepare(&mut self, store: &Store) {
-        if self.matcher.route != Route::Tables || self.merged_at != store.tables().packed {
+        if self.matcher.strategy != Strategy::Tables || self.merged_at != store.tables().packed {
             // SAFETY: passed on from the caller.
-            unsafe { self.set_course(store) };
+            unsafe { self.build_entries(store) };
         }
     }
 
     /// # Safety
-    /// The cache is current.
-    unsafe fn set_course(&mut self, store: &Store) {
-        if self.untidy && self.matcher.route != Route::Sources {
+    /// The cache must be current.
+    unsafe fn build_entries(&mut self, store: &Store) {
+        if self.untidy && self.matcher.strategy != Strategy::Sources {
             self.tidy(store);
         }
-        if self.matcher.route == Route::Tables {
+        if self.matcher.strategy == Strategy::Tables {
             self.merge(store);
         } else {
             // SAFETY: passed on from the caller.
             unsafe { self.pick(store) };
-            self.course = Course::Picked;
+            self.active = EntryList::Picked;
         }
     }
 
     /// The entries that a run walks.
     #[inline(always)]
     pub(crate) fn entries(&self) -> &[u32] {
-        match self.course {
-            Course::Tables => &self.slots,
-            Course::Merged => &self.merged,
-            Course::Picked => &self.picks.entries,
+        match self.active {
+            EntryList::Tables => &self.table_entries,
+            EntryList::Merged => &self.merged,
+            EntryList::Picked => &self.picks.entries,
         }
     }
 
-    /// The same rows in the same order, in entries that each stay within one table.
+    /// The same rows as `entries`, in the same order, but with no entry that spans several tables.
     #[inline(always)]
     pub(super) fn unmerged_entries(&self) -> &[u32] {
-        if self.course == Course::Picked { &self.picks.entries } else { &self.slots }
+        if self.active == EntryList::Picked { &self.picks.entries } else { &self.table_entries }
     }
 
-    /// Joins the entries of packed tables whose columns follow each other in memory, for every leaf. A packed table's
-    /// length is fixed while it is packed, and packed columns of one component share an allocation.
+    /// Builds `merged`, in which packed tables share one entry if their columns are adjacent in memory for every leaf.
+    ///
+    /// This is sound because a table's length is fixed while it is packed, and the packed columns of a component are in
+    /// one allocation.
     fn merge(&mut self, store: &Store) {
-        (self.course, self.merged_at) = (Course::Tables, store.tables().packed);
+        (self.active, self.merged_at) = (EntryList::Tables, store.tables().packed);
         self.merged.clear();
         if !self.matcher.terms().iter().all(|term| term.parts == Parts::NONE) {
             return;
         }
         let stride = self.stride();
         let mut previous = None;
-        for slot in self.slots.chunks_exact(stride) {
-            if previous.is_some_and(|previous| self.continues(store, previous, slot)) {
+        for entry in self.table_entries.chunks_exact(stride) {
+            if previous.is_some_and(|previous| self.continues(store, previous, entry)) {
                 let excess = self.merged.len() - stride + EXCESS;
-                self.merged[excess] += store.tables().lens[slot[TABLE] as usize];
-                self.course = Course::Merged;
+                self.merged[excess] += store.tables().lens[entry[TABLE] as usize];
+                self.active = EntryList::Merged;
             } else {
-                self.merged.extend_from_slice(slot);
+                self.merged.extend_from_slice(entry);
             }
-            previous = Some(slot);
+            previous = Some(entry);
         }
     }
 
+    /// Whether both entries' tables are packed, and each column that the query reads in `second` directly follows that
+    /// in `first`.
     fn continues(&self, store: &Store, first: &[u32], second: &[u32]) -> bool {
-        let tables = [first, second].map(|slot| TableId::from_raw(slot[TABLE]));
+        let tables = [first, second].map(|entry| TableId::from_raw(entry[TABLE]));
         let adjacent = |heads: &[NonNull<u8>], size: usize, columns: [u32; 2]| {
             let [first, second] = columns.map(|column| heads[column as usize].addr().get());
             first + size * store.tables().len(tables[0]) == second
         };
-        let leaf = |(position, (term, record)): (usize, (&Term, &Record))| match [
-            first[HEADER + position],
-            second[HEADER + position],
-        ] {
-            [NO_ID, NO_ID] => true,
-            [NO_ID, _] | [_, NO_ID] => false,
-            _ if term.usage == Usage::Nothing => true,
-            columns => adjacent(record.values.heads(), record.descriptor.layout.size(), columns),
+        let is_continued = |(position, (term, record)): (usize, (&Term, &Record))| {
+            let columns = [first[HEADER + position], second[HEADER + position]];
+            match columns {
+                [NO_ID, NO_ID] => true,
+                [NO_ID, _] | [_, NO_ID] => false,
+                _ if term.usage == Usage::Nothing => true,
+                _ => adjacent(record.values.heads(), record.descriptor.layout.size(), columns),
+            }
         };
         let entities = (store.tables().entities.heads(), size_of::<crate::base::handle::Entity>());
         tables.iter().all(|&table| store.tables().flags(table).any(Flags::PACKED))
             && (!self.matcher.reads_entities() || adjacent(entities.0, entities.1, tables.map(TableId::raw)))
-            && self.matcher.leaves(store).enumerate().all(leaf)
+            && self.matcher.leaves(store).enumerate().all(is_continued)
     }
 }

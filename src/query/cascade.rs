@@ -1,10 +1,11 @@
-//! Visits a view's rows with ancestors first: all of them, or those below some roots.
+//! `View::cascade` and `cascade_from`, which visit matching entities in an order that puts every ancestor before its
+//! descendants.
 
 #![allow(unsafe_code)]
 
+use super::ancestors::AncestorCache;
 use super::data::QueryData;
 use super::filters::QueryFilter;
-use super::trail::Trail;
 use super::view::View;
 use crate::base::handle::Entity;
 use crate::base::word::{WORD, Word, bit};
@@ -15,15 +16,15 @@ use crate::store::record::Side;
 use crate::store::relations::find::SideOf;
 use alloc::vec::Vec;
 
-/// A set of living entities.
+/// A bit set of living entities.
 #[derive(Default)]
-struct Marks {
+struct EntitySet {
     words: Vec<Word>,
     /// The bit of the first entity that stands for a type. The ordinary ones come before it.
     types: usize,
 }
 
-impl Marks {
+impl EntitySet {
     fn clear(&mut self, entities: &Entities) {
         self.types = entities.slots.len();
         self.words.clear();
@@ -42,7 +43,7 @@ impl Marks {
         self.words[position / WORD] & bit(position) != 0
     }
 
-    /// Says whether it is new.
+    /// Adds an entity, and returns whether it was absent.
     #[inline(always)]
     fn insert(&mut self, entity: Entity) -> bool {
         let position = self.position(entity);
@@ -51,13 +52,15 @@ impl Marks {
     }
 }
 
-/// An entity of the subtrees that `cascade_from` goes through.
+/// One entity in the subtrees that `cascade_from` visits.
 #[derive(Clone, Copy)]
 struct Node {
     entity: Entity,
-    /// Where its parent is among the nodes, or `TOP` if that is none of them; or `DONE` once it has had its turn.
+    /// The position of its parent in `nodes`, or `TOP` if the parent is not there. It becomes `DONE` once the node is
+    /// visited.
     parent: u32,
-    /// The nearest ancestor that matches. After its turn, the one that its children are given.
+    /// Before the visit, the nearest matching ancestor of a `TOP` node. After it, the nearest matching ancestor of the
+    /// node's children.
     above: Option<Entity>,
 }
 
@@ -66,31 +69,31 @@ const DONE: u32 = u32::MAX - 1;
 
 /// Memory that a query keeps between cascades.
 #[derive(Default)]
-pub(super) struct Cascades {
-    marks: Marks,
-    /// Entities that wait for their ancestors, each with its parent.
+pub(super) struct CascadeBuffers {
+    seen: EntitySet,
+    /// A stack of entities whose ancestors must be visited first, each with its parent.
     path: Vec<(Entity, Option<Entity>)>,
     nodes: Vec<Node>,
-    /// The positions of nodes that wait for their ancestors.
+    /// A stack of the positions of nodes whose ancestors must be visited first.
     waiting: Vec<usize>,
-    trail: Trail,
+    ancestors: AncestorCache,
 }
 
-impl Cascades {
-    /// Lists the living roots and their descendants, each once. Only a root can come before its parent.
+impl CascadeBuffers {
+    /// Fills `nodes` with the living roots and their descendants, each once. Only a root can come before its parent.
     ///
-    /// It goes level by level, so that no step waits for the cache misses of the one before.
+    /// The search is breadth first, so that the cache misses of consecutive steps can overlap.
     fn list_subtrees(&mut self, entities: &Entities, children: SideOf<'_>, roots: impl Iterator<Item = Entity>) {
-        let Cascades { marks, nodes, .. } = self;
-        marks.clear(entities);
+        let CascadeBuffers { seen, nodes, .. } = self;
+        seen.clear(entities);
         nodes.clear();
         roots.for_each(|entity| nodes.push(Node { entity, parent: TOP, above: None }));
-        nodes.retain(|root| entities.locate(root.entity).is_some() && marks.insert(root.entity));
+        nodes.retain(|root| entities.locate(root.entity).is_some() && seen.insert(root.entity));
         nodes.sort_unstable_by_key(|root| root.entity.index());
         let (roots, mut next) = (nodes.len(), 0);
         while let Some(&Node { entity, .. }) = nodes.get(next) {
             for child in children.all(entity) {
-                if marks.contains(child) {
+                if seen.contains(child) {
                     let root = nodes[..roots].partition_point(|root| root.entity.index() < child.index());
                     nodes[root].parent = next as u32;
                 } else {
@@ -103,9 +106,10 @@ impl Cascades {
 }
 
 impl<D: QueryData, F: QueryFilter> View<'_, D, F> {
-    /// Calls `each` once for every matching row, ancestors first, with the parent's item if the parent matches too.
+    /// Calls `each` once for every matching entity, with ancestors before their descendants. Its arguments are the
+    /// parent's read-only item, if the parent matches too, and the entity's own item.
     ///
-    /// A row whose parent does not match gets `None`, as a root does, even if a further ancestor matches.
+    /// An entity whose parent does not match gets `None`, as a root does, even if a more distant ancestor matches.
     ///
     /// `R` must be exclusive and acyclic, like [`ChildOf`](crate::ChildOf).
     ///
@@ -127,18 +131,18 @@ impl<D: QueryData, F: QueryFilter> View<'_, D, F> {
     /// ```
     pub fn cascade<R: Relation>(&mut self, mut each: impl FnMut(Option<D::Read<'_>>, D::Item<'_>)) {
         expect_hierarchy::<R>();
-        let (parents, mut rooms) = (self.store.side_of::<R>(Side::Out), self.scratch.take());
-        let Cascades { marks, path, .. } = &mut rooms.cascades;
-        marks.clear(self.store.entities());
+        let (parents, mut buffers) = (self.store.side_of::<R>(Side::Out), self.scratch.take());
+        let CascadeBuffers { seen, path, .. } = &mut buffers.cascades;
+        seen.clear(self.store.entities());
 
-        // Rows are taken in table order. Before each, its ancestors that have not been visited are, from the top down.
-        // So a hierarchy that was spawned top down is walked in memory order.
+        // Rows are taken in table order. Before each row, its unvisited ancestors are visited from the top down. So a
+        // hierarchy that was spawned top down is walked in memory order.
         // SAFETY: no item outlives its call, so none is alive while ticks are read.
         let mut rows = unsafe { self.walk_with_entities() };
         while let Some(((entities, _), row)) = rows.next() {
             // SAFETY: the row exists.
             let mut next = Some(unsafe { entities.cell(row).read() });
-            while let Some(entity) = next.filter(|&entity| marks.insert(entity)) {
+            while let Some(entity) = next.filter(|&entity| seen.insert(entity)) {
                 next = parents.first(entity);
                 path.push((entity, next));
             }
@@ -146,14 +150,16 @@ impl<D: QueryData, F: QueryFilter> View<'_, D, F> {
                 self.visit(entity, parent, &mut each);
             }
         }
-        self.scratch.put_back(rooms);
+        self.scratch.put_back(buffers);
     }
 
-    /// Calls `each` once for every matching row among `roots` and their descendants, ancestors first. It is given the
-    /// item of the nearest ancestor that matches, whether or not that is visited.
+    /// Like [`cascade`](Self::cascade), but visits only the matching entities among `roots` and their descendants, each
+    /// once. The first argument of `each` is the item of the nearest ancestor that matches, even if that is above the
+    /// roots.
     ///
-    /// Roots may repeat, be dead, or lie below each other. It costs little more than the subtrees, so this is how to
-    /// update only what has changed. `R` must be exclusive and acyclic.
+    /// Roots may be repeated, dead, or descendants of each other. The cost is little more than that of visiting the
+    /// subtrees, so use this to update only the parts of a hierarchy that have changed. `R` must be exclusive and
+    /// acyclic.
     ///
     /// ```
     /// # use transecs::prelude::*;
@@ -178,18 +184,18 @@ impl<D: QueryData, F: QueryFilter> View<'_, D, F> {
     ) {
         expect_hierarchy::<R>();
         let [parents, children] = [Side::Out, Side::In].map(|side| self.store.side_of::<R>(side));
-        let (slots, mut rooms) = (self.entities, self.scratch.take());
-        rooms.cascades.list_subtrees(self.store.entities(), children, roots.into_iter());
-        let Cascades { nodes, waiting, trail, .. } = &mut rooms.cascades;
+        let (slots, mut buffers) = (self.entities, self.scratch.take());
+        buffers.cascades.list_subtrees(self.store.entities(), children, roots.into_iter());
+        let CascadeBuffers { nodes, waiting, ancestors, .. } = &mut buffers.cascades;
 
-        let mut renewed = false;
+        let mut is_reset = false;
         for top in nodes.iter_mut().filter(|node| node.parent == TOP) {
             top.above = parents.first(top.entity);
             if let Some(parent) = top.above.filter(|&parent| !self.contains(parent)) {
-                if !core::mem::replace(&mut renewed, true) {
-                    trail.renew(slots.len());
+                if !core::mem::replace(&mut is_reset, true) {
+                    ancestors.reset(slots.len());
                 }
-                let nearest = trail.nearest((top.entity, parent), |it| parents.first(it), |it| self.contains(it));
+                let nearest = ancestors.nearest((top.entity, parent), |it| parents.first(it), |it| self.contains(it));
                 top.above = nearest.map(|index| Entity::new(index, slots[index as usize].generation));
             }
         }
@@ -209,10 +215,11 @@ impl<D: QueryData, F: QueryFilter> View<'_, D, F> {
                 position = waiting.pop().unwrap_or(position);
             }
         }
-        self.scratch.put_back(rooms);
+        self.scratch.put_back(buffers);
     }
 
-    /// Calls `each` if the entity matches, with the item of `above` if that does. Says whether it has.
+    /// If the entity matches, calls `each` with its item, and with that of `above` if that matches too. Returns whether
+    /// the entity matched.
     #[inline(always)]
     fn visit(
         &mut self,

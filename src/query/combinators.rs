@@ -1,24 +1,28 @@
 //! Terms made of terms: all of (tuples), any of, not, and optional.
 //!
-//! Each method passes its caller's guarantees on to the parts, with the lookup advanced past the parts before.
+//! Each method passes its caller's guarantees on to the parts, which is what "passed on" means in the safety comments.
+//! Each part gets the lookup advanced past the leaves of the parts before it.
 
 #![allow(unsafe_code)]
 
+use super::ancestors::AncestorCache;
 use super::leaf::{Leaf, NamesRecord, how};
-use super::miss::Why;
+use super::miss::Miss;
 use super::term::{Need, Term};
 use super::terms::{ChunkFetch, Fetch, Lookup, ReadOnlyFetch, Terms};
-use super::trail::Trail;
 use crate::base::refusal::{Refusal, Wording};
 use crate::base::tick::{Run, Seen, Tick};
 use crate::base::word::Word;
 use crate::store::Store;
 use core::{marker::PhantomData, slice};
 
-/// Matches what one of a tuple's terms matches. The user calls it `Named`.
+/// Matches the rows that at least one term of the tuple `T` matches. `Named` is the user's `Or` type, for errors.
 pub struct AnyOf<T, Named>(PhantomData<(T, Named)>);
 
-/// Gives the lookup for a part, and advances past it.
+/// Returns the lookup for the part `Q`, and advances `at` past that part's leaves.
+///
+/// # Safety
+/// As for `Lookup::skip`.
 #[inline(always)]
 unsafe fn step<Q: Terms, L: Lookup>(at: &mut L) -> L {
     // SAFETY: the caller's lookup has ids for this part.
@@ -44,17 +48,17 @@ macro_rules! tuple_terms {
         const _: () = {
             // SAFETY: every method visits the parts in order, and each part keeps the contract.
             unsafe impl<$($T: Terms),*> Terms for ($($T,)*) {
-                const WIDTH: usize = 0 $(+ $T::WIDTH)*;
-                const WORDS: usize = 0 $(+ $T::WORDS)*;
-                const WIDEST: usize = {
-                    let widest = 0;
-                    $(let widest = if $T::WIDEST > widest { $T::WIDEST } else { widest };)*
-                    widest
+                const LEAVES: usize = 0 $(+ $T::LEAVES)*;
+                const ADDRESSES: usize = 0 $(+ $T::ADDRESSES)*;
+                const MAX_SIZE: usize = {
+                    let max = 0;
+                    $(let max = if $T::MAX_SIZE > max { $T::MAX_SIZE } else { max };)*
+                    max
                 };
                 const DENSE: bool = true $(&& $T::DENSE)*;
                 const TICKS: bool = false $(|| $T::TICKS)*;
                 const ENTITIES: bool = false $(|| $T::ENTITIES)*;
-                const CLIMBS: usize = 0 $(+ $T::CLIMBS)*;
+                const UP_TERMS: usize = 0 $(+ $T::UP_TERMS)*;
 
                 type Base = ($($T::Base,)*);
                 type Cursor = ($($T::Cursor,)*);
@@ -71,8 +75,8 @@ macro_rules! tuple_terms {
                 }
 
                 #[inline(always)]
-                fn attach(base: &mut Self::Base, trails: &mut slice::Iter<'_, Trail>) {
-                    $($T::attach(&mut base.$i, trails);)*
+                fn attach(base: &mut Self::Base, caches: &mut slice::Iter<'_, AncestorCache>) {
+                    $($T::attach(&mut base.$i, caches);)*
                 }
 
                 #[inline(always)]
@@ -97,43 +101,43 @@ macro_rules! tuple_terms {
                 }
 
                 #[inline(always)]
-                unsafe fn all_quiet(base: &Self::Base, seen: Seen) -> bool {
+                unsafe fn all_unchanged(base: &Self::Base, seen: Seen) -> bool {
                     // SAFETY: passed on.
-                    unsafe { false $(|| $T::all_quiet(&base.$i, seen))* }
+                    unsafe { false $(|| $T::all_unchanged(&base.$i, seen))* }
                 }
 
                 #[inline(always)]
-                unsafe fn table_quiet(cursor: &Self::Cursor, seen: Seen) -> bool {
+                unsafe fn table_unchanged(cursor: &Self::Cursor, seen: Seen) -> bool {
                     // SAFETY: passed on.
-                    unsafe { false $(|| $T::table_quiet(&cursor.$i, seen))* }
+                    unsafe { false $(|| $T::table_unchanged(&cursor.$i, seen))* }
                 }
 
                 #[inline(always)]
-                unsafe fn barrier(base: &Self::Base, mut at: impl Lookup, position: usize) -> Option<Why> {
+                unsafe fn explain_table(base: &Self::Base, mut at: impl Lookup, position: usize) -> Option<Miss> {
                     let why = None;
                     // SAFETY: passed on.
                     unsafe {
                         $(
-                            let why = why.or_else(|| $T::barrier(&base.$i, step::<$T, _>(&mut at), position));
-                            let position = position + $T::WIDTH;
+                            let why = why.or_else(|| $T::explain_table(&base.$i, step::<$T, _>(&mut at), position));
+                            let position = position + $T::LEAVES;
                         )*
                         why
                     }
                 }
 
                 #[inline(always)]
-                unsafe fn objector<const REFINED: bool>(
+                unsafe fn explain_row<const REFINED: bool>(
                     cursor: &Self::Cursor,
                     row: usize,
                     seen: Seen,
                     position: usize,
-                ) -> Option<Why> {
+                ) -> Option<Miss> {
                     let why = None;
                     // SAFETY: passed on.
                     unsafe {
                         $(
-                            let why = why.or_else(|| $T::objector::<REFINED>(&cursor.$i, row, seen, position));
-                            let position = position + $T::WIDTH;
+                            let why = why.or_else(|| $T::explain_row::<REFINED>(&cursor.$i, row, seen, position));
+                            let position = position + $T::LEAVES;
                         )*
                         why
                     }
@@ -142,8 +146,8 @@ macro_rules! tuple_terms {
 
             // SAFETY: as above. No arm is declared as required.
             unsafe impl<Named, $($T: Terms),*> Terms for AnyOf<($($T,)*), Named> {
-                const WIDTH: usize = <($($T,)*)>::WIDTH;
-                const WORDS: usize = <($($T,)*)>::WORDS;
+                const LEAVES: usize = <($($T,)*)>::LEAVES;
+                const ADDRESSES: usize = <($($T,)*)>::ADDRESSES;
                 const DENSE: bool = <($($T,)*)>::DENSE;
                 const TICKS: bool = <($($T,)*)>::TICKS;
 
@@ -165,7 +169,7 @@ macro_rules! tuple_terms {
                 #[inline(always)]
                 unsafe fn enter(base: &Self::Base, mut at: impl Lookup) -> Option<Self::Cursor> {
                     // SAFETY: passed on.
-                    let cursor = unsafe { ($($T::enter(&base.$i, step::<$T, _>(&mut at).unsure()),)*) };
+                    let cursor = unsafe { ($($T::enter(&base.$i, step::<$T, _>(&mut at).checked()),)*) };
                     (false $(|| cursor.$i.is_some())*).then_some(cursor)
                 }
 
@@ -182,30 +186,30 @@ macro_rules! tuple_terms {
                 }
 
                 #[inline(always)]
-                unsafe fn all_quiet(base: &Self::Base, seen: Seen) -> bool {
+                unsafe fn all_unchanged(base: &Self::Base, seen: Seen) -> bool {
                     // SAFETY: passed on.
-                    unsafe { true $(&& $T::all_quiet(&base.$i, seen))* }
+                    unsafe { true $(&& $T::all_unchanged(&base.$i, seen))* }
                 }
 
                 #[inline(always)]
-                unsafe fn table_quiet(cursor: &Self::Cursor, seen: Seen) -> bool {
+                unsafe fn table_unchanged(cursor: &Self::Cursor, seen: Seen) -> bool {
                     // SAFETY: passed on.
-                    unsafe { true $(&& cursor.$i.as_ref().is_none_or(|arm| $T::table_quiet(arm, seen)))* }
+                    unsafe { true $(&& cursor.$i.as_ref().is_none_or(|arm| $T::table_unchanged(arm, seen)))* }
                 }
             }
 
             // SAFETY: a row that matches the tuple matches each part, and each part keeps the contract.
             unsafe impl<$($T: Fetch),*> Fetch for ($($T,)*) {
-                const MARKS: bool = false $(|| $T::MARKS)*;
-                const UNTRACKED: bool = false $(|| $T::UNTRACKED)*;
+                const WRITES_TICKS: bool = false $(|| $T::WRITES_TICKS)*;
+                const WRITES_UNTRACKED: bool = false $(|| $T::WRITES_UNTRACKED)*;
 
                 type Item<'w> = ($($T::Item<'w>,)*);
                 type Read<'w> = ($($T::Read<'w>,)*);
 
                 #[inline(always)]
-                unsafe fn touch(cursor: &Self::Cursor, now: Tick) {
+                unsafe fn raise_summaries(cursor: &Self::Cursor, now: Tick) {
                     // SAFETY: passed on.
-                    unsafe { $($T::touch(&cursor.$i, now);)* }
+                    unsafe { $($T::raise_summaries(&cursor.$i, now);)* }
                 }
 
                 #[inline(always)]
@@ -221,14 +225,19 @@ macro_rules! tuple_terms {
                 }
 
                 #[inline(always)]
-                unsafe fn lend<R>(mut cursor: Self::Cursor, rows: (usize, usize), body: impl FnOnce(Self::Cursor) -> R) -> R {
+                unsafe fn lend<R>(
+                    mut cursor: Self::Cursor,
+                    rows: (usize, usize),
+                    body: impl FnOnce(Self::Cursor) -> R,
+                ) -> R {
                     // SAFETY: passed on.
                     unsafe { lend_each!(cursor, rows, body; $($T $i)*) }
                 }
 
                 #[inline(always)]
                 unsafe fn item<'w>(cursor: &Self::Cursor, row: usize, run: Run) -> Self::Item<'w> {
-                    // SAFETY: passed on. Who may write the whole has checked that the parts do not alias.
+                    // SAFETY: passed on. A query is checked with `assert_unaliased` before it writes, so the parts do
+                    // not alias.
                     unsafe { ($($T::item(&cursor.$i, row, run),)*) }
                 }
 
@@ -277,10 +286,10 @@ type Holds<K> = Leaf<K, { how::HOLDS }>;
 /// Matches the rows that do not hold `K`.
 pub struct Lacks<K>(PhantomData<K>);
 
-// SAFETY: one leaf, which reads only presence bits.
+// SAFETY: `describe` visits one leaf, which reads only presence bits.
 unsafe impl<K: NamesRecord> Terms for Lacks<K> {
-    const WIDTH: usize = 1;
-    const WORDS: usize = Holds::<K>::WORDS;
+    const LEAVES: usize = 1;
+    const ADDRESSES: usize = Holds::<K>::ADDRESSES;
     const DENSE: bool = !K::MAYBE;
 
     type Base = <Holds<K> as Terms>::Base;
@@ -302,7 +311,7 @@ unsafe impl<K: NamesRecord> Terms for Lacks<K> {
     #[inline(always)]
     unsafe fn enter(base: &Self::Base, at: impl Lookup) -> Option<Self::Cursor> {
         // SAFETY: passed on.
-        let column = unsafe { Holds::<K>::enter(base, at.unsure()) };
+        let column = unsafe { Holds::<K>::enter(base, at.checked()) };
         (K::MAYBE || column.is_none()).then_some(column)
     }
 
@@ -317,25 +326,28 @@ unsafe impl<K: NamesRecord> Terms for Lacks<K> {
     }
 }
 
-/// Matches every row, and gives `Q`'s item where `Q` matches; or with `FLAG`, only whether it does.
+/// Matches every row, and yields `Q`'s item where `Q` matches. With `FLAG`, it yields only whether `Q` matches.
 pub struct Optional<Q, const FLAG: bool = false>(PhantomData<Q>);
 
 impl<Q: Terms, const FLAG: bool> Optional<Q, FLAG> {
     /// The inner cursor, if `Q` matches the row.
+    ///
+    /// # Safety
+    /// As for `Terms::accepts`.
     #[inline(always)]
     unsafe fn at(cursor: &Option<Q::Cursor>, row: usize, seen: Seen) -> Option<&Q::Cursor> {
         // SAFETY: the caller names a row that exists, and may read what `Q` declares there.
         cursor.as_ref().filter(|inner| unsafe { Q::accepts(inner, row, seen) })
     }
 
-    /// `at`, for a `Q` that presence alone decides, as it does for all that can be given as slices.
+    /// `at`, for a `Q` that has no tick filter or join, which is true of every `ChunkFetch`.
     #[inline(always)]
     unsafe fn present_at(cursor: &Option<Q::Cursor>, row: usize) -> Option<&Q::Cursor> {
         // SAFETY: passed on from the caller.
         unsafe { Self::at(cursor, row, Seen::default()) }
     }
 
-    /// The rows of a word where `Q` matches if it matches `row`, and otherwise those where it does not.
+    /// The rows of a word that agree with `row` on whether `Q` matches them. The word and the row must exist.
     #[inline(always)]
     unsafe fn agreeing(cursor: &Option<Q::Cursor>, word: usize, row: usize) -> Word {
         // SAFETY: the caller names a word and a row that exist.
@@ -346,15 +358,15 @@ impl<Q: Terms, const FLAG: bool> Optional<Q, FLAG> {
     }
 }
 
-// SAFETY: it declares what `Q` does, with nothing required.
+// SAFETY: `describe` declares everything that `Q` does, but as not required.
 unsafe impl<Q: Terms, const FLAG: bool> Terms for Optional<Q, FLAG> {
-    const WIDTH: usize = Q::WIDTH;
-    const WORDS: usize = Q::WORDS;
-    const WIDEST: usize = Q::WIDEST;
+    const LEAVES: usize = Q::LEAVES;
+    const ADDRESSES: usize = Q::ADDRESSES;
+    const MAX_SIZE: usize = Q::MAX_SIZE;
     const DENSE: bool = true;
     const TICKS: bool = Q::TICKS;
     const ENTITIES: bool = Q::ENTITIES;
-    const CLIMBS: usize = Q::CLIMBS;
+    const UP_TERMS: usize = Q::UP_TERMS;
 
     type Base = Q::Base;
     type Cursor = Option<Q::Cursor>;
@@ -371,20 +383,20 @@ unsafe impl<Q: Terms, const FLAG: bool> Terms for Optional<Q, FLAG> {
     }
 
     #[inline(always)]
-    fn attach(base: &mut Self::Base, trails: &mut slice::Iter<'_, Trail>) {
-        Q::attach(base, trails);
+    fn attach(base: &mut Self::Base, caches: &mut slice::Iter<'_, AncestorCache>) {
+        Q::attach(base, caches);
     }
 
     #[inline(always)]
     unsafe fn enter(base: &Self::Base, at: impl Lookup) -> Option<Self::Cursor> {
         // SAFETY: passed on.
-        Some(unsafe { Q::enter(base, at.unsure()) })
+        Some(unsafe { Q::enter(base, at.checked()) })
     }
 }
 
-// SAFETY: `Q` is asked only for rows that it matches.
+// SAFETY: `Q`'s items are made only for rows that `Q` matches.
 unsafe impl<Q: Fetch> Fetch for Optional<Q> {
-    const UNTRACKED: bool = Q::UNTRACKED;
+    const WRITES_UNTRACKED: bool = Q::WRITES_UNTRACKED;
 
     type Item<'w> = Option<Q::Item<'w>>;
     type Read<'w> = Option<Q::Read<'w>>;
@@ -396,10 +408,10 @@ unsafe impl<Q: Fetch> Fetch for Optional<Q> {
     }
 
     #[inline(always)]
-    unsafe fn touch(cursor: &Self::Cursor, now: Tick) {
+    unsafe fn raise_summaries(cursor: &Self::Cursor, now: Tick) {
         if let Some(inner) = cursor {
             // SAFETY: passed on.
-            unsafe { Q::touch(inner, now) };
+            unsafe { Q::raise_summaries(inner, now) };
         }
     }
 
@@ -448,7 +460,7 @@ unsafe impl<Q: ChunkFetch> ChunkFetch for Optional<Q> {
     }
 }
 
-/// Whether a row holds `K`.
+/// Yields whether a row holds `K`: the `Fetch` of `Has`.
 pub type Flag<K> = Optional<Holds<K>, true>;
 
 super::leaf::read_only!([K: NamesRecord] Flag<K>: bool, |cursor, row, _| Self::present_at(cursor, row).is_some());

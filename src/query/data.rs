@@ -1,15 +1,17 @@
-//! What a query yields. Each public term names the `Fetch` that does its work.
+//! The `QueryData` trait: what a query yields. Each public term names the private `Fetch` type that does its work.
+//!
+//! All unsafe code is in the `Fetch`. `QueryData` only converts its items, so an impl cannot hide what it accesses.
 
 use super::combinators::{Flag, Optional};
 use super::entities::EntityList;
-use super::leaf::{Leaf, NamesRecord, how};
+use super::leaf::{Leaf, how};
 use super::terms::{Fetch, ReadOnlyFetch};
 use crate::base::handle::Entity;
 use crate::component::mode::{Mutable, Tracked, Write};
 use crate::component::{tracked::Ref, traits::Component};
 use core::marker::PhantomData;
 
-/// What a query asks of each entity, and gives for it.
+/// What a query yields for each entity: the `D` of [`Query<D, F>`](crate::Query). It also decides which entities match.
 ///
 /// | Term | Matches | Yields |
 /// |---|---|---|
@@ -23,7 +25,8 @@ use core::marker::PhantomData;
 /// | [`Via<R, D, F>`](crate::Via), [`Up<R, D, F>`](crate::Up) | those whose target, or an ancestor, matches `D` and `F` | `D`'s item there |
 /// | a tuple of up to 16 | what every part matches | a tuple |
 ///
-/// A derived struct is a tuple with names. `Drawn` below yields `DrawnItem`, or `DrawnRead` where it is only read.
+/// A struct that derives `QueryData` works like a tuple with named fields. `Drawn` below yields a `DrawnItem`, or a
+/// `DrawnRead` from the methods that only read.
 ///
 /// ```
 /// # use transecs::prelude::*;
@@ -42,7 +45,7 @@ use core::marker::PhantomData;
 /// }
 /// ```
 ///
-/// Only the derive may implement this: its hidden items are not part of the API.
+/// Implement this trait only with the derive: its hidden items are not part of the API.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not something that a query can yield",
     label = "not query data",
@@ -52,9 +55,9 @@ use core::marker::PhantomData;
     note = "a tuple has at most 16 elements, and may nest"
 )]
 pub trait QueryData {
-    /// What a row yields where it may be written.
+    /// What `iter_mut`, `get_mut` and the other methods that can write yield for an entity.
     type Item<'w>;
-    /// What it yields where it may only be read.
+    /// What `iter`, `get` and the other methods that only read yield for an entity. Here a `&mut T` term gives `&T`.
     type Read<'w>;
 
     #[doc(hidden)]
@@ -71,6 +74,10 @@ pub type RawItem<'w, D> = <<D as QueryData>::Fetch as Fetch>::Item<'w>;
 pub type RawRead<'w, D> = <<D as QueryData>::Fetch as Fetch>::Read<'w>;
 
 /// Query data that writes nothing, so that its `Item` and its `Read` are the same type.
+///
+/// It is implemented automatically for all [`QueryData`] that contains no `&mut T` and no
+/// [`TargetsMut`](crate::TargetsMut), which is what the private bound `ReadOnlyFetch` checks. In generic code, write
+/// only `D: ReadOnlyQueryData`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not read-only query data",
     label = "writes, or is not query data",
@@ -82,12 +89,29 @@ pub type RawRead<'w, D> = <<D as QueryData>::Fetch as Fetch>::Read<'w>;
 pub trait ReadOnlyQueryData: for<'w> QueryData<Read<'w> = <Self as QueryData>::Item<'w>, Fetch: ReadOnlyFetch> {}
 
 #[diagnostic::do_not_recommend]
-impl<D> ReadOnlyQueryData for D where D: for<'w> QueryData<Read<'w> = <D as QueryData>::Item<'w>, Fetch: ReadOnlyFetch> {}
+impl<D: for<'w> QueryData<Read<'w> = <D as QueryData>::Item<'w>, Fetch: ReadOnlyFetch>> ReadOnlyQueryData for D {}
 
 /// A query term that matches every entity, and yields whether it has `T`.
+///
+/// `T` is a component, or [`Targets<R>`](crate::Targets) or [`Sources<R>`](crate::Sources) to test for links of the
+/// relation `R`. No value is read, so the term conflicts with no writer.
+///
+/// ```
+/// # use transecs::prelude::*;
+/// # #[derive(Component)] struct Health(u32);
+/// # #[derive(Component)] struct Shield;
+/// let mut world = World::new();
+/// let knight = world.spawn((Health(10), Shield));
+///
+/// for (health, shielded) in world.iter_mut::<(&mut Health, Has<Shield>)>() {
+///     health.0 -= if shielded { 1 } else { 5 };
+/// }
+/// assert_eq!(world.get::<Health>(knight)?.0, 9);
+/// # Ok::<(), transecs::Error>(())
+/// ```
 pub struct Has<T>(PhantomData<fn() -> T>);
 
-/// Implements `QueryData` for terms that yield just what their `Fetch` does.
+/// Implements `QueryData` for terms that yield the items of their `Fetch` unchanged.
 macro_rules! leaf_data {
     ($([$($generics:tt)*] $term:ty = $fetch:ty: $item:ty, $read:ty;)*) => {$(
         impl<$($generics)*> QueryData for $term {
@@ -113,8 +137,8 @@ leaf_data! {
     [] Entity = EntityList: Entity, Entity;
     [T: Component] &T = Leaf<T, { how::READS }>: &'w T, &'w T;
     [T: Mutable] &mut T = Leaf<T, { how::WRITES }>: Write<'w, T>, &'w T;
-    [T: Tracked] Ref<'_, T> = Leaf<T, { how::WATCHES }>: Ref<'w, T>, Ref<'w, T>;
-    [T: NamesRecord] Has<T> = Flag<T>: bool, bool;
+    [T: Tracked] Ref<'_, T> = Leaf<T, { how::READS_TICKS }>: Ref<'w, T>, Ref<'w, T>;
+    [T: Component] Has<T> = Flag<T>: bool, bool;
 }
 
 impl<D: QueryData> QueryData for Option<D> {

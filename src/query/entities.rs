@@ -1,4 +1,4 @@
-//! The query term that reads a table's list of entities.
+//! The query term `Entity`, which reads a table's list of entities. It is not a leaf, so it has no id in a cache.
 
 #![allow(unsafe_code)]
 
@@ -16,6 +16,8 @@ pub struct EntityList;
 pub struct EntityCursor(NonNull<Entity>);
 
 impl EntityCursor {
+    /// # Safety
+    /// The row must exist.
     #[inline(always)]
     pub(super) unsafe fn cell(&self, row: usize) -> NonNull<Entity> {
         // SAFETY: the caller names a row that exists.
@@ -23,10 +25,10 @@ impl EntityCursor {
     }
 }
 
-// SAFETY: it uses no id, and no view can change the lists that it reads.
+// SAFETY: it has no leaf and consumes no id, and no view can change the entity lists that it reads.
 unsafe impl Terms for EntityList {
-    const WIDTH: usize = 0;
-    const WORDS: usize = 0;
+    const LEAVES: usize = 0;
+    const ADDRESSES: usize = 0;
     const DENSE: bool = true;
     const ENTITIES: bool = true;
 
@@ -50,14 +52,14 @@ unsafe impl Terms for EntityList {
 
 read_only!([] EntityList: Entity, |cursor, row, _| cursor.cell(row).read());
 
-// SAFETY: the slice is made of the rows' items.
+// SAFETY: a chunk reaches only what its rows' items would.
 unsafe impl ChunkFetch for EntityList {
     type Chunk<'w> = &'w [Entity];
     type ReadChunk<'w> = &'w [Entity];
 
     #[inline(always)]
     unsafe fn chunk<'w>(cursor: &Self::Cursor, start: usize, len: usize, _: Run) -> Self::Chunk<'w> {
-        // SAFETY: who may write may read.
+        // SAFETY: the caller's right to write includes the right to read.
         unsafe { Self::read_chunk(cursor, start, len) }
     }
 

@@ -1,19 +1,20 @@
-//! The `Query` handle, and the ways in which a borrow of a world's store turns it into a view.
+//! `Query`, and the crate's ways of turning it and a borrowed store into a `View`.
 //!
-//! The methods that take a `World` are in `world/query.rs`.
+//! Each of them first *binds* the query: it checks that the query does not alias itself, and brings the cache up to
+//! date with the store. The public methods, which take a `World`, are in `world/query.rs`.
 
 #![allow(unsafe_code)]
 
 use super::access::{Access, assert_unaliased};
-use super::addresses::Form;
+use super::addresses::MemoLayout;
 use super::cache::Cache;
 use super::data::{QueryData, ReadOnlyQueryData};
 use super::filters::QueryFilter;
 use super::iter::{Invariant, Iter, IterMut};
-use super::matcher::{Outline, Route};
+use super::matcher::{QueryVtable, Strategy};
 use super::scratch::Scratch;
 use super::terms::Terms;
-use super::view::{View, Whole};
+use super::view::{AllTerms, View};
 use crate::base::error::Result;
 use crate::base::tick::{Run, Runs, Seen, Tick};
 use crate::base::{handle::Entity, reader::Readers};
@@ -21,11 +22,11 @@ use crate::links::id::Id;
 use crate::store::Store;
 use core::{any::type_name, fmt, marker::PhantomData};
 
-/// A cached query: keep one for as long as the loop that uses it.
+/// Finds the entities that have certain components, and caches the tables that they are in. Make it once, and keep it.
 ///
-/// `D` is [what it yields](QueryData), and `F` [what else it asks](QueryFilter). It borrows nothing, so it can be a
-/// field of a struct, written with `'static` references. It binds to the world that it is used on, and starts afresh on
-/// another. Each use looks only at the tables made since the last.
+/// `D` is [what the query yields](QueryData) for each entity, and `F` is an optional [filter](QueryFilter). Use
+/// [`iter`](Self::iter) and [`iter_mut`](Self::iter_mut) to loop over the matches. For lookups, chunks, sorting and
+/// parallel iteration, make a [`View`] with [`view`](Self::view) or [`view_mut`](Self::view_mut).
 ///
 /// ```
 /// # use transecs::prelude::*;
@@ -44,8 +45,15 @@ use core::{any::type_name, fmt, marker::PhantomData};
 /// # Ok::<(), transecs::Error>(())
 /// ```
 ///
-/// It skips entities that have [`Disabled`](crate::Disabled), unless it names it. A query that writes a component and
-/// also reads or writes it in another term panics when it is first used.
+/// A query borrows nothing, so it can be a field of a struct. Write its references there as `&'static T` and `&'static
+/// mut T`; the items still borrow the world. It skips entities that have [`Disabled`](crate::Disabled), unless one of
+/// its terms names `Disabled`.
+///
+/// The first use examines the world's tables, and later uses only those that are new. If the query is used on another
+/// world, it rebuilds its cache and forgets which changes it has seen.
+///
+/// # Panics
+/// A query that writes a component, and also reads or writes it in another term, panics when it is first used.
 pub struct Query<D: QueryData, F: QueryFilter = ()> {
     cache: Cache,
     scratch: Scratch,
@@ -54,24 +62,63 @@ pub struct Query<D: QueryData, F: QueryFilter = ()> {
 }
 
 impl<D: QueryData, F: QueryFilter> Query<D, F> {
-    /// A query that is not yet bound to a world.
+    /// Makes a query. It needs no world, and allocates nothing, until its first use.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Component)] struct Health(u32);
+    /// let mut living = Query::<&Health>::new();
+    ///
+    /// let mut world = World::new();
+    /// world.spawn(Health(10));
+    /// assert_eq!(living.iter(&world).count(), 1);
+    /// ```
     pub fn new() -> Self {
         Query { cache: Cache::default(), scratch: Scratch::default(), access: None, marker: PhantomData }
     }
 
-    /// Narrows the query to entities that have an id. A pair costs only what links to its target.
+    /// Narrows the query to entities that have an [`Id`] that is known only at run time, such as a tag, a key or a
+    /// pair.
+    ///
+    /// With a pair, a run visits only the entities that link to the pair's target, however many others match.
+    ///
+    /// ```
+    /// # use transecs::{Id, prelude::*};
+    /// # #[derive(Component)] struct Weight(u32);
+    /// let mut world = World::new();
+    /// let bag = world.spawn(());
+    /// world.spawn_child(bag, Weight(3))?;
+    /// world.spawn(Weight(50));
+    ///
+    /// let mut in_bag = Query::<&Weight>::new().with_id(Id::pair(world.relation::<ChildOf>(), bag));
+    /// assert_eq!(in_bag.single(&world)?.0, 3);
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
     #[must_use]
     pub fn with_id(self, id: impl Into<Id>) -> Self {
-        self.narrowed(id.into(), true)
+        self.with_id_filter(id.into(), true)
     }
 
-    /// Narrows the query to entities that lack an id.
+    /// Narrows the query to entities that lack an [`Id`] that is known only at run time.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Component)] struct Unit;
+    /// let mut world = World::new();
+    /// let selected = world.spawn(()); // Any entity can serve as a tag.
+    /// let [archer, knight] = [Unit, Unit].map(|unit| world.spawn(unit));
+    /// world.add_id(archer, selected)?;
+    ///
+    /// let mut unselected = Query::<Entity, With<Unit>>::new().without_id(selected);
+    /// assert!(unselected.iter(&world).eq([knight]));
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
     #[must_use]
     pub fn without_id(self, id: impl Into<Id>) -> Self {
-        self.narrowed(id.into(), false)
+        self.with_id_filter(id.into(), false)
     }
 
-    fn narrowed(mut self, id: Id, with: bool) -> Self {
+    fn with_id_filter(mut self, id: Id, with: bool) -> Self {
         self.cache.matcher.push_id(id, with);
         self.cache.invalidate();
         self.access = None;
@@ -87,14 +134,15 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
         })
     }
 
-    /// Tells the cache what the query's type asks for. Panics if that aliases itself.
+    /// Gives the matcher the terms of the query's type. Panics if the query aliases itself.
     #[inline(always)]
     #[track_caller]
     fn describe(cache: &mut Cache) {
         assert_unaliased::<D::Fetch, F::Terms, D>();
-        cache.matcher.outline(&const { Outline::of::<Whole<D, F>>() });
+        cache.matcher.set_vtable(&const { QueryVtable::of::<AllTerms<D, F>>() });
     }
 
+    /// Makes the cache current for this store.
     #[inline(always)]
     #[track_caller]
     fn bind(&mut self, store: &Store) {
@@ -108,7 +156,7 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
         }
     }
 
-    /// `bind`, for a view that may look entities up.
+    /// `bind`, and also brings the memo up to date, for a view that may look entities up.
     #[inline(always)]
     #[track_caller]
     fn bind_for_lookups(&mut self, store: &Store) {
@@ -123,23 +171,24 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
     fn resolve(&mut self, store: &Store) {
         self.bind(store);
         // SAFETY: the cache is this query's, and `bind` has made it current.
-        unsafe { self.cache.resolve(store, Form::of::<Whole<D, F>>()) };
+        unsafe { self.cache.resolve(store, MemoLayout::of::<AllTerms<D, F>>()) };
     }
 
-    /// Starts a run, with a tick that was leased from this store.
+    /// Starts a run, and returns its view. `runs` must have been leased from this store.
     ///
     /// # Safety
-    /// For `'a`, nothing whose access conflicts with this query's is at work on the store.
+    /// For `'a`, no borrower whose access conflicts with this query's may use the store.
     #[inline(always)]
     #[track_caller]
     pub(crate) unsafe fn view_leased<'a>(&'a mut self, store: &'a Store, runs: &mut impl Runs) -> View<'a, D, F> {
         self.bind_for_lookups(store);
-        // SAFETY: it has just been bound, and the caller rules out the others.
+        // SAFETY: the query has just been bound, and the caller rules out conflicting borrowers.
         unsafe { self.start(store, runs) }
     }
 
     /// # Safety
-    /// As for `view_leased`. The query must be bound to the store, and for lookups if the view makes any.
+    /// As for `view_leased`. The query must be bound to the store, with `bind_for_lookups` if the view looks entities
+    /// up.
     #[inline(always)]
     unsafe fn start<'a>(&'a mut self, store: &'a Store, runs: &mut impl Runs) -> View<'a, D, F> {
         let run = self.begin_run(|seen| runs.start(seen));
@@ -147,10 +196,10 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
         unsafe { self.view_of(store, run) }
     }
 
-    /// `start` is given what the query has seen, and brings it up to date.
+    /// Starts a run by calling `start`, which is given the query's `Seen` to update. A query without ticks keeps none.
     #[inline(always)]
     fn begin_run(&mut self, start: impl FnOnce(&mut Seen) -> Run) -> Run {
-        if Whole::<D, F>::TICKS { self.cache.reader.run(start) } else { start(&mut Seen::default()) }
+        if AllTerms::<D, F>::TICKS { self.cache.reader.run(start) } else { start(&mut Seen::default()) }
     }
 
     /// # Safety
@@ -159,8 +208,8 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
     unsafe fn view_of<'a>(&'a mut self, store: &'a Store, run: Run) -> View<'a, D, F> {
         // SAFETY: a bound query's cache is current.
         unsafe { self.cache.prepare(store) };
-        self.cache.renew_trails::<D::Fetch>(store.entities().slots.len());
-        // SAFETY: the cache is current and prepared, and the caller rules out the others.
+        self.cache.reset_ancestor_caches::<D::Fetch>(store.entities().slots.len());
+        // SAFETY: the cache is current and prepared, and the caller rules out conflicting borrowers.
         unsafe { View::new(store, &self.cache, &mut self.scratch, run) }
     }
 
@@ -175,30 +224,32 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
     /// Starts a run that only reads. It needs no tick of its own, since every later write will take a new one.
     ///
     /// # Safety
-    /// The query must be bound as for `start`, and the view is not used to write.
+    /// The query must be bound as for `start`, and the view must not be used to write.
     #[inline(always)]
     unsafe fn view_reading<'a>(&'a mut self, store: &'a Store) -> View<'a, D, F> {
-        let now = if Whole::<D, F>::TICKS { store.clock().now() } else { Tick::default() };
+        let now = if AllTerms::<D, F>::TICKS { store.clock().now() } else { Tick::default() };
         let run = self.begin_run(|seen| Run { seen: core::mem::replace(seen, Seen::until(now)), now });
-        // SAFETY: it is bound, and nobody writes while the store is borrowed like this.
+        // SAFETY: the caller has bound the query, and nothing writes while the store is shared.
         unsafe { self.view_of(store, run) }
     }
 
-    /// A view for one entity, which is not a run: it leaves what has been seen alone, and writes with `now`.
+    /// Makes a view for looking up `entity`. It is not a run, so the query's `Seen` is unchanged. Writes get the tick
+    /// `now`.
     ///
     /// # Safety
-    /// The view is not walked. It writes only if the caller has the store to itself, and has leased `now`.
+    /// The view must not be iterated. It may write only if the caller has exclusive access to the store, and has leased
+    /// `now`.
     #[inline(always)]
     #[track_caller]
     unsafe fn peek<'a>(&'a mut self, store: &'a Store, entity: Entity, now: Tick) -> View<'a, D, F> {
         self.bind_for_lookups(store);
-        if self.cache.matcher.route == Route::Sources {
-            // SAFETY: it has just been bound.
-            unsafe { self.cache.meet(store, entity) };
+        if self.cache.matcher.strategy == Strategy::Sources {
+            // SAFETY: the query has just been bound, so its cache is current.
+            unsafe { self.cache.ensure_entry(store, entity) };
         }
-        self.cache.renew_trails::<D::Fetch>(0);
-        let run = Run { seen: if Whole::<D, F>::TICKS { self.cache.reader.seen() } else { Seen::default() }, now };
-        // SAFETY: the cache is current, and the caller vouches for the rest.
+        self.cache.reset_ancestor_caches::<D::Fetch>(0);
+        let run = Run { seen: if AllTerms::<D, F>::TICKS { self.cache.reader.seen() } else { Seen::default() }, now };
+        // SAFETY: the cache is current and resolved, and the caller guarantees the rest.
         unsafe { View::new(store, &self.cache, &mut self.scratch, run) }
     }
 
@@ -209,7 +260,7 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
         D: ReadOnlyQueryData,
     {
         self.bind_for_lookups(store);
-        // SAFETY: it is bound, and this query cannot write.
+        // SAFETY: the query has just been bound, and `D` is read-only.
         unsafe { self.view_reading(store) }
     }
 
@@ -220,13 +271,13 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
         D: ReadOnlyQueryData,
     {
         self.bind_for_lookups(store);
-        // SAFETY: it is bound, this query cannot write, and nobody does while the store is borrowed like this.
+        // SAFETY: the query has just been bound, `D` is read-only, and nothing writes while the store is shared.
         unsafe { self.view_of(store, Run { seen: Seen::until(tick), now: store.clock().now() }) }
     }
 
-    /// Makes the query one of a world's rewinding readers, if it has anything to rewind.
+    /// Registers the query as a reader that rewinds with the world, if it uses ticks.
     pub(crate) fn register_reader(&mut self, store: &Store, readers: &mut Readers) {
-        if Whole::<D, F>::TICKS {
+        if AllTerms::<D, F>::TICKS {
             self.cache.register_reader(store, readers);
         }
     }

@@ -1,7 +1,7 @@
-//! Runs an inner loop with the widest instructions that the processor has.
+//! Runs an inner loop with AVX2 if the processor has it.
 //!
-//! Games ship for baseline x86-64, so the loop is compiled twice and chosen at run time. No result changes: Rust neither
-//! fuses nor reorders floating-point operations.
+//! Games ship for baseline x86-64, so the loop is compiled twice, and one copy is chosen at run time. Both give the
+//! same results, because Rust neither fuses nor reorders floating-point operations.
 
 #![allow(unsafe_code)]
 

@@ -1,52 +1,36 @@
-//! The iterators over a query's rows: a `Walk`, with the lifetimes that make it safe.
+//! The public iterators over a query's rows. Each wraps a `Walk`, and adds the lifetimes that make it safe.
 
 #![allow(unsafe_code)]
 
+use super::ancestors::AncestorCache;
 use super::data::QueryData;
 use super::filters::QueryFilter;
 use super::late::call_inlined;
-use super::pieces::Listed;
+use super::pieces::CachedPieces;
 use super::terms::Fetch;
-use super::trail::Trail;
 use super::walk::Walk;
 use crate::store::candidates::Candidates;
 use alloc::sync::Arc;
 use core::{iter::FusedIterator, marker::PhantomData};
 
-/// Invariant in a query's types, without holding a value of either.
+/// A marker that makes a type invariant in `D` and `F`, without owning a value of either.
 pub(crate) type Invariant<D, F> = PhantomData<fn(D, F) -> (D, F)>;
 
-/// The trails of an uncached query, if it has an `Up`.
-pub(super) type Trails = Option<Arc<[Trail]>>;
+/// The ancestor caches of an uncached query, if it has an `Up`.
+pub(super) type AncestorCaches = Option<Arc<[AncestorCache]>>;
 
-macro_rules! iterators {
-    ($($(#[$doc:meta])* $name:ident<$($life:lifetime),*>, $pieces:ty, $kept:ty, $write:literal, $make:ident -> $item:ident;)*) => {$(
-        $(#[$doc])*
-        #[must_use = "iterators do nothing unless they are consumed"]
-        pub struct $name<$($life,)* D: QueryData, F: QueryFilter = ()> {
-            walk: Walk<D::Fetch, F::Terms, $pieces, $write>,
-            /// What the walk points into, if no query has it.
-            _kept: $kept,
-            _marker: (Invariant<D, F>, PhantomData<($(&$life (),)*)>),
-        }
-
-        impl<$($life,)* D: QueryData, F: QueryFilter> $name<$($life,)* D, F> {
-            /// # Safety
-            /// For `'w`, the caller hands over the access to the walk's rows that the items need, and `D` does not alias
-            /// itself if they write. The walk's pieces and trails last as long as this does.
-            #[inline(always)]
-            pub(crate) unsafe fn new(walk: Walk<D::Fetch, F::Terms, $pieces, $write>, kept: $kept) -> Self {
-                $name { walk, _kept: kept, _marker: Default::default() }
-            }
-        }
-
-        impl<$($life,)* D: QueryData, F: QueryFilter> Iterator for $name<$($life,)* D, F> {
-            type Item = D::$item<'w>;
+/// Implements `Iterator` for a struct with a field `walk`. Whoever makes the struct must give it access to the walk's
+/// rows. `$next` is the method of `Walk` that finds the next row, and `$call` the function that calls a fold's closure.
+macro_rules! impl_iterator {
+    ([$($generics:tt)*] $iterator:ty, $make:ident -> $item:ty, $next:ident, $call:ident) => {
+        impl<$($generics)* D: QueryData, F: QueryFilter> Iterator for $iterator {
+            type Item = $item;
 
             #[inline(always)]
             fn next(&mut self) -> Option<Self::Item> {
-                let (cursor, row) = self.walk.next_nested()?;
-                // SAFETY: the row matches and comes once, and `new` was given the access.
+                let (cursor, row) = self.walk.$next()?;
+                // SAFETY: the walk yields each matching row once, and whoever made the iterator gave it access to those
+                // rows.
                 Some(D::$make(unsafe { D::Fetch::$make(&cursor, row, self.walk.run) }))
             }
 
@@ -67,25 +51,59 @@ macro_rules! iterators {
                     #[inline(always)]
                     move |value, cursor, row, run| {
                         // SAFETY: as in `next`.
-                        call_inlined(&mut each, value, D::$make(unsafe { D::Fetch::$make(cursor, row, run) }))
+                        $call(&mut each, value, D::$make(unsafe { D::Fetch::$make(cursor, row, run) }))
                     },
                 )
             }
         }
+    };
+}
+#[cfg(feature = "parallel")]
+pub(super) use impl_iterator;
+
+macro_rules! iterators {
+    ($(
+        $(#[$doc:meta])*
+        $name:ident<$($life:lifetime),*>, $pieces:ty, $kept:ty, $write:literal, $make:ident -> $item:ident;
+    )*) => {$(
+        $(#[$doc])*
+        #[must_use = "iterators do nothing unless they are consumed"]
+        pub struct $name<$($life,)* D: QueryData, F: QueryFilter = ()> {
+            walk: Walk<D::Fetch, F::Terms, $pieces, $write>,
+            /// The ancestor caches that the walk points to, if there is no `Query` to own them.
+            _kept: $kept,
+            _marker: (Invariant<D, F>, PhantomData<($(&$life (),)*)>),
+        }
+
+        impl<$($life,)* D: QueryData, F: QueryFilter> $name<$($life,)* D, F> {
+            /// # Safety
+            /// For `'w`, the caller must hand over the access to the walk's rows that the items need. If the items
+            /// write, `D` must not alias itself. The walk's pieces and ancestor caches must outlive the iterator.
+            #[inline(always)]
+            pub(crate) unsafe fn new(walk: Walk<D::Fetch, F::Terms, $pieces, $write>, kept: $kept) -> Self {
+                $name { walk, _kept: kept, _marker: Default::default() }
+            }
+        }
+
+        impl_iterator!([$($life,)*] $name<$($life,)* D, F>, $make -> D::$item<'w>, next_nested, call_inlined);
 
         impl<$($life,)* D: QueryData, F: QueryFilter> FusedIterator for $name<$($life,)* D, F> {}
     )*};
 }
 
 iterators! {
-    /// Reads the rows of a cached query. Items borrow the world for `'w`; the iterator borrows the query for `'q`.
-    Iter<'w, 'q>, Listed, (), false, read -> Read;
-    /// [`Iter`], with items that can write.
-    IterMut<'w, 'q>, Listed, (), true, item -> Item;
-    /// Reads the rows of an uncached query. See [`World::iter`](crate::World::iter).
-    WorldIter<'w>, Candidates<'w>, Trails, false, read -> Read;
-    /// [`WorldIter`], with items that can write.
-    WorldIterMut<'w>, Candidates<'w>, Trails, true, item -> Item;
+    /// The iterator of [`Query::iter`](crate::Query::iter) and [`View::iter`](crate::View::iter), which yields
+    /// read-only items.
+    ///
+    /// The items borrow the world for `'w`, and the iterator borrows the query for `'q`.
+    Iter<'w, 'q>, CachedPieces, (), false, read -> Read;
+    /// The iterator of [`Query::iter_mut`](crate::Query::iter_mut) and [`View::iter_mut`](crate::View::iter_mut), which
+    /// yields items that can write. Its lifetimes are those of [`Iter`].
+    IterMut<'w, 'q>, CachedPieces, (), true, item -> Item;
+    /// The iterator of [`World::iter`](crate::World::iter), which yields read-only items.
+    WorldIter<'w>, Candidates<'w>, AncestorCaches, false, read -> Read;
+    /// The iterator of [`World::iter_mut`](crate::World::iter_mut), which yields items that can write.
+    WorldIterMut<'w>, Candidates<'w>, AncestorCaches, true, item -> Item;
 }
 
 impl<D: QueryData, F: QueryFilter> Clone for Iter<'_, '_, D, F> {

@@ -1,10 +1,12 @@
 //! `Via` and `Up`: terms that read the row at the other end of a link. See `design/joins.md`.
 //!
-//! A join is a leaf on the relation's source side, and a second tree of terms that it enters table by table, as a
-//! one-off get does. What it reads there cannot change under a view, so it finds the same row each time that it looks.
+//! A join consists of a leaf on the relation's source side, and a second tree of terms for the *far end* of the link.
+//! For each row, it enters the target's table as `World::fetch` would. Nothing that it reads there can change while the
+//! view exists, so following a link again always finds the same row.
 
 #![allow(unsafe_code)]
 
+use super::ancestors::AncestorCache;
 use super::data::{QueryData, RawItem, RawRead, ReadOnlyQueryData};
 use super::entities::{EntityCursor, EntityList};
 use super::filters::QueryFilter;
@@ -12,7 +14,6 @@ use super::leaf::{Leaf, how};
 use super::related::Targets;
 use super::term::{Source, Term};
 use super::terms::{Direct, Fetch, Lookup, ReadOnlyFetch, Terms};
-use super::trail::Trail;
 use crate::base::handle::Entity;
 use crate::base::refusal::{Refusal, Wording};
 use crate::base::tick::{Run, Seen};
@@ -44,11 +45,12 @@ use core::{marker::PhantomData, slice};
 /// # Ok::<(), transecs::Error>(())
 /// ```
 ///
-/// `D` only reads. The target may be disabled, but an entity that stands for a type never matches. `Added` and
-/// `Changed` in `F` refer to the query's own runs. Nothing that a join names says anything of the query's own row.
+/// `D` must be read-only. The target may be disabled, but an entity that stands for a type never matches. `Added` and
+/// `Changed` in `F` refer to the runs of the whole query. `D` and `F` apply only to the target: naming `Disabled` in
+/// them, for example, does not make the query match disabled entities.
 ///
-/// What a join reads can be in any row, so it conflicts with every writer of that component, whatever `With` and
-/// `Without` say. To write a component at one end and read it at the other, use
+/// The target can be any entity, so a `Via` conflicts with every writer of the components that it reads, regardless of
+/// `With` and `Without` filters. To write a component at one end of a link and read it at the other, use
 /// [`View::for_each_link_mut`](crate::View::for_each_link_mut).
 pub struct Via<R, D, F = ()>(PhantomData<fn() -> (R, D, F)>);
 
@@ -80,8 +82,9 @@ pub struct Via<R, D, F = ()>(PhantomData<fn() -> (R, D, F)>);
 /// World::new().iter::<Up<Follows, Entity>>().count();
 /// ```
 ///
-/// A run remembers where its climbs have led, so depth adds nothing to the cost of a row. That takes 8 bytes for each
-/// entity of the world, which a [`Query`](crate::Query) keeps and `World::iter` allocates each time.
+/// Each run caches the ancestors that it finds, so the depth of the hierarchy adds nothing to the average cost per
+/// entity. The cache takes 8 bytes for each entity in the world. A [`Query`](crate::Query) keeps that memory, whereas
+/// `World::iter` allocates it on each call.
 pub struct Up<R, D, F = ()>(PhantomData<fn() -> (R, D, F)>);
 
 macro_rules! join_data {
@@ -105,29 +108,30 @@ macro_rules! join_data {
 }
 join_data!(Via false Up true);
 
-/// Matches the sources of `R` whose first target, or with `UP` any ancestor, matches `D` and `F`. The user calls it
-/// `Named`.
+/// Matches the sources of `R` whose first target, or with `UP` any ancestor, matches `D` and `F`. `Named` is the user's
+/// `Via` or `Up` type, for errors.
 pub struct Join<R, D, F, Named, const UP: bool>(PhantomData<(R, D, F, Named)>);
 
-type Link<R> = Leaf<Targets<R>, { how::FOLLOWS }>;
+type Link<R> = Leaf<Targets<R>, { how::READS_LINKS }>;
 
-/// The way to the other end's row.
+/// What a join needs to find the row at the far end of a link.
 #[derive(Clone, Copy)]
-pub struct Far<B> {
+pub struct FarEnd<B> {
     base: B,
     slots: *const [Slot],
     store: *const Store,
-    trail: *const Trail,
+    ancestors: *const AncestorCache,
 }
 
-type FarOf<D, F> = Far<<(D, F) as Terms>::Base>;
+type FarEndOf<D, F> = FarEnd<<(D, F) as Terms>::Base>;
 
-/// Every method needs the store to be still borrowed, and the right to read what `D` and `F` declare in any ordinary
-/// row.
+/// Every method requires the store to be still borrowed, and the caller to have the right to read what `D` and `F`
+/// declare in any ordinary entity's row.
 impl<R: Relation, D: Fetch, F: Terms, Named, const UP: bool> Join<R, D, F, Named, UP> {
-    /// The row of the living entity with this index, if that is an ordinary one in a table that can match.
+    /// The cursor and row of the entity with this index, which must be alive. `None` if it stands for a type, or if its
+    /// table cannot match.
     #[inline(always)]
-    unsafe fn enter_far(far: &FarOf<D, F>, index: u32) -> Option<(<(D, F) as Terms>::Cursor, usize)> {
+    unsafe fn enter_far(far: &FarEndOf<D, F>, index: u32) -> Option<(<(D, F) as Terms>::Cursor, usize)> {
         // SAFETY: a living entity's slot has its location.
         unsafe {
             let at = (&*far.slots).get(index as usize)?.at;
@@ -137,7 +141,7 @@ impl<R: Relation, D: Fetch, F: Terms, Named, const UP: bool> Join<R, D, F, Named
 
     /// The row of a link's target, which is always alive, if it matches.
     #[inline(always)]
-    unsafe fn visit(far: &FarOf<D, F>, target: Entity, seen: Seen) -> Option<(D::Cursor, usize)> {
+    unsafe fn visit(far: &FarEndOf<D, F>, target: Entity, seen: Seen) -> Option<(D::Cursor, usize)> {
         // SAFETY: passed on from the caller, and the row exists.
         unsafe {
             debug_assert!((*far.store).entities().locate(target).is_some());
@@ -146,10 +150,10 @@ impl<R: Relation, D: Fetch, F: Terms, Named, const UP: bool> Join<R, D, F, Named
         }
     }
 
-    /// True if the relation's targets are all in a few tables, which `enter` accepts. To ask those is then quicker than
-    /// to follow a word of links.
+    /// True if the relation's targets are all in a few tables, and `enter` accepts each of them. Testing those tables
+    /// is then cheaper than following the links of a whole word of rows.
     #[inline(always)]
-    unsafe fn every_target_matches(far: &FarOf<D, F>) -> bool {
+    unsafe fn every_target_matches(far: &FarEndOf<D, F>) -> bool {
         // SAFETY: passed on from the caller, and the tables are the store's.
         unsafe {
             let store = &*far.store;
@@ -160,11 +164,12 @@ impl<R: Relation, D: Fetch, F: Terms, Named, const UP: bool> Join<R, D, F, Named
         }
     }
 
-    /// The row at the other end, if there is one that matches. The source's row must hold a link.
+    /// The matching row at the far end, if there is one. The source's row must hold a link.
     #[inline(always)]
     unsafe fn follow(cursor: &<Self as Terms>::Cursor, row: usize, seen: Seen) -> Option<(D::Cursor, usize)> {
         let (link, entities, far) = cursor;
-        // SAFETY: passed on from the caller. The trail is this view's, so its answers are entities that match.
+        // SAFETY: passed on from the caller. The ancestor cache was reset for this view, so it holds only entities that
+        // match.
         unsafe {
             let target = Link::<R>::read(link, row, Run::default());
             let found = Self::visit(far, target, seen);
@@ -173,7 +178,7 @@ impl<R: Relation, D: Fetch, F: Terms, Named, const UP: bool> Join<R, D, F, Named
             }
             let parent_of = |entity| (*far.store).side_of::<R>(Side::Out).first(entity);
             let matches = |entity| Self::visit(far, entity, seen).is_some();
-            let ancestor = (*far.trail).nearest((entities.cell(row).read(), target), parent_of, matches)?;
+            let ancestor = (*far.ancestors).nearest((entities.cell(row).read(), target), parent_of, matches)?;
             let (cursor, row) = Self::enter_far(far, ancestor).unwrap_unchecked();
             debug_assert!(<(D, F)>::accepts(&cursor, row, seen));
             Some((cursor.0, row))
@@ -181,17 +186,18 @@ impl<R: Relation, D: Fetch, F: Terms, Named, const UP: bool> Join<R, D, F, Named
     }
 }
 
-// SAFETY: the link's leaf comes first, and then those of the other end, which are declared as being of other rows.
+// SAFETY: `describe` visits the link's leaf, and then the far end's leaves, which it declares as reading other rows.
+// `base` consumes ids in the same order.
 unsafe impl<R: Relation, D: Fetch, F: Terms, Named, const UP: bool> Terms for Join<R, D, F, Named, UP> {
-    const WIDTH: usize = <(Link<R>, D, F)>::WIDTH;
-    const WORDS: usize = <(Link<R>, D, F)>::WORDS;
+    const LEAVES: usize = <(Link<R>, D, F)>::LEAVES;
+    const ADDRESSES: usize = <(Link<R>, D, F)>::ADDRESSES;
     const DENSE: bool = false;
     const TICKS: bool = <(D, F)>::TICKS;
     const ENTITIES: bool = UP;
-    const CLIMBS: usize = UP as usize + D::CLIMBS;
+    const UP_TERMS: usize = UP as usize + D::UP_TERMS;
 
-    type Base = (<Link<R> as Terms>::Base, <EntityList as Terms>::Base, FarOf<D, F>);
-    type Cursor = (<Link<R> as Terms>::Cursor, EntityCursor, FarOf<D, F>);
+    type Base = (<Link<R> as Terms>::Base, <EntityList as Terms>::Base, FarEndOf<D, F>);
+    type Cursor = (<Link<R> as Terms>::Cursor, EntityCursor, FarEndOf<D, F>);
 
     #[inline(always)]
     fn describe(required: bool, each: &mut (impl FnMut(Term) + ?Sized)) {
@@ -206,20 +212,24 @@ unsafe impl<R: Relation, D: Fetch, F: Terms, Named, const UP: bool> Terms for Jo
         const { assert!(!UP || (R::EXCLUSIVE && R::ACYCLIC), "`Up` needs a `#[relation(exclusive, acyclic)]`") };
         // SAFETY: passed on.
         let (link, entities, base) = unsafe { <(Link<R>, EntityList, (D, F))>::base(store, at) };
-        (link, entities, Far { base, slots: &raw const *store.entities().slots, store, trail: Trail::NONE })
+        (
+            link,
+            entities,
+            FarEnd { base, slots: &raw const *store.entities().slots, store, ancestors: AncestorCache::NONE },
+        )
     }
 
     #[inline(always)]
-    fn attach((_, _, far): &mut Self::Base, trails: &mut slice::Iter<'_, Trail>) {
-        if UP && let Some(trail) = trails.next() {
-            far.trail = trail;
+    fn attach((_, _, far): &mut Self::Base, caches: &mut slice::Iter<'_, AncestorCache>) {
+        if UP && let Some(ancestors) = caches.next() {
+            far.ancestors = ancestors;
         }
-        D::attach(&mut far.base.0, trails);
+        D::attach(&mut far.base.0, caches);
     }
 
     #[inline(always)]
     unsafe fn enter(&(link, entities, far): &Self::Base, at: impl Lookup) -> Option<Self::Cursor> {
-        // SAFETY: passed on. The ids of the other end's leaves in this table go unused.
+        // SAFETY: passed on. The entry also has column ids for the far end's leaves, which are not used.
         let (link, entities) = unsafe { <(Link<R>, EntityList)>::enter(&(link, entities), at) }?;
         Some((link, entities, far))
     }
@@ -245,28 +255,29 @@ unsafe impl<R: Relation, D: Fetch, F: Terms, Named, const UP: bool> Terms for Jo
     }
 
     #[inline(always)]
-    unsafe fn all_quiet(base: &Self::Base, seen: Seen) -> bool {
+    unsafe fn all_unchanged(base: &Self::Base, seen: Seen) -> bool {
         // SAFETY: passed on.
-        unsafe { <(D, F)>::all_quiet(&base.2.base, seen) }
+        unsafe { <(D, F)>::all_unchanged(&base.2.base, seen) }
     }
 }
 
-// SAFETY: an item only reads, in a row that `describe` declares as another's.
+// SAFETY: an item only reads, and only what `describe` declares as read in other rows.
 unsafe impl<R: Relation, D: Fetch, F: Terms, Named, const UP: bool> Fetch for Join<R, D, F, Named, UP> {
     type Item<'w> = D::Read<'w>;
     type Read<'w> = D::Read<'w>;
 
     #[inline(always)]
     unsafe fn item<'w>(cursor: &Self::Cursor, row: usize, run: Run) -> Self::Item<'w> {
-        // SAFETY: who may write may read.
+        // SAFETY: the caller's right to write includes the right to read.
         unsafe { Self::read(cursor, row, run) }
     }
 
     #[inline(always)]
     unsafe fn read<'w>(cursor: &Self::Cursor, row: usize, run: Run) -> Self::Read<'w> {
-        // SAFETY: the row has matched under what this run has seen, and nobody has written what decided that.
+        // SAFETY: the caller guarantees that the row has matched under `run.seen`. Nothing can write what a join reads,
+        // so the far end still matches.
         unsafe {
-            let found = match UP.then(|| (*cursor.2.trail).recall(cursor.1.cell(row).read())).flatten() {
+            let found = match UP.then(|| (*cursor.2.ancestors).get(cursor.1.cell(row).read())).flatten() {
                 Some(ancestor) => {
                     Self::enter_far(&cursor.2, ancestor.unwrap_unchecked()).map(|(far, row)| (far.0, row))
                 }

@@ -1,12 +1,15 @@
-//! Calls that LLVM inlines late, which is what makes two kinds of user loop fast.
+//! Calls that LLVM inlines late in its pipeline. They let it vectorise a plain `for` loop over a query, and inline a
+//! large closure into `for_each`. See `design/loops.md`.
 //!
-//! `late!` calls a function through a pointer that only GVN sees through: that pass alone forwards a copy of a constant
-//! array into a local that escapes. By then the callee has been optimised by itself, and the caller's loops rotated.
+//! `late!` calls a function through a pointer, which it reads from a local copy of a constant array. The local's
+//! address escapes, so only the GVN pass can forward the constant and make the call direct. By then the callee has been
+//! optimised on its own, and the caller's loops have been rotated.
 //!
-//! This rests on LLVM's order of passes, so the `assembly` step of `.ci/deep` checks both gains. If that order changes,
-//! speed is lost and nothing else. A build with debug assertions is not optimised that far, so it calls directly.
+//! This depends on LLVM's order of passes, so the `assembly` step of `.ci/deep` checks both effects. If the order
+//! changes, only speed is lost. A build with debug assertions is not optimised that far, so it makes a direct call.
 
-/// Calls `$function`, which is `#[inline(always)]`. Its last parameter is an extra `Escape`, which it ignores.
+/// Calls `$function`, which must be `#[inline(always)]`, and must take an extra last parameter of type `Escape` and
+/// ignore it.
 macro_rules! late {
     ($function:path as $pointer:ty, $($argument:expr),*) => {
         if cfg!(debug_assertions) {
@@ -19,12 +22,13 @@ macro_rules! late {
 }
 pub(super) use late;
 
+/// The argument through which `late!` lets the address of its local escape.
 pub(super) type Escape = *mut ();
 
-/// Calls `each` from a place of its own, so that it is inlined into a loop however large it is.
+/// Calls `each` so that it is inlined into the caller's loop, however large it is.
 ///
-/// A fold has several copies of its loop, and LLVM inlines a large closure only where that has one caller. This is
-/// the one caller until the closure is in it, and is then inlined into every copy.
+/// A fold has several copies of its loop, but LLVM inlines a large closure only if it has a single call site. `call` is
+/// that single site. Once the closure has been inlined into it, `call` is inlined into every copy of the loop.
 #[inline(always)]
 pub(super) fn call_inlined<B, T, G: FnMut(B, T) -> B>(each: &mut G, value: B, item: T) -> B {
     #[inline(always)]

@@ -1,8 +1,11 @@
 //! The leaves of a query: terms that name one component.
+//!
+//! One type, `Leaf<K, HOW>`, serves `&T`, `&mut T`, `Ref`, `With`, `Added`, `Changed` and the relation terms. Every
+//! branch on `K` and `HOW` is on a constant, so each leaf compiles to only what it needs.
 
 #![allow(unsafe_code)]
 
-use super::term::{Key, Need, Parts, Source, Term, Usage};
+use super::term::{Need, Parts, Source, Subject, Term, Usage};
 use super::terms::{ChunkFetch, Column, Fetch, Lookup, ReadOnlyFetch, Terms};
 use crate::base::history::History;
 use crate::base::ids::{ColumnId, DenseId, Handle, TableId};
@@ -19,17 +22,11 @@ use crate::store::record::Record;
 use core::any::{TypeId, type_name};
 use core::{marker::PhantomData, ptr, ptr::NonNull, slice};
 
-/// A type that names a record: a component, or one side of a relation.
+/// A type that identifies a component record: a component, or one side of a relation.
 ///
 /// # Safety
-/// The record that is registered under `TYPE` is maybe exactly if `MAYBE`, is pooled exactly if `POOLED`, and has ticks
-/// if `TRACKED`.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a component",
-    label = "not a component",
-    note = "a type of your own needs `#[derive(Component)]`; wrap one from another crate in a struct that has it",
-    note = "for a relation `R`, name `Targets<R>` or `Sources<R>`"
-)]
+/// The record that is registered under `TYPE` must be maybe if and only if `MAYBE`, must be pooled if and only if
+/// `POOLED`, and must have ticks if `TRACKED`.
 pub unsafe trait NamesRecord: 'static {
     const TYPE: TypeId;
     const MAYBE: bool;
@@ -41,12 +38,11 @@ pub unsafe trait NamesRecord: 'static {
     type Extra: Copy;
 
     /// # Safety
-    /// `record` is the one under `TYPE`, or has no columns.
+    /// `record` must be the one that is registered under `TYPE`, or must have no columns.
     unsafe fn extra(store: &Store, record: &Record) -> Self::Extra;
 }
 
 // SAFETY: a component's record is made by `Descriptor::of`, from the same constants.
-#[diagnostic::do_not_recommend]
 unsafe impl<T: Component> NamesRecord for T {
     const TYPE: TypeId = TypeId::of::<T>();
     const MAYBE: bool = T::MAYBE;
@@ -62,16 +58,16 @@ unsafe impl<T: Component> NamesRecord for T {
 
 /// What a leaf does with its component.
 pub(crate) mod how {
-    /// Only asks whether it is there.
+    /// Only tests whether the row has the component.
     pub const HOLDS: u8 = 0;
     pub const READS: u8 = 1;
     pub const WRITES: u8 = 2;
     /// Reads the value and its ticks.
-    pub const WATCHES: u8 = 3;
+    pub const READS_TICKS: u8 = 3;
     pub const ADDED: u8 = 4;
     pub const CHANGED: u8 = 5;
     /// Reads a list of links, which no view can change.
-    pub const FOLLOWS: u8 = 6;
+    pub const READS_LINKS: u8 = 6;
 }
 
 /// Matches the rows that hold `K`.
@@ -84,7 +80,7 @@ pub struct LeafBase<X> {
     extra: X,
 }
 
-/// The pointers that a leaf has no use for are null.
+/// A leaf's pointers into one table. Those that the leaf does not use are null.
 #[derive(Clone, Copy)]
 pub struct LeafCursor<X> {
     /// The column, which holds handles into `pool` if the component is pooled.
@@ -93,21 +89,22 @@ pub struct LeafCursor<X> {
     bits: *const Word,
     added: *const Tick,
     changed: *mut Tick,
-    /// The summaries of the added ticks for `ADDED`, and otherwise of the changed ones.
+    /// The block summaries and the column's summary: of the added ticks for `ADDED`, and otherwise of the changed
+    /// ticks.
     blocks: *const Summary,
     column: *const Summaries,
-    /// For a leaf that writes or has ticks.
+    /// Set only for a leaf that writes or uses ticks.
     record: *const Record,
     /// The column's id for `ADDED`, and the table's for a leaf that writes without ticks.
     id: u32,
-    /// Whether writes can leave their block alone.
+    /// Whether the block summaries are raised already, so that a write need not raise them.
     raised: bool,
     pub(super) extra: X,
 }
 
 impl<X> LeafCursor<X> {
     /// # Safety
-    /// `V` is the column's type, and the row exists.
+    /// `V` must be the column's element type, and the row must exist.
     #[inline(always)]
     pub(super) unsafe fn cell<V>(&self, row: usize) -> NonNull<V> {
         // SAFETY: the caller keeps the offset inside the column.
@@ -115,7 +112,7 @@ impl<X> LeafCursor<X> {
     }
 
     /// # Safety
-    /// `T` is the leaf's component, and the row holds a value.
+    /// `T` must be the leaf's component, and the row must hold a value.
     #[inline(always)]
     unsafe fn value<T: Component>(&self, row: usize) -> NonNull<T> {
         // SAFETY: a row of a pooled column that holds a value has a handle into the pool.
@@ -132,13 +129,14 @@ impl<K: NamesRecord, const HOW: u8> Leaf<K, HOW> {
     const FILTERS: bool = HOW == how::ADDED || HOW == how::CHANGED;
     const PARTS: Parts = Parts { bits: K::MAYBE, ticks: Self::TICKS };
 
+    /// The ticks whose summaries this leaf reads or raises, if the record has ticks.
     #[inline(always)]
-    fn summarised(record: &Record) -> Option<&Ticks> {
+    fn summary_ticks(record: &Record) -> Option<&Ticks> {
         record.ticks.as_deref().map(|ticks| if HOW == how::ADDED { &ticks.added } else { &ticks.changed })
     }
 
     /// # Safety
-    /// The leaf must have ticks, and the cursor's store be borrowed for `'w`.
+    /// The leaf must use ticks, and the cursor's store must be borrowed for `'w`.
     #[inline(always)]
     unsafe fn history<'w>(cursor: &LeafCursor<K::Extra>) -> Option<&'w History> {
         // SAFETY: passed on from the caller, and a history is replaced only under `&mut`.
@@ -151,13 +149,13 @@ impl<K: NamesRecord, const HOW: u8> Leaf<K, HOW> {
     }
 }
 
-// SAFETY: one leaf, which declares a read for whatever looks at values or ticks.
+// SAFETY: `describe` visits one leaf, and declares a read or a write whenever the leaf uses values or ticks.
 unsafe impl<K: NamesRecord, const HOW: u8> Terms for Leaf<K, HOW> {
-    const WIDTH: usize = 1;
-    const WORDS: usize = Self::PARTS.words();
-    const WIDEST: usize = if HOW == how::HOLDS { 0 } else { K::SIZE };
+    const LEAVES: usize = 1;
+    const ADDRESSES: usize = Self::PARTS.addresses();
+    const MAX_SIZE: usize = if HOW == how::HOLDS { 0 } else { K::SIZE };
     const DENSE: bool = !K::MAYBE && !Self::FILTERS;
-    const TICKS: bool = K::TRACKED && (Self::FILTERS || HOW == how::WRITES || HOW == how::WATCHES);
+    const TICKS: bool = K::TRACKED && (Self::FILTERS || HOW == how::WRITES || HOW == how::READS_TICKS);
 
     type Base = LeafBase<K::Extra>;
     type Cursor = LeafCursor<K::Extra>;
@@ -165,7 +163,7 @@ unsafe impl<K: NamesRecord, const HOW: u8> Terms for Leaf<K, HOW> {
     #[inline(always)]
     fn describe(required: bool, each: &mut (impl FnMut(Term) + ?Sized)) {
         let usage = match HOW {
-            how::HOLDS | how::FOLLOWS => Usage::Nothing,
+            how::HOLDS | how::READS_LINKS => Usage::Nothing,
             how::WRITES => Usage::Writes,
             _ => Usage::Reads,
         };
@@ -175,13 +173,13 @@ unsafe impl<K: NamesRecord, const HOW: u8> Terms for Leaf<K, HOW> {
             how::CHANGED => Wording::Changed,
             _ => Wording::Bare,
         };
-        let (name, refusal) = (type_name::<K>(), Refusal::of::<K>(wording));
-        each(Term { key: Key::Type(K::TYPE), source: Source::Own, need, usage, parts: Self::PARTS, name, refusal });
+        let (subject, name, refusal) = (Subject::Type(K::TYPE), type_name::<K>(), Refusal::of::<K>(wording));
+        each(Term { subject, source: Source::Own, need, usage, parts: Self::PARTS, name, refusal });
     }
 
     #[inline(always)]
     unsafe fn base(store: &Store, at: impl Lookup) -> Self::Base {
-        // SAFETY: the lookup gives the record under `K::TYPE`, or the one without columns.
+        // SAFETY: the lookup gives the record of `K::TYPE`, or the empty record if that type is not registered.
         unsafe {
             let record = at.record(store.records(), K::TYPE);
             LeafBase { record, heads: record.values.heads().as_ptr(), extra: K::extra(store, record) }
@@ -190,8 +188,8 @@ unsafe impl<K: NamesRecord, const HOW: u8> Terms for Leaf<K, HOW> {
 
     #[inline(always)]
     unsafe fn enter(base: &Self::Base, at: impl Lookup) -> Option<Self::Cursor> {
-        // SAFETY: the lookup gives one of the record's columns. So the record is `K`'s, and has bits and ticks for that
-        // column as `K` says.
+        // SAFETY: the lookup gives one of the record's columns. A record that has a column is `K`'s own, so by the
+        // contract of `NamesRecord` it has the bits, pool and ticks that `K` declares.
         unsafe {
             let record = &*base.record;
             let Column { head, bits, id: column } = at.column(record, base.heads, Self::PARTS)?;
@@ -216,7 +214,7 @@ unsafe impl<K: NamesRecord, const HOW: u8> Terms for Leaf<K, HOW> {
                 let tracking = record.ticks.as_deref().unwrap_unchecked();
                 cursor.added = tracking.added.rows.head(column).cast().as_ptr();
                 cursor.changed = tracking.changed.rows.head(column).cast().as_ptr();
-                let ticks = Self::summarised(record).unwrap_unchecked();
+                let ticks = Self::summary_ticks(record).unwrap_unchecked();
                 let summaries = ticks.columns.get_unchecked(column.index());
                 (cursor.blocks, cursor.column) = (summaries.blocks().as_ptr(), summaries);
             }
@@ -226,7 +224,8 @@ unsafe impl<K: NamesRecord, const HOW: u8> Terms for Leaf<K, HOW> {
 
     #[inline(always)]
     unsafe fn present(cursor: &Self::Cursor, word: usize, seen: Seen) -> Word {
-        // SAFETY: a filter's component is tracked, so it has a block for each word, as a maybe one has bits.
+        // SAFETY: a tick filter's component is tracked, so its column has a block summary for each word. A maybe
+        // component's column has presence bits for each word.
         unsafe {
             match Self::FILTERS && (*cursor.blocks.add(word)).get() <= seen.until {
                 true => 0,
@@ -239,16 +238,17 @@ unsafe impl<K: NamesRecord, const HOW: u8> Terms for Leaf<K, HOW> {
     #[inline(always)]
     unsafe fn refine(cursor: &Self::Cursor, word: usize, rows: Word, seen: Seen) -> Word {
         let ticks = if HOW == how::ADDED { cursor.added } else { cursor.changed };
-        // SAFETY: a filter's component is tracked, and the rows hold values, so they have ticks.
+        // SAFETY: a tick filter's component is tracked, and the caller passes only rows that hold values, so they have
+        // ticks.
         let is_new = |position: usize| seen.is_new(unsafe { *ticks.add(word * WORD).add(position) });
         if !Self::FILTERS {
             return rows;
         }
         let mut new = retain(rows, is_new);
-        // SAFETY: a filter has ticks.
+        // SAFETY: only a tick filter gets here, and it uses ticks.
         if let Some(history) = unsafe { Self::history(cursor) } {
             core::hint::cold_path();
-            // A call here would make the caller's loop give up its vector registers.
+            // Written out, because a function call here would force the caller's loop to spill its vector registers.
             let mut rest = if seen.rewinds() { 0 } else { rows & !new };
             while rest != 0 {
                 let position = pop(&mut rest);
@@ -259,19 +259,19 @@ unsafe impl<K: NamesRecord, const HOW: u8> Terms for Leaf<K, HOW> {
     }
 
     #[inline(always)]
-    unsafe fn all_quiet(base: &Self::Base, seen: Seen) -> bool {
+    unsafe fn all_unchanged(base: &Self::Base, seen: Seen) -> bool {
         // SAFETY: the store is still borrowed.
-        Self::FILTERS && Self::summarised(unsafe { &*base.record }).is_none_or(|ticks| ticks.all.get() <= seen.until)
+        Self::FILTERS && Self::summary_ticks(unsafe { &*base.record }).is_none_or(|ticks| ticks.all.get() <= seen.until)
     }
 
     #[inline(always)]
-    unsafe fn table_quiet(cursor: &Self::Cursor, seen: Seen) -> bool {
-        // SAFETY: a filter's component is tracked, so `enter` has found its summaries.
+    unsafe fn table_unchanged(cursor: &Self::Cursor, seen: Seen) -> bool {
+        // SAFETY: a tick filter's component is tracked, so `enter` has found its summaries.
         Self::FILTERS && unsafe { (*cursor.column).column.get() <= seen.until }
     }
 }
 
-/// Implements `Fetch` for a term whose item is the same however the world is borrowed.
+/// Implements `Fetch` for a term that only reads, so that its `Item` and its `Read` are the same.
 macro_rules! read_only {
     ([$($generics:tt)*] $term:ty: $item:ty, |$cursor:ident, $row:ident, $run:pat_param| $make:expr) => {
         // SAFETY: the item only reads, in its own row.
@@ -281,7 +281,7 @@ macro_rules! read_only {
 
             #[inline(always)]
             unsafe fn item<'w>(cursor: &Self::Cursor, row: usize, run: Run) -> Self::Item<'w> {
-                // SAFETY: who may write may read.
+                // SAFETY: the caller's right to write includes the right to read.
                 unsafe { Self::read(cursor, row, run) }
             }
 
@@ -299,25 +299,25 @@ macro_rules! read_only {
 pub(super) use read_only;
 
 read_only!([T: Component] Leaf<T, { how::READS }>: &'w T, |cursor, row, _| cursor.value(row).as_ref());
-read_only!([T: Tracked] Leaf<T, { how::WATCHES }>: Ref<'w, T>, |cursor, row, Run { seen, .. }| {
+read_only!([T: Tracked] Leaf<T, { how::READS_TICKS }>: Ref<'w, T>, |cursor, row, Run { seen, .. }| {
     let is_rewound = History::is_news(Self::history(cursor), row, seen);
     let is_new = |ticks: *const Tick| seen.is_new(*ticks.add(row)) | is_rewound;
     Ref::new(cursor.value(row).as_ref(), is_new(cursor.added), is_new(cursor.changed))
 });
 
-// SAFETY: an item is its row's value and ticks. The block's summary that it shares is atomic.
+// SAFETY: an item reaches only its own row's value and ticks, and its block's summary, which is shared but atomic.
 unsafe impl<T: Mutable> Fetch for Leaf<T, { how::WRITES }> {
-    const MARKS: bool = Self::TICKS;
-    const UNTRACKED: bool = !Self::TICKS;
+    const WRITES_TICKS: bool = Self::TICKS;
+    const WRITES_UNTRACKED: bool = !Self::TICKS;
 
     type Item<'w> = Write<'w, T>;
     type Read<'w> = &'w T;
 
     #[inline(always)]
-    unsafe fn touch(cursor: &Self::Cursor, now: Tick) {
+    unsafe fn raise_summaries(cursor: &Self::Cursor, now: Tick) {
         if Self::TICKS {
             // SAFETY: the component is tracked, so `enter` has found its summaries.
-            unsafe { [&(*cursor.column).column, &Self::summarised(&*cursor.record).unwrap_unchecked().all] }
+            unsafe { [&(*cursor.column).column, &Self::summary_ticks(&*cursor.record).unwrap_unchecked().all] }
                 .iter()
                 .for_each(|summary| summary.raise(now));
         }
@@ -325,7 +325,7 @@ unsafe impl<T: Mutable> Fetch for Leaf<T, { how::WRITES }> {
 
     #[inline(always)]
     unsafe fn invalidate(cursor: &Self::Cursor) {
-        if Self::UNTRACKED {
+        if Self::WRITES_UNTRACKED {
             // SAFETY: the store is still borrowed.
             unsafe { &*cursor.record }.invalidate_in(TableId::from_raw(cursor.id));
         }
@@ -342,8 +342,9 @@ unsafe impl<T: Mutable> Fetch for Leaf<T, { how::WRITES }> {
         if T::POOLED {
             return body(cursor);
         }
-        // SAFETY: each of the rows holds a `T`, and a tick if it is tracked, which the caller may write. The new pointers
-        // are moved back within their columns, and are used only for those rows.
+        // SAFETY: each of the rows holds a `T`, and a tick if `T` is tracked, and the caller may write them.
+        // Subtracting `start` moves each new pointer back to the head of its column, and `body` uses the pointers only
+        // for these rows.
         unsafe {
             let values = slice::from_raw_parts_mut(cursor.cell::<T>(start).as_ptr(), end - start);
             let ticks =
@@ -362,16 +363,12 @@ unsafe impl<T: Mutable> Fetch for Leaf<T, { how::WRITES }> {
 
     #[inline(always)]
     unsafe fn item<'w>(cursor: &Self::Cursor, row: usize, run: Run) -> Self::Item<'w> {
-        // SAFETY: the row holds a `T`, which the caller may write. Only a tracked mode asks for the stamp, and then the
-        // row has ticks and a block.
+        // SAFETY: the row holds a `T`, which the caller may write. Only a tracked mode calls the closure, and then the
+        // row has ticks and a block summary.
         unsafe {
-            T::Mode::write(cursor.value(row).as_mut(), || Stamp {
-                added: &*cursor.added.add(row),
-                changed: &mut *cursor.changed.add(row),
-                block: (!cursor.raised).then(|| &*cursor.blocks.add(row / WORD)),
-                history: Self::history(cursor),
-                row,
-                run,
+            T::Mode::write(cursor.value(row).as_mut(), || {
+                let block = (!cursor.raised).then(|| &*cursor.blocks.add(row / WORD));
+                Stamp::new((cursor.added, cursor.changed), &*cursor.column, row, block, run)
             })
         }
     }
@@ -383,7 +380,8 @@ unsafe impl<T: Mutable> Fetch for Leaf<T, { how::WRITES }> {
     }
 }
 
-// SAFETY: the slice is made of the rows' items. Pooled values are not adjacent, so no two of their rows are alike.
+// SAFETY: a chunk reaches only what its rows' items would. Pooled values are not adjacent, so `alike` gives each of
+// their rows a chunk of its own.
 unsafe impl<T: Component> ChunkFetch for Leaf<T, { how::READS }> {
     const UNIFORM: bool = !T::POOLED;
 
@@ -397,7 +395,7 @@ unsafe impl<T: Component> ChunkFetch for Leaf<T, { how::READS }> {
 
     #[inline(always)]
     unsafe fn chunk<'w>(cursor: &Self::Cursor, start: usize, len: usize, _: Run) -> Self::Chunk<'w> {
-        // SAFETY: who may write may read.
+        // SAFETY: the caller's right to write includes the right to read.
         unsafe { Self::read_chunk(cursor, start, len) }
     }
 
@@ -409,7 +407,7 @@ unsafe impl<T: Component> ChunkFetch for Leaf<T, { how::READS }> {
     }
 }
 
-// SAFETY: as for `Fetch`, and for the leaf that reads.
+// SAFETY: as for this leaf's `Fetch`, and for the `ChunkFetch` of the leaf that reads.
 unsafe impl<T: Mutable> ChunkFetch for Leaf<T, { how::WRITES }> {
     const UNIFORM: bool = !T::POOLED;
 

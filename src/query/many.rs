@@ -1,7 +1,8 @@
-//! Looks up a list of entities, a block at a time.
+//! Looks up a list of entities in batches.
 //!
-//! A get waits for the entity's slot and then for its values. Here a short loop first reads a block's slots, so many of
-//! those cache misses overlap, and the values' misses then wait for nothing.
+//! A single `get` has two dependent cache misses: the entity's slot, and then its values. Here a short loop first reads
+//! the slots of a whole batch, so that those misses overlap. The loads of the values then depend on nothing that is
+//! still in flight.
 
 #![allow(unsafe_code)]
 
@@ -9,55 +10,78 @@ use super::data::QueryData;
 use super::filters::QueryFilter;
 use super::view::{Found, View};
 use crate::base::handle::Entity;
-use core::{iter::from_fn, mem::MaybeUninit};
+use crate::entity::{Location, Slot};
+use core::{iter::FusedIterator, mem::MaybeUninit};
 
-const BLOCK: usize = 64;
+const BATCH: usize = 64;
+
+/// The iterator of [`View::iter_many`]. `I` is the iterator of the listed entities.
+#[must_use = "iterators do nothing unless they are consumed"]
+pub struct IterMany<'v, D: QueryData, F: QueryFilter, I> {
+    view: &'v View<'v, D, F>,
+    /// A copy of the view's, so that it can stay in registers.
+    slots: &'v [Slot],
+    entities: I,
+    /// Whether `entities` has returned `None`.
+    ended: bool,
+    /// The locations of the current batch's living entities. Those in `next..len` are still to be looked up.
+    batch: [MaybeUninit<Location>; BATCH],
+    next: usize,
+    len: usize,
+}
+
+impl<D: QueryData, F: QueryFilter, I: Iterator<Item = Entity>> IterMany<'_, D, F, I> {
+    /// The row of the next entity that matches. Only locations are read ahead, so a filter sees earlier writes.
+    #[inline(always)]
+    fn next_row(&mut self) -> Option<Found<D>> {
+        loop {
+            while self.next == self.len {
+                if self.ended {
+                    return None;
+                }
+                (self.next, self.len) = (0, 0);
+                for _ in 0..BATCH {
+                    let Some(entity) = self.entities.next() else {
+                        self.ended = true;
+                        break;
+                    };
+                    if let Some(slot) = self.slots.get(entity.index() as usize)
+                        && slot.generation == entity.generation()
+                    {
+                        self.batch[self.len].write(slot.at);
+                        self.len += 1;
+                    }
+                }
+            }
+            self.next += 1;
+            // SAFETY: the batch's first `len` elements are locations of living entities, and no row moves under a view.
+            if let Some(found) = unsafe { self.view.find_at(self.batch.get_unchecked(self.next - 1).assume_init()) } {
+                return Some(found);
+            }
+        }
+    }
+}
+
+impl<'v, D: QueryData, F: QueryFilter, I: Iterator<Item = Entity>> Iterator for IterMany<'v, D, F, I> {
+    type Item = D::Read<'v>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        // SAFETY: the row is this view's, and the item borrows the view.
+        self.next_row().map(|found| unsafe { self.view.read(found) })
+    }
+}
+
+impl<D: QueryData, F: QueryFilter, I: Iterator<Item = Entity>> FusedIterator for IterMany<'_, D, F, I> {}
+
+crate::base::opaque_debug!([D: QueryData, F: QueryFilter, I] IterMany<'_, D, F, I>);
 
 impl<D: QueryData, F: QueryFilter> View<'_, D, F> {
-    /// What `make` makes of each entity that matches. Each is tested in its turn, so a filter sees earlier writes.
-    #[inline(always)]
-    fn many<T>(
-        &self,
-        mut entities: impl Iterator<Item = Entity>,
-        make: impl Fn(Found<D>) -> T,
-    ) -> impl Iterator<Item = T> {
-        let (slots, mut ended) = (self.entities, false);
-        let (mut block, mut next, mut len) = ([MaybeUninit::uninit(); BLOCK], 0, 0);
-        from_fn(
-            #[inline(always)]
-            move || loop {
-                while next == len {
-                    if ended {
-                        return None;
-                    }
-                    (next, len) = (0, 0);
-                    for _ in 0..BLOCK {
-                        let Some(entity) = entities.next() else {
-                            ended = true;
-                            break;
-                        };
-                        if let Some(slot) = slots.get(entity.index() as usize)
-                            && slot.generation == entity.generation()
-                        {
-                            block[len].write(slot.at);
-                            len += 1;
-                        }
-                    }
-                }
-                next += 1;
-                // SAFETY: the block's first `len` are locations of living entities, and no row moves under a view.
-                if let Some(found) = unsafe { self.find_at(block.get_unchecked(next - 1).assume_init()) } {
-                    return Some(make(found));
-                }
-            },
-        )
-    }
-
-    /// Reads the rows of some entities, in the order given and with any repeats. It passes over those that are dead or
-    /// do not match.
+    /// Iterates over the read-only items of the given entities, in the given order and including repeats. It skips
+    /// entities that are dead or do not match.
     ///
-    /// It takes entities from the iterator a few dozen before their turn, which makes it faster than a `get` for each.
-    /// So use `get` for a list that waits for input, or that depends on what the loop has done, such as a work list.
+    /// It reads up to 64 entities ahead in the list, which makes it faster than a [`get`](Self::get) for each. So use
+    /// `get` instead if the list blocks on input, or depends on what the loop has done, as a work list does.
     ///
     /// ```
     /// # use transecs::prelude::*;
@@ -72,13 +96,14 @@ impl<D: QueryData, F: QueryFilter> View<'_, D, F> {
     /// assert_eq!(load, 11);
     /// ```
     #[inline]
-    pub fn iter_many<I: IntoIterator<Item = Entity>>(&self, entities: I) -> impl Iterator<Item = D::Read<'_>> {
-        // SAFETY: the row is this view's, and the item borrows the view.
-        self.many(entities.into_iter(), |found| unsafe { self.read(found) })
+    pub fn iter_many<I: IntoIterator<Item = Entity>>(&self, entities: I) -> IterMany<'_, D, F, I::IntoIter> {
+        let (entities, batch) = (entities.into_iter(), [MaybeUninit::uninit(); BATCH]);
+        IterMany { view: self, slots: self.entities, entities, ended: false, batch, next: 0, len: 0 }
     }
 
-    /// [`iter_many`](Self::iter_many), with items that can write. An entity that is named twice is visited twice, so
-    /// an item cannot outlive its call. It reads ahead too, so `each` must not extend or end the list.
+    /// Like [`iter_many`](Self::iter_many), but calls `each` with items that can write. An entity that is listed twice
+    /// is visited twice, which is why this takes a closure and is not an iterator. It reads ahead too, so `each` must
+    /// not extend or end the list.
     ///
     /// ```
     /// # use transecs::prelude::*;
@@ -94,9 +119,12 @@ impl<D: QueryData, F: QueryFilter> View<'_, D, F> {
     /// # Ok::<(), transecs::Error>(())
     /// ```
     #[inline]
-    pub fn for_each_many_mut(&mut self, entities: impl IntoIterator<Item = Entity>, each: impl FnMut(D::Item<'_>)) {
-        // SAFETY: the view is borrowed mutably. `for_each` makes one item at a time, and `each` takes any lifetime, so
-        // it cannot keep one.
-        self.many(entities.into_iter(), |found| unsafe { self.item(found) }).for_each(each);
+    pub fn for_each_many_mut(&mut self, entities: impl IntoIterator<Item = Entity>, mut each: impl FnMut(D::Item<'_>)) {
+        let mut rows = self.iter_many(entities);
+        while let Some(found) = rows.next_row() {
+            // SAFETY: the view is borrowed mutably. `each` must accept any lifetime, so it cannot keep an item, and
+            // only one exists at a time.
+            each(unsafe { self.item(found) });
+        }
     }
 }

@@ -1,13 +1,22 @@
 //! Queries. This folder sees a world's `Store`, never the `World`.
 //!
-//! A query's type becomes a tree of `Terms`, which describes itself as a list of `Term`s. From that list `Access` says
-//! what it borrows, and the `Matcher` which tables it matches. Its `Cache` lists those, with one column id for each
-//! leaf. A `View` resolves each leaf's record once, and a `Walk` turns the list into runs of rows for the inner loop. A
-//! lookup reads `Addresses`, the same ids resolved. A `DynamicQuery` is given its list, and shares the matcher and the
-//! cache.
+//! How a query gets from its type to its rows:
+//!
+//! 1. The type becomes a tree of `Terms`. Each *leaf* of the tree names one component, and the tree describes itself as
+//!    a flat list of `Term`s.
+//! 2. From that list, `Access` works out what the query borrows, and the `Matcher` which tables it matches.
+//! 3. The `Cache` lists the matching tables, with one column id for each leaf.
+//! 4. A `View` looks up each leaf's record once. To iterate, a `Walk` turns the cache's list into ranges of rows for
+//!    the inner loop. To look up one entity, the view reads `Addresses`, which holds the same columns as pointers.
+//!
+//! A `DynamicQuery` builds its list of terms at run time, and uses the same matcher and cache.
+
+// First, so that the reference lists the everyday methods of `View` before those in other modules.
+pub(crate) mod view;
 
 pub(crate) mod access;
 mod addresses;
+mod ancestors;
 pub(crate) mod bulk;
 pub(crate) mod cache;
 mod cascade;
@@ -16,6 +25,7 @@ pub(crate) mod combinators;
 pub(crate) mod data;
 pub(crate) mod dynamic;
 mod entities;
+mod fetch;
 pub(crate) mod filters;
 pub(crate) mod handle;
 mod isa;
@@ -23,7 +33,8 @@ pub(crate) mod iter;
 pub(crate) mod join;
 mod late;
 pub(crate) mod leaf;
-mod many;
+mod lookup;
+pub(crate) mod many;
 mod matcher;
 mod miss;
 #[cfg(feature = "parallel")]
@@ -35,7 +46,5 @@ mod scratch;
 pub(crate) mod sorted;
 pub(crate) mod term;
 pub(crate) mod terms;
-mod trail;
 mod uncached;
-pub(crate) mod view;
 pub(crate) mod walk;

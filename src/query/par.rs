@@ -1,32 +1,36 @@
 //! Parallel iteration over a view.
 //!
-//! Work is divided by rows, not by tables, so a large table is shared out and small ones go together. Each share is an
-//! ordinary `Walk`. A walk reads the ticks of its own rows only, and shares have no row in common; where two meet inside
-//! a word they share presence bits, which nothing writes, and a block's summary, which is atomic.
+//! Work is divided by rows, not by tables, so a large table is split between threads and small tables are grouped. Each
+//! *share* of the rows is an ordinary `Walk`.
+//!
+//! No two shares have a row in common, and a walk reads only its own rows' ticks. Two shares that meet inside a word
+//! use the same presence bits, which nothing writes, and the same block summary, which is atomic.
 
 #![allow(unsafe_code)]
 
 use super::data::QueryData;
 use super::filters::QueryFilter;
-use super::iter::Invariant;
-use super::pieces::{Listed, Pieces};
+use super::iter::{Invariant, impl_iterator};
+use super::pieces::{CachedPieces, Pieces};
 use super::terms::{Fetch, Terms};
-use super::view::{View, Whole};
+use super::view::{AllTerms, View};
 use super::walk::Walk;
 use crate::base::tick::Run;
 use core::{marker::PhantomData, ops::Range};
 use rayon::iter::ParallelIterator;
 use rayon::iter::plumbing::{Folder, UnindexedConsumer, UnindexedProducer, bridge_unindexed};
 
-/// So many consecutive rows of a list of entries, after skipping fewer than the first that is not empty has.
+/// A range of consecutive rows from a list of entries, which may start and end in the middle of a table.
 #[derive(Clone)]
-struct Clipped {
-    entries: Listed,
+struct RowRange {
+    entries: CachedPieces,
+    /// How many rows to skip. It is less than the number of rows in the first entry that is not empty.
     skip: usize,
+    /// How many rows are left in the range.
     rows: usize,
 }
 
-impl Pieces for Clipped {
+impl Pieces for RowRange {
     #[inline(always)]
     unsafe fn next<Q: Terms>(&mut self, base: &Q::Base) -> Option<(Q::Cursor, Range<usize>)> {
         if self.rows == 0 {
@@ -47,13 +51,13 @@ impl Pieces for Clipped {
     }
 }
 
-impl Clipped {
-    /// Keeps the first `kept` rows, and returns the others, of which there must be some.
+impl RowRange {
+    /// Keeps the first `kept` rows, and returns the rest. `kept` must be less than `self.rows`.
     ///
     /// # Safety
     /// As for `Pieces::next`.
-    unsafe fn split_off<Q: Terms>(&mut self, base: &Q::Base, kept: usize) -> Clipped {
-        let mut rest = Clipped { entries: self.entries, skip: self.skip + kept, rows: self.rows - kept };
+    unsafe fn split_off<Q: Terms>(&mut self, base: &Q::Base, kept: usize) -> RowRange {
+        let mut rest = RowRange { entries: self.entries, skip: self.skip + kept, rows: self.rows - kept };
         self.rows = kept;
         let mut ahead = rest.entries;
         // SAFETY: passed on from the caller.
@@ -66,10 +70,10 @@ impl Clipped {
     }
 }
 
-/// Some of a view's rows, with the view's rights to them for `'w`.
+/// One thread's share of a view's rows. It holds the view's rights to those rows for `'w`.
 struct Share<'w, D: QueryData, F: QueryFilter> {
-    pieces: Clipped,
-    base: <Whole<D, F> as Terms>::Base,
+    pieces: RowRange,
+    base: <AllTerms<D, F> as Terms>::Base,
     run: Run,
     marker: (Invariant<D, F>, PhantomData<&'w ()>),
 }
@@ -79,24 +83,30 @@ unsafe impl<D: QueryData, F: QueryFilter> Send for Share<'_, D, F> {}
 
 impl<'w, D: QueryData, F: QueryFilter> Share<'w, D, F> {
     fn all(view: &'w View<'_, D, F>) -> Self {
-        let entries = Listed::new(view.cache.entries(), view.store.tables());
+        let entries = CachedPieces::new(view.cache.entries(), view.store.tables());
         let (mut ahead, mut rows) = (entries, 0);
         // SAFETY: the entries and the base are the view's, which is borrowed.
         unsafe {
-            if !Whole::<D, F>::all_quiet(&view.base, view.run.seen) {
-                while let Some((_, whole)) = ahead.next::<Whole<D, F>>(&view.base) {
+            if !AllTerms::<D, F>::all_unchanged(&view.base, view.run.seen) {
+                while let Some((_, whole)) = ahead.next::<AllTerms<D, F>>(&view.base) {
                     rows += whole.len();
                 }
             }
         }
-        Share { pieces: Clipped { entries, skip: 0, rows }, base: view.base, run: view.run, marker: Default::default() }
+        Share {
+            pieces: RowRange { entries, skip: 0, rows },
+            base: view.base,
+            run: view.run,
+            marker: Default::default(),
+        }
     }
 
-    /// Gives up its later half, unless it is a single row.
+    /// Splits off the second half of the rows, unless there are fewer than two.
     fn halve(&mut self) -> Option<Self> {
         let kept = self.pieces.rows / 2;
         // SAFETY: the pieces and the base are those of a view that is borrowed for `'w`.
-        (kept > 0).then(|| Share { pieces: unsafe { self.pieces.split_off::<Whole<D, F>>(&self.base, kept) }, ..*self })
+        let pieces = (kept > 0).then(|| unsafe { self.pieces.split_off::<AllTerms<D, F>>(&self.base, kept) })?;
+        Some(Share { pieces, ..*self })
     }
 }
 
@@ -126,65 +136,50 @@ macro_rules! parallel_iterators {
             fn fold_with<G: Folder<Self::Item>>(self, folder: G) -> G {
                 let Share { pieces, base, run, marker } = self.0;
                 // SAFETY: the view is borrowed for `'w`, and no other share has these rows.
-                folder.consume_iter(Rows::<D, F, $write>(unsafe { Walk::new(pieces, base, run) }, marker.1))
+                let walk = unsafe { Walk::new(pieces, base, run) };
+                folder.consume_iter(Rows::<D, F, $write> { walk, _marker: marker.1 })
             }
         }
 
-        impl<'w, D: QueryData, F: QueryFilter> Iterator for Rows<'w, D, F, $write> {
-            type Item = D::$item<'w>;
-
-            #[inline(always)]
-            fn next(&mut self) -> Option<Self::Item> {
-                let (cursor, row) = self.0.next()?;
-                // SAFETY: the row matches and comes once, and the share had the right to it for `'w`.
-                Some(D::$make(unsafe { D::Fetch::$make(&cursor, row, self.0.run) }))
-            }
-
-            #[inline]
-            fn size_hint(&self) -> (usize, Option<usize>) {
-                (self.0.at_least(), None)
-            }
-
-            #[inline(always)]
-            fn fold<B, G: FnMut(B, Self::Item) -> B>(self, init: B, mut each: G) -> B {
-                self.0.fold(
-                    init,
-                    #[inline(always)]
-                    // SAFETY: as in `next`.
-                    move |value, cursor, row, run| each(value, D::$make(unsafe { D::Fetch::$make(cursor, row, run) })),
-                )
-            }
-        }
+        impl_iterator!(['w,] Rows<'w, D, F, $write>, $make -> D::$item<'w>, next, call_directly);
     )*};
 }
 
-/// A share as rayon divides it. With `WRITE`, its view is borrowed mutably.
+/// A share in the form that rayon splits. With `WRITE`, its view is borrowed mutably.
 struct Producer<'w, D: QueryData, F: QueryFilter, const WRITE: bool>(Share<'w, D, F>);
 
-/// A share as one thread walks it.
-struct Rows<'w, D: QueryData, F: QueryFilter, const WRITE: bool>(
-    Walk<D::Fetch, F::Terms, Clipped, WRITE>,
-    PhantomData<&'w ()>,
-);
+/// The iterator with which one thread walks its share.
+struct Rows<'w, D: QueryData, F: QueryFilter, const WRITE: bool> {
+    walk: Walk<D::Fetch, F::Terms, RowRange, WRITE>,
+    _marker: PhantomData<&'w ()>,
+}
+
+#[inline(always)]
+fn call_directly<B, T>(each: &mut impl FnMut(B, T) -> B, value: B, item: T) -> B {
+    each(value, item)
+}
 
 parallel_iterators! {
-    /// Reads a view's rows on several threads. See [`View::par_iter`].
+    /// The rayon iterator of [`View::par_iter`], which yields read-only items.
     ParIter, false, read -> Read;
-    /// [`ParIter`], with items that can write.
+    /// The rayon iterator of [`View::par_iter_mut`], which yields items that can write.
     ParIterMut, true, item -> Item;
 }
 
 impl<D: QueryData, F: QueryFilter> View<'_, D, F> {
-    /// Reads every matching row, on the rayon pool that this is consumed in. It collects in [`iter`](Self::iter)'s order.
+    /// Iterates over the matching entities in parallel, read-only. It runs on the current rayon pool, and `collect`
+    /// keeps the order of [`iter`](Self::iter). See [`par_iter_mut`](Self::par_iter_mut) for an example.
     ///
-    /// Entering the pool costs tens of microseconds, so `iter` is faster for light work. Where rows are divided depends
-    /// on timing, so a floating-point `sum` or `reduce` can differ in its last digits from run to run.
+    /// Entering the pool costs tens of microseconds, so `iter` is faster for light work. How the rows are divided
+    /// between threads depends on timing, so a floating-point `sum` or `reduce` can differ in its last digits from run
+    /// to run.
     #[inline]
     pub fn par_iter(&self) -> ParIter<'_, D, F> {
         ParIter(Share::all(self))
     }
 
-    /// [`par_iter`](Self::par_iter), with items that can write.
+    /// Iterates over the matching entities in parallel, with items that can write. See [`par_iter`](Self::par_iter) for
+    /// the order and the cost.
     ///
     /// ```
     /// # use transecs::prelude::*;

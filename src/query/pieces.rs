@@ -1,4 +1,5 @@
-//! Where a walk gets its tables: from a cache's entries, or by scanning the store.
+//! The sources of a walk's *pieces*, which are ranges of rows with one cursor: a cache's entries, or a scan of the
+//! store's tables.
 
 #![allow(unsafe_code)]
 
@@ -10,37 +11,37 @@ use core::ops::Range;
 
 /// A source of ranges of rows, of which no two overlap.
 pub trait Pieces: Clone {
-    /// The next range that is not empty, with the cursor that its rows count from.
+    /// The next range that is not empty, and the cursor that its row numbers are relative to.
     ///
     /// # Safety
-    /// The pieces and the base were made for `Q`, from one store that is still borrowed.
+    /// `self` and the base must have been made for `Q`, from one store that is still borrowed.
     unsafe fn next<Q: Terms>(&mut self, base: &Q::Base) -> Option<(Q::Cursor, Range<usize>)>;
 
-    /// Gives no more.
+    /// Discards the remaining ranges.
     fn finish(&mut self);
 }
 
-/// The entries of a cache.
+/// The pieces of a cached query: one for each entry of a list.
 #[derive(Clone, Copy)]
-pub struct Listed {
+pub struct CachedPieces {
     next: *const u32,
     end: *const u32,
     lens: *const u32,
 }
 
-impl Listed {
-    /// It may be used only while both arguments are borrowed.
+impl CachedPieces {
+    /// The result may be used only while both arguments are borrowed.
     #[inline(always)]
-    pub(crate) fn new(entries: &[u32], tables: &Tables) -> Listed {
+    pub(crate) fn new(entries: &[u32], tables: &Tables) -> CachedPieces {
         let Range { start, end } = entries.as_ptr_range();
-        Listed { next: start, end, lens: tables.lens.as_ptr() }
+        CachedPieces { next: start, end, lens: tables.lens.as_ptr() }
     }
 }
 
 /// The cursor of an entry.
 ///
 /// # Safety
-/// `entry` is from a current cache of `Q`, and `base` from the same store.
+/// `entry` must point to the entry for `table` in a current cache of `Q`, and `base` must come from the same store.
 #[inline(always)]
 pub(super) unsafe fn enter_entry<Q: Terms>(base: &Q::Base, table: TableId, entry: *const u32) -> Q::Cursor {
     // SAFETY: an entry has `Q`'s column ids, and exists only for a table that `enter` accepted.
@@ -51,14 +52,14 @@ pub(super) unsafe fn enter_entry<Q: Terms>(base: &Q::Base, table: TableId, entry
     }
 }
 
-impl Pieces for Listed {
+impl Pieces for CachedPieces {
     #[inline(always)]
     unsafe fn next<Q: Terms>(&mut self, base: &Q::Base) -> Option<(Q::Cursor, Range<usize>)> {
         while self.next != self.end {
-            // SAFETY: the list is whole entries of `Q`, each naming a table of this epoch.
+            // SAFETY: the list consists of whole entries of `Q`, each of which names a table of this epoch.
             unsafe {
                 let entry = self.next;
-                self.next = entry.add(HEADER + Q::WIDTH);
+                self.next = entry.add(HEADER + Q::LEAVES);
                 let table = TableId::from_raw(*entry.add(TABLE));
                 let (start, end) =
                     (*entry.add(START), (*self.lens.add(table.index())).wrapping_add(*entry.add(EXCESS)));
@@ -81,10 +82,10 @@ impl Pieces for Candidates<'_> {
     unsafe fn next<Q: Terms>(&mut self, base: &Q::Base) -> Option<(Q::Cursor, Range<usize>)> {
         loop {
             let table = Iterator::next(self)?;
-            // SAFETY: a candidate exists.
+            // SAFETY: `Candidates` yields only tables that exist.
             let len = unsafe { self.tables().get(table).1 } as usize;
             if len > 0
-                // SAFETY: the table is of the base's store.
+                // SAFETY: the caller guarantees that the candidates and the base come from one store.
                 && let Some(cursor) = unsafe { Q::enter(base, Direct(table)) }
             {
                 return Some((cursor, 0..len));

@@ -1,11 +1,13 @@
-//! The query terms of relations. Each is a leaf on one of the relation's two maybe components.
+//! The query terms of relations. A relation keeps its lists of targets and of sources as two maybe components, and each
+//! term is a leaf on one of them.
 //!
-//! A link has one source, so the values of a source's links count as part of its row: they are read and written under
-//! the key of the source side.
+//! A link has exactly one source, so its value counts as part of that source's row. For borrow checking, link values
+//! are read and written under the type id of the source side.
 
 #![allow(unsafe_code)]
 
-use super::data::{QueryData, RawItem, RawRead, leaf_data};
+use super::combinators::Flag;
+use super::data::{Has, QueryData, RawItem, RawRead, leaf_data};
 use super::leaf::{Leaf, LeafCursor, NamesRecord, how, read_only};
 use super::terms::{Fetch, ReadOnlyFetch};
 use crate::base::{handle::Entity, tick::Run, version::VersionCell};
@@ -19,21 +21,58 @@ use crate::store::relations::side_type;
 use crate::store::relations::values::{Links, LinksMut};
 use core::{any::TypeId, marker::PhantomData, ptr};
 
-/// A query term that matches sources of `R`, and yields the first target: for `ChildOf`, the parent.
+/// A query term that matches entities with a link of `R`, and yields the first link's target: for `ChildOf`, the
+/// parent.
+///
+/// ```
+/// # use transecs::prelude::*;
+/// let mut world = World::new();
+/// let ship = world.spawn(());
+/// let turret = world.spawn_child(ship, ())?;
+/// assert!(world.iter::<(Entity, FirstTarget<ChildOf>)>().eq([(turret, ship)]));
+/// # Ok::<(), transecs::Error>(())
+/// ```
 pub struct FirstTarget<R>(PhantomData<fn() -> R>);
 
-/// A query term that matches sources of `R`, and yields an iterator of `(Entity, &R)`: each target and its link.
+/// A query term that matches entities with a link of `R`, and yields [`Links`]: an iterator of `(Entity, &R)` with each
+/// target and the link's value.
+///
+/// ```
+/// # use transecs::prelude::*;
+/// #[derive(Relation)]
+/// struct Owes(u32);
+///
+/// let mut world = World::new();
+/// let [debtor, baker, smith] = [(); 3].map(|()| world.spawn(()));
+/// world.relate(debtor, Owes(3), baker)?;
+/// world.relate(debtor, Owes(4), smith)?;
+///
+/// let debts = world.fetch::<Targets<Owes>>(debtor)?;
+/// assert!(debts.map(|(creditor, owes)| (creditor, owes.0)).eq([(baker, 3), (smith, 4)]));
+/// # Ok::<(), transecs::Error>(())
+/// ```
 pub struct Targets<R>(PhantomData<fn() -> R>);
 
-/// [`Targets`], yielding `(Entity, &mut R)`.
+/// Like [`Targets`], but yields [`LinksMut`]: an iterator of `(Entity, &mut R)`, which can write the links' values.
 pub struct TargetsMut<R>(PhantomData<fn() -> R>);
 
-/// A query term that matches targets of `R`, and yields an iterator of their sources: for `ChildOf`, the children.
+/// A query term that matches entities that a link of `R` points to, and yields an iterator of those links' sources: for
+/// `ChildOf`, the children.
 ///
-/// An entity without sources does not match. `Option<Sources<R>>` matches those too.
+/// An entity without sources does not match. Use `Option<Sources<R>>` to match those too.
+///
+/// ```
+/// # use transecs::prelude::*;
+/// let mut world = World::new();
+/// let ship = world.spawn(());
+/// let turret = world.spawn_child(ship, ())?;
+/// assert!(world.fetch::<Sources<ChildOf>>(ship)?.eq([turret]));
+/// # Ok::<(), transecs::Error>(())
+/// ```
 pub struct Sources<R>(PhantomData<fn() -> R>);
 
-/// The lists of one side of a relation, and its values. Null if the relation is not registered.
+/// Pointers to the lists of one side of a relation, to the pool of its link values, and to their version. They are null
+/// if the relation is not registered.
 #[derive(Clone, Copy)]
 pub struct Arrays {
     lists: *const Lists,
@@ -43,7 +82,8 @@ pub struct Arrays {
 
 macro_rules! side {
     ($($term:ident $side:ident)*) => {$(
-        // SAFETY: both sides of a relation are registered as untracked maybe components without a pool, under these keys.
+        // SAFETY: the store registers both sides of a relation under these type ids, as untracked maybe components
+        // without a pool.
         unsafe impl<R: Relation> NamesRecord for $term<R> {
             const TYPE: TypeId = side_type::<R>(Side::$side);
             const MAYBE: bool = true;
@@ -70,18 +110,19 @@ fn arrays(store: &Store, record: &Record) -> Arrays {
 
 impl LeafCursor<Arrays> {
     /// # Safety
-    /// The row holds a list, and the store is borrowed for `'w`.
+    /// The row must hold a list, and the store must be borrowed for `'w`.
     #[inline(always)]
     unsafe fn ends<'w>(&self, row: usize) -> Ends<'w> {
-        // SAFETY: a relation that has a column is registered, its cells hold lists, and those change only under `&mut`.
+        // SAFETY: a relation that has a column is registered, so `lists` is not null. Its cells hold `List`s, which
+        // change only under `&mut Store`.
         unsafe { (*self.extra.lists).ends(self.cell::<List>(row).as_ref()) }
     }
 }
 
-read_only!([R: Relation] Leaf<Targets<R>, { how::FOLLOWS }>: Entity, |cursor, row, _| {
+read_only!([R: Relation] Leaf<Targets<R>, { how::READS_LINKS }>: Entity, |cursor, row, _| {
     cursor.cell::<List>(row).as_ref().first.unwrap_unchecked()
 });
-read_only!([R: Relation] Leaf<Sources<R>, { how::FOLLOWS }>: Linked<'w>, |cursor, row, _| {
+read_only!([R: Relation] Leaf<Sources<R>, { how::READS_LINKS }>: Linked<'w>, |cursor, row, _| {
     (*cursor.extra.lists).others(cursor.cell::<List>(row).as_ref())
 });
 read_only!([R: Relation] Leaf<Targets<R>, { how::READS }>: Links<'w, R>, |cursor, row, _| {
@@ -90,7 +131,7 @@ read_only!([R: Relation] Leaf<Targets<R>, { how::READS }>: Links<'w, R>, |cursor
 
 // SAFETY: an item writes only the values of its own row's links.
 unsafe impl<R: Relation> Fetch for Leaf<Targets<R>, { how::WRITES }> {
-    const UNTRACKED: bool = true;
+    const WRITES_UNTRACKED: bool = true;
 
     type Item<'w> = LinksMut<'w, R>;
     type Read<'w> = Links<'w, R>;
@@ -115,8 +156,10 @@ unsafe impl<R: Relation> Fetch for Leaf<Targets<R>, { how::WRITES }> {
 }
 
 leaf_data! {
-    [R: Relation] FirstTarget<R> = Leaf<Targets<R>, { how::FOLLOWS }>: Entity, Entity;
-    [R: Relation] Sources<R> = Leaf<Sources<R>, { how::FOLLOWS }>: Linked<'w>, Linked<'w>;
+    [R: Relation] FirstTarget<R> = Leaf<Targets<R>, { how::READS_LINKS }>: Entity, Entity;
+    [R: Relation] Sources<R> = Leaf<Sources<R>, { how::READS_LINKS }>: Linked<'w>, Linked<'w>;
     [R: Relation] Targets<R> = Leaf<Targets<R>, { how::READS }>: Links<'w, R>, Links<'w, R>;
     [R: Relation] TargetsMut<R> = Leaf<Targets<R>, { how::WRITES }>: LinksMut<'w, R>, Links<'w, R>;
+    [R: Relation] Has<Targets<R>> = Flag<Targets<R>>: bool, bool;
+    [R: Relation] Has<Sources<R>> = Flag<Sources<R>>: bool, bool;
 }

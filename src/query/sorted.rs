@@ -1,7 +1,8 @@
-//! Gives a view's rows in the order of a key.
+//! `View::sorted_by_key`, which yields a view's rows in the order of a sort key.
 //!
-//! A game sorts much the same rows every frame. So the rows are first put in the order that they had last time, and
-//! then only those that are out of place are sorted. The result does not depend on that start, since no two rows tie.
+//! A game sorts nearly the same rows every frame. So the rows are first put in the order of the previous sort, and only
+//! those that are out of place are sorted. Ties are broken by the order of `iter`, so the result does not depend on the
+//! previous sort.
 
 #![allow(unsafe_code)]
 
@@ -17,22 +18,23 @@ type Ordinal = u32;
 
 /// Memory that a query keeps between sorts.
 #[derive(Default)]
-pub(super) struct Sorts {
-    /// An empty `Vec` of each type of key that has been used.
+pub(super) struct SortBuffers {
+    /// An empty `Vec<K>` for each type `K` of sort key that has been used, kept for its capacity.
     keys: Vec<AssertUnwindSafe<Box<dyn Any + Send + Sync>>>,
-    /// The entity index of each row, by ordinal; and the reverse, which is stale for the entities that are not rows.
+    /// The entity index of each row, by ordinal.
     rows: Vec<u32>,
+    /// The ordinal of each row, by entity index. It is stale for entities that do not match.
     ordinals: Vec<Ordinal>,
     order: Vec<Ordinal>,
     strays: Vec<Ordinal>,
-    /// The entity indices in the order that the last sort gave. None comes twice.
+    /// The entity indices in the order of the last sort, without repeats.
     result: Vec<u32>,
 }
 
-impl Sorts {
-    /// Lists each ordinal once: those of the last result in its order, and then the new ones.
+impl SortBuffers {
+    /// Fills `order` with each ordinal once: first the rows of the last result, in its order, and then the new rows.
     fn start_from_last_result(&mut self) {
-        let Sorts { rows, ordinals, order, result, .. } = self;
+        let SortBuffers { rows, ordinals, order, result, .. } = self;
         let mut take = |&index: &u32| {
             let ordinal =
                 ordinals.get_mut(index as usize).filter(|ordinal| rows.get(**ordinal as usize) == Some(&index))?;
@@ -47,10 +49,11 @@ impl Sorts {
     }
 }
 
-/// Sorts in linear time if few are out of place. Whatever `compare` says, `order` keeps the same elements.
+/// Sorts `order`, in linear time if few elements are out of place. Even if `compare` is inconsistent, the result is a
+/// permutation of the input.
 ///
-/// Each neighbouring pair that is out of order is taken out, which leaves the rest sorted. The strays are sorted by
-/// themselves, and merged back in from the end.
+/// Each adjacent pair that is out of order is moved to `strays`, which leaves the rest sorted. The strays are sorted
+/// separately, and merged back in from the end.
 fn sort(order: &mut [Ordinal], strays: &mut Vec<Ordinal>, compare: impl Fn(&Ordinal, &Ordinal) -> Ordering) {
     strays.clear();
     strays.reserve(order.len());
@@ -76,10 +79,12 @@ fn sort(order: &mut [Ordinal], strays: &mut Vec<Ordinal>, compare: impl Fn(&Ordi
 }
 
 impl<D: QueryData, F: QueryFilter> View<'_, D, F> {
-    /// The matching rows by ascending key. Those with equal keys come in the order of [`iter`](Self::iter).
+    /// Iterates over the matching entities in ascending order of a sort key, with items that can write. Entities with
+    /// equal keys come in the order of [`iter`](Self::iter).
     ///
-    /// `key` is called once for each row. The query keeps the memory, so a warm call allocates nothing. It also keeps
-    /// the order, so the sort takes linear time if few rows have changed places since the last.
+    /// `key` is called once for each entity. The query keeps the buffers, so later calls allocate only if they need
+    /// more room. It also remembers the order, so the sort takes linear time if few entities have changed places since
+    /// the last call.
     ///
     /// ```
     /// # use transecs::prelude::*;
@@ -95,13 +100,13 @@ impl<D: QueryData, F: QueryFilter> View<'_, D, F> {
     /// ```
     ///
     /// # Panics
-    /// It may, if the keys' `Ord` is not a total order.
+    /// May panic if the `Ord` of `K` is not a total order.
     pub fn sorted_by_key<K: Ord + Send + Sync + 'static>(
         &mut self,
         mut key: impl FnMut(D::Read<'_>) -> K,
     ) -> Sorted<'_, D, F> {
-        let mut rooms = self.scratch.take();
-        let sorts = &mut rooms.sorts;
+        let mut buffers = self.scratch.take();
+        let sorts = &mut buffers.sorts;
         let kept =
             sorts.keys.iter().position(|keys| keys.is::<Vec<K>>()).map(|position| sorts.keys.swap_remove(position));
         let mut kept = kept.unwrap_or_else(|| AssertUnwindSafe(Box::new(Vec::<K>::new())));
@@ -109,7 +114,7 @@ impl<D: QueryData, F: QueryFilter> View<'_, D, F> {
         sorts.rows.clear();
         sorts.ordinals.resize(self.entities.len(), Ordinal::MAX);
 
-        // SAFETY: the walk ends here. Its rows match, and are only read, for no longer than a call.
+        // SAFETY: the walk ends here. Its rows match, and their read-only items last only for one call of `key`.
         unsafe {
             self.walk_with_entities().fold((), |(), &(entities, cursor), row, _| {
                 let index = entities.cell(row).read().index();
@@ -125,23 +130,26 @@ impl<D: QueryData, F: QueryFilter> View<'_, D, F> {
 
         keys.clear();
         sorts.keys.push(kept);
-        self.scratch.put_back(rooms);
-        Sorted { view: self, rest: self.scratch.rooms().map(|rooms| rooms.sorts.result.iter()).unwrap_or_default() }
+        self.scratch.put_back(buffers);
+        Sorted {
+            view: self,
+            rest: self.scratch.buffers().map(|buffers| buffers.sorts.result.iter()).unwrap_or_default(),
+        }
     }
 }
 
-/// A view's rows in the order of a key. See [`View::sorted_by_key`].
+/// The iterator of [`View::sorted_by_key`].
 #[must_use = "iterators do nothing unless they are consumed"]
 pub struct Sorted<'v, D: QueryData, F: QueryFilter = ()> {
-    /// It is borrowed mutably.
+    /// `sorted_by_key` borrows the view mutably for `'v`, so nothing else uses it.
     view: &'v View<'v, D, F>,
-    /// The indices of entities that match, of which none comes twice.
+    /// The indices of the matching entities that are still to come, without repeats.
     rest: slice::Iter<'v, u32>,
 }
 
 impl<'v, D: QueryData, F: QueryFilter> Sorted<'v, D, F> {
     /// # Safety
-    /// The index has just been taken off `rest`.
+    /// The index must have just been removed from `rest`.
     #[inline(always)]
     unsafe fn item(view: &View<'v, D, F>, index: u32) -> D::Item<'v> {
         // SAFETY: the entity is alive, and its row has not been given out. The view is borrowed mutably for `'v`.
@@ -154,7 +162,7 @@ impl<'v, D: QueryData, F: QueryFilter> Iterator for Sorted<'v, D, F> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        // SAFETY: it is taken off here.
+        // SAFETY: this call has just removed the index from `rest`.
         self.rest.next().map(|&index| unsafe { Self::item(self.view, index) })
     }
 
@@ -167,7 +175,7 @@ impl<'v, D: QueryData, F: QueryFilter> Iterator for Sorted<'v, D, F> {
 impl<D: QueryData, F: QueryFilter> DoubleEndedIterator for Sorted<'_, D, F> {
     #[inline(always)]
     fn next_back(&mut self) -> Option<Self::Item> {
-        // SAFETY: it is taken off here.
+        // SAFETY: this call has just removed the index from `rest`.
         self.rest.next_back().map(|&index| unsafe { Self::item(self.view, index) })
     }
 }

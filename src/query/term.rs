@@ -1,7 +1,8 @@
-//! A query as data: a list of terms, each of which names one thing and says what is asked of it.
+//! A query as data: a list of terms, each of which names a component or an id and says what the query asks of it.
 //!
-//! A query's type describes its leaves as terms, and `with_id` adds more. A dynamic query's leaves name ids.
-//! Matching, borrowing and errors read that list.
+//! The list has one term for each leaf of the query, in order, followed by one for each `with_id` and `without_id`. The
+//! leaves of a typed query name types, and those of a dynamic query name ids. Table matching, borrow checking and error
+//! messages all work from this list.
 
 use crate::base::refusal::{Refusal, Wording};
 use crate::component::traits::Disabled;
@@ -10,7 +11,7 @@ use core::any::TypeId;
 
 /// What a term names.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Key {
+pub(crate) enum Subject {
     /// A component, or one side of a relation.
     Type(TypeId),
     Id(Id),
@@ -24,7 +25,7 @@ pub(crate) enum Source {
     Ancestor,
 }
 
-/// What a term demands of the query's own row. One about another row demands nothing.
+/// Whether the query's own row must have a term's subject, or must lack it. A term about another row is `Either`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Need {
     Present,
@@ -32,7 +33,7 @@ pub(crate) enum Need {
     Either,
 }
 
-/// What is done with a thing.
+/// How a borrower uses the values of a component or a resource.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Usage {
     Nothing,
@@ -40,7 +41,7 @@ pub(crate) enum Usage {
     Writes,
 }
 
-/// What a leaf uses of a column besides its values.
+/// What a leaf uses of a column besides its values: presence bits, change ticks, or both.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Parts {
     pub(crate) bits: bool,
@@ -50,9 +51,9 @@ pub struct Parts {
 impl Parts {
     pub(crate) const NONE: Parts = Parts { bits: false, ticks: false };
 
-    /// How many words of `Addresses` the leaf has.
+    /// How many addresses the leaf takes up for each table in `Addresses`.
     #[inline(always)]
-    pub(crate) const fn words(self) -> usize {
+    pub(crate) const fn addresses(self) -> usize {
         1 + self.bits as usize + self.ticks as usize
     }
 }
@@ -60,44 +61,46 @@ impl Parts {
 /// One leaf of a query, or one of the ids that filter it.
 #[derive(Clone, Copy)]
 pub struct Term {
-    pub(crate) key: Key,
+    pub(crate) subject: Subject,
     pub(crate) source: Source,
     pub(crate) need: Need,
     pub(crate) usage: Usage,
     pub(crate) parts: Parts,
-    /// The name of the type that it names.
+    /// The name of the subject's type. Empty if the subject is an id.
     pub(crate) name: &'static str,
-    /// What the user wrote, for the error of an entity that it turns away. In an `Or` or a join, that is the whole.
+    /// The term as the user wrote it, for the error when it rejects an entity. For a leaf inside an `Or` or a join,
+    /// this is the whole `Or` or join.
     pub(crate) refusal: Refusal,
 }
 
 pub(super) const DISABLED: TypeId = TypeId::of::<Disabled>();
 
 impl Term {
-    /// `with_id`, or else `without_id`.
+    /// The term of `with_id(id)` if `with` is true, and otherwise of `without_id(id)`.
     pub(super) fn of_id(id: Id, with: bool) -> Term {
         let (need, wording) = if with { (Need::Present, Wording::WithId) } else { (Need::Absent, Wording::WithoutId) };
         let (source, usage, parts, refusal) = (Source::Own, Usage::Nothing, Parts::NONE, id.refusal(wording));
-        Term { key: Key::Id(id), source, need, usage, parts, name: "", refusal }
+        Term { subject: Subject::Id(id), source, need, usage, parts, name: "", refusal }
     }
 
-    /// A leaf of a dynamic query. Its parts are set when its id is resolved.
+    /// A leaf of a dynamic query. `Matcher::resolve` fills in its `parts`.
     pub(super) fn leaf_of_id(id: Id, need: Need, usage: Usage) -> Term {
         Term { need, usage, ..Term::of_id(id, true) }
     }
 
-    /// Whether disabled entities can match a query with this term. An id must also turn out to be that of `Disabled`.
+    /// Whether this term lets the query match disabled entities. For an id, the caller must also check that it resolves
+    /// to `Disabled`.
     #[inline(always)]
     pub(super) fn shows_disabled(&self) -> bool {
-        match self.key {
-            Key::Type(key) => key == DISABLED && self.source == Source::Own,
-            Key::Id(_) => self.need != Need::Absent,
+        match self.subject {
+            Subject::Type(type_id) => type_id == DISABLED && self.source == Source::Own,
+            Subject::Id(_) => self.need != Need::Absent,
         }
     }
 
-    /// The type that the query's own row must hold, if that is what this asks.
+    /// The type that this term requires the query's own row to have, if any.
     #[inline(always)]
     pub(super) fn required_type(&self) -> Option<TypeId> {
-        if let (Key::Type(key), Need::Present) = (self.key, self.need) { Some(key) } else { None }
+        if let (Subject::Type(type_id), Need::Present) = (self.subject, self.need) { Some(type_id) } else { None }
     }
 }

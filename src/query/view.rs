@@ -1,7 +1,8 @@
-//! A query bound to a borrowed world.
+//! `View`: a query bound to a borrowed world.
 //!
-//! A view holds the right to read and write what its terms declare, in the rows that it matches. That is decided once,
-//! when it is made, so nothing here checks a borrow: `&self` reads, and `&mut self` writes.
+//! A view holds the right to read and write what its terms declare, in the rows that it matches. That right is
+//! established when the view is made, so nothing here checks a borrow at run time: `&self` methods read, and `&mut
+//! self` methods write.
 
 #![allow(unsafe_code)]
 
@@ -11,29 +12,29 @@ use super::data::QueryData;
 use super::entities::EntityList;
 use super::filters::QueryFilter;
 use super::iter::{Invariant, Iter, IterMut};
-use super::matcher::Route;
-use super::miss::Why;
-use super::pieces::{Listed, enter_entry};
+use super::pieces::CachedPieces;
 use super::scratch::Scratch;
 use super::terms::{Direct, Fetch, Terms};
 use super::walk::Walk;
 use crate::base::error::{Error, Result};
-use crate::base::{handle::Entity, ids::TableId, tick::Run, tick::Seen};
+use crate::base::{handle::Entity, ids::TableId, tick::Run};
 use crate::component::traits::Relation;
-use crate::entity::{Location, Slot};
+use crate::entity::Slot;
 use crate::store::{Store, record::Side};
 use core::{any::type_name, fmt, marker::PhantomData};
 
-/// All the terms of a query.
-pub(crate) type Whole<D, F> = (<D as QueryData>::Fetch, <F as QueryFilter>::Terms);
+/// All the terms of a query: its data, and then its filter.
+pub(crate) type AllTerms<D, F> = (<D as QueryData>::Fetch, <F as QueryFilter>::Terms);
 
-/// A matching row.
+/// A matching row: the cursor of its table, and its number there.
 pub(super) type Found<D> = (<<D as QueryData>::Fetch as Terms>::Cursor, usize);
 
-/// A [`Query`](crate::Query) at work on a world: it iterates, and looks entities up, with nothing left to check.
+/// A [`Query`](crate::Query) together with a borrow of the world, for iterating and for looking entities up.
 ///
-/// One comes from [`Query::view`](crate::Query::view), [`Query::view_mut`](crate::Query::view_mut),
-/// [`World::split`](crate::World::split), or as a system's parameter. Making it is one run of the query.
+/// Get one from [`Query::view`](crate::Query::view), [`Query::view_mut`](crate::Query::view_mut) or
+/// [`World::split`](crate::World::split), or take one as a system's parameter. Making a view counts as one run of the
+/// query, so [`Added`](crate::Added) and [`Changed`](crate::Changed) can be iterated several times through it. Its
+/// methods check no borrows at run time.
 ///
 /// ```
 /// # use transecs::prelude::*;
@@ -52,12 +53,12 @@ pub struct View<'a, D: QueryData, F: QueryFilter = ()> {
     pub(super) store: &'a Store,
     pub(super) cache: &'a Cache,
     pub(super) scratch: &'a mut Scratch,
-    pub(super) base: <Whole<D, F> as Terms>::Base,
+    pub(super) base: <AllTerms<D, F> as Terms>::Base,
     pub(super) run: Run,
-    /// What a lookup reads, one load away.
+    /// The entity slots and the memo, copied here to save each lookup a load.
     pub(super) entities: &'a [Slot],
-    memo: Memo<'a>,
-    /// Whether the store is.
+    pub(super) memo: Memo<'a>,
+    /// A copy of `Store::is_versioned`: whether writes to untracked values must be recorded for checkpoints.
     versioned: bool,
     marker: Invariant<D, F>,
 }
@@ -69,9 +70,10 @@ unsafe impl<D: QueryData, F: QueryFilter> Sync for View<'_, D, F> {}
 
 impl<'a, D: QueryData, F: QueryFilter> View<'a, D, F> {
     /// # Safety
-    /// The cache is this query's and current, with its trails renewed; prepared if the view is walked, and resolved if
-    /// it looks an entity up. For `'a` nothing else writes what the query uses, in the rows that it matches or that its
-    /// joins can reach; nor reads what it writes, if the view is used to write.
+    /// - The cache must be this query's and current, with its ancestor caches reset. It must also be prepared if the
+    ///   view is iterated, and resolved if the view looks entities up.
+    /// - For `'a`, nothing else may write what the query uses, in the rows that it matches or that its joins can reach.
+    /// - If the view is used to write, nothing else may read what it writes for `'a`.
     #[inline(always)]
     pub(super) unsafe fn new(store: &'a Store, cache: &'a Cache, scratch: &'a mut Scratch, run: Run) -> Self {
         debug_assert!(cache.is_current(store));
@@ -80,7 +82,7 @@ impl<'a, D: QueryData, F: QueryFilter> View<'a, D, F> {
             cache,
             scratch,
             // SAFETY: passed on from the caller.
-            base: unsafe { cache.base::<Whole<D, F>>(store) },
+            base: unsafe { cache.base::<AllTerms<D, F>>(store) },
             run,
             entities: &store.entities().slots,
             memo: cache.memo(),
@@ -90,152 +92,43 @@ impl<'a, D: QueryData, F: QueryFilter> View<'a, D, F> {
     }
 
     /// # Safety
-    /// The walk is used only while the view's borrows last, and its rights are not used for anything else that writes.
+    /// The walk must not outlive the view's borrows. While it is in use, the view must not write by other means.
     #[inline(always)]
-    pub(super) unsafe fn walk<const WRITE: bool>(&self) -> Walk<D::Fetch, F::Terms, Listed, WRITE> {
+    pub(super) unsafe fn walk<const WRITE: bool>(&self) -> Walk<D::Fetch, F::Terms, CachedPieces, WRITE> {
         if WRITE {
             self.invalidate_tables();
         }
         // SAFETY: the cache is current and prepared.
-        unsafe { Walk::new(Listed::new(self.cache.entries(), self.store.tables()), self.base, self.run) }
+        unsafe { Walk::new(CachedPieces::new(self.cache.entries(), self.store.tables()), self.base, self.run) }
     }
 
-    /// For a walk that writes.
+    /// Tells checkpoints that the untracked columns which the query writes may change. Call it before a walk that
+    /// writes.
     #[inline(always)]
     pub(super) fn invalidate_tables(&self) {
-        if D::Fetch::UNTRACKED && self.store.is_versioned() {
-            let pieces = Listed::new(self.cache.unmerged_entries(), self.store.tables());
+        if D::Fetch::WRITES_UNTRACKED && self.store.is_versioned() {
+            let pieces = CachedPieces::new(self.cache.unmerged_entries(), self.store.tables());
             // SAFETY: the entries and the base are this view's, and the walk ends here.
             unsafe { Walk::<D::Fetch, F::Terms, _, false>::new(pieces, self.base, self.run) }.invalidate_tables();
         }
     }
 
-    /// `walk`, with each row's entity. It touches no table.
+    /// Like `walk`, but its cursor also gives each row's entity. It raises no summaries and invalidates no versions.
     ///
     /// # Safety
     /// As for `walk`.
     #[inline(always)]
-    pub(super) unsafe fn walk_with_entities(&self) -> Walk<(EntityList, D::Fetch), F::Terms, Listed, false> {
-        // SAFETY: the entity list uses no id, so the entries serve this walk too, as long as each is of one table.
+    pub(super) unsafe fn walk_with_entities(&self) -> Walk<(EntityList, D::Fetch), F::Terms, CachedPieces, false> {
+        // SAFETY: `EntityList` has no leaf, so the query's entries fit this walk too. They are unmerged, since the
+        // tables' entity lists may not be adjacent.
         unsafe {
             let base = ((EntityList::base(self.store, Direct(TableId::EMPTY)), self.base.0), self.base.1);
-            Walk::new(Listed::new(self.cache.unmerged_entries(), self.store.tables()), base, self.run)
-        }
-    }
-
-    /// A row, or why it does not match, if the memo can say. Without `EXPLAIN` the reason means nothing.
-    ///
-    /// # Safety
-    /// `at` must be a living entity's location.
-    #[inline(always)]
-    unsafe fn ask_memo<const EXPLAIN: bool>(&self, at: Location) -> Option<Result<Found<D>, Why>> {
-        debug_assert!(self.cache.is_resolved(self.store));
-        // SAFETY: the cache is this query's and resolved, so `enter` accepts a table that the memo says matches. The
-        // row exists.
-        unsafe {
-            match self.memo.of::<Whole<D, F>>(at.table)? {
-                Ok(words) => {
-                    let cursor = Whole::<D, F>::enter(&self.base, words).unwrap_unchecked();
-                    Some(match Whole::<D, F>::accepts(&cursor, at.row.index(), self.run.seen) {
-                        true => Ok((cursor.0, at.row.index())),
-                        false if !EXPLAIN => Err(Why::FILTERED),
-                        false => Err((words.lacking::<Whole<D, F>>(at.row))
-                            .or_else(|| Why::of_row::<Whole<D, F>>(&cursor, at.row.index(), self.run.seen))
-                            .unwrap_or(Why::FILTERED)),
-                    })
-                }
-                Err(why) if !EXPLAIN || why.is_settled::<Whole<D, F>>() => Some(Err(why)),
-                Err(_) => None,
-            }
-        }
-    }
-
-    /// The entity's row, or why it does not match. Without `EXPLAIN` the reason means nothing.
-    #[inline(always)]
-    fn search<const EXPLAIN: bool>(&self, entity: Entity) -> Result<Found<D>, Why> {
-        if let Some(&Slot { generation, at }) = self.entities.get(entity.index() as usize) {
-            if generation != entity.generation() {
-                core::hint::cold_path();
-                return Err(Why::DEAD);
-            }
-            // SAFETY: the entity is alive.
-            if let Some(answer) = unsafe { self.ask_memo::<EXPLAIN>(at) } {
-                return answer;
-            }
-        }
-        core::hint::cold_path();
-        // SAFETY: the cache is this query's and current, and the view may read what the query declares.
-        unsafe {
-            let (store, cache, seen) = (self.store, self.cache, self.run.seen);
-            let found = Self::find_by_ids(store, cache, entity, seen);
-            found.ok_or_else(|| if EXPLAIN { Self::explain(store, cache, entity, seen) } else { Why::FILTERED })
-        }
-    }
-
-    /// Why `find_by_ids` has not found an entity.
-    ///
-    /// # Safety
-    /// As for that.
-    #[cold]
-    #[inline(never)]
-    unsafe fn explain(store: &Store, cache: &Cache, entity: Entity, seen: Seen) -> Why {
-        // SAFETY: ids prove nothing about borrows, so the caller may read in each row that the query's type matches.
-        let why = unsafe { Why::of::<Whole<D, F>>(store, entity, cache.matcher.hidden, seen) };
-        why.or_else(|| cache.matcher.refusing_id(store, entity).map(Why::refused)).unwrap_or(Why::FILTERED)
-    }
-
-    /// For the tables that the memo does not reach. It takes no `self`, so that a view can stay in registers.
-    ///
-    /// # Safety
-    /// The store, the cache and what has been seen are those of a view that is still borrowed.
-    #[cold]
-    #[inline(never)]
-    unsafe fn find_by_ids(store: &Store, cache: &Cache, entity: Entity, seen: Seen) -> Option<Found<D>> {
-        let at = store.entities().locate_ordinary(entity)?;
-        let passes = || cache.matcher.route == Route::Tables || cache.matcher.refusing_id(store, entity).is_none();
-        let slot = cache.entry_of.get(at.table).filter(|_| passes())?;
-        // SAFETY: the slot is where the table's entry begins, and the row is a living entity's.
-        unsafe {
-            let base = cache.base::<Whole<D, F>>(store);
-            let cursor = enter_entry::<Whole<D, F>>(&base, at.table, cache.slots.as_ptr().add(slot.index()));
-            Whole::<D, F>::accepts(&cursor, at.row.index(), seen).then_some((cursor.0, at.row.index()))
-        }
-    }
-
-    /// The entity's row, if it matches.
-    #[inline(always)]
-    pub(super) fn find(&self, entity: Entity) -> Option<Found<D>> {
-        self.search::<false>(entity).ok()
-    }
-
-    /// `find`, for an entity whose slot has been read.
-    ///
-    /// # Safety
-    /// `at` must be a living entity's location.
-    #[inline(always)]
-    pub(super) unsafe fn find_at(&self, at: Location) -> Option<Found<D>> {
-        // SAFETY: passed on from the caller. The cache is this query's, and current.
-        unsafe {
-            if let Some(answer) = self.ask_memo::<false>(at) {
-                return answer.ok();
-            }
-            core::hint::cold_path();
-            Self::find_by_ids(self.store, self.cache, self.store.tables().rows(at.table)[at.row.index()], self.run.seen)
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn locate(&self, entity: Entity) -> Result<Found<D>> {
-        match self.search::<true>(entity) {
-            Ok(found) => Ok(found),
-            Err(why) => {
-                Err(why.into_error(entity, self.cache.matcher.terms().get(why.position()), type_name::<(D, F)>()))
-            }
+            Walk::new(CachedPieces::new(self.cache.unmerged_entries(), self.store.tables()), base, self.run)
         }
     }
 
     /// # Safety
-    /// The row is this view's, and its right to read it lasts for `'w`.
+    /// The row must have been found by this view, whose right to read it must last for `'w`.
     #[inline(always)]
     pub(super) unsafe fn read<'w>(&self, (cursor, row): Found<D>) -> D::Read<'w> {
         // SAFETY: passed on from the caller.
@@ -243,13 +136,14 @@ impl<'a, D: QueryData, F: QueryFilter> View<'a, D, F> {
     }
 
     /// # Safety
-    /// The row is this view's, and its right to write it is given up for `'w`.
+    /// The row must have been found by this view, which must have the right to write it, and must not otherwise use it
+    /// for `'w`.
     #[inline(always)]
     pub(super) unsafe fn item<'w>(&self, (cursor, row): Found<D>) -> D::Item<'w> {
         // SAFETY: passed on from the caller.
         unsafe {
-            D::Fetch::touch(&cursor, self.run.now);
-            if D::Fetch::UNTRACKED && self.versioned {
+            D::Fetch::raise_summaries(&cursor, self.run.now);
+            if D::Fetch::WRITES_UNTRACKED && self.versioned {
                 core::hint::cold_path();
                 D::Fetch::invalidate(&cursor);
             }
@@ -257,6 +151,7 @@ impl<'a, D: QueryData, F: QueryFilter> View<'a, D, F> {
         }
     }
 
+    /// The only matching row, or a `NotSingle` error.
     pub(super) fn only(&self) -> Result<Found<D>> {
         // SAFETY: the walk ends here.
         let mut walk = unsafe { self.walk::<false>() };
@@ -266,36 +161,102 @@ impl<'a, D: QueryData, F: QueryFilter> View<'a, D, F> {
         }
     }
 
-    /// Reads every matching row. For simple arithmetic, `for_each`, `fold` and `sum` can be faster than a `for` loop,
-    /// since they may use AVX2.
+    /// Iterates over the matching entities, read-only: a `&mut T` term yields `&T`.
+    ///
+    /// For simple arithmetic, `for_each`, `fold` and `sum` can be faster than a `for` loop, since they may use AVX2.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Component)] struct Gold(u32);
+    /// # let mut world = World::new();
+    /// world.spawn_batch([Gold(3), Gold(4)]);
+    ///
+    /// let mut query = Query::<&Gold>::new();
+    /// assert_eq!(query.view(&world).iter().map(|gold| gold.0).sum::<u32>(), 7);
+    /// ```
     #[inline(always)]
     pub fn iter(&self) -> Iter<'_, '_, D, F> {
         // SAFETY: the iterator and its items borrow the view.
         unsafe { Iter::new(self.walk(), ()) }
     }
 
-    /// [`iter`](Self::iter), with items that can write.
+    /// Iterates over the matching entities, with items that can write. It costs the same as [`iter`](Self::iter).
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Component)] struct Gold(u32);
+    /// # let mut world = World::new();
+    /// let chest = world.spawn(Gold(3));
+    ///
+    /// let mut query = Query::<&mut Gold>::new();
+    /// let mut view = query.view_mut(&mut world);
+    /// view.iter_mut().for_each(|gold| gold.0 *= 2);
+    /// assert_eq!(view.get(chest)?.0, 6);
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
     #[inline(always)]
     pub fn iter_mut(&mut self) -> IterMut<'_, '_, D, F> {
         // SAFETY: the iterator and its items borrow the view mutably.
         unsafe { IterMut::new(self.walk(), ()) }
     }
 
-    /// Reads one entity's row. It pays one index, however many terms the query has.
+    /// Returns the read-only item of one entity.
+    ///
+    /// It reads the entity's slot and indexes one array, however many terms the query has. A miss allocates nothing.
+    ///
+    /// # Errors
+    /// - [`DeadEntity`](crate::ErrorKind::DeadEntity) if the entity is not alive.
+    /// - [`MissingComponent`](crate::ErrorKind::MissingComponent) if it lacks a component or a link that the query
+    ///   requires, in `D` or in a filter such as `With`.
+    /// - [`Filtered`](crate::ErrorKind::Filtered) if a filter, an id or a join rejects it for another reason, if it is
+    ///   disabled, or if it stands for a type.
+    ///
+    /// ```
+    /// # use transecs::{ErrorKind, prelude::*};
+    /// # #[derive(Component)] struct Gold(u32);
+    /// # let mut world = World::new();
+    /// let (chest, rock) = (world.spawn(Gold(3)), world.spawn(()));
+    ///
+    /// let mut query = Query::<&Gold>::new();
+    /// let view = query.view(&world);
+    /// assert_eq!(view.get(chest)?.0, 3);
+    /// assert!(view.get(rock).is_err_and(|error| error.kind() == ErrorKind::MissingComponent));
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
     #[inline(always)]
     pub fn get(&self, entity: Entity) -> Result<D::Read<'_>> {
         // SAFETY: the item borrows the view.
         Ok(unsafe { self.read(self.locate(entity)?) })
     }
 
-    /// [`get`](Self::get), with an item that can write.
+    /// Returns the item of one entity, which can write.
+    ///
+    /// # Errors
+    /// `DeadEntity`, `MissingComponent` or `Filtered`, as for [`get`](Self::get).
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Component)] struct Gold(u32);
+    /// # let mut world = World::new();
+    /// let chest = world.spawn(Gold(3));
+    ///
+    /// Query::<&mut Gold>::new().view_mut(&mut world).get_mut(chest)?.0 += 1;
+    /// assert_eq!(world.get::<Gold>(chest)?.0, 4);
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
     #[inline(always)]
     pub fn get_mut(&mut self, entity: Entity) -> Result<D::Item<'_>> {
         // SAFETY: the item borrows the view mutably.
         Ok(unsafe { self.item(self.locate(entity)?) })
     }
 
-    /// The items of several entities at once. It is an error if one does not match, or is named twice.
+    /// Returns the items of several different entities at once, all of which can write. See [`View`] for an example.
+    ///
+    /// It costs a [`get`](Self::get) for each entity, and a comparison for each pair.
+    ///
+    /// # Errors
+    /// - [`RepeatedEntity`](crate::ErrorKind::RepeatedEntity) if an entity is listed twice.
+    /// - `DeadEntity`, `MissingComponent` or `Filtered` if an entity does not match, as for [`get`](Self::get).
     pub fn get_disjoint_mut<const N: usize>(&mut self, entities: [Entity; N]) -> Result<[D::Item<'_>; N]> {
         let mut rows = [None; N];
         for (position, &entity) in entities.iter().enumerate() {
@@ -308,37 +269,104 @@ impl<'a, D: QueryData, F: QueryFilter> View<'a, D, F> {
         Ok(rows.map(|found| unsafe { self.item(found.expect("every position has been filled")) }))
     }
 
-    /// Reads the one matching row. It is an error if there are none, or several.
+    /// Returns the read-only item of the only matching entity.
+    ///
+    /// # Errors
+    /// [`NotSingle`](crate::ErrorKind::NotSingle) if no entity matches, or more than one does.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Component)] struct Player;
+    /// # let mut world = World::new();
+    /// let mut players = Query::<Entity, With<Player>>::new();
+    /// assert!(players.view(&world).single().is_err());
+    ///
+    /// let hero = world.spawn(Player);
+    /// assert_eq!(players.view(&world).single()?, hero);
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
     pub fn single(&self) -> Result<D::Read<'_>> {
         // SAFETY: the item borrows the view.
         Ok(unsafe { self.read(self.only()?) })
     }
 
-    /// [`single`](Self::single), with an item that can write.
+    /// Returns the item of the only matching entity, which can write.
+    ///
+    /// # Errors
+    /// [`NotSingle`](crate::ErrorKind::NotSingle) if no entity matches, or more than one does.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Component)] struct Zoom(f32);
+    /// # let mut world = World::new();
+    /// let camera = world.spawn(Zoom(1.0));
+    ///
+    /// Query::<&mut Zoom>::new().view_mut(&mut world).single_mut()?.0 = 2.0;
+    /// assert_eq!(world.get::<Zoom>(camera)?.0, 2.0);
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
     pub fn single_mut(&mut self) -> Result<D::Item<'_>> {
         // SAFETY: the item borrows the view mutably.
         Ok(unsafe { self.item(self.only()?) })
     }
 
-    /// Whether the entity is alive and matches.
+    /// Whether the entity is alive and matches the query.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Component)] struct Enemy;
+    /// # let mut world = World::new();
+    /// let (orc, tree) = (world.spawn(Enemy), world.spawn(()));
+    ///
+    /// let mut query = Query::<(), With<Enemy>>::new();
+    /// let enemies = query.view(&world);
+    /// assert!(enemies.contains(orc) && !enemies.contains(tree));
+    /// ```
     #[inline(always)]
     pub fn contains(&self, entity: Entity) -> bool {
         self.find(entity).is_some()
     }
 
-    /// How many rows match. It costs a step for each table, or for each word of rows if some may not match.
+    /// The number of matching entities.
+    ///
+    /// It takes one step per table. If the query can reject single rows, as a maybe component or a tick filter does, it
+    /// tests them 64 at a time.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Component)] struct Enemy;
+    /// # let mut world = World::new();
+    /// let mut enemies = Query::<&Enemy>::new();
+    /// assert!(enemies.view(&world).is_empty());
+    ///
+    /// world.spawn_batch([Enemy, Enemy]);
+    /// assert_eq!(enemies.view(&world).count(), 2);
+    /// ```
     pub fn count(&self) -> usize {
         self.iter().count()
     }
 
-    /// Whether no row matches.
+    /// Whether no entity matches. It stops at the first match. See [`count`](Self::count) for an example.
     pub fn is_empty(&self) -> bool {
         self.iter().next().is_none()
     }
 
-    /// Calls `each` once for every unordered pair of matching rows, with the earlier row first.
+    /// Calls `each` once for every unordered pair of matching entities. The first item is the one that comes earlier in
+    /// [`iter`](Self::iter).
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Component)] struct Handshakes(u32);
+    /// # let mut world = World::new();
+    /// world.spawn_batch([0; 4].map(Handshakes));
+    ///
+    /// let mut query = Query::<&mut Handshakes>::new();
+    /// let mut guests = query.view_mut(&mut world);
+    /// guests.for_each_pair_mut(|a, b| (a.0, b.0) = (a.0 + 1, b.0 + 1));
+    /// assert!(guests.iter().all(|handshakes| handshakes.0 == 3));
+    /// ```
     pub fn for_each_pair_mut(&mut self, mut each: impl FnMut(D::Item<'_>, D::Item<'_>)) {
-        // `item` knows only the first of the tables that a walk takes as one.
+        // A merged entry's cursor names only its first table, so `item` alone would not invalidate the others.
         self.invalidate_tables();
         // SAFETY: a walk gives each row once, and its clone gives only later ones, so the two rows differ. No item
         // outlives its call, so none is alive while a walk reads ticks.
@@ -353,8 +381,9 @@ impl<'a, D: QueryData, F: QueryFilter> View<'a, D, F> {
         }
     }
 
-    /// Calls `each` with the source's item and the target's, for each link of `R` whose two ends match and differ.
-    /// Sources come in the order of [`iter`](Self::iter), and each one's targets in link order.
+    /// Calls `each` with the items of the source and the target, for each link of `R` between two different entities
+    /// that both match. Sources come in the order of [`iter`](Self::iter), and the targets of each source in link
+    /// order.
     ///
     /// ```
     /// # use transecs::prelude::*;
@@ -397,7 +426,7 @@ impl<'a, D: QueryData, F: QueryFilter> IntoIterator for View<'a, D, F> {
 
     #[inline(always)]
     fn into_iter(self) -> Self::IntoIter {
-        // SAFETY: the view gives up its rights, which last for `'a`.
+        // SAFETY: the view is consumed, and the iterator takes over its rights, which last for `'a`.
         unsafe { IterMut::new(self.walk(), ()) }
     }
 }

@@ -1,8 +1,11 @@
-//! Finds the matching rows of a query, each once: one at a time, in a tight loop, or as runs.
+//! `Walk`, which visits each matching row of a query once: one at a time, in a fold, or in chunks.
 //!
-//! Where the types say that every row of a table matches, a piece is a plain counted loop. Otherwise rows are selected a
-//! word at a time: full words still go to the counted loop, and the others are walked bit by bit. A row's ticks are
-//! never read once the row has been given out.
+//! Rows arrive in *pieces*, which are ranges of rows with one cursor. If the query is *dense*, meaning that every row
+//! of a matching table matches, a piece is a plain counted loop. Otherwise rows are selected a word at a time: words in
+//! which all rows match still go to the counted loop, and the others are walked bit by bit.
+//!
+//! A row's ticks are never read after its item has been yielded, since the item may write them. The loops are shaped
+//! for LLVM's passes; read `design/loops.md` before changing them.
 
 #![allow(unsafe_code)]
 
@@ -14,23 +17,24 @@ use crate::base::tick::Run;
 use crate::base::word::{WORD, Word, find, pop, span};
 use core::mem::MaybeUninit;
 
-/// With wider values, LLVM vectorises across rows by transposing them, which takes twice as long as a row at a time.
-const WIDEST_NESTED: usize = 12;
+/// The largest value, in bytes, for which a `for` loop is shaped to be vectorised. LLVM vectorises larger values by
+/// transposing them across rows, which takes at least twice as long as handling one row at a time.
+const MAX_NESTED_SIZE: usize = 12;
 
-/// The same for a fold, where `lend` lets LLVM see more, so the harm begins later.
-const WIDEST_VECTORISED: usize = 32;
+/// The same limit for a fold. It is higher because `lend` tells LLVM more about aliasing.
+const MAX_VECTORISED_SIZE: usize = 32;
 
-/// The rows that match `D` and `F`. With `WRITE`, each table is touched as it is entered.
+/// Iterates over the rows that match `D` and `F`. With `WRITE`, it raises each table's summaries on entering it.
 pub(crate) struct Walk<D: Fetch, F: Terms, P, const WRITE: bool> {
     pieces: P,
     base: (D::Base, F::Base),
     pub(crate) run: Run,
-    /// Set whenever there are rows or bits left.
+    /// The current piece's cursor. It is initialised whenever `row..end` or `bits` is not empty.
     cursor: MaybeUninit<(D::Cursor, F::Cursor)>,
-    /// The rows of the piece that have not been looked at.
+    /// The rows of the current piece that have not been examined yet.
     row: usize,
     end: usize,
-    /// The selected rows that are left, of the word that starts at `origin`.
+    /// The matching rows that are still to be yielded from the current word, whose first row is `origin`.
     bits: Word,
     origin: usize,
 }
@@ -51,12 +55,12 @@ impl<D: Fetch, F: Terms, P: Pieces, const WRITE: bool> Walk<D, F, P, WRITE> {
     const DENSE: bool = D::DENSE && F::DENSE;
 
     /// # Safety
-    /// The pieces and the base were made for `(D, F)` from one store. For as long as the walk is used, that store stays
-    /// borrowed, and nothing else writes the ticks that `F` reads in rows that are still to come.
+    /// The pieces and the base must have been made for `(D, F)` from one store. While the walk is in use, that store
+    /// must stay borrowed, and nothing may write the ticks that `F` reads in rows that are still to come.
     #[inline(always)]
     pub(crate) unsafe fn new(mut pieces: P, base: (D::Base, F::Base), run: Run) -> Self {
         // SAFETY: the store is borrowed.
-        if unsafe { <(D, F)>::all_quiet(&base, run.seen) } {
+        if unsafe { <(D, F)>::all_unchanged(&base, run.seen) } {
             pieces.finish();
         }
         Walk { pieces, base, run, cursor: MaybeUninit::uninit(), row: 0, end: 0, bits: 0, origin: 0 }
@@ -65,13 +69,14 @@ impl<D: Fetch, F: Terms, P: Pieces, const WRITE: bool> Walk<D, F, P, WRITE> {
     /// Enters the next piece that may have a match.
     #[inline(always)]
     fn advance(&mut self) -> Option<()> {
-        // SAFETY: the contract of `new`.
+        // SAFETY: the caller of `new` guarantees that the pieces and the base are this query's, and the store is
+        // borrowed.
         unsafe {
             loop {
                 let (cursor, rows) = self.pieces.next::<(D, F)>(&self.base)?;
-                if !F::table_quiet(&cursor.1, self.run.seen) {
+                if !F::table_unchanged(&cursor.1, self.run.seen) {
                     if WRITE {
-                        D::touch(&cursor.0, self.run.now);
+                        D::raise_summaries(&cursor.0, self.run.now);
                     }
                     (self.cursor, self.row, self.end) = (MaybeUninit::new(cursor), rows.start, rows.end);
                     return Some(());
@@ -81,22 +86,23 @@ impl<D: Fetch, F: Terms, P: Pieces, const WRITE: bool> Walk<D, F, P, WRITE> {
     }
 
     /// # Safety
-    /// A piece has been entered.
+    /// A piece must have been entered.
     #[inline(always)]
     unsafe fn cursor(&self) -> (D::Cursor, F::Cursor) {
-        // SAFETY: entering a piece sets it.
+        // SAFETY: `advance` initialises the cursor when it enters a piece.
         unsafe { self.cursor.assume_init() }
     }
 
-    /// Selects from the next word of the piece that may have a match, or from its last.
+    /// Skips the words of the piece in which no row is present, and puts the matches of the next word in `bits`. It
+    /// never goes past the piece's last word, so `bits` may be 0.
     ///
     /// # Safety
-    /// The piece has rows left.
+    /// The current piece must have rows left.
     #[inline(always)]
     unsafe fn select_word(&mut self) {
         debug_assert!(self.row < self.end);
         let (mut word, last, seen) = (self.row / WORD, (self.end - 1) / WORD, self.run.seen);
-        // SAFETY: the words are the piece's, and `rows` are those of it that are still to come.
+        // SAFETY: the words lie within the piece, and `rows` has only rows of the piece that are still to come.
         unsafe {
             let (cursor, mut rows) = (self.cursor(), Word::MAX << (self.row % WORD));
             while word < last && <(D, F)>::present(&cursor, word, seen) == 0 {
@@ -111,23 +117,24 @@ impl<D: Fetch, F: Terms, P: Pieces, const WRITE: bool> Walk<D, F, P, WRITE> {
         (self.origin, self.row) = (word * WORD, (word + 1) * WORD);
     }
 
-    /// Makes sure that a dense walk has a row left, and says whether it does.
+    /// For a dense walk: enters the next piece if the current one is used up. Returns whether a row is left.
     #[inline(always)]
     fn refill(&mut self, _: Escape) -> bool {
         if self.row != self.end {
             return true;
         }
-        // The opaque result keeps the two ways back to the body apart.
+        // The opaque result stops LLVM from merging the two paths back to the loop's body.
         self.advance().is_some() && opaque_true()
     }
 
     /// `next`, shaped so that the caller's `for` becomes a loop over pieces around a counted loop over rows.
     ///
-    /// `refill` is inlined once the caller's loop has been rotated, so at its bottom. LLVM then finds two back edges.
-    /// One changes only the row, and becomes an inner loop that can be vectorised.
+    /// `refill` is inlined only after the caller's loop has been rotated, which puts it at the bottom of that loop.
+    /// LLVM then finds two back edges. One of them changes only the row, and becomes an inner loop that can be
+    /// vectorised.
     #[inline(always)]
     pub(crate) fn next_nested(&mut self) -> Option<(D::Cursor, usize)> {
-        if const { !Self::DENSE || D::WIDEST > WIDEST_NESTED } {
+        if const { !Self::DENSE || D::MAX_SIZE > MAX_NESTED_SIZE } {
             return self.next();
         }
         if !late!(Self::refill as fn(&mut Self, Escape) -> bool, self) {
@@ -143,7 +150,8 @@ impl<D: Fetch, F: Terms, P: Pieces, const WRITE: bool> Walk<D, F, P, WRITE> {
 
     #[inline(always)]
     pub(crate) fn next(&mut self) -> Option<(D::Cursor, usize)> {
-        // SAFETY: each branch gets to the cursor only with rows or bits left.
+        // SAFETY: each branch uses the cursor only after a piece has been entered, and selects only while it has rows
+        // left.
         unsafe {
             if Self::DENSE {
                 if self.row == self.end {
@@ -162,18 +170,20 @@ impl<D: Fetch, F: Terms, P: Pieces, const WRITE: bool> Walk<D, F, P, WRITE> {
         }
     }
 
-    /// Invalidates what items can write, in each table where a row matches. That keeps it out of the loops that write.
+    /// Invalidates the versions of the untracked values that items can write, in each table that has a matching row. It
+    /// is a separate pass so that the loops that write need no code for it.
     #[cold]
     #[inline(never)]
     pub(crate) fn invalidate_tables(mut self) {
         while let Some((cursor, _)) = self.next() {
-            // SAFETY: the contract of `new`.
+            // SAFETY: the caller of `new` guarantees that the pieces and the base are this query's, and the store is
+            // borrowed.
             unsafe { D::invalidate(&cursor) };
             (self.row, self.bits) = (self.end, 0);
         }
     }
 
-    /// How many more rows are certain.
+    /// A lower bound on the number of rows that are left.
     #[inline]
     pub(crate) fn at_least(&self) -> usize {
         if Self::DENSE { self.end - self.row } else { self.bits.count_ones() as usize }
@@ -201,10 +211,10 @@ impl<D: Fetch, F: Terms, P: Pieces, const WRITE: bool> Walk<D, F, P, WRITE> {
         widest(
             #[inline(always)]
             move || {
-                // A copy can stay in registers, while the original is in the caller's frame.
+                // A local copy of the walk can stay in registers, whereas the original lives in the caller's frame.
                 let (mut walk, mut value) = (self.clone(), init);
                 loop {
-                    // SAFETY: a piece was entered before the loop, and is at the end of each turn.
+                    // SAFETY: a piece was entered before the loop, and another is entered at the end of each iteration.
                     value = unsafe { walk.fold_piece(value, &mut each) };
                     let Some(()) = walk.advance() else { return value };
                 }
@@ -213,10 +223,10 @@ impl<D: Fetch, F: Terms, P: Pieces, const WRITE: bool> Walk<D, F, P, WRITE> {
     }
 
     /// # Safety
-    /// A piece has been entered.
+    /// A piece must have been entered.
     #[inline(always)]
     unsafe fn fold_piece<B>(&mut self, mut value: B, each: &mut impl FnMut(B, &D::Cursor, usize, Run) -> B) -> B {
-        // SAFETY: the caller says so.
+        // SAFETY: the caller has entered a piece.
         let (cursor, run) = (unsafe { self.cursor().0 }, self.run);
         if Self::DENSE {
             // SAFETY: every row of the piece matches, and these are still to come.
@@ -246,11 +256,14 @@ impl<D: Fetch, F: Terms, P: Pieces, const WRITE: bool> Walk<D, F, P, WRITE> {
         }
     }
 
-    /// The inner loop. A tracked write must raise its block's summary, which would keep the loop from being vectorised;
-    /// so in each block rows go one by one until that has happened, and the rest go without.
+    /// The inner loop.
+    ///
+    /// A tracked write must raise its block's summary, and that would keep the loop from being vectorised. So in each
+    /// block, rows are handled one by one until a write has raised the summary, and the rest are lent without that
+    /// step.
     ///
     /// # Safety
-    /// The rows match, and have not been given out.
+    /// The rows must match, and must not have been yielded before.
     #[inline(always)]
     unsafe fn fold_rows<B>(
         cursor: D::Cursor,
@@ -259,14 +272,15 @@ impl<D: Fetch, F: Terms, P: Pieces, const WRITE: bool> Walk<D, F, P, WRITE> {
         mut value: B,
         each: &mut impl FnMut(B, &D::Cursor, usize, Run) -> B,
     ) -> B {
-        // SAFETY: the caller vouches for the rows. Only a walk that writes lends them, and only from raised blocks.
+        // SAFETY: the caller guarantees that the rows match and are unused. Only a walk that writes calls `lend`, and
+        // only for blocks whose summaries are raised.
         unsafe {
             if !WRITE {
                 return Self::counted(&cursor, (start, end), run, value, each);
             }
             loop {
-                let stop = if D::MARKS { end.min((start / WORD + 1) * WORD) } else { end };
-                while D::MARKS && start < stop && !D::is_raised(&cursor, start / WORD, run.now) {
+                let stop = if D::WRITES_TICKS { end.min((start / WORD + 1) * WORD) } else { end };
+                while D::WRITES_TICKS && start < stop && !D::is_raised(&cursor, start / WORD, run.now) {
                     value = each(value, &cursor, start, run);
                     start += 1;
                 }
@@ -293,7 +307,7 @@ impl<D: Fetch, F: Terms, P: Pieces, const WRITE: bool> Walk<D, F, P, WRITE> {
         each: &mut impl FnMut(B, &D::Cursor, usize, Run) -> B,
     ) -> B {
         for row in rows.0..rows.1 {
-            if D::WIDEST > WIDEST_VECTORISED {
+            if D::MAX_SIZE > MAX_VECTORISED_SIZE {
                 // A loop with a volatile read is not vectorised across rows.
                 opaque_true();
             }
@@ -310,11 +324,11 @@ fn opaque_true() -> bool {
     unsafe { core::ptr::read_volatile(&true) }
 }
 
-/// A walk gives either rows or runs, never some of each.
+/// A walk must be used either for single rows or for chunks, never for both.
 impl<D: ChunkFetch, F: Terms, P: Pieces, const WRITE: bool> Walk<D, F, P, WRITE> {
-    /// The first row and the length of the next longest run of rows that match and are alike.
+    /// The cursor, first row and length of the next chunk: the longest range of rows that match and are alike.
     #[inline(always)]
-    pub(crate) fn next_run(&mut self) -> Option<(D::Cursor, usize, usize)> {
+    pub(crate) fn next_chunk(&mut self) -> Option<(D::Cursor, usize, usize)> {
         loop {
             if self.row == self.end {
                 self.advance()?;
@@ -337,12 +351,12 @@ impl<D: ChunkFetch, F: Terms, P: Pieces, const WRITE: bool> Walk<D, F, P, WRITE>
     }
 
     #[inline(always)]
-    pub(crate) fn fold_runs<B>(self, init: B, mut each: impl FnMut(B, &D::Cursor, usize, usize, Run) -> B) -> B {
+    pub(crate) fn fold_chunks<B>(self, init: B, mut each: impl FnMut(B, &D::Cursor, usize, usize, Run) -> B) -> B {
         widest(
             #[inline(always)]
             move || {
                 let (mut walk, mut value) = (self.clone(), init);
-                while let Some((cursor, start, len)) = walk.next_run() {
+                while let Some((cursor, start, len)) = walk.next_chunk() {
                     value = each(value, &cursor, start, len, walk.run);
                 }
                 value

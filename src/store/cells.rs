@@ -1,4 +1,8 @@
-//! One-off access to one entity's value: component, then `index[table]`, then the column.
+//! Access to one value of one entity, without a query: find the component's record, then its column for the entity's
+//! table, then the row's cell.
+//!
+//! Every path that lends a value mutably records the write, in the ticks of a tracked component or in the version of an
+//! untracked column.
 
 #![allow(unsafe_code)]
 
@@ -9,13 +13,14 @@ use crate::base::history::History;
 use crate::base::ids::{ColumnId, ComponentId, Row};
 use crate::base::tick::{Run, Seen, Summary, Tick};
 use crate::base::word::WORD;
-use crate::column::ticks::Ticks;
+use crate::column::ticks::{Summaries, Ticks};
 use crate::component::mode::{Mutable, Write, WriteMode, is_tracked};
 use crate::component::{descriptor::is_pooled, tracked::Ref, tracked::Stamp, traits::Component};
 use crate::entity::Location;
 use core::{any::TypeId, marker::PhantomData, ops::Range, ptr::NonNull};
 
-/// Where an entity's `T` is, for a borrower that shares the store and has rights of its own to that one value.
+/// The location of an entity's `T`. It is for a borrower such as `ResMut`, which shares the store but has its own right
+/// to that one value.
 pub(crate) struct Held<'s, T> {
     record: &'s Record,
     column: ColumnId,
@@ -35,7 +40,7 @@ impl<'s, T: Component> Held<'s, T> {
     }
 
     /// # Safety
-    /// Nothing writes the value for `'s`.
+    /// Nothing may write the value for `'s`.
     #[inline(always)]
     pub(crate) unsafe fn read(self, seen: Seen) -> Ref<'s, T> {
         let tracking = self.record.ticks.as_deref().filter(|_| is_tracked::<T>());
@@ -51,7 +56,7 @@ impl<'s, T: Component> Held<'s, T> {
     }
 
     /// # Safety
-    /// Nothing else uses the value for `'s`.
+    /// Nothing else may use the value for `'s`.
     #[inline(always)]
     pub(crate) unsafe fn write(self, run: Run) -> Write<'s, T>
     where
@@ -63,13 +68,13 @@ impl<'s, T: Component> Held<'s, T> {
             let summaries = &ticks.changed.columns[column.index()];
             ticks.changed.all.raise(run.now);
             summaries.column.raise(run.now);
-            // SAFETY: the cell holds a value, so it has ticks, which the caller has alone.
+            // SAFETY: the cell holds a tracked value, so it has ticks, and the caller has exclusive access to them.
             unsafe { record.stamp(column, row, summaries.blocks().get(row.index() / WORD), run) }
         };
         if !is_tracked::<T>() {
             record.invalidate(column);
         }
-        // SAFETY: the cell holds a `T`, which the caller has alone.
+        // SAFETY: the cell holds a `T`, and the caller has exclusive access to it.
         T::Mode::write(unsafe { self.cell().as_mut() }, stamp)
     }
 }
@@ -81,56 +86,74 @@ impl Record {
         self.versioned | self.descriptor.storage.tracked
     }
 
-    /// Tells readers and checkpoints that some rows are being lent for writing, by a caller that has no `Mut` to do so.
+    /// Records a write to some rows, for change detection and checkpoints. It is for callers that lend values without a
+    /// `Mut`.
     ///
     /// # Safety
-    /// The rows must hold values that the caller has alone, and `now` be a tick of the store that no reader has seen.
+    /// The rows must hold values, and the caller must have exclusive access to them. `now` must be a tick of this store
+    /// that no reader has seen.
     pub(crate) unsafe fn mark_written(&self, column: ColumnId, rows: Range<usize>, now: Tick) {
         match self.ticks.as_deref().filter(|_| self.descriptor.is_tracked()) {
-            // SAFETY: a row that holds a value has ticks, which go with it.
+            // SAFETY: a row that holds a value has ticks, and exclusive access to the value covers them.
             Some(tracking) => unsafe { tracking.changed.fill_shared(column, rows, now) },
             None => self.invalidate(column),
         }
     }
 
     /// # Safety
-    /// The component must be tracked, and the row hold a value that the caller has alone while the result lives.
+    /// The component must be tracked, and the row must hold a value to which the caller has exclusive access for `'s`.
     #[inline(always)]
     unsafe fn stamp<'s>(&'s self, column: ColumnId, row: Row, block: Option<&'s Summary>, run: Run) -> Stamp<'s> {
         // SAFETY: passed on from the caller, so the row has ticks.
         unsafe {
             let ticks = self.ticks.as_deref().unwrap_unchecked();
-            Stamp {
-                added: ticks.added.rows.cell(column, row).as_ref(),
-                changed: ticks.changed.rows.cell(column, row).as_mut(),
-                block,
-                history: ticks.changed.columns.get_unchecked(column.index()).history.as_deref(),
-                row: row.index(),
-                run,
-            }
+            let head = |ticks: &Ticks| ticks.rows.head(column).cast::<Tick>().as_ptr();
+            let summaries = ticks.changed.columns.get_unchecked(column.index());
+            Stamp::new((head(&ticks.added), head(&ticks.changed)), summaries, row.index(), block, run)
         }
     }
 }
 
+impl<'w> Stamp<'w> {
+    /// The stamp of one row, from the heads of its column's added and changed ticks and the summaries of the latter.
+    ///
+    /// # Safety
+    /// The row must hold a value, and the caller must have exclusive access to its ticks for `'w`.
+    #[inline(always)]
+    pub(crate) unsafe fn new(
+        (added, changed): (*const Tick, *mut Tick),
+        summaries: &'w Summaries,
+        row: usize,
+        block: Option<&'w Summary>,
+        run: Run,
+    ) -> Self {
+        // SAFETY: a row that holds a value has initialised ticks, and the caller rules out other uses of them.
+        let (added, changed) = unsafe { (&*added.add(row), &mut *changed.add(row)) };
+        Stamp { added, changed, block, history: summaries.history.as_deref(), row, run }
+    }
+}
+
 impl Store {
-    /// The components that an entity holds, with its lists of links in columns, or nothing if it is dead. The order
-    /// must not become visible.
+    /// The components that an entity has, including the sides of relations that are stored in columns. Empty if the
+    /// entity is dead. Callers must not let the order become visible to users.
     #[inline]
     pub(crate) fn components(&self, entity: Entity) -> impl Iterator<Item = ComponentId> + Clone {
         let signature = self.entities.locate(entity).map_or(&[][..], |at| self.tables.signature(at.table));
         signature.iter().copied().chain(self.maybes(entity, false))
     }
 
+    /// The maybe components that an entity has, or with `only_links` just the sides of relations among them.
     #[inline]
     pub(super) fn maybes(&self, entity: Entity, only_links: bool) -> HeldBy<'_> {
         let held = |at: Location| HeldBy::new(self.tables.groups(at.table), at.row, only_links);
         self.entities.locate(entity).map(held).unwrap_or_default()
     }
 
+    /// The column and row of an entity's value, if the entity is alive and has one.
     #[inline]
     fn place(&self, entity: Entity, record: &Record) -> Option<(ColumnId, Row)> {
         let at = self.entities.locate(entity)?;
-        // SAFETY: it is a living entity's location.
+        // SAFETY: `at` is a living entity's location.
         Some((unsafe { record.find(at, record.descriptor.storage.maybe) }?, at.row))
     }
 
@@ -160,7 +183,8 @@ impl Store {
     pub(crate) fn held<T: Component>(&self, entity: Entity) -> Option<Held<'_, T>> {
         let record = self.records.of(TypeId::of::<T>());
         let at = self.entities.locate(entity)?;
-        // SAFETY: it is a living entity's location, and a record that has columns under this key is `T`'s.
+        // SAFETY: `at` is a living entity's location. If the record for `T`'s type id has columns, it is `T`'s own, so
+        // it is maybe exactly if `T` is.
         Some(Held { record, column: unsafe { record.find(at, T::MAYBE) }?, row: at.row, value: PhantomData })
     }
 
@@ -169,14 +193,14 @@ impl Store {
         if !T::MAYBE {
             let record = self.records.of(TypeId::of::<T>());
             let at = self.entities.locate(entity)?;
-            // SAFETY: each row of an ordinary column holds a `T`, which nobody writes while the store is borrowed.
+            // SAFETY: each row of an ordinary column holds a `T`, which nothing writes while the store is shared.
             return Some(unsafe { record.head(at.table)?.0.cast().add(at.row.index()).as_ref() });
         }
-        // SAFETY: the cell holds a `T`, and nobody writes it while the store is borrowed like this.
+        // SAFETY: the cell holds a `T`, and nothing writes it while the store is shared.
         self.held::<T>(entity).map(|held| unsafe { held.cell().as_ref() })
     }
 
-    /// On a miss, says whether the entity is alive.
+    /// An entity's `T`, for writing. On a miss, the error is whether the entity is alive.
     #[inline(always)]
     pub(crate) fn get_mut<T: Mutable>(&mut self, entity: Entity) -> Result<Write<'_, T>, bool> {
         let record = self.records.of_mut(TypeId::of::<T>());
@@ -196,14 +220,15 @@ impl Store {
             Ok(T::Mode::write(value, move || {
                 clock.advance(1);
                 let now = clock.now_mut();
-                // The block's summary too, which spares the write its locked instruction.
+                // This raises the block's summary too, with a plain store, so that the write needs no atomic operation.
                 record.ticks.as_deref_mut().unwrap_unchecked().changed.raise(column, at.row, now);
                 record.stamp(column, at.row, None, Run { seen: Seen::default(), now })
             }))
         }
     }
 
-    /// An entity's value of a component, if it has one. Panics if that is not a `V`, or is a list of links.
+    /// The address of an entity's value of a component, if it has one. Panics if the value is not a `V`, or is a list
+    /// of links.
     #[inline(always)]
     fn value_cell<V: 'static>(&self, entity: Entity, component: ComponentId) -> Option<NonNull<V>> {
         let (cell, record) = (self.cell(entity, component)?, &self.records[component]);
@@ -213,11 +238,11 @@ impl Store {
 
     #[inline(always)]
     pub(crate) fn value<V: 'static>(&self, entity: Entity, component: ComponentId) -> Option<&V> {
-        // SAFETY: the cell holds a `V`, and nobody writes it while the store is borrowed like this.
+        // SAFETY: the cell holds a `V`, and nothing writes it while the store is shared.
         self.value_cell(entity, component).map(|cell| unsafe { cell.as_ref() })
     }
 
-    /// `value`, which counts as written from now.
+    /// Like `value`, but for writing. The value is marked as changed at once.
     #[inline(always)]
     pub(crate) fn value_mut<V: 'static>(&mut self, entity: Entity, component: ComponentId) -> Option<&mut V> {
         let mut cell = self.value_cell(entity, component)?;
@@ -236,16 +261,17 @@ impl Store {
 
     #[inline]
     pub(crate) fn value_bytes(&self, entity: Entity, component: ComponentId) -> Option<&[u8]> {
-        // SAFETY: each byte of such a value is initialised, and nobody writes it while the store is borrowed like this.
+        // SAFETY: every byte of a byte component is initialised, and nothing writes it while the store is shared.
         self.bytes_cell(entity, component).map(|cell| unsafe { cell.as_ref() })
     }
 
-    /// `value_bytes`, which count as written from now.
+    /// Like `value_bytes`, but for writing. The value is marked as changed at once.
     #[inline]
     pub(crate) fn value_bytes_mut(&mut self, entity: Entity, component: ComponentId) -> Option<&mut [u8]> {
         let mut cell = self.bytes_cell(entity, component)?;
         self.mark_written(entity, component);
-        // SAFETY: each byte of such a value is initialised, any bytes are a value, and the store is borrowed mutably.
+        // SAFETY: every byte of a byte component is initialised, every bit pattern is valid, and the store is borrowed
+        // mutably.
         Some(unsafe { cell.as_mut() })
     }
 

@@ -1,32 +1,35 @@
-//! Lends the columns of one stretch of rows, and checks at run time what a typed query's type would have said.
+//! `DynamicChunk`, which lends the columns of a range of rows as slices. It checks at run time what the compiler checks
+//! for a typed query.
 //!
-//! A written term is lent once for each chunk, and no other term lends its id. So a mutable slice has no alias.
+//! A written term is lent at most once per chunk, and no other term may lend the same id. So a mutable slice has no
+//! alias.
 
 use crate::base::error::{Error, Result, error};
 use crate::base::ids::{ColumnId, DenseId, NO_ID, Row};
 use crate::base::{handle::Entity, tick::Tick};
 use crate::component::descriptor::Bytes;
 use crate::query::cache::{EXCESS, HEADER, START, TABLE};
-use crate::query::term::{Key, Term, Usage};
+use crate::query::term::{Subject, Term, Usage};
 use crate::store::{Store, keys::values_of, record::Record};
 use core::any::{TypeId, type_name};
 use core::cell::Cell;
 use core::{fmt, hint::cold_path, ptr::NonNull, slice};
 
-/// The rows of a chunk. In them each term has values that are adjacent in memory, or has none.
+/// The rows of a chunk. For each term, either all of them have a value and the values are adjacent in memory, or none
+/// has.
 #[derive(Clone, Copy)]
-struct Stretch {
-    /// Its entry. Those of later chunks have higher addresses.
+struct ChunkRows {
+    /// The chunk's entry. Later chunks have entries at higher addresses.
     entry: *const u32,
     start: usize,
     len: usize,
 }
 
-impl Stretch {
+impl ChunkRows {
     /// A term's column, if the table has one.
     ///
     /// # Safety
-    /// The run must be under way, and have the term.
+    /// The run must be in progress, and `term` must be one of its numbered terms.
     #[inline(always)]
     unsafe fn column(self, term: usize) -> Option<ColumnId> {
         // SAFETY: an entry has a column id for each leaf.
@@ -35,15 +38,16 @@ impl Stretch {
     }
 }
 
-/// What a chunk needs to know of a leaf. Its pointers are good for one run.
+/// What a chunk needs to know about one numbered term. Its pointers are valid for one run.
 pub(super) struct Binding {
     value_type: TypeId,
     heads: *const NonNull<u8>,
     record: *const Record,
     size: usize,
-    /// The address of the entry of the last chunk that has lent it for writing, or `NEVER` if it is not written.
+    /// The entry address of the last chunk that lent this term for writing: 0 if none has, and `NEVER` if the term only
+    /// reads.
     lent_in: Cell<usize>,
-    /// Whether a slice is no more than an offset into a column.
+    /// Whether a slice is just an offset into a column, with no presence bit to test and no write to record.
     is_plain: bool,
 }
 
@@ -72,20 +76,21 @@ impl Binding {
         self.lent_in.get() != Binding::NEVER
     }
 
-    /// Whether lending it may have to be noted in its column.
-    pub(super) fn marks(&self) -> bool {
+    /// Whether lending this term may have to record a write, in ticks or in a version.
+    pub(super) fn records_writes(&self) -> bool {
         self.writes() && !self.is_plain
     }
 
     /// # Safety
-    /// The run that it was made for must be under way.
+    /// The run that the binding was made for must be in progress.
     #[inline(always)]
     unsafe fn record(&self) -> &Record {
         // SAFETY: the run borrows the store.
         unsafe { &*self.record }
     }
 
-    /// Whether the rows from `start` on hold values, given that they are alike.
+    /// Whether the chunk that begins at row `start` has values in this column. Its rows are alike, so the first one
+    /// decides.
     ///
     /// # Safety
     /// As for `record`. The column must be the record's, and have the row.
@@ -99,23 +104,25 @@ impl Binding {
 /// What all the chunks of a run share.
 pub(super) struct Lender<'a> {
     store: &'a Store,
-    /// The numbered ones.
+    /// The numbered terms.
     terms: &'a [Term],
     now: Tick,
 }
 
 impl<'a> Lender<'a> {
     /// # Safety
-    /// The caller must have the store to itself for `'a`, and have leased the tick.
+    /// The caller must have exclusive access to the store for `'a`, and must have leased the tick `now`.
     pub(super) unsafe fn new(store: &'a Store, terms: &'a [Term], now: Tick) -> Lender<'a> {
         Lender { store, terms, now }
     }
 
-    /// The chunk of an entry, unless that has no rows. `lens` are those of the store's tables.
+    /// The chunk of an entry, or `None` if the entry has no rows. `lens` must point to the lengths of the store's
+    /// tables.
     ///
     /// # Safety
-    /// The bindings must be those of the terms, which no two lend if one writes. The entry must be a stretch of the same
-    /// run, that comes after those of earlier chunks in one list, and shares no row with them.
+    /// - The bindings must be those of `self.terms`, and no id that one term writes may be lent by another.
+    /// - The entry must be a chunk of this run. It must come after the entries of earlier chunks in the same list, and
+    ///   share no row with them.
     #[inline(always)]
     pub(super) unsafe fn chunk(
         &'a self,
@@ -126,17 +133,19 @@ impl<'a> Lender<'a> {
         // SAFETY: an entry begins with its header, which names a table of this epoch.
         let (start, end) =
             unsafe { (*entry.add(START), (*lens.add(*entry.add(TABLE) as usize)).wrapping_add(*entry.add(EXCESS))) };
-        let rows = Stretch { entry, start: start as usize, len: end.wrapping_sub(start) as usize };
+        let rows = ChunkRows { entry, start: start as usize, len: end.wrapping_sub(start) as usize };
         (start < end).then_some(DynamicChunk { lender: self, bindings, rows })
     }
 
-    /// The first value of a term that is not plain, if the rows have any. A written term is marked.
+    /// The slow path of `lend`, for a binding that is not plain. Returns the chunk's first value, if it has values, and
+    /// records the write if the term is written.
     ///
     /// # Safety
-    /// The binding and the rows must be a chunk's, and the column be theirs.
+    /// The binding and the rows must belong to one chunk, and `column` must be the binding's column in that chunk's
+    /// table.
     #[inline(never)]
     unsafe fn find(&self, binding: &Binding, column: ColumnId, start: usize, len: usize) -> Option<NonNull<u8>> {
-        // SAFETY: the rows are alike, so all of them hold a value if the first does. They are this chunk's alone.
+        // SAFETY: the rows are alike, so all of them hold a value if the first does. No other chunk has these rows.
         unsafe {
             let record = binding.holds(column, start).then(|| binding.record())?;
             if binding.writes() && record.notices_writes() {
@@ -146,12 +155,12 @@ impl<'a> Lender<'a> {
         }
     }
 
-    /// Why a term cannot be lent. `wanted` is the type that was asked for, with its name, and `has` whether the rows
-    /// have the term.
+    /// The error for a term that cannot be lent. `wanted` is the type that was asked for, with its name. `has` is
+    /// whether the chunk has the term.
     #[cold]
     #[inline(never)]
-    fn refusal(&self, term: usize, usage: Usage, wanted: (TypeId, &str), has: bool) -> Error {
-        let Some(&Term { key: Key::Id(id), usage: declared, .. }) = self.terms.get(term) else {
+    fn lend_error(&self, term: usize, usage: Usage, wanted: (TypeId, &str), has: bool) -> Error {
+        let Some(&Term { subject: Subject::Id(id), usage: declared, .. }) = self.terms.get(term) else {
             let count = self.terms.len();
             return error!(InvalidId, "there is no term {term}: the query lends {count}, numbered from 0");
         };
@@ -171,29 +180,31 @@ impl<'a> Lender<'a> {
     }
 }
 
-/// Some consecutive rows that match a [`DynamicQuery`](crate::DynamicQuery). There is at least one.
+/// One or more consecutive entities that match a [`DynamicQuery`](crate::DynamicQuery), with their values as slices.
+/// See there for an example.
 ///
-/// Each slice has an element for each of its [entities](DynamicChunk::entities), and all can be used together. Where
-/// chunks begin and end is not promised.
+/// Each slice has one element for each of the chunk's [entities](DynamicChunk::entities), and the slices of different
+/// terms can be used at the same time. Where one chunk ends and the next begins is unspecified.
 pub struct DynamicChunk<'a> {
     lender: &'a Lender<'a>,
     bindings: &'a [Binding],
-    rows: Stretch,
+    rows: ChunkRows,
 }
 
 impl<'a> DynamicChunk<'a> {
-    /// The entity of each row.
+    /// The chunk's entities, in the order of its slices.
     #[inline]
     pub fn entities(&self) -> &'a [Entity] {
-        // SAFETY: the rows are the table's, or run on into tables whose lists follow its own in one allocation. No row
-        // moves during a run.
+        // SAFETY: the rows are the table's, or continue into merged tables whose entity lists follow its own in one
+        // allocation. No row moves during a run.
         unsafe {
             let head = self.lender.store.tables().entities.heads()[*self.rows.entry.add(TABLE) as usize];
             slice::from_raw_parts(head.cast().add(self.rows.start).as_ptr(), self.rows.len)
         }
     }
 
-    /// Whether the rows have a term's id. That is the same for all of them, and false if there is no such term.
+    /// Whether the chunk's entities have a term's id. Either all of them do or none does. It is false if there is no
+    /// such term.
     #[inline(always)]
     pub fn has(&self, term: usize) -> bool {
         // SAFETY: the run is under way, and its entries have a column id for each binding.
@@ -202,7 +213,8 @@ impl<'a> DynamicChunk<'a> {
         })
     }
 
-    /// The first value of a term that holds `T`s, and the size of each.
+    /// Checks that a term holds `T`s and can be lent for `usage`. Returns the address of its first value, and the size
+    /// of each.
     #[inline(always)]
     fn lend<T: 'static>(&self, term: usize, usage: Usage) -> Result<(NonNull<u8>, usize)> {
         let DynamicChunk { lender, bindings, rows } = *self;
@@ -229,14 +241,16 @@ impl<'a> DynamicChunk<'a> {
             }
         }
         cold_path();
-        Err(lender.refusal(term, usage, (TypeId::of::<T>(), type_name::<T>()), self.has(term)))
+        Err(lender.lend_error(term, usage, (TypeId::of::<T>(), type_name::<T>()), self.has(term)))
     }
 
-    /// The values of a `read` or an `optional` term.
+    /// Returns the values of a `read` or `optional` term.
     ///
     /// # Errors
-    /// If there is no such term, if it is written, if its values are not `T`s, or if the rows do not
-    /// [have](DynamicChunk::has) it.
+    /// - [`InvalidId`](crate::ErrorKind::InvalidId) if there is no such term, if it is a written term, or if its values
+    ///   are not of type `T`.
+    /// - [`MissingComponent`](crate::ErrorKind::MissingComponent) if the term is optional, and the chunk does not
+    ///   [have](DynamicChunk::has) it.
     #[inline(always)]
     pub fn read<T: 'static>(&self, term: usize) -> Result<&'a [T]> {
         let (first, _) = self.lend::<T>(term, Usage::Reads)?;
@@ -244,11 +258,14 @@ impl<'a> DynamicChunk<'a> {
         Ok(unsafe { slice::from_raw_parts(first.cast().as_ptr(), self.rows.len) })
     }
 
-    /// The values of a `write` or an `optional_write` term. If its id is tracked, they all count as changed.
+    /// Returns the values of a `write` or `optional_write` term, once per chunk. If the id is tracked, they all count
+    /// as changed.
     ///
     /// # Errors
-    /// If there is no such term, if it is not written, if its values are not `T`s, if the rows do not
-    /// [have](DynamicChunk::has) it, or if this chunk has lent it before.
+    /// - [`InvalidId`](crate::ErrorKind::InvalidId) if there is no such term, if it is not a written term, if its
+    ///   values are not of type `T`, or if this chunk has returned them before.
+    /// - [`MissingComponent`](crate::ErrorKind::MissingComponent) if the term is optional, and the chunk does not
+    ///   [have](DynamicChunk::has) it.
     #[inline(always)]
     pub fn write<T: 'static>(&mut self, term: usize) -> Result<&'a mut [T]> {
         let (first, _) = self.lend::<T>(term, Usage::Writes)?;
@@ -256,11 +273,11 @@ impl<'a> DynamicChunk<'a> {
         Ok(unsafe { slice::from_raw_parts_mut(first.cast().as_ptr(), self.rows.len) })
     }
 
-    /// [`read`](DynamicChunk::read), for a [byte component](crate::World::define_bytes): all the values, end to end. The
-    /// slice has the layout's alignment.
+    /// Like [`read`](DynamicChunk::read), for a [byte component](crate::World::define_bytes): returns all the values
+    /// end to end. The slice has the alignment of the component's layout.
     ///
     /// # Errors
-    /// As for `read`, and if the term is of any other component.
+    /// As for `read`. It is also `InvalidId` if the term is not a byte component.
     #[inline(always)]
     pub fn read_bytes(&self, term: usize) -> Result<&'a [u8]> {
         let (first, size) = self.lend::<Bytes>(term, Usage::Reads)?;
@@ -268,14 +285,15 @@ impl<'a> DynamicChunk<'a> {
         Ok(unsafe { slice::from_raw_parts(first.as_ptr(), self.rows.len * size) })
     }
 
-    /// [`write`](DynamicChunk::write), as [`read_bytes`](DynamicChunk::read_bytes) is to `read`.
+    /// Like [`write`](DynamicChunk::write), for a [byte component](crate::World::define_bytes): returns all the values
+    /// end to end. The slice has the alignment of the component's layout.
     ///
     /// # Errors
-    /// As for `write`, and if the term is not of a byte component.
+    /// As for `write`. It is also `InvalidId` if the term is not a byte component.
     #[inline(always)]
     pub fn write_bytes(&mut self, term: usize) -> Result<&'a mut [u8]> {
         let (first, size) = self.lend::<Bytes>(term, Usage::Writes)?;
-        // SAFETY: as in `write`. Each byte of such a value is initialised, and any bytes are a value.
+        // SAFETY: as in `write`. Every byte of a byte component is initialised, and every bit pattern is valid.
         Ok(unsafe { slice::from_raw_parts_mut(first.as_ptr(), self.rows.len * size) })
     }
 }

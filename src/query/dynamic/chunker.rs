@@ -1,89 +1,90 @@
-//! Cuts the entries of a dynamic query's cache into stretches of rows that match and are alike.
+//! Cuts the entries of a dynamic query's cache into chunks: ranges of rows that all match and have the same optional
+//! terms.
 //!
-//! As with `picks`, those are listed as entries when a run begins. So the loop that lends them has no code for presence
-//! bits or ticks.
+//! As in `picks`, the chunks are listed as entries when a run begins. So the loop that lends them needs no code for
+//! presence bits or ticks.
 
 use crate::base::history::History;
 use crate::base::ids::{ColumnId, DenseId, NO_ID, Row, TableId};
 use crate::base::tick::Seen;
 use crate::base::word::{Selection, WORD, Word, for_each_stretch, retain};
 use crate::column::{ticks::Ticks, tracking::Tracking};
-use crate::query::cache::{Cache, EXCESS, HEADER, START, TABLE, push_part};
+use crate::query::cache::{Cache, HEADER, TABLE, entry_rows, push_part};
 use crate::query::term::Need;
 use crate::store::{Store, record::Record};
 use alloc::vec::Vec;
 
 /// Which ticks a filter reads.
 #[derive(Clone, Copy)]
-pub(super) enum News {
+pub(super) enum TickFilter {
     Added,
     Changed,
 }
 
-impl News {
+impl TickFilter {
     /// Panics unless the record is tracked.
     fn ticks(self, record: &Record) -> (&Tracking, &Ticks) {
         let tracking = record.ticks.as_deref().expect("a filter's id is tracked");
-        (tracking, if let News::Added = self { &tracking.added } else { &tracking.changed })
+        (tracking, if let TickFilter::Added = self { &tracking.added } else { &tracking.changed })
     }
 }
 
 /// Decides which rows of a run match.
-pub(super) struct Sieve<'a> {
+pub(super) struct Chunker<'a> {
     pub(super) store: &'a Store,
     pub(super) cache: &'a Cache,
-    /// For the last of the cache's leaves.
-    pub(super) news: &'a [News],
+    /// The kind of each tick filter. Their leaves are the matcher's last.
+    pub(super) tick_filters: &'a [TickFilter],
     pub(super) seen: Seen,
 }
 
-impl<'a> Sieve<'a> {
-    /// Whether some entries may not be one stretch each.
+impl<'a> Chunker<'a> {
+    /// Whether an entry may need cutting. If not, each of the cache's entries is a chunk as it stands.
     pub(super) fn is_needed(&self) -> bool {
-        !self.news.is_empty()
+        !self.tick_filters.is_empty()
             || self.cache.matcher.leaves(self.store).any(|(_, record)| record.descriptor.storage.maybe)
     }
 
-    /// How many leaves lend values. The filters' come after them.
+    /// The number of leaves that lend values. The tick filters' leaves come after them.
     fn numbered(&self) -> usize {
-        self.cache.matcher.width() - self.news.len()
+        self.cache.matcher.leaf_count() - self.tick_filters.len()
     }
 
     /// Each filter's position among the leaves, its record's tracking, and the ticks that it reads.
     fn filters(&self) -> impl Iterator<Item = (usize, &'a Tracking, &'a Ticks)> {
         let leaves = self.cache.matcher.leaves(self.store).enumerate().skip(self.numbered());
-        leaves.zip(self.news).map(|((leaf, (_, record)), news)| {
-            let (tracking, ticks) = news.ticks(record);
+        leaves.zip(self.tick_filters).map(|((leaf, (_, record)), filter)| {
+            let (tracking, ticks) = filter.ticks(record);
             (leaf, tracking, ticks)
         })
     }
 
-    /// Replaces `stretches` with an entry for each stretch.
+    /// Replaces the contents of `chunks` with one entry for each chunk.
     ///
     /// # Safety
-    /// The cache must be current and prepared for the store, and nobody may write ticks meanwhile.
-    pub(super) unsafe fn list(&self, stretches: &mut Vec<u32>) {
-        stretches.clear();
+    /// The cache must be current and prepared for the store, and nothing may write ticks during the call.
+    pub(super) unsafe fn list(&self, chunks: &mut Vec<u32>) {
+        chunks.clear();
         if self.filters().any(|(.., ticks)| ticks.all.get() <= self.seen.until) {
             return;
         }
         for entry in self.cache.unmerged_entries().chunks_exact(self.cache.stride()) {
-            let is_quiet = |(leaf, _, ticks): (usize, _, &Ticks)| {
+            let is_unchanged = |(leaf, _, ticks): (usize, _, &Ticks)| {
                 ticks.columns[entry[HEADER + leaf] as usize].column.get() <= self.seen.until
             };
             let len = self.store.tables().len(TableId::from_raw(entry[TABLE]));
-            let rows = entry[START] as usize..(len as u32).wrapping_add(entry[EXCESS]) as usize;
+            let rows = entry_rows(entry, len);
             // The entry of a dead table has no rows, and may have stale column ids.
-            if !rows.is_empty() && !self.filters().any(is_quiet) {
+            if !rows.is_empty() && !self.filters().any(is_unchanged) {
                 // SAFETY: passed on from the caller, and only the entry's rows are asked about.
                 let select = |word, among| unsafe { self.select(&entry[HEADER..], word, among) };
-                for_each_stretch(rows, select, |rows| push_part(stretches, entry, rows, len));
+                for_each_stretch(rows, select, |rows| push_part(chunks, entry, rows, len));
             }
         }
     }
 
     /// # Safety
-    /// As for `list`. The columns must be one entry's, and `among` some of its rows.
+    /// As for `list`. `columns` must be the column ids of one entry, and `among` must have only rows of that entry.
     #[inline(always)]
     unsafe fn select(&self, columns: &[u32], word: usize, among: Word) -> Selection {
         let mut selection = Selection { rows: among, breaks: 0 };
@@ -94,7 +95,7 @@ impl<'a> Sieve<'a> {
                 selection.rows &= bits;
             }
             if leaf < self.numbered() {
-                // The values in a pool are not adjacent.
+                // The values in a pool are not adjacent, so each row that has one starts a new chunk.
                 let pooled = if record.descriptor.storage.pooled { bits } else { 0 };
                 selection.breaks |= pooled | (bits ^ (bits << 1 | before >> (WORD - 1)));
             }
