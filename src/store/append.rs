@@ -51,8 +51,8 @@ impl Translation {
 impl Store {
     /// Moves the entities of `other` here, and returns their new ids.
     ///
-    /// A key that both stores define must have the same layout and options in both. The caller must call `settle`
-    /// afterwards, to update the indexes.
+    /// A key that both stores define must have the same layout and options in both. The caller must call
+    /// `update_indexes` afterwards.
     ///
     /// A panic before the move leaves every ordinary entity where it was. A panic in a `map_entities` leaves them all
     /// moved.
@@ -256,12 +256,12 @@ impl Store {
         for &Block { from: table, len, .. } in blocks {
             // SAFETY: the table's rows still list their entities, only their link lists are read, and the queued drops
             // are forgotten below.
-            unsafe { self.sever_table(table, len) };
+            unsafe { self.unlink_table(table, len) };
         }
         self.doomed.forget_all();
         for block in blocks {
             self.tables.disturb(block.from);
-            // SAFETY: the table exists, and `take_column` and `sever_table` have cleared its presence bits.
+            // SAFETY: the table exists, and `take_column` and `unlink_table` have cleared its presence bits.
             unsafe { self.tables.set_len(block.from, 0) };
         }
         if self.records.needs_cleanup.any() {

@@ -191,7 +191,7 @@ impl Store {
     /// column.
     ///
     /// A component with hooks, requirements or an index is refused, unless `prepared` is set. That flag means that the
-    /// caller has handled the hooks and requirements, and will call `settle` afterwards.
+    /// caller has handled the hooks and requirements, and will call `update_indexes` afterwards.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn in_place<B: Unpacked>(&mut self, entity: Entity, prepared: bool) -> Option<InPlace<'_, B>> {
         let record = self.records.of_mut(B::SOLE?.key);

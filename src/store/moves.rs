@@ -186,7 +186,8 @@ impl Store {
     /// As for `move_maybes`, and the entity must still be alive.
     #[inline(never)]
     unsafe fn drop_maybes(&mut self, at: Location, last: Row, entity: Entity) {
-        // SAFETY: passed on from the caller. No maybe cell has moved yet, and no link lists the entity once its row goes.
+        // SAFETY: passed on from the caller. No maybe cell has moved yet, and the links are broken before the row
+        // is removed.
         unsafe {
             self.sever(entity, at, true);
             self.move_maybes(at, last, Err(entity));

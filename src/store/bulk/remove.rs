@@ -65,7 +65,7 @@ impl Store {
         // SAFETY: the rows and columns are the table's. Every link is broken while both its ends are still in place.
         // The table is then emptied, so it gives up every value.
         unsafe {
-            self.sever_table(table, len);
+            self.unlink_table(table, len);
             for component in self.tables.components_among(table, 0..len) {
                 let record = &mut self.records[component];
                 record.queue_column_drops(record.column_in(table), self.tables.rows(table), &mut self.doomed);
@@ -82,7 +82,7 @@ impl Store {
     ///
     /// # Safety
     /// `len` must be the table's length. The caller must run or forget the queued drops before it makes a link.
-    pub(in crate::store) unsafe fn sever_table(&mut self, table: TableId, len: usize) {
+    pub(in crate::store) unsafe fn unlink_table(&mut self, table: TableId, len: usize) {
         if self.tables.groups(table).iter().any(|group| group.held_among(0..len) & group.links != 0) {
             for row in (0..len).rev() {
                 // SAFETY: the entity is read from this row, and the caller handles the queued drops.
