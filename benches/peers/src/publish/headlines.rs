@@ -14,7 +14,7 @@ pub struct Headline {
     pub theirs: &'static str,
 }
 
-const fn row(title: &'static str, workload: &'static str, ours: &'static str, theirs: &'static str) -> Headline {
+pub const fn row(title: &'static str, workload: &'static str, ours: &'static str, theirs: &'static str) -> Headline {
     Headline { title, workload, ours, theirs }
 }
 

@@ -1,9 +1,10 @@
-//! Writes a run into the README, `docs/performance.md`, its chart and `targets.md`. Of a page, only what stands between
-//! `<!-- begin NAME -->` and `<!-- end NAME -->` is changed.
+//! Writes a run into the README, `docs/performance.md`, its chart, `design/layout.md` and `targets.md`. Only the text
+//! between `<!-- begin NAME -->` and `<!-- end NAME -->` in a page is changed.
 
 mod builds;
 mod chart;
 mod headlines;
+mod layout;
 mod machine;
 mod readme;
 mod tables;
@@ -27,8 +28,9 @@ pub struct Run<'a> {
 type Section = (&'static str, fn(&Run) -> Result<String, String>);
 
 const CHART: &str = "docs/performance.svg";
-const PAGES: [(&str, &[Section]); 3] = [
+const PAGES: [(&str, &[Section]); 4] = [
     ("README.md", &[("speed", readme::speed)]),
+    ("design/layout.md", &[("trade", layout::trade)]),
     (
         "docs/performance.md",
         &[
