@@ -3,7 +3,8 @@
 //! Hooks are listed by component, but the record of a tag or a key goes with its entity, and a restore or a load can
 //! make it anew under another number. So each such id is noted here, and its hooks are moved after it or dropped.
 
-use super::lists::{Callback, HookId, Hooks, Moment};
+use super::hooks::{Hook, Hooks, Moment};
+use super::lists::{HookId, SavedCallback, is_saved};
 use crate::base::hash::{Map, Set};
 use crate::base::sync::{Ordering::Relaxed, UnmodelledU64};
 use crate::base::{handle::Entity, ids::ComponentId};
@@ -16,27 +17,22 @@ use alloc::{sync::Arc, vec::Vec};
 type Unhooked = Arc<UnmodelledU64>;
 
 /// A hook of a tag or a key, outside the lists.
-pub(crate) struct IdHook<C> {
-    hook: HookId,
+pub(crate) type IdHook<C> = SavedCallback<IdOwner, Hook<C>>;
+
+#[derive(Clone)]
+pub(crate) struct IdOwner {
     id: Id,
     moment: Moment,
-    callback: Callback<C>,
     unhooked: Unhooked,
 }
 
-impl<C> Clone for IdHook<C> {
-    fn clone(&self) -> Self {
-        IdHook { callback: self.callback.clone(), unhooked: self.unhooked.clone(), ..*self }
-    }
-}
-
-impl<C> IdHook<C> {
+impl IdOwner {
     fn entity(&self) -> Entity {
         self.id.entities()[0]
     }
 
     /// Whether its id is alive in a store, and is still a tag or the same key.
-    fn has_id_in(&self, store: &Store) -> bool {
+    fn exists_in(&self, store: &Store) -> bool {
         match (self.id.0, store.expect_component(self.id)) {
             (Form::Plain(_), Ok(component)) => !matches!(store.records()[component].role, Role::Key(_)),
             (_, component) => component.is_ok(),
@@ -106,21 +102,24 @@ impl<C> Hooks<C> {
     fn list_of_ids(&self, entities: impl Iterator<Item = Entity>) -> Vec<IdHook<C>> {
         let mut hooks = Vec::new();
         for &(id, component) in entities.filter_map(|entity| self.ids.by_entity.get(&entity)) {
-            for (hook, callback) in self.by_component[component.index()].iter().flat_map(|roster| roster.callbacks()) {
-                let (moment, unhooked) = (self.homes[&hook].1, self.ids.flags[&hook].clone());
-                hooks.push(IdHook { hook, id, moment, callback: callback.clone(), unhooked });
-            }
+            let owner = |hook| {
+                let (_, moment) = self.callbacks.addresses()[&hook];
+                IdOwner { id, moment, unhooked: self.ids.flags[&hook].clone() }
+            };
+            self.callbacks.lists.by_component[component.index()].iter().for_each(|list| list.save(&mut hooks, owner));
         }
-        hooks.sort_unstable_by_key(|hook| hook.hook);
+        hooks.sort_unstable_by_key(|hook| hook.id);
         hooks
     }
 
     /// Takes out the hooks of some entities, each named once, for the caller to drop. The store is not told.
     pub(crate) fn take_of_ids(&mut self, entities: &[Entity]) -> Vec<IdHook<C>> {
         let hooks = self.list_of_ids(entities.iter().copied());
-        hooks.iter().for_each(|own| _ = (self.homes.remove(&own.hook), self.ids.flags.remove(&own.hook)));
+        hooks.iter().for_each(|hook| _ = self.ids.flags.remove(&hook.id));
         for (_, component) in entities.iter().filter_map(|entity| self.ids.by_entity.remove(entity)) {
-            (self.by_component[component.index()], self.ids.saved) = Default::default();
+            let lists = core::mem::take(&mut self.callbacks.lists.by_component[component.index()]);
+            lists.iter().for_each(|list| self.callbacks.forget(list));
+            self.ids.saved = None;
         }
         hooks
     }
@@ -144,26 +143,27 @@ impl<C> Hooks<C> {
     /// those entities have gained. Returns the hooks that go, for the caller to drop.
     pub(crate) fn follow_ids(&mut self, store: &mut Store, saved: &SavedHooks<C>) -> Vec<IdHook<C>> {
         let saved = saved.as_deref().unwrap_or_default();
-        let has_gone = |own: &&IdHook<C>| !self.homes.contains_key(&own.hook) && own.unhooked.load(Relaxed) == 0;
-        let revived = Vec::from_iter(saved.iter().filter(has_gone).cloned());
-        let reborn = Set::from_iter(revived.iter().map(IdHook::entity));
+        let went_with_id = |hook: &&IdHook<C>| {
+            !self.callbacks.addresses().contains_key(&hook.id) && hook.owner.unhooked.load(Relaxed) == 0
+        };
+        let revived = Vec::from_iter(saved.iter().filter(went_with_id).cloned());
+        let revived_ids = Set::from_iter(revived.iter().map(|hook| hook.owner.entity()));
 
-        let (mut hooks, mut keys) = (self.take_where(store, |entity| reborn.contains(&entity)), None);
-        for own in &mut hooks {
-            if let Form::Key(key) = &mut own.id.0
+        let (mut hooks, mut keys) = (self.take_where(store, |entity| revived_ids.contains(&entity)), None);
+        for hook in &mut hooks {
+            if let Form::Key(key) = &mut hook.owner.id.0
                 && store.records().keyed(*key).is_none()
             {
                 *key = keys.get_or_insert_with(|| store.keys_by_definition()).find_like(*key);
             }
         }
         hooks.extend(revived);
-        hooks.retain(|own| {
-            let is_saved = || saved.binary_search_by_key(&own.hook, |other| other.hook).is_ok();
-            let stays = own.has_id_in(store) && (!reborn.contains(&own.entity()) || is_saved());
+        hooks.retain(|SavedCallback { id, owner, callback }| {
+            let stays = owner.exists_in(store) && (!revived_ids.contains(&owner.entity()) || is_saved(saved, *id));
             if stays {
-                let component = store.component_for(own.entity());
-                self.ids.flags.insert(own.hook, own.unhooked.clone());
-                self.add(store, own.hook, (component, own.moment), own.callback.clone());
+                let component = store.component_for(owner.entity());
+                self.ids.flags.insert(*id, owner.unhooked.clone());
+                self.add(store, *id, (component, owner.moment), callback.clone());
             }
             !stays
         });

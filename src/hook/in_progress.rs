@@ -2,7 +2,7 @@
 //!
 //! All marks are on stacks, so that an operation undoes its own, on return or on unwind, by going back to a checkpoint.
 
-use super::lists::{HookId, Subject};
+use super::{hooks::Subject, lists::HookId};
 use crate::base::{handle::Entity, hash::Map, ids::ComponentId, vec_bytes};
 use alloc::{sync::Arc, vec::Vec};
 use bitvec::vec::BitVec;
@@ -15,7 +15,7 @@ struct Mark {
     /// `None` once the link has gone.
     subject: Option<Subject>,
     /// The last hook that has been told. Hooks are told in order, so none is told twice.
-    told: HookId,
+    notified: HookId,
 }
 
 pub(crate) struct InProgress {
@@ -30,69 +30,69 @@ pub(crate) struct InProgress {
     is_dying: BitVec,
     /// Two handles of one allocation. The outermost callback borrows the second, and drops it if it does not find this
     /// world again when it ends.
-    lifeline: (Arc<()>, Option<Arc<()>>),
+    token: (Arc<()>, Option<Arc<()>>),
 }
 
 impl Default for InProgress {
     fn default() -> InProgress {
-        let ((marks, index, dying, is_dying), line) = (Default::default(), Arc::new(()));
-        InProgress { depth: 0, changes: 0, marks, index, dying, is_dying, lifeline: (line.clone(), Some(line)) }
+        let ((marks, index, dying, is_dying), token) = (Default::default(), Arc::new(()));
+        InProgress { depth: 0, changes: 0, marks, index, dying, is_dying, token: (token.clone(), Some(token)) }
     }
 }
 
 /// What a callback has to give back when it ends.
-pub(crate) struct Call {
+pub(crate) struct Frame {
     depth: u32,
-    marks: Checkpoint,
-    lifeline: Option<Arc<()>>,
+    start: ScopeStart,
+    token: Option<Arc<()>>,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Checkpoint {
+pub(crate) struct ScopeStart {
     marks: usize,
     dying: usize,
 }
 
 impl InProgress {
     #[inline(always)]
-    pub(crate) fn enter(&mut self) -> Call {
+    pub(crate) fn enter(&mut self) -> Frame {
         self.depth += 1;
-        Call { depth: self.depth - 1, marks: self.checkpoint(), lifeline: self.lifeline.1.take() }
+        Frame { depth: self.depth - 1, start: self.scope_start(), token: self.token.1.take() }
     }
 
     #[inline(always)]
-    pub(crate) fn leave(&mut self, call: &mut Call) {
+    pub(crate) fn leave(&mut self, frame: &mut Frame) {
         // An inner callback has not left if it swapped the world out, and this one has swapped it back.
-        if core::mem::replace(&mut self.depth, call.depth) != call.depth + 1 {
+        if core::mem::replace(&mut self.depth, frame.depth) != frame.depth + 1 {
             core::hint::cold_path();
-            self.rewind(call.marks);
+            self.pop_to(frame.start);
         }
-        self.lifeline.1 = call.lifeline.take();
+        self.token.1 = frame.token.take();
     }
 
     /// Forgets the operations that were waiting on a callback which swapped this world out. They have panicked.
     #[inline(always)]
     pub(crate) fn drop_abandoned(&mut self) {
-        if self.depth > 0 && Arc::strong_count(&self.lifeline.0) == 1 {
+        if self.depth > 0 && Arc::strong_count(&self.token.0) == 1 {
             core::hint::cold_path();
             *self = InProgress::default();
         }
     }
 
     #[inline]
-    pub(crate) fn checkpoint(&self) -> Checkpoint {
-        Checkpoint { marks: self.marks.len(), dying: self.dying.len() }
+    pub(crate) fn scope_start(&self) -> ScopeStart {
+        ScopeStart { marks: self.marks.len(), dying: self.dying.len() }
     }
 
     #[inline(always)]
-    pub(crate) fn rewind(&mut self, to: Checkpoint) {
+    pub(crate) fn pop_to(&mut self, to: ScopeStart) {
         if self.marks.len() > SCANNED || self.dying.len() > to.dying {
             self.unindex(to);
         }
         self.marks.truncate(to.marks);
     }
 
-    fn unindex(&mut self, to: Checkpoint) {
+    fn unindex(&mut self, to: ScopeStart) {
         if self.marks.len() > SCANNED.max(to.marks) {
             for subject in self.marks[SCANNED.max(to.marks)..].iter().filter_map(|mark| mark.subject) {
                 self.index.remove(&subject);
@@ -142,20 +142,20 @@ impl InProgress {
     #[inline]
     pub(crate) fn mark(&mut self, subject: Subject) -> HookId {
         if let Some(position) = self.position(subject) {
-            return self.marks[position].told;
+            return self.marks[position].notified;
         }
         if self.marks.len() >= SCANNED {
             self.index.insert(subject, self.marks.len());
         }
-        self.marks.push(Mark { subject: Some(subject), told: HookId::NONE });
+        self.marks.push(Mark { subject: Some(subject), notified: HookId::NONE });
         HookId::NONE
     }
 
     /// `mark` and then `tell`, for an operation that no other is waiting on.
     #[inline(always)]
-    pub(crate) fn mark_first(&mut self, subject: Subject, told: HookId) {
+    pub(crate) fn mark_first(&mut self, subject: Subject, notified: HookId) {
         debug_assert!(self.marks.is_empty());
-        self.marks.push(Mark { subject: Some(subject), told });
+        self.marks.push(Mark { subject: Some(subject), notified });
     }
 
     #[inline]
@@ -165,22 +165,22 @@ impl InProgress {
 
     /// Whether a hook has been told that the subject is going.
     #[inline]
-    pub(crate) fn is_told(&self, subject: Subject) -> bool {
-        self.position(subject).is_some_and(|position| self.marks[position].told != HookId::NONE)
+    pub(crate) fn is_notified(&self, subject: Subject) -> bool {
+        self.position(subject).is_some_and(|position| self.marks[position].notified != HookId::NONE)
     }
 
     /// Whether an operation that began before the checkpoint is removing the subject.
     #[inline]
-    pub(crate) fn is_marked_before(&self, subject: Subject, checkpoint: Checkpoint) -> bool {
-        checkpoint.marks > 0 && self.position(subject).is_some_and(|position| position < checkpoint.marks)
+    pub(crate) fn is_marked_before(&self, subject: Subject, start: ScopeStart) -> bool {
+        start.marks > 0 && self.position(subject).is_some_and(|position| position < start.marks)
     }
 
     /// Says whether a hook should run: its subject is still marked, and it has not been told. Then it has.
     #[inline]
-    pub(crate) fn tell(&mut self, subject: Subject, hook: HookId) -> bool {
+    pub(crate) fn notify(&mut self, subject: Subject, hook: HookId) -> bool {
         let Some(position) = self.position(subject) else { return false };
-        let told = &mut self.marks[position].told;
-        core::mem::replace(told, hook.max(*told)) < hook
+        let notified = &mut self.marks[position].notified;
+        core::mem::replace(notified, hook.max(*notified)) < hook
     }
 
     /// For a link that has gone, so that a new one between the same entities is not taken for it.

@@ -1,8 +1,10 @@
-//! The hooks of each component, in the order in which they were registered.
+//! A list of callbacks in the order in which they were registered, which is that of their ids.
+//!
+//! A callback that is removed leaves a gap, and the gaps are closed once they outnumber the callbacks. So a removal
+//! pays for at most one move, and a list without callbacks has no entries. Whoever walks the list keeps an id, and a
+//! position as a hint: that is right unless gaps have been closed since.
 
-use super::{ids::HookedIds, roster::Roster};
-use crate::base::{handle::Entity, hash::Map, ids::ComponentId, sync::unique, vec_bytes};
-use crate::store::Store;
+use crate::base::{hash::Map, sync::unique, vec_bytes};
 use alloc::{sync::Arc, vec::Vec};
 
 /// Names a hook or an observer, for [`World::unhook`](crate::World::unhook).
@@ -19,166 +21,217 @@ impl HookId {
     }
 }
 
-/// When a hook runs. A relation's hooks are `Add` and `Remove` on its source side.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Moment {
-    Replace,
-    Add,
-    Set,
-    Remove,
+pub(super) trait ListIndex {
+    type Address: Copy;
+    type Callback: ?Sized;
+
+    fn get_mut(&mut self, at: Self::Address) -> Option<&mut CallbackList<Self::Callback>>;
+
+    fn get_or_create(&mut self, at: Self::Address) -> &mut CallbackList<Self::Callback>;
+
+    fn compact(&mut self);
+
+    fn bytes(&self) -> usize;
 }
 
-/// What a hook is about: a link, or a value, whose two entities are the same.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Subject {
-    pub(crate) component: ComponentId,
-    pub(crate) source: Entity,
-    pub(crate) target: Entity,
+pub(super) struct Callbacks<L: ListIndex> {
+    pub(super) lists: L,
+    addresses: Map<HookId, L::Address>,
 }
 
-impl Subject {
-    pub(crate) fn value(entity: Entity, component: ComponentId) -> Subject {
-        Subject { component, source: entity, target: entity }
+impl<L: ListIndex> Callbacks<L> {
+    pub(super) fn new(lists: L) -> Self {
+        Callbacks { lists, addresses: Map::default() }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.addresses.is_empty()
+    }
+
+    pub(super) fn addresses(&self) -> &Map<HookId, L::Address> {
+        &self.addresses
+    }
+
+    pub(super) fn insert(&mut self, id: HookId, at: L::Address, callback: Arc<L::Callback>) {
+        self.lists.get_or_create(at).insert(id, callback);
+        self.addresses.insert(id, at);
+    }
+
+    pub(super) fn remove(&mut self, id: HookId) -> Option<(L::Address, Arc<L::Callback>)> {
+        let at = self.addresses.remove(&id)?;
+        Some((at, self.lists.get_mut(at)?.remove(id)?))
+    }
+
+    pub(super) fn forget(&mut self, list: &CallbackList<L::Callback>) {
+        list.ids().for_each(|(_, id)| _ = self.addresses.remove(&id));
+    }
+
+    #[inline(always)]
+    pub(super) fn lend(&mut self, at: L::Address, id: HookId, hint: usize) -> Option<Arc<L::Callback>> {
+        self.lists.get_mut(at)?.lend(id, hint)
+    }
+
+    #[inline(always)]
+    pub(super) fn take_back(&mut self, at: L::Address, id: HookId, hint: usize, callback: Arc<L::Callback>) {
+        if let Some(entry) = self.lists.get_mut(at).and_then(|list| list.find(id, hint))
+            && entry.callback.is_some()
+        {
+            entry.spare = Some(callback);
+        }
+    }
+
+    pub(super) fn compact(&mut self) {
+        self.lists.compact();
+        self.addresses.shrink_to_fit();
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.lists.bytes() + self.addresses.allocation_size()
     }
 }
 
-/// A call that an operation means to make.
-#[derive(Clone, Copy)]
-pub(crate) struct Due {
-    pub(crate) moment: Moment,
-    pub(crate) hook: HookId,
-    pub(crate) subject: Subject,
-    /// Where the hook was in its list. It is only a hint, so it may wrap.
-    position: u32,
+pub(crate) struct SavedCallback<O, F: ?Sized> {
+    pub(super) id: HookId,
+    pub(super) owner: O,
+    pub(super) callback: Arc<F>,
 }
 
-type Hook<C> = dyn Fn(&mut C, Entity, Entity) + Send + Sync;
-pub(crate) type Callback<C> = Arc<Hook<C>>;
-
-pub(crate) struct Hooks<C> {
-    /// By component, and then by `Moment`.
-    pub(super) by_component: Vec<[Roster<Hook<C>>; 4]>,
-    /// The list that each hook is in.
-    pub(super) homes: Map<HookId, (ComponentId, Moment)>,
-    pub(super) ids: HookedIds<C>,
-    /// Emptied lists of calls, so that a warm operation allocates nothing.
-    spare: Vec<Vec<Due>>,
+impl<O: Clone, F: ?Sized> Clone for SavedCallback<O, F> {
+    fn clone(&self) -> Self {
+        SavedCallback { id: self.id, owner: self.owner.clone(), callback: self.callback.clone() }
+    }
 }
 
-impl<C> Hooks<C> {
-    pub(crate) fn new() -> Self {
-        Hooks { by_component: Vec::new(), homes: Map::default(), ids: HookedIds::default(), spare: Vec::new() }
+pub(super) fn is_saved<O, F: ?Sized>(saved: &[SavedCallback<O, F>], id: HookId) -> bool {
+    saved.binary_search_by_key(&id, |saved| saved.id).is_ok()
+}
+
+struct Entry<F: ?Sized> {
+    id: HookId,
+    /// `None` in a gap. Shared, so that it outlives being unhooked, or its world being dropped, while it runs.
+    callback: Option<Arc<F>>,
+    /// A second handle to lend to a call, which spares it two locked instructions.
+    spare: Option<Arc<F>>,
+}
+
+pub(crate) struct CallbackList<F: ?Sized> {
+    entries: Vec<Entry<F>>,
+    gaps: usize,
+}
+
+impl<F: ?Sized> Default for CallbackList<F> {
+    fn default() -> Self {
+        CallbackList { entries: Vec::new(), gaps: 0 }
+    }
+}
+
+impl<F: ?Sized> CallbackList<F> {
+    #[inline(always)]
+    pub(super) fn is_empty(&self) -> bool {
+        self.entries.is_empty()
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
-        self.homes.is_empty()
+    /// How many entries it has, gaps included.
+    #[inline(always)]
+    pub(super) fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// The id of the only callback, or `Some(None)` if there is none. `None` if there may be several.
+    #[inline(always)]
+    pub(super) fn single(&self) -> Option<Option<HookId>> {
+        (self.entries.len() <= 1).then(|| self.entries.first().map(|entry| entry.id))
     }
 
     /// Requires an id that is not in use.
-    pub(crate) fn add(&mut self, store: &mut Store, id: HookId, home: (ComponentId, Moment), callback: Callback<C>) {
-        let (component, moment) = home;
-        self.by_component.resize_with(self.by_component.len().max(component.index() + 1), Default::default);
-        self.by_component[component.index()][moment as usize].insert(id, callback);
-        self.homes.insert(id, home);
-        self.ids.added(store, component, id);
-        store.set_hooked(component, true);
+    fn insert(&mut self, id: HookId, callback: Arc<F>) {
+        // Most lists stay at one entry.
+        self.entries.reserve_exact(usize::from(self.is_empty()));
+        let entry = Entry { id, callback: Some(callback), spare: None };
+        match self.entries.binary_search_by_key(&id, |entry| entry.id) {
+            Ok(gap) => (self.entries[gap], self.gaps) = (entry, self.gaps - 1),
+            Err(position) => self.entries.insert(position, entry),
+        }
     }
 
-    /// Takes a hook out, for the caller to drop.
-    pub(crate) fn remove(&mut self, store: &mut Store, id: HookId) -> Option<Callback<C>> {
-        let (component, moment) = self.homes.remove(&id)?;
-        let moments = &mut self.by_component[component.index()];
-        let callback = moments[moment as usize].remove(id)?;
-        let has_others = !moments.iter().all(Roster::is_empty);
-        self.ids.removed(store, component, id, has_others);
-        store.set_hooked(component, has_others);
+    pub(super) fn save<O>(&self, saved: &mut Vec<SavedCallback<O, F>>, owner: impl Fn(HookId) -> O) {
+        for entry in &self.entries {
+            if let Some(callback) = entry.callback.clone() {
+                saved.push(SavedCallback { id: entry.id, owner: owner(entry.id), callback });
+            }
+        }
+    }
+
+    /// Takes a callback out, for the caller to drop.
+    fn remove(&mut self, id: HookId) -> Option<Arc<F>> {
+        let entry = self.search(id)?;
+        let callback = entry.callback.take()?;
+        entry.spare = None;
+        self.gaps += 1;
+        if self.gaps > self.entries.len() / 2 {
+            self.close_gaps();
+        }
         Some(callback)
     }
 
-    #[inline(always)]
-    fn of(&self, component: ComponentId, moment: Moment) -> Option<&Roster<Hook<C>>> {
-        self.by_component.get(component.index()).map(|moments| &moments[moment as usize])
+    fn close_gaps(&mut self) {
+        self.entries.retain(|entry| entry.callback.is_some());
+        self.gaps = 0;
     }
 
+    /// The position and the id of each callback.
     #[inline(always)]
-    pub(crate) fn any(&self, component: ComponentId, moment: Moment) -> bool {
-        self.of(component, moment).is_some_and(|hooks| !hooks.is_empty())
+    pub(super) fn ids(&self) -> impl Iterator<Item = (usize, HookId)> {
+        let entries = self.entries.iter().enumerate();
+        entries.filter(|(_, entry)| entry.callback.is_some()).map(|(position, entry)| (position, entry.id))
     }
 
-    /// The subject's only call for a moment, or `Some(None)` if it has none. `None` if it may have several.
+    /// The id of the first entry that is later than `after`, which may be a gap. `position` is a hint, and is set to
+    /// where that entry is or would be.
     #[inline(always)]
-    pub(crate) fn lone(&self, subject: Subject, moment: Moment) -> Option<Option<Due>> {
-        let hook = self.of(subject.component, moment).map_or(Some(None), Roster::lone)?;
-        Some(hook.map(|hook| Due { moment, hook, subject, position: 0 }))
-    }
-
-    /// Lists the subject's hooks for a moment that were registered after `after`.
-    // In a debug build its locals would add to every frame that waits on a hook.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn list(&self, calls: &mut Vec<Due>, subject: Subject, moment: Moment, after: HookId) {
-        let Some(hooks) = self.of(subject.component, moment) else { return };
-        for (position, hook) in hooks.ids().filter(|&(_, hook)| hook > after) {
-            calls.push(Due { moment, hook, subject, position: position as u32 });
+    pub(super) fn next(&self, after: HookId, position: &mut usize) -> Option<HookId> {
+        let is_passed = |entry: &Entry<F>| entry.id <= after;
+        let is_right = self
+            .entries
+            .split_at_checked(*position)
+            .is_some_and(|(passed, rest)| passed.last().is_none_or(is_passed) && !rest.first().is_some_and(is_passed));
+        if !is_right {
+            core::hint::cold_path();
+            *position = self.entries.partition_point(is_passed);
         }
-    }
-
-    /// The call of the next hook in the same list, which may have been unhooked, unless it was registered after `last`.
-    #[inline]
-    pub(crate) fn following(&self, due: &Due, last: HookId) -> Option<Due> {
-        let mut position = due.position.wrapping_add(1) as usize;
-        let hook = self.of(due.subject.component, due.moment)?.next(due.hook, &mut position)?;
-        (hook <= last).then_some(Due { hook, position: position as u32, ..*due })
+        self.entries.get(*position).map(|entry| entry.id)
     }
 
     #[inline(always)]
-    fn roster_of(&mut self, due: &Due) -> Option<&mut Roster<Hook<C>>> {
-        self.by_component.get_mut(due.subject.component.index()).map(|moments| &mut moments[due.moment as usize])
-    }
-
-    /// The callback of a call, unless it has been unhooked since it was listed.
-    #[inline]
-    pub(crate) fn lend(&mut self, due: &Due) -> Option<Callback<C>> {
-        self.roster_of(due)?.lend(due.hook, due.position as usize)
-    }
-
-    #[inline]
-    pub(crate) fn take_back(&mut self, due: &Due, callback: Callback<C>) {
-        if let Some(hooks) = self.roster_of(due) {
-            hooks.take_back(due.hook, due.position as usize, callback);
+    fn find(&mut self, id: HookId, hint: usize) -> Option<&mut Entry<F>> {
+        if self.entries.get(hint).is_some_and(|entry| entry.id == id) {
+            return self.entries.get_mut(hint);
         }
+        self.search(id)
     }
 
-    #[inline]
-    pub(crate) fn new_list(&mut self) -> Vec<Due> {
-        self.spare.pop().unwrap_or_default()
+    #[cold]
+    fn search(&mut self, id: HookId) -> Option<&mut Entry<F>> {
+        let position = self.entries.binary_search_by_key(&id, |entry| entry.id).ok()?;
+        self.entries.get_mut(position)
     }
 
-    #[inline]
-    pub(crate) fn recycle(&mut self, mut calls: Vec<Due>) {
-        calls.clear();
-        self.spare.push(calls);
+    /// A handle to a callback, unless it has been removed.
+    #[inline(always)]
+    pub(super) fn lend(&mut self, id: HookId, hint: usize) -> Option<Arc<F>> {
+        let entry = self.find(id, hint)?;
+        entry.spare.take().or_else(|| entry.callback.clone())
     }
 
-    pub(crate) fn compact(&mut self) {
-        while self.by_component.pop_if(|moments| moments.iter().all(Roster::is_empty)).is_some() {}
-        self.by_component.iter_mut().flatten().for_each(Roster::compact);
-        self.by_component.shrink_to_fit();
-        self.homes.shrink_to_fit();
-        self.ids.compact();
-        self.spare = Vec::new();
+    pub(super) fn compact(&mut self) {
+        self.close_gaps();
+        self.entries.shrink_to_fit();
     }
 
-    pub(crate) fn bytes(&self) -> usize {
-        let lists = self.by_component.iter().flatten().map(Roster::bytes).chain(self.spare.iter().map(vec_bytes));
-        let maps = self.homes.allocation_size() + self.ids.bytes();
-        lists.sum::<usize>() + maps + vec_bytes(&self.by_component) + vec_bytes(&self.spare)
-    }
-}
-
-/// Puts calls in the order in which they run. Calls of one hook keep their order.
-#[inline]
-pub(crate) fn sort(calls: &mut [Due]) {
-    if calls.len() > 1 {
-        calls.sort_by_key(|due| (due.moment, due.hook));
+    /// Includes each callback's own allocation: two counts, and what it captures.
+    pub(super) fn bytes(&self) -> usize {
+        let callbacks = self.entries.iter().filter_map(|entry| entry.callback.as_deref());
+        let each = |callback: &F| size_of::<[usize; 2]>() + size_of_val(callback);
+        vec_bytes(&self.entries) + callbacks.map(each).sum::<usize>()
     }
 }

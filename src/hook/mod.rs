@@ -2,8 +2,8 @@
 //!
 //! Nothing here calls one. The registries are generic over what callbacks are given, which is the `World`.
 
+pub(crate) mod hooks;
 pub(crate) mod ids;
 pub(crate) mod in_progress;
 pub(crate) mod lists;
 pub(crate) mod observers;
-mod roster;

@@ -1,6 +1,6 @@
 //! The observers of each event type and of each entity, in the order in which they were registered.
 
-use super::{lists::HookId, roster::Roster};
+use super::lists::{CallbackList, Callbacks, HookId, ListIndex, SavedCallback, is_saved};
 use crate::base::{handle::Entity, hash::Map, sync::unique, type_map::TypeMap, vec_bytes};
 use alloc::{sync::Arc, vec::Vec};
 use core::any::{Any, TypeId};
@@ -47,11 +47,15 @@ type Observer<C> = dyn Fn(&mut C, &mut dyn Any) + Send + Sync;
 pub(crate) type Callback<C> = Arc<Observer<C>>;
 
 /// One entity's observers, by event type. No roster is empty.
-type Own<C> = Vec<(TypeId, Roster<Observer<C>>)>;
+type EntityLists<C> = Vec<(TypeId, CallbackList<Observer<C>>)>;
 
 /// It is not inlined, or the entity would be hashed even where no entity has observers.
 #[inline(never)]
-fn own_roster<C>(map: &mut Map<Entity, Own<C>>, event: TypeId, entity: Entity) -> Option<&mut Roster<Observer<C>>> {
+fn entity_list<C>(
+    map: &mut Map<Entity, EntityLists<C>>,
+    event: TypeId,
+    entity: Entity,
+) -> Option<&mut CallbackList<Observer<C>>> {
     map.get_mut(&entity)?.iter_mut().find(|own| own.0 == event).map(|own| &mut own.1)
 }
 
@@ -75,18 +79,11 @@ impl Delivery {
     }
 }
 
-struct Saved<C> {
-    id: HookId,
-    event: TypeId,
-    entity: Entity,
-    callback: Callback<C>,
-}
-
 /// What a checkpoint holds of the entities' observers. It shares their closures.
 pub(crate) struct SavedObservers<C> {
     version: Option<u64>,
     /// By ascending id.
-    list: Vec<Saved<C>>,
+    list: Vec<SavedCallback<(TypeId, Entity), Observer<C>>>,
 }
 
 impl<C> Default for SavedObservers<C> {
@@ -97,88 +94,102 @@ impl<C> Default for SavedObservers<C> {
 
 impl<C> Clone for SavedObservers<C> {
     fn clone(&self) -> Self {
-        let list = self.list.iter().map(|saved| Saved { callback: saved.callback.clone(), ..*saved }).collect();
-        SavedObservers { version: self.version, list }
+        SavedObservers { version: self.version, list: self.list.clone() }
+    }
+}
+
+struct ObserverLists<C> {
+    by_event: TypeMap<Option<u32>>,
+    global: Vec<CallbackList<Observer<C>>>,
+    by_entity: Map<Entity, EntityLists<C>>,
+}
+
+impl<C> ListIndex for ObserverLists<C> {
+    type Address = (TypeId, Option<Entity>);
+    type Callback = Observer<C>;
+
+    #[inline(always)]
+    fn get_mut(&mut self, (event, entity): Self::Address) -> Option<&mut CallbackList<Observer<C>>> {
+        match entity {
+            Some(entity) => entity_list(&mut self.by_entity, event, entity),
+            None => self.global.get_mut(self.by_event.get(event)? as usize),
+        }
+    }
+
+    fn get_or_create(&mut self, (event, entity): Self::Address) -> &mut CallbackList<Observer<C>> {
+        if let Some(entity) = entity {
+            let own = self.by_entity.entry(entity).or_insert_with(|| Vec::with_capacity(1));
+            return match own.iter().position(|own| own.0 == event) {
+                Some(position) => &mut own[position].1,
+                None => &mut own.push_mut((event, CallbackList::default())).1,
+            };
+        }
+        if let Some(position) = self.by_event.get(event) {
+            return &mut self.global[position as usize];
+        }
+        self.by_event.insert(event, Some(self.global.len() as u32));
+        self.global.push_mut(CallbackList::default())
+    }
+
+    fn compact(&mut self) {
+        self.global.iter_mut().for_each(CallbackList::compact);
+        self.by_entity.shrink_to_fit();
+        for own in self.by_entity.values_mut() {
+            own.iter_mut().for_each(|(_, list)| list.compact());
+            own.shrink_to_fit();
+        }
+    }
+
+    fn bytes(&self) -> usize {
+        let own = |own: &EntityLists<C>| vec_bytes(own) + own.iter().map(|(_, list)| list.bytes()).sum::<usize>();
+        let lists: usize = self.global.iter().map(CallbackList::bytes).chain(self.by_entity.values().map(own)).sum();
+        lists + self.by_event.bytes() + self.by_entity.allocation_size() + vec_bytes(&self.global)
     }
 }
 
 pub(crate) struct Observers<C> {
-    /// A position in `global`.
-    by_event: TypeMap<Option<u32>>,
-    global: Vec<Roster<Observer<C>>>,
-    /// No list is empty.
-    by_entity: Map<Entity, Own<C>>,
-    /// The event of each observer, and its entity unless it is global.
-    homes: Map<HookId, (TypeId, Option<Entity>)>,
-    /// The newest observer.
+    callbacks: Callbacks<ObserverLists<C>>,
     latest: HookId,
-    /// Names the present state of `by_entity`, for checkpoints. `None` if that has changed since it was last named.
     version: Option<u64>,
 }
 
 impl<C> Observers<C> {
     pub(crate) fn new() -> Self {
-        let (by_entity, homes) = Default::default();
-        let (by_event, global) = Default::default();
-        Observers { by_event, global, by_entity, homes, latest: HookId::NONE, version: None }
+        let lists = ObserverLists { by_event: TypeMap::default(), global: Vec::new(), by_entity: Map::default() };
+        Observers { callbacks: Callbacks::new(lists), latest: HookId::NONE, version: None }
     }
 
     pub(crate) fn add(&mut self, entity: Option<Entity>, event: TypeId, callback: Callback<C>) -> HookId {
         self.latest = HookId::new();
-        self.insert(self.latest, (event, entity), callback);
+        self.version.take_if(|_| entity.is_some());
+        self.callbacks.insert(self.latest, (event, entity), callback);
         self.latest
     }
 
-    fn insert(&mut self, id: HookId, (event, entity): (TypeId, Option<Entity>), callback: Callback<C>) {
-        self.version.take_if(|_| entity.is_some());
-        if let Some(roster) = self.roster(event, entity) {
-            roster.insert(id, callback);
-        } else if let Some(entity) = entity {
-            let own = self.by_entity.entry(entity).or_insert_with(|| Vec::with_capacity(1));
-            own.push_mut((event, Roster::default())).1.insert(id, callback);
-        } else {
-            self.by_event.insert(event, Some(self.global.len() as u32));
-            self.global.push_mut(Roster::default()).insert(id, callback);
-        }
-        self.homes.insert(id, (event, entity));
-    }
-
-    /// The observers of an event: an entity's own, or else the global ones.
-    #[inline(always)]
-    fn roster(&mut self, event: TypeId, entity: Option<Entity>) -> Option<&mut Roster<Observer<C>>> {
-        match entity {
-            Some(entity) => own_roster(&mut self.by_entity, event, entity),
-            None => self.global.get_mut(self.by_event.get(event)? as usize),
-        }
-    }
-
-    /// Takes an observer out, for the caller to drop.
     pub(crate) fn remove(&mut self, id: HookId) -> Option<Callback<C>> {
-        let (event, entity) = self.homes.remove(&id)?;
-        let callback = self.roster(event, entity)?.remove(id);
-        self.version.take_if(|_| entity.is_some());
+        let ((_, entity), callback) = self.callbacks.remove(id)?;
         if let Some(entity) = entity
-            && let Some(own) = self.by_entity.get_mut(&entity)
+            && let Some(own) = self.callbacks.lists.by_entity.get_mut(&entity)
         {
-            own.retain(|(_, roster)| !roster.is_empty());
+            self.version = None;
+            own.retain(|(_, list)| !list.is_empty());
             if own.is_empty() {
-                self.by_entity.remove(&entity);
+                self.callbacks.lists.by_entity.remove(&entity);
             }
         }
-        callback
+        Some(callback)
     }
 
-    /// Takes out an entity's observers, for the caller to drop.
-    pub(crate) fn remove_entity(&mut self, entity: Entity) -> Own<C> {
-        let own = self.by_entity.remove(&entity).unwrap_or_default();
+    pub(crate) fn remove_entity(&mut self, entity: Entity) -> EntityLists<C> {
+        let own = self.callbacks.lists.by_entity.remove(&entity).unwrap_or_default();
         self.version.take_if(|_| !own.is_empty());
-        own.iter().flat_map(|(_, roster)| roster.ids()).for_each(|(_, id)| _ = self.homes.remove(&id));
+        own.iter().for_each(|(_, list)| self.callbacks.forget(list));
         own
     }
 
     /// The entities that have observers, in no particular order.
     pub(crate) fn entities(&self) -> impl Iterator<Item = Entity> {
-        self.by_entity.keys().copied()
+        self.callbacks.lists.by_entity.keys().copied()
     }
 
     /// Starts a delivery to the observers that exist now.
@@ -190,24 +201,25 @@ impl<C> Observers<C> {
     /// Moves a delivery on to its next observer, and lends that out.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn lend_next(&mut self, delivery: &mut Delivery) -> Option<Callback<C>> {
+        let lists = &mut self.callbacks.lists;
         while !delivery.is_over() {
             let Delivery { event, entity, current, last, .. } = *delivery;
-            let global = self.by_event.get(event).map(|position| &mut self.global[position as usize]);
-            let own = if self.by_entity.is_empty() { None } else { own_roster(&mut self.by_entity, event, entity) };
-            let global = global.and_then(|roster| Some((roster.next(current, &mut delivery.positions[0])?, roster)));
-            let own = own.and_then(|roster| Some((roster.next(current, &mut delivery.positions[1])?, roster)));
+            let global = lists.by_event.get(event).map(|position| &mut lists.global[position as usize]);
+            let own = if lists.by_entity.is_empty() { None } else { entity_list(&mut lists.by_entity, event, entity) };
+            let global = global.and_then(|list| Some((list.next(current, &mut delivery.positions[0])?, list)));
+            let own = own.and_then(|list| Some((list.next(current, &mut delivery.positions[1])?, list)));
 
             let is_own = own.as_ref().is_some_and(|own| global.as_ref().is_none_or(|global| own.0 < global.0));
-            let has_rival = own.is_some() && global.is_some();
-            let (id, roster) = if is_own { own } else { global }.filter(|&(id, _)| id <= last)?;
+            let has_other_list = own.is_some() && global.is_some();
+            let (id, list) = if is_own { own } else { global }.filter(|&(id, _)| id <= last)?;
             let position = if is_own { &mut delivery.positions[1] } else { &mut delivery.positions[0] };
             (delivery.current, delivery.is_own) = (id, is_own);
             *position += 1;
             // Whoever is registered meanwhile is left out, so the last one needs no further search.
-            if !has_rival && *position == roster.len() {
+            if !has_other_list && *position == list.len() {
                 delivery.last = id;
             }
-            if let Some(callback) = roster.lend(id, *position - 1) {
+            if let Some(callback) = list.lend(id, *position - 1) {
                 return Some(callback);
             }
         }
@@ -218,20 +230,16 @@ impl<C> Observers<C> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn take_back(&mut self, delivery: &Delivery, callback: Callback<C>) {
         let Delivery { event, entity, current, is_own, positions: [global, own], .. } = *delivery;
-        if let Some(roster) = self.roster(event, is_own.then_some(entity)) {
-            roster.take_back(current, if is_own { own } else { global } - 1, callback);
-        }
+        let position = if is_own { own } else { global } - 1;
+        self.callbacks.take_back((event, is_own.then_some(entity)), current, position, callback);
     }
 
     pub(crate) fn save(&mut self, saved: &mut SavedObservers<C>) {
         let version = *self.version.get_or_insert_with(unique);
         if saved.version.take() != Some(version) {
             saved.list.clear();
-            for (&entity, own) in &self.by_entity {
-                for (event, roster) in own {
-                    let save = |(id, callback)| Saved { id, event: *event, entity, callback: Arc::clone(callback) };
-                    saved.list.extend(roster.callbacks().map(save));
-                }
+            for (&entity, own) in &self.callbacks.lists.by_entity {
+                own.iter().for_each(|(event, list)| list.save(&mut saved.list, |_| (*event, entity)));
             }
             saved.list.sort_unstable_by_key(|saved| saved.id);
         }
@@ -243,40 +251,34 @@ impl<C> Observers<C> {
     pub(crate) fn rewind(
         &mut self,
         saved: &SavedObservers<C>,
-        all_live: bool,
-        lives: impl Fn(Entity) -> bool,
+        all_alive: bool,
+        is_alive: impl Fn(Entity) -> bool,
     ) -> Vec<Callback<C>> {
-        if all_live && self.version == saved.version {
+        if all_alive && self.version == saved.version {
             return Vec::new();
         }
-        let stays = |id, entity| lives(entity) && saved.list.binary_search_by_key(&id, |saved| saved.id).is_ok();
-        let homes = self.homes.iter().filter(|&(&id, home)| home.1.is_some_and(|entity| !stays(id, entity)));
-        let mut gone = Vec::from_iter(homes.map(|(&id, _)| id));
-        gone.sort_unstable();
-        let gone = gone.into_iter().filter_map(|id| self.remove(id)).collect();
-        for Saved { id, event, entity, callback } in &saved.list {
-            if !self.homes.contains_key(id) && lives(*entity) {
-                self.insert(*id, (*event, Some(*entity)), callback.clone());
+        let mut gone = Vec::new();
+        for (&id, &(_, entity)) in self.callbacks.addresses() {
+            if entity.is_some_and(|entity| !is_alive(entity) || !is_saved(&saved.list, id)) {
+                gone.push(id);
             }
         }
-        self.version = saved.version.filter(|_| all_live);
+        gone.sort_unstable();
+        let gone = gone.into_iter().filter_map(|id| self.remove(id)).collect();
+        for &SavedCallback { id, owner: (event, entity), ref callback } in &saved.list {
+            if !self.callbacks.addresses().contains_key(&id) && is_alive(entity) {
+                self.callbacks.insert(id, (event, Some(entity)), callback.clone());
+            }
+        }
+        self.version = saved.version.filter(|_| all_alive);
         gone
     }
 
     pub(crate) fn compact(&mut self) {
-        self.global.iter_mut().for_each(Roster::compact);
-        self.by_entity.shrink_to_fit();
-        for own in self.by_entity.values_mut() {
-            own.iter_mut().for_each(|(_, roster)| roster.compact());
-            own.shrink_to_fit();
-        }
-        self.homes.shrink_to_fit();
+        self.callbacks.compact();
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        let own = |own: &Own<C>| vec_bytes(own) + own.iter().map(|(_, roster)| roster.bytes()).sum::<usize>();
-        let lists: usize = self.global.iter().map(Roster::bytes).chain(self.by_entity.values().map(own)).sum();
-        let maps = self.by_event.bytes() + self.by_entity.allocation_size() + self.homes.allocation_size();
-        lists + maps + vec_bytes(&self.global)
+        self.callbacks.bytes()
     }
 }

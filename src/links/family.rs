@@ -22,7 +22,7 @@ impl Family {
     pub(crate) fn gather(&mut self, store: &Store, roots: &[Entity]) {
         self.walk(roots, |entity, stack| {
             if store.is_entangled(entity) {
-                store.stack_dependants(entity, |_, source| stack.push(source));
+                store.push_dependants(entity, |_, source| stack.push(source));
             }
         });
     }

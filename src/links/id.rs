@@ -205,23 +205,23 @@ impl Store {
 
     pub(crate) fn each(&self, id: Resolved) -> Each<'_> {
         Each(match id.link {
-            Some((relation, Some(target))) => Who::Sources(self.linked(relation, Side::In, target)),
+            Some((relation, Some(target))) => EachInner::Sources(self.linked(relation, Side::In, target)),
             Some((relation, None)) if self.is_mapped(id) => {
                 let mut sources = Vec::new();
                 self.list_mapped_sources(relation, &mut sources);
-                Who::Listed(sources.into_iter())
+                EachInner::Listed(sources.into_iter())
             }
-            _ => Who::Holders(self.holders(id.component)),
+            _ => EachInner::Holders(self.holders(id.component)),
         })
     }
 }
 
 /// The entities that have an id. See [`World::each`](crate::World::each).
 #[derive(Clone)]
-pub struct Each<'w>(Who<'w>);
+pub struct Each<'w>(EachInner<'w>);
 
 #[derive(Clone)]
-enum Who<'w> {
+enum EachInner<'w> {
     Holders(Holders<'w>),
     Sources(Linked<'w>),
     Listed(vec::IntoIter<Entity>),
@@ -233,9 +233,9 @@ impl Iterator for Each<'_> {
     #[inline]
     fn next(&mut self) -> Option<Entity> {
         match &mut self.0 {
-            Who::Holders(holders) => holders.next().map(|(entity, ..)| entity),
-            Who::Sources(sources) => sources.find(|source| !source.is_type()),
-            Who::Listed(sources) => sources.next(),
+            EachInner::Holders(holders) => holders.next().map(|(entity, ..)| entity),
+            EachInner::Sources(sources) => sources.find(|source| !source.is_type()),
+            EachInner::Listed(sources) => sources.next(),
         }
     }
 }

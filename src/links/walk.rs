@@ -17,18 +17,18 @@ impl Store {
     /// The relations in which an entity has sources that go when it does. Their order must not become visible.
     #[inline]
     pub(crate) fn despawning_relations(&self, entity: Entity) -> impl Iterator<Item = RelationId> {
-        let cascades = |&(relation, side): &_| side == Side::In && self.relations()[relation].rules.despawn_sources;
-        self.typed_sides(entity).filter(cascades).map(|(relation, _)| relation)
+        let despawns = |&(relation, side): &_| side == Side::In && self.relations()[relation].rules.despawn_sources;
+        self.typed_sides(entity).filter(despawns).map(|(relation, _)| relation)
     }
 
     /// Gives `push` the sources that go with an entity, last first, so that a stack yields them in order.
     #[inline]
-    pub(crate) fn stack_dependants(&self, entity: Entity, mut push: impl FnMut(RelationId, Entity)) {
+    pub(crate) fn push_dependants(&self, entity: Entity, mut push: impl FnMut(RelationId, Entity)) {
         let sources = |relation| self.linked(relation, Side::In, entity);
         let push_all = |relation| sources(relation).rev().for_each(|source| push(relation, source));
-        let mut cascading = self.despawning_relations(entity);
-        let first = cascading.next();
-        let mut others: Vec<_> = cascading.collect();
+        let mut relations = self.despawning_relations(entity);
+        let first = relations.next();
+        let mut others: Vec<_> = relations.collect();
         if others.is_empty() {
             return first.into_iter().for_each(push_all);
         }
@@ -81,18 +81,18 @@ pub struct Descendants<'w, R = ChildOf> {
     last: Option<Entity>,
     /// A stack that forgets its oldest entries: those of `last` and its ancestors that stand late among their siblings,
     /// and where. Any other is found again by a search.
-    trail: [Option<(Entity, usize)>; TRAIL],
+    positions: [Option<(Entity, usize)>; MAX_REMEMBERED],
     top: usize,
 }
 
-const TRAIL: usize = 8;
+const MAX_REMEMBERED: usize = 8;
 /// An earlier position than this is not worth an entry.
-const LATE: usize = 16;
+const MIN_POSITION: usize = 16;
 
 impl<'w, R: Relation> Descendants<'w, R> {
     pub(crate) fn new(store: &'w Store, root: Entity) -> Self {
         expect_hierarchy::<R>();
-        Descendants { store, relation: PhantomData, root, last: Some(root), trail: [None; TRAIL], top: 0 }
+        Descendants { store, relation: PhantomData, root, last: Some(root), positions: [None; MAX_REMEMBERED], top: 0 }
     }
 
     /// The first child of `entity`, or else the next sibling of it or of its nearest ancestor that has one.
@@ -105,17 +105,17 @@ impl<'w, R: Relation> Descendants<'w, R> {
         while entity != self.root {
             let parent = store.side_of::<R>(Side::Out).first(entity)?;
             let siblings = children.list(parent)?;
-            let position = match self.trail[self.top].take_if(|(known, _)| *known == entity) {
+            let position = match self.positions[self.top].take_if(|(known, _)| *known == entity) {
                 Some((_, position)) => {
-                    self.top = (self.top + TRAIL - 1) % TRAIL;
+                    self.top = (self.top + MAX_REMEMBERED - 1) % MAX_REMEMBERED;
                     position
                 }
                 None => lists.position(parent, siblings, entity)?,
             };
             if let Some((position, next)) = lists.others(siblings).first_from(position + 1) {
-                if position >= LATE {
-                    self.top = (self.top + 1) % TRAIL;
-                    self.trail[self.top] = Some((next, position));
+                if position >= MIN_POSITION {
+                    self.top = (self.top + 1) % MAX_REMEMBERED;
+                    self.positions[self.top] = Some((next, position));
                 }
                 return Some(next);
             }

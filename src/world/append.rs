@@ -49,7 +49,7 @@ impl World {
                 "a world cannot be appended inside one of its own hooks or observers; call `append` afterwards"
             ));
         }
-        self.admit_keys_of(other).map_err(|why| why.within(format_args!("a world cannot be appended")))?;
+        self.check_keys_of(other).map_err(|why| why.within(format_args!("a world cannot be appended")))?;
         self.prepare_change();
         let hooks = other.hooks.take_where(&mut other.store, |_| true);
         let observed = Vec::from_iter(other.observers.entities().filter(|entity| !entity.is_type()));
@@ -61,7 +61,7 @@ impl World {
     }
 
     /// Fails unless each key that both worlds have can take the other's columns.
-    fn admit_keys_of(&mut self, other: &World) -> Result<()> {
+    fn check_keys_of(&mut self, other: &World) -> Result<()> {
         self.in_progress.drop_abandoned();
         for record in &other.store.records().all {
             let Some(name) = record.role.name() else { continue };

@@ -1,10 +1,10 @@
 //! Entities whose components, or whose ids, are chosen at run time.
 
-use super::{World, refuse};
+use super::{World, drop_and_fail};
 use crate::base::error::{Result, error};
 use crate::base::handle::Entity;
 use crate::component::bundle::{Bundle, Parcel};
-use crate::hook::lists::Subject;
+use crate::hook::hooks::Subject;
 use crate::store::{Store, builder::EntityBuilder, erased::Owner};
 use core::any::{type_name, type_name_of_val};
 use core::mem::MaybeUninit;
@@ -26,11 +26,11 @@ impl World {
     /// # Errors
     /// If the entity is dead, or is being despawned. The builder then keeps its components.
     pub fn insert_built(&mut self, entity: Entity, builder: &mut EntityBuilder) -> Result<()> {
-        self.admit(entity, type_name::<EntityBuilder>())?;
+        self.begin_insert(entity, type_name::<EntityBuilder>())?;
         let mut staged = builder.unload(&mut self.store);
-        if let Some(spared) = self.before_overwrite(entity, &mut staged) {
+        if let Some(skipped) = self.before_overwrite(entity, &mut staged) {
             // As in `insert`, a value that is dropped instead still brings what it requires.
-            spared.into_iter().for_each(|by| self.store.stage_required_by(&mut staged, by, 0, Some(entity)));
+            skipped.into_iter().for_each(|by| self.store.stage_required_by(&mut staged, by, 0, Some(entity)));
             self.commit_row(&mut staged, Owner::Living(entity));
         }
         builder.reuse(staged);
@@ -59,15 +59,17 @@ impl World {
         if self.in_progress.is_dying(entity) {
             return Err(error!(InProgress, "entity {entity} is being despawned, so it cannot be taken"));
         }
-        let is_leaving = |&component: &_| self.in_progress.is_marked(Subject::value(entity, component));
+        let is_being_removed = |&component: &_| self.in_progress.is_marked(Subject::value(entity, component));
         let values = self.store.components(entity).filter(|&component| self.store.records()[component].is_nameable());
-        if let Some(component) = { values }.find(is_leaving) {
+        if let Some(component) = { values }.find(is_being_removed) {
             let name = &self.store.records()[component];
             return Err(error!(InProgress, "the `{name}` of entity {entity} is being removed, so it cannot be taken"));
         }
         Ok(self.despawn_recursive(entity, |store| store.take_components(entity)))
     }
+}
 
+impl World {
     /// An empty world in which the [indexes](Entity::index) below `count` are given out only by
     /// [`spawn_at`](World::spawn_at). So a client can mirror a server's entities under the server's handles, and spawn
     /// its own beside them.
@@ -105,10 +107,10 @@ impl World {
     /// # Panics
     /// If the bundle names a type twice.
     pub fn spawn_at(&mut self, entity: Entity, bundle: impl Bundle) -> Result<()> {
-        let (name, mut room) = (type_name_of_val(&bundle), MaybeUninit::uninit());
-        let bundle = Parcel::new(&mut room, bundle.__unpack());
-        if let Err(error) = self.admit_external(entity) {
-            return refuse(bundle, error);
+        let (name, mut storage) = (type_name_of_val(&bundle), MaybeUninit::uninit());
+        let bundle = Parcel::new(&mut storage, bundle.__unpack());
+        if let Err(error) = self.begin_spawn_at(entity) {
+            return drop_and_fail(bundle, error);
         }
         self.staging(|world, staged| {
             world.store.stage_bundle(staged, bundle, name);
@@ -118,7 +120,7 @@ impl World {
     }
 
     /// Flushes, and fails unless the entity's slot is external and vacant.
-    fn admit_external(&mut self, entity: Entity) -> Result<()> {
+    fn begin_spawn_at(&mut self, entity: Entity) -> Result<()> {
         self.prepare_change();
         let (entities, index) = (self.store.entities(), entity.index());
         if index >= entities.external {

@@ -10,7 +10,7 @@ use super::World;
 use crate::base::handle::Entity;
 use crate::base::ids::{BundleId, ComponentId, TableId};
 use crate::component::bundle::{Bundle, Unpacked, unpacked};
-use crate::hook::lists::Moment;
+use crate::hook::hooks::Moment;
 use crate::query::{bulk::Matches, data::QueryData, filters::QueryFilter, handle::Query};
 use crate::store::Store;
 use alloc::vec::Vec;
@@ -115,18 +115,21 @@ impl World {
     }
 
     /// Whether a change to these components has hooks to run at these moments, or marks to heed.
-    fn is_watched(&self, mut components: impl Iterator<Item = ComponentId>, moments: &[Moment]) -> bool {
+    fn needs_single_calls(&self, mut components: impl Iterator<Item = ComponentId>, moments: &[Moment]) -> bool {
         let is_hooked = |component| moments.iter().any(|&moment| self.hooks.any(component, moment));
         !self.is_idle() || components.any(is_hooked)
     }
 
     /// `is_watched`, but for the hooks of transient components.
-    fn is_reordered(&self, components: impl Iterator<Item = ComponentId>, moments: &[Moment]) -> bool {
-        self.is_watched(components.filter(|&component| !self.store.records()[component].descriptor.transient), moments)
+    fn needs_slot_order(&self, components: impl Iterator<Item = ComponentId>, moments: &[Moment]) -> bool {
+        self.needs_single_calls(
+            components.filter(|&component| !self.store.records()[component].descriptor.transient),
+            moments,
+        )
     }
 
     /// Whether a despawn has more to do for any of these components than drop it, or run a transient one's hooks.
-    fn any_entangles(&self, components: impl Iterator<Item = ComponentId>) -> bool {
+    fn any_has_despawn_work(&self, components: impl Iterator<Item = ComponentId>) -> bool {
         let mut records = components.map(|component| &self.store.records()[component]);
         records.any(|record| record.entangles() && !record.descriptor.transient)
     }
@@ -148,13 +151,13 @@ impl World {
     fn insert_on_blocks<B: Unpacked>(&mut self, matches: &mut Matches, make: impl Fn() -> B, name: &'static str) {
         let bundle = self.store.bundle_id(PhantomData::<B>, name);
         let (components, moments) = (self.store.bundle(bundle).all(), &[Moment::Replace, Moment::Add, Moment::Set]);
-        if self.is_reordered(components.clone(), moments) {
+        if self.needs_slot_order(components.clone(), moments) {
             return self.loosen(matches, |_| false);
         }
         if !self.store.bundle(bundle).required.is_empty() {
             self.loosen(matches, |table| self.store.meets_requirements(table, bundle));
         }
-        if self.is_watched(components, moments) {
+        if self.needs_single_calls(components, moments) {
             return self.loosen_in_order(matches);
         }
         let mut values = Vec::new();
@@ -168,10 +171,10 @@ impl World {
     /// The rows that a table takes in from another have lost the bundle already, so it does no harm to include them.
     fn remove_from_blocks(&mut self, matches: &mut Matches, bundle: BundleId) {
         let components = self.store.bundle(bundle).components.iter().copied();
-        if self.is_reordered(components.clone(), &[Moment::Remove]) {
+        if self.needs_slot_order(components.clone(), &[Moment::Remove]) {
             return self.loosen(matches, |_| false);
         }
-        if self.is_watched(components, &[Moment::Remove]) {
+        if self.needs_single_calls(components, &[Moment::Remove]) {
             return self.loosen_in_order(matches);
         }
         for block in &matches.blocks {
@@ -186,14 +189,14 @@ impl World {
         matches.keep_blocks(store, |block, table| {
             let held = || store.tables().components_among(table, 0..block.len);
             let has_hooked_id = || store.tables().rows(table).iter().any(|&entity| is_hooked_id(entity));
-            idle && !(store.is_table_entangled(table) && self.any_entangles(held()))
+            idle && !(store.is_table_entangled(table) && self.any_has_despawn_work(held()))
                 && !(self.hooks.hooked_ids().next().is_some() && has_hooked_id())
         });
         // Told apart before any goes, since a target ceases to be entangled when its last source does.
-        let entangled = move_to_front(&mut matches.loose, |entity| {
+        let with_work = move_to_front(&mut matches.loose, |entity| {
             !idle
                 || is_hooked_id(entity)
-                || (store.is_entangled(entity) && self.any_entangles(store.components(entity)))
+                || (store.is_entangled(entity) && self.any_has_despawn_work(store.components(entity)))
         });
 
         let free = store.entities().free.len();
@@ -205,15 +208,15 @@ impl World {
             self.store.destroy_table(block.table(&self.store));
         }
         matches.keep_blocks(&self.store, |_, _| false);
-        let (entangled, plain) = matches.loose.split_at_mut(entangled);
+        let (with_work, plain) = matches.loose.split_at_mut(with_work);
         plain.iter().rev().for_each(|&entity| _ = self.despawn(entity));
         // Those hooks may have spawned, or reserved.
         self.prepare_change();
         self.store.sort_freed(free.min(self.store.entities().free.len()));
 
-        entangled.sort_unstable_by_key(|entity| Reverse(entity.index()));
+        with_work.sort_unstable_by_key(|entity| Reverse(entity.index()));
         // It may have gone with an earlier one.
-        entangled.iter().for_each(|&entity| _ = self.despawn(entity));
+        with_work.iter().for_each(|&entity| _ = self.despawn(entity));
     }
 }
 

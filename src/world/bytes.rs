@@ -131,7 +131,7 @@ impl World {
         if len != size {
             return Err(error!(InvalidValue, "`{record}` has {size} bytes, so entity {entity} cannot be given {len}"));
         }
-        self.admit_key(entity, component)?;
+        self.begin_set_key(entity, component)?;
         self.insert_staged(entity, |store, staged| store.stage_bytes(staged, component, value));
         Ok(())
     }

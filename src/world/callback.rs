@@ -3,8 +3,8 @@
 //! Such code can do anything, even swap the world for another, so the world's identity is checked when it returns.
 
 use super::World;
-use crate::hook::in_progress::{Checkpoint, InProgress};
-use crate::hook::lists::{Due, Subject};
+use crate::hook::hooks::{HookCall, Subject};
+use crate::hook::in_progress::{InProgress, ScopeStart};
 use alloc::{string::String, string::ToString, vec::Vec};
 use core::mem::ManuallyDrop;
 
@@ -12,13 +12,13 @@ use core::mem::ManuallyDrop;
 pub(super) const MAX_DEPTH: u32 = 256;
 
 /// Puts the bookkeeping of hooks back on return or on unwind, unless the world has been replaced.
-struct Scope<'w, U: FnMut(&mut InProgress)> {
+struct Guard<'w, U: FnMut(&mut InProgress)> {
     world: &'w mut World,
     id: u64,
     undo: U,
 }
 
-impl<U: FnMut(&mut InProgress)> Drop for Scope<'_, U> {
+impl<U: FnMut(&mut InProgress)> Drop for Guard<'_, U> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn drop(&mut self) {
         if self.world.id() == self.id {
@@ -27,14 +27,14 @@ impl<U: FnMut(&mut InProgress)> Drop for Scope<'_, U> {
     }
 }
 
-impl<U: FnMut(&mut InProgress)> Scope<'_, U> {
+impl<U: FnMut(&mut InProgress)> Guard<'_, U> {
     /// What dropping it does. That is a call which is not inlined, since unwinding makes it too. Requires that `undo`
     /// owns nothing once it has run, and that the world has not been replaced.
     #[inline(always)]
     fn end(self) {
-        let scope = &mut *ManuallyDrop::new(self);
-        debug_assert!(scope.world.id() == scope.id);
-        (scope.undo)(&mut scope.world.in_progress);
+        let guard = &mut *ManuallyDrop::new(self);
+        debug_assert!(guard.world.id() == guard.id);
+        (guard.undo)(&mut guard.world.in_progress);
     }
 }
 
@@ -53,48 +53,51 @@ impl World {
 
     /// Runs an operation that leaves marks, with the checkpoint that tells them from those of outer operations.
     #[inline]
-    pub(super) fn scoped<R>(&mut self, operation: impl FnOnce(&mut World, Checkpoint) -> R) -> R {
-        let checkpoint = self.in_progress.checkpoint();
-        let scope = Scope { id: self.id(), undo: move |marks: &mut InProgress| marks.rewind(checkpoint), world: self };
-        let result = operation(&mut *scope.world, checkpoint);
-        scope.end();
+    pub(super) fn scoped<R>(&mut self, operation: impl FnOnce(&mut World, ScopeStart) -> R) -> R {
+        let start = self.in_progress.scope_start();
+        let guard = Guard { id: self.id(), undo: move |marks: &mut InProgress| marks.pop_to(start), world: self };
+        let result = operation(&mut *guard.world, start);
+        guard.end();
         result
     }
 
     /// Runs a hook or an observer. `name` says of what.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn nested(&mut self, name: impl FnOnce(&World) -> String, callback: impl FnOnce(&mut World)) {
+    pub(super) fn run_nested(&mut self, name: impl FnOnce(&World) -> String, callback: impl FnOnce(&mut World)) {
         assert!(self.in_progress.depth < MAX_DEPTH, "hooks are nested more than {MAX_DEPTH} deep at `{}`", name(self));
-        let mut call = self.in_progress.enter();
-        let scope = Scope { id: self.id(), undo: move |marks: &mut InProgress| marks.leave(&mut call), world: self };
-        scope.world.call_back(callback);
-        scope.world.store.spawn_reserved();
-        scope.end();
+        let mut frame = self.in_progress.enter();
+        let guard = Guard { id: self.id(), undo: move |marks: &mut InProgress| marks.leave(&mut frame), world: self };
+        guard.world.call_back(callback);
+        guard.world.store.spawn_reserved();
+        guard.end();
     }
 
     /// Runs a hook, unless it has been unhooked.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn fire(&mut self, due: &Due) {
-        if let Some(callback) = self.hooks.lend(due) {
-            let Subject { component, source, target } = due.subject;
-            self.nested(|world| world.store.records()[component].to_string(), |world| callback(world, source, target));
-            self.hooks.take_back(due, callback);
+    pub(super) fn fire(&mut self, call: &HookCall) {
+        if let Some(callback) = self.hooks.lend(call) {
+            let Subject { component, source, target } = call.subject;
+            self.run_nested(
+                |world| world.store.records()[component].to_string(),
+                |world| callback(world, source, target),
+            );
+            self.hooks.take_back(call, callback);
         }
     }
 
     /// Runs the hooks of values, each time the earliest whose value is there. One that is passed over still runs if a
     /// later hook adds its value. Requires each value's calls together and complete, as `Hooks::list` gives them.
-    pub(super) fn fire_where_present(&mut self, mut calls: Vec<Due>) {
-        let last = calls.iter().map(|due| due.hook).max();
+    pub(super) fn fire_where_present(&mut self, mut calls: Vec<HookCall>) {
+        let last = calls.iter().map(|call| call.hook).max();
         // Only each value's next call is kept, so a search takes a step for each value, not for each hook.
-        calls.dedup_by_key(|due| due.subject);
+        calls.dedup_by_key(|call| call.subject);
         while let Some(last) = last
-            && let Some((position, &due)) = (calls.iter().enumerate())
-                .filter(|(_, due)| self.store.has(due.subject.source, due.subject.component))
-                .min_by_key(|(_, due)| due.hook)
+            && let Some((position, &call)) = (calls.iter().enumerate())
+                .filter(|(_, call)| self.store.has(call.subject.source, call.subject.component))
+                .min_by_key(|(_, call)| call.hook)
         {
-            self.fire(&due);
-            match self.hooks.following(&due, last) {
+            self.fire(&call);
+            match self.hooks.following(&call, last) {
                 Some(next) => calls[position] = next,
                 None => _ = calls.swap_remove(position),
             }

@@ -9,7 +9,7 @@ use crate::base::ids::{ComponentId, RelationId};
 use crate::base::vec_bytes;
 use crate::component::bundle::{Bundle, Parcel};
 use crate::entity::map::EntityMap;
-use crate::hook::lists::Moment;
+use crate::hook::hooks::Moment;
 use crate::links::family::Family;
 use crate::store::record::{Record, Role, Side};
 use crate::store::{Store, erased::Owner, newcomers::Newcomers, staged::Staged};
@@ -124,7 +124,7 @@ impl World {
     pub(crate) fn instantiate_into(&mut self, root: Entity, template: Entity, overrides: impl Bundle) -> Result<()> {
         let name = type_name_of_val(&overrides);
         self.with_overrides(overrides, |world, staged| {
-            world.admit(root, name)?;
+            world.begin_insert(root, name)?;
             // It may have been given values since it was reserved.
             if world.before_overwrite(root, staged).is_none() {
                 return Ok(());
@@ -137,8 +137,8 @@ impl World {
 
     #[inline]
     fn with_overrides<R>(&mut self, overrides: impl Bundle, work: impl FnOnce(&mut World, &mut Staged) -> R) -> R {
-        let (name, mut room) = (type_name_of_val(&overrides), MaybeUninit::uninit());
-        let overrides = Parcel::new(&mut room, overrides.__unpack());
+        let (name, mut storage) = (type_name_of_val(&overrides), MaybeUninit::uninit());
+        let overrides = Parcel::new(&mut storage, overrides.__unpack());
         self.staging(|world, staged| {
             world.store.stage_bundle(staged, overrides, name);
             work(world, staged)
@@ -152,27 +152,27 @@ impl World {
         copier.list(self, root, scope, reserved);
         copier.stage_rows(&mut self.store, scope, staged, reserved)?;
         if self.in_progress.depth > 0 {
-            let staying = staged.components().try_for_each(|component| self.expect_id_staying(component));
-            staying.map_err(|why| why.within(format_args!("entity {root} cannot be copied")))?;
+            let checked = staged.components().try_for_each(|component| self.expect_id_not_despawning(component));
+            checked.map_err(|why| why.within(format_args!("entity {root} cannot be copied")))?;
         }
         copier.stage_links(self, scope, staged, reserved)?;
 
         // The calls that are not due, since they are for what a reserved root has already.
-        let mut had = self.list_newcomers(reserved.into_iter());
+        let mut existing = self.list_new_entity_hooks(reserved.into_iter());
         if let Some(entity) = reserved {
             let count = copier.newcomers.rows.remove(0);
-            had.retain(|due| due.moment != Moment::Set || !staged.has(0..count, due.subject.component));
+            existing.retain(|call| call.moment != Moment::Set || !staged.has(0..count, call.subject.component));
             copier.newcomers.rows.iter_mut().for_each(|end| *end -= count);
             self.store.commit(staged, count, Owner::Living(entity));
         }
         self.store.commit_all(staged, &mut copier.newcomers);
         copier.order_sources(&mut self.store);
 
-        let (copy, mut calls) = (copier.copies[0], self.list_newcomers(copier.copies.iter().copied()));
-        calls.retain(|due| had.iter().all(|old| (old.subject, old.moment) != (due.subject, due.moment)));
-        self.hooks.recycle(had);
+        let (copy, mut calls) = (copier.copies[0], self.list_new_entity_hooks(copier.copies.iter().copied()));
+        calls.retain(|call| existing.iter().all(|old| (old.subject, old.moment) != (call.subject, call.moment)));
+        self.hooks.recycle(existing);
         self.copier = Some(copier);
-        self.announce_in_order(calls, self.in_progress.changes);
+        self.run_sorted_after_hooks(calls, self.in_progress.changes);
         Ok(copy)
     }
 }
@@ -236,7 +236,7 @@ impl Copier {
             if scope == Scope::Template && rules.despawn_sources && member == 0 {
                 continue;
             }
-            let admit = |old| {
+            let accept = |old| {
                 let (target, is_outside) = self.map.get(old).map_or((old, true), |copy| (copy, false));
                 if is_outside && world.in_progress.is_dying(old) {
                     let name = name();
@@ -261,7 +261,7 @@ impl Copier {
                 self.newcomers.links.push((relation, source, target));
                 Ok(true)
             };
-            if !store.stage_link_clones(staged, (relation, original), map, admit)? {
+            if !store.stage_link_clones(staged, (relation, original), map, accept)? {
                 return Err(not_clone(original, name()));
             }
         }

@@ -5,10 +5,10 @@
 //! serves as a tag or a key, the hooks of its holders come before its own.
 
 use super::World;
-use super::remove_hooks::Leaving;
+use super::remove_hooks::Removing;
 use crate::base::error::{Result, error};
 use crate::base::{handle::Entity, ids::RelationId};
-use crate::hook::in_progress::Checkpoint;
+use crate::hook::in_progress::ScopeStart;
 use crate::store::{Store, record::Side};
 use alloc::vec::Vec;
 
@@ -16,7 +16,7 @@ pub(super) enum Task {
     /// Despawn this source, if it is still linked to this target.
     Visit(RelationId, Entity, Entity),
     /// This entity's sources have gone. The checkpoint is from before it was marked.
-    Finish(Entity, Checkpoint),
+    Finish(Entity, ScopeStart),
 }
 
 impl World {
@@ -26,18 +26,18 @@ impl World {
     /// dead, or stands for a Rust type.
     #[inline]
     pub fn despawn(&mut self, entity: Entity) -> Result<()> {
-        if self.is_idle() && self.store.despawn_plain(entity) { Ok(()) } else { self.despawn_entangled(entity) }
+        if self.is_idle() && self.store.despawn_plain(entity) { Ok(()) } else { self.despawn_general(entity) }
     }
 
     #[inline(never)]
-    fn despawn_entangled(&mut self, entity: Entity) -> Result<()> {
+    fn despawn_general(&mut self, entity: Entity) -> Result<()> {
         self.begin_on_ordinary(entity, "despawned")?;
         if self.in_progress.depth == 0 {
             self.despawn_plain_sources(entity);
         } else if self.in_progress.is_dying(entity) {
             return Ok(());
         }
-        if self.is_entangled(entity) {
+        if self.has_despawn_work(entity) {
             self.despawn_recursive(entity, |_| ());
         } else {
             self.destroy(entity);
@@ -47,7 +47,7 @@ impl World {
 
     /// Whether despawning an entity may run hooks, or take others along.
     #[inline]
-    fn is_entangled(&self, entity: Entity) -> bool {
+    fn has_despawn_work(&self, entity: Entity) -> bool {
         self.store.is_entangled(entity) || self.hooks.of_id(entity).is_some()
     }
 
@@ -81,26 +81,30 @@ impl World {
     /// Despawns a living, ordinary entity that is not yet being despawned. `last` runs once its hooks have.
     #[inline(never)]
     pub(super) fn despawn_recursive<R>(&mut self, entity: Entity, last: impl FnOnce(&mut Store) -> R) -> R {
-        self.scoped(|world, outer| {
-            let mut agenda = core::mem::take(&mut world.agenda);
-            world.schedule_sources(entity, &mut agenda);
-            while let Some(task) = agenda.pop() {
-                match task {
-                    Task::Visit(relation, source, target) => {
-                        if !source.is_type() && world.store.is_linked(relation, source, target) {
-                            world.visit(source, &mut agenda);
-                        }
-                    }
-                    Task::Finish(entity, checkpoint) => world.finish(entity, checkpoint, |_| ()),
-                }
-            }
-            world.agenda = agenda;
-            world.finish(entity, outer, last)
+        self.scoped(|world, start| {
+            world.despawn_dependants(entity);
+            world.finish(entity, start, last)
         })
     }
 
+    fn despawn_dependants(&mut self, entity: Entity) {
+        let mut stack = core::mem::take(&mut self.despawn_stack);
+        self.push_sources(entity, &mut stack);
+        while let Some(task) = stack.pop() {
+            match task {
+                Task::Visit(relation, source, target) => {
+                    if !source.is_type() && self.store.is_linked(relation, source, target) {
+                        self.visit(source, &mut stack);
+                    }
+                }
+                Task::Finish(entity, start) => self.finish(entity, start, |_| ()),
+            }
+        }
+        self.despawn_stack = stack;
+    }
+
     /// Begins to despawn a living, ordinary entity, unless that has begun.
-    fn visit(&mut self, entity: Entity, agenda: &mut Vec<Task>) {
+    fn visit(&mut self, entity: Entity, stack: &mut Vec<Task>) {
         if self.in_progress.is_dying(entity) {
             return;
         }
@@ -108,25 +112,25 @@ impl World {
         if self.in_progress.depth == 0 && self.hooks.is_empty() {
             self.despawn_plain_sources(entity);
         }
-        if !self.is_entangled(entity) {
+        if !self.has_despawn_work(entity) {
             return self.destroy(entity);
         }
-        agenda.push(Task::Finish(entity, self.in_progress.checkpoint()));
-        self.schedule_sources(entity, agenda);
+        stack.push(Task::Finish(entity, self.in_progress.scope_start()));
+        self.push_sources(entity, stack);
     }
 
     /// Marks an entity as being despawned, and puts its sources on the agenda.
-    fn schedule_sources(&mut self, entity: Entity, agenda: &mut Vec<Task>) {
-        self.store.stack_dependants(entity, |relation, source| agenda.push(Task::Visit(relation, source, entity)));
+    fn push_sources(&mut self, entity: Entity, stack: &mut Vec<Task>) {
+        self.store.push_dependants(entity, |relation, source| stack.push(Task::Visit(relation, source, entity)));
         self.in_progress.begin_despawn(entity);
     }
 
-    fn finish<R>(&mut self, entity: Entity, checkpoint: Checkpoint, last: impl FnOnce(&mut Store) -> R) -> R {
+    fn finish<R>(&mut self, entity: Entity, start: ScopeStart, last: impl FnOnce(&mut Store) -> R) -> R {
         if !self.hooks.is_empty() {
             self.remove_from_holders(entity);
-            self.run_remove_hooks(entity, Leaving::All, checkpoint);
+            self.run_remove_hooks(entity, Removing::All, start);
         }
-        self.in_progress.rewind(checkpoint);
+        self.in_progress.pop_to(start);
         let result = last(&mut self.store);
         self.destroy(entity);
         result

@@ -2,7 +2,8 @@
 
 use super::World;
 use crate::base::{handle::Entity, ids::ComponentId};
-use crate::hook::lists::{Due, HookId, Moment, Subject, sort};
+use crate::hook::hooks::{HookCall, Moment, Subject, sort};
+use crate::hook::lists::HookId;
 use crate::store::record::{Role, Side};
 use crate::store::{Store, erased::Owner, staged::Staged};
 use alloc::vec::Vec;
@@ -36,14 +37,14 @@ impl World {
         if self.hooks.is_empty() && self.in_progress.depth == 0 {
             return Some(Vec::new());
         }
-        let spared = self.leaving(entity, staged.components());
-        spared.iter().for_each(|&component| staged.discard(component));
+        let skipped = self.notified_components(entity, staged.components());
+        skipped.iter().for_each(|&component| staged.discard(component));
         let mut calls = self.hooks.new_list();
         for component in staged.components() {
             self.hooks.list(&mut calls, Subject::value(entity, component), Moment::Replace, HookId::NONE);
         }
         self.fire_where_present(calls);
-        self.contains(entity).then_some(spared)
+        self.contains(entity).then_some(skipped)
     }
 
     /// Gives an entity all the staged values and the defaults that they require, and runs the hooks that follow.
@@ -59,16 +60,16 @@ impl World {
         let entity = if let Owner::External(entity) = owner { Some(entity) } else { living };
         let (entity, mut calls) = (entity.unwrap_or_else(|| self.store.entities().upcoming(0)), self.hooks.new_list());
         for component in staged.components() {
-            self.list_arrival(&mut calls, entity, component, !self.store.has(entity, component));
+            self.list_insert_hooks(&mut calls, entity, component, !self.store.has(entity, component));
         }
         self.store.commit(staged, staged.len(), owner);
-        self.announce(calls, self.in_progress.changes);
+        self.run_after_hooks(calls, self.in_progress.changes);
         entity
     }
 
     /// Lists the hooks for all the values and links out of some new entities: one entity after another, each in the
     /// order in which they run.
-    pub(super) fn list_newcomers(&mut self, entities: impl Iterator<Item = Entity>) -> Vec<Due> {
+    pub(super) fn list_new_entity_hooks(&mut self, entities: impl Iterator<Item = Entity>) -> Vec<HookCall> {
         let (mut calls, store) = (self.hooks.new_list(), &self.store);
         if self.hooks.is_empty() {
             return calls;
@@ -81,7 +82,7 @@ impl World {
                     Role::Links(relation, Side::Out) => store.linked(relation, Side::Out, entity).for_each(|target| {
                         self.hooks.list(&mut calls, store.subject(relation, entity, target), Moment::Add, HookId::NONE);
                     }),
-                    _ => self.list_arrival(&mut calls, entity, component, true),
+                    _ => self.list_insert_hooks(&mut calls, entity, component, true),
                 }
             }
             sort(&mut calls[first..]);
@@ -91,7 +92,7 @@ impl World {
 
     /// Runs those hooks, for entities that are all complete.
     pub(crate) fn announce_newcomers(&mut self, entities: impl Iterator<Item = Entity>) {
-        let calls = self.list_newcomers(entities);
-        self.announce_in_order(calls, self.in_progress.changes);
+        let calls = self.list_new_entity_hooks(entities);
+        self.run_sorted_after_hooks(calls, self.in_progress.changes);
     }
 }

@@ -3,7 +3,8 @@
 use super::World;
 use crate::base::{handle::Entity, ids::ComponentId};
 use crate::component::traits::{Component, Relation};
-use crate::hook::lists::{Callback, HookId, Moment};
+use crate::hook::hooks::{Callback, Moment};
+use crate::hook::lists::HookId;
 use crate::store::record::Side;
 use alloc::sync::Arc;
 

@@ -3,10 +3,11 @@
 //! A hook can despawn the id, which frees its record. So after each hook the id is found again by its entity.
 
 use super::World;
-use super::remove_hooks::{Leaving, Removal};
+use super::remove_hooks::{Removal, Removing};
 use crate::base::error::{Result, error};
 use crate::base::{handle::Entity, ids::ComponentId};
-use crate::hook::lists::{HookId, Moment, Subject};
+use crate::hook::hooks::{Moment, Subject};
+use crate::hook::lists::HookId;
 use crate::links::id::Id;
 use crate::store::keys::Unsaved;
 use alloc::{sync::Arc, vec::Vec};
@@ -79,12 +80,13 @@ impl World {
         moment: Moment,
         hook: impl Fn(&mut World, Entity) + Send + Sync + 'static,
     ) -> Result<HookId> {
-        let component = self.admit_hook(id).map_err(|why| why.within(format_args!("a hook cannot be added")))?;
+        let component =
+            self.component_for_hook(id).map_err(|why| why.within(format_args!("a hook cannot be added")))?;
         Ok(self.hook(component, moment, Arc::new(move |world, entity, _| hook(world, entity))))
     }
 
     /// Flushes, and finds or makes the record of an id that can have hooks.
-    fn admit_hook(&mut self, id: Id) -> Result<ComponentId> {
+    fn component_for_hook(&mut self, id: Id) -> Result<ComponentId> {
         self.prepare_change();
         let (record, entity) = (&self.store.records()[self.store.expect_component(id)?], id.entities()[0]);
         if record.descriptor.stores::<Unsaved>() {
@@ -98,7 +100,7 @@ impl World {
 
     /// Fails if a component with hooks is being despawned, since they would not hear of the end of a new value.
     #[inline]
-    pub(crate) fn expect_id_staying(&self, component: ComponentId) -> Result<()> {
+    pub(crate) fn expect_id_not_despawning(&self, component: ComponentId) -> Result<()> {
         let record = &self.store.records()[component];
         if record.hooked && record.entity.is_some_and(|id| self.in_progress.is_dying(id)) {
             return Err(error!(InProgress, "`{record}` is being despawned, so nothing can be given it"));
@@ -108,23 +110,24 @@ impl World {
 
     /// `expect_id_staying`, for the key with this name and type, if there is one.
     pub(crate) fn expect_key_staying(&self, name: &str, values: TypeId) -> Result<()> {
-        self.store.component_named(name, values).map_or(Ok(()), |component| self.expect_id_staying(component))
+        self.store.component_named(name, values).map_or(Ok(()), |component| self.expect_id_not_despawning(component))
     }
 
     /// Fails unless a living entity can be given a value of a component, because either is being despawned.
     #[inline]
     pub(crate) fn expect_both_staying(&self, entity: Entity, component: ComponentId) -> Result<()> {
-        self.expect_id_staying(component).map_err(|why| why.within(format_args!("entity {entity} is unchanged")))?;
+        self.expect_id_not_despawning(component)
+            .map_err(|why| why.within(format_args!("entity {entity} is unchanged")))?;
         self.expect_staying(entity, &self.store.records()[component])
     }
 
     /// Takes a tag or a key off an entity, with its hooks.
     pub(super) fn remove_hooked_id(&mut self, holder: Entity, id: Entity, removal: Removal) {
-        self.scoped(|world, outer| {
-            world.run_remove_hooks(holder, Leaving::Id(id, removal), outer);
+        self.scoped(|world, start| {
+            world.run_remove_hooks(holder, Removing::Id(id, removal), start);
             let Some(&component) = world.store.records().by_entity.get(&id) else { return };
             if removal == Removal::Forced
-                || !world.in_progress.is_marked_before(Subject::value(holder, component), outer)
+                || !world.in_progress.is_marked_before(Subject::value(holder, component), start)
             {
                 let bundle = world.store.solo(component);
                 world.store.remove(holder, bundle);

@@ -1,7 +1,7 @@
 //! Components, tags and links that are named at run time, by an `Id`.
 
 use super::World;
-use super::remove_hooks::{Leaving, Removal};
+use super::remove_hooks::{Removal, Removing};
 use crate::base::error::{Result, error};
 use crate::base::handle::Entity;
 use crate::component::traits::Component;
@@ -123,11 +123,11 @@ impl World {
         }
         match id.link {
             Some((relation, Some(target))) => self.remove_link(relation, entity, target),
-            Some((relation, None)) => self.scoped(|world, outer| {
-                world.run_remove_hooks(entity, Leaving::Links(relation), outer);
-                world.unlink_all(relation, entity, outer);
+            Some((relation, None)) => self.scoped(|world, start| {
+                world.run_remove_hooks(entity, Removing::Links(relation), start);
+                world.unlink_all(relation, entity, start);
             }),
-            None if self.hooks.of_id(named).is_some() => self.remove_hooked_id(entity, named, Removal::Asked),
+            None if self.hooks.of_id(named).is_some() => self.remove_hooked_id(entity, named, Removal::Requested),
             None => {
                 let bundle = self.store.solo(id.component);
                 self.remove_bundle(entity, bundle);

@@ -1,6 +1,6 @@
 //! Components that are defined at run time, for scripts and editors.
 
-use super::{World, refuse};
+use super::{World, drop_and_fail};
 use crate::base::error::{Error, Result, error};
 use crate::base::{handle::Entity, ids::ComponentId};
 use crate::component::{bundle::Parcel, descriptor::Descriptor, options::KeyOptions};
@@ -143,7 +143,7 @@ impl World {
 
     /// Flushes, and passes a run-time component on if the entity can be given a value of it.
     #[inline]
-    pub(super) fn admit_key(&mut self, entity: Entity, component: ComponentId) -> Result<ComponentId> {
+    pub(super) fn begin_set_key(&mut self, entity: Entity, component: ComponentId) -> Result<ComponentId> {
         self.prepare_change();
         if !self.contains(entity) {
             return Err(self.missing_key(entity, component));
@@ -157,11 +157,11 @@ impl World {
     /// # Errors
     /// If the entity is dead or being despawned, or the key names no component of this world.
     pub fn set_key<V: 'static>(&mut self, entity: Entity, key: Key<V>, value: V) -> Result<()> {
-        let mut room = MaybeUninit::uninit();
-        let value = Parcel::new(&mut room, value);
-        match self.expect_key(entity, key).and_then(|component| self.admit_key(entity, component)) {
+        let mut storage = MaybeUninit::uninit();
+        let value = Parcel::new(&mut storage, value);
+        match self.expect_key(entity, key).and_then(|component| self.begin_set_key(entity, component)) {
             Ok(component) => self.insert_staged(entity, |store, staged| store.stage(staged, component, value)),
-            Err(error) => return refuse(value, error),
+            Err(error) => return drop_and_fail(value, error),
         }
         Ok(())
     }

@@ -1,12 +1,11 @@
 //! Spawning an entity together with a link: both are committed before any hook hears of either.
 
-use super::{World, refuse};
+use super::{World, drop_and_fail};
 use crate::base::error::{Result, error};
 use crate::base::handle::Entity;
 use crate::base::ids::{BundleId, RelationId};
 use crate::component::bundle::{Bundle, Parcel};
-use crate::component::traits::{ChildOf, Relation};
-use crate::hook::lists::{HookId, Moment};
+use crate::component::traits::Relation;
 use core::any::{type_name, type_name_of_val};
 use core::mem::MaybeUninit;
 
@@ -35,42 +34,17 @@ impl World {
     /// As [`spawn`](World::spawn) does.
     #[inline]
     pub fn spawn_linked<R: Relation>(&mut self, bundle: impl Bundle, link: R, target: Entity) -> Result<Entity> {
-        let (name, mut rooms) = (type_name_of_val(&bundle), (MaybeUninit::uninit(), MaybeUninit::uninit()));
-        let (bundle, link) = (Parcel::new(&mut rooms.0, bundle.__unpack()), Parcel::new(&mut rooms.1, link));
-        if let Err(error) = self.admit_target(target, type_name::<R>()) {
-            return refuse((bundle, link), error);
+        let (name, mut storage) = (type_name_of_val(&bundle), (MaybeUninit::uninit(), MaybeUninit::uninit()));
+        let (bundle, link) = (Parcel::new(&mut storage.0, bundle.__unpack()), Parcel::new(&mut storage.1, link));
+        if let Err(error) = self.begin_link_to(target, type_name::<R>()) {
+            return drop_and_fail((bundle, link), error);
         }
         let relation = self.store.register_relation::<R>();
         let mut bundled = self.store.bundled(name);
         let (entity, id) = (bundled.spawn(bundle), bundled.id());
         self.store.put_link(relation, entity, link, target);
-        self.announce_linked(entity, id, relation, target);
+        self.run_linked_spawn_hooks(entity, id, relation, target);
         Ok(entity)
-    }
-
-    /// [`spawn_linked`](World::spawn_linked) with [`ChildOf`]: the entity becomes the parent's last child.
-    ///
-    /// ```
-    /// # use transecs::prelude::*;
-    /// # #[derive(Component)] struct Turret;
-    /// let mut world = World::new();
-    /// let ship = world.spawn(());
-    /// let turret = world.spawn_child(ship, Turret)?;
-    /// assert_eq!(world.parent(turret), Some(ship));
-    ///
-    /// world.despawn(ship)?;
-    /// assert!(world.spawn_child(ship, Turret).is_err() && world.is_empty());
-    /// # Ok::<(), transecs::Error>(())
-    /// ```
-    ///
-    /// # Errors
-    /// If the parent is dead, or is being despawned. Nothing is spawned then.
-    ///
-    /// # Panics
-    /// As [`spawn`](World::spawn) does.
-    #[inline]
-    pub fn spawn_child(&mut self, parent: Entity, bundle: impl Bundle) -> Result<Entity> {
-        self.spawn_linked(bundle, ChildOf, parent)
     }
 
     /// `spawn_linked`, into an entity that was reserved for it. If the link is refused, the entity is despawned.
@@ -85,29 +59,29 @@ impl World {
         self.prepare_change();
         if let Err(error) = self.check_link(relation, entity, target) {
             _ = self.despawn(entity);
-            return refuse((bundle, link), error);
+            return drop_and_fail((bundle, link), error);
         }
         if self.store.components(entity).next().is_some() {
             // It has been given things since it was reserved, and hooks may have to hear that those are replaced.
             if let Err(error) = self.relate(entity, link, target) {
                 _ = self.despawn(entity);
-                return refuse(bundle, error);
+                return drop_and_fail(bundle, error);
             }
             return if self.contains(entity) { self.insert(entity, bundle) } else { Ok(()) };
         }
-        let mut rooms = (MaybeUninit::uninit(), MaybeUninit::uninit());
-        let (bundle, link) = (Parcel::new(&mut rooms.0, bundle.__unpack()), Parcel::new(&mut rooms.1, link));
+        let mut storage = (MaybeUninit::uninit(), MaybeUninit::uninit());
+        let (bundle, link) = (Parcel::new(&mut storage.0, bundle.__unpack()), Parcel::new(&mut storage.1, link));
         let mut bundled = self.store.bundled(name);
         let id = bundled.id();
         bundled.insert(entity, bundle);
         self.store.put_link(relation, entity, link, target);
-        self.announce_linked(entity, id, relation, target);
+        self.run_linked_spawn_hooks(entity, id, relation, target);
         Ok(())
     }
 
     /// Flushes, and fails unless a new entity can be linked to the target by the relation called `name`.
     #[inline]
-    fn admit_target(&mut self, target: Entity, name: &'static str) -> Result<()> {
+    fn begin_link_to(&mut self, target: Entity, name: &'static str) -> Result<()> {
         self.begin_change(target, name)?;
         if self.in_progress.is_dying(target) {
             return Err(error!(
@@ -120,15 +94,9 @@ impl World {
 
     /// Runs the hooks of an entity whose components and link are all new.
     #[inline]
-    fn announce_linked(&mut self, entity: Entity, bundle: BundleId, relation: RelationId, target: Entity) {
-        if !self.store.bundle(bundle).hooked && !self.store.source_record(relation).hooked {
-            return;
+    fn run_linked_spawn_hooks(&mut self, entity: Entity, bundle: BundleId, relation: RelationId, target: Entity) {
+        if self.store.bundle(bundle).hooked || self.store.source_record(relation).hooked {
+            self.run_spawn_hooks(entity, bundle, Some((relation, target)));
         }
-        let mut calls = self.hooks.new_list();
-        for component in self.store.bundle(bundle).all() {
-            self.list_arrival(&mut calls, entity, component, true);
-        }
-        self.hooks.list(&mut calls, self.store.subject(relation, entity, target), Moment::Add, HookId::NONE);
-        self.announce(calls, self.in_progress.changes);
     }
 }

@@ -4,43 +4,60 @@
 //! code. Across a callback it relies only on entities, hook ids and the ids of Rust types: a tag's or a key's record can
 //! be freed there.
 
+// Rustdoc lists `impl` blocks in the order of these `mod` lines, and then those of this file. So this is the order of
+// the sections on `World`'s page. The blank lines keep rustfmt from sorting them.
+mod create;
+
+pub(crate) mod spawn;
+
 mod access;
-mod append;
-mod batch;
-mod built;
-mod bulk;
-pub(crate) mod bytes;
-mod callback;
-pub(crate) mod copy;
-mod despawn;
-mod erased;
-mod find;
-mod hooks;
-mod id_hooks;
-mod ids;
 mod insert;
-pub(crate) mod keys;
-mod linked;
-mod lone;
-mod messages;
+mod remove;
+
+mod despawn;
+
+mod query;
+
+mod find;
+mod resources;
+
 #[cfg(feature = "std")]
 mod non_send;
-mod observe;
-mod query;
 mod relations;
-mod remove;
+
+mod linked;
+
+mod hierarchy;
+mod messages;
+
+mod hooks;
+mod observe;
+
+mod batch;
+mod bulk;
+pub(crate) mod copy;
+
+mod append;
+mod built;
+mod ids;
+pub(crate) mod keys;
+
+pub(crate) mod bytes;
+mod id_hooks;
+pub(crate) mod upkeep;
+
+// These have no public methods.
+mod callback;
+mod erased;
 mod remove_hooks;
-mod resources;
-pub(crate) mod spawn;
+mod single_hook;
 #[cfg(all(test, not(transecs_loom)))]
 mod tests;
 pub(crate) mod timeline;
-mod trees;
-pub(crate) mod upkeep;
 
 use crate::base::error::{Error, Result, error};
 use crate::base::{handle::Entity, reader::Readers};
-use crate::hook::{in_progress::InProgress, lists::Hooks, observers::Observers};
+use crate::hook::{hooks::Hooks, in_progress::InProgress, observers::Observers};
 use crate::message::Channels;
 use crate::query::bulk::Matches;
 use crate::store::Store;
@@ -81,7 +98,7 @@ pub struct World {
     /// Memory that is kept between calls: what a hooked batch spawned, the work of a cascading despawn or of a copy,
     /// and the matches of a query that changes them all.
     spawned: Vec<Entity>,
-    agenda: Vec<despawn::Task>,
+    despawn_stack: Vec<despawn::Task>,
     copier: Option<Box<copy::Copier>>,
     matches: Matches,
     /// Last, so that a window or a device outlives the components that were made with it.
@@ -90,48 +107,6 @@ pub struct World {
 }
 
 impl World {
-    /// An empty world.
-    pub fn new() -> World {
-        World::around(Store::new())
-    }
-
-    /// A world with these contents, and nothing else.
-    pub(crate) fn around(store: Store) -> World {
-        World {
-            store,
-            hooks: Hooks::new(),
-            observers: Observers::new(),
-            in_progress: InProgress::default(),
-            channels: Channels::default(),
-            timelines: Timelines::new(),
-            readers: Readers::default(),
-            spawned: Vec::new(),
-            agenda: Vec::new(),
-            copier: None,
-            matches: Matches::default(),
-            #[cfg(feature = "std")]
-            non_send: Default::default(),
-        }
-    }
-
-    /// Whether the entity is alive.
-    #[inline]
-    pub fn contains(&self, entity: Entity) -> bool {
-        self.store.entities().locate(entity).is_some()
-    }
-
-    /// How many entities are alive. Those that stand for Rust types do not count.
-    #[inline]
-    pub fn len(&self) -> usize {
-        self.store.entities().alive
-    }
-
-    /// Whether [`len`](World::len) is 0.
-    #[inline]
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
-
     /// Tells this world from every other.
     #[inline]
     pub(crate) fn id(&self) -> u64 {
@@ -176,20 +151,7 @@ impl World {
 
 /// Drops what a call was given, and then fails. The other way round, a panic in that drop would leak the error.
 #[cold]
-fn refuse<T, R>(given: T, error: Error) -> Result<R> {
+fn drop_and_fail<T, R>(given: T, error: Error) -> Result<R> {
     drop(given);
     Err(error)
-}
-
-impl Default for World {
-    fn default() -> World {
-        World::new()
-    }
-}
-
-impl fmt::Debug for World {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let tables = self.store.tables().living();
-        f.debug_struct("World").field("entities", &self.len()).field("tables", &tables).finish_non_exhaustive()
-    }
 }

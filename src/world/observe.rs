@@ -78,7 +78,7 @@ impl World {
             && self.contains(entity)
             && let Some(callback) = self.observers.lend_next(&mut delivery)
         {
-            self.nested(|_| type_name::<E>().into(), |world| callback(world, on as &mut dyn Any));
+            self.run_nested(|_| type_name::<E>().into(), |world| callback(world, on as &mut dyn Any));
             self.observers.take_back(&delivery, callback);
         }
     }

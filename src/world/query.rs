@@ -4,7 +4,7 @@ use super::World;
 use crate::base::{error::Result, handle::Entity, tick::Tick};
 use crate::query::data::{QueryData, ReadOnlyQueryData};
 use crate::query::dynamic::{DynamicQuery, chunk::DynamicChunk};
-use crate::query::iter::{Iter, IterMut};
+use crate::query::iter::{Iter, IterMut, WorldIter, WorldIterMut};
 use crate::query::{filters::QueryFilter, handle::Query, view::View};
 
 /// Each `view`, `iter` and `single` is one *run*: [`Added`](crate::Added) and [`Changed`](crate::Changed) match what
@@ -147,6 +147,19 @@ impl DynamicQuery {
 }
 
 impl World {
+    /// Iterates without a [`Query`](crate::Query): it looks at each table of its rarest component every time.
+    #[inline(always)]
+    pub fn iter<D: ReadOnlyQueryData>(&self) -> WorldIter<'_, D> {
+        self.store.iter()
+    }
+
+    /// [`iter`](World::iter), with terms that can write. Panics if `D` writes a component that it names twice.
+    #[inline(always)]
+    #[track_caller]
+    pub fn iter_mut<D: QueryData>(&mut self) -> WorldIterMut<'_, D> {
+        self.store.iter_mut()
+    }
+
     /// The present moment: every later write comes after it. It is for [`Query::view_since`], and never goes back, not
     /// even in a [`rewind`](World::rewind).
     #[inline]

@@ -1,16 +1,16 @@
 //! Making, breaking, reading and ordering links.
 
-use super::remove_hooks::Leaving;
-use super::{World, refuse};
+use super::remove_hooks::Removing;
+use super::{World, drop_and_fail};
 use crate::base::error::{Error, Result, error};
 use crate::base::handle::Entity;
 use crate::base::ids::RelationId;
 use crate::component::bundle::Parcel;
-use crate::component::traits::{ChildOf, Relation};
-use crate::hook::in_progress::Checkpoint;
-use crate::hook::lists::{HookId, Moment};
+use crate::component::traits::Relation;
+use crate::hook::hooks::Moment;
+use crate::hook::in_progress::ScopeStart;
+use crate::hook::lists::HookId;
 use crate::links::id::Id;
-use crate::links::walk::{Ancestors, Descendants};
 use crate::store::Store;
 use crate::store::record::Side;
 use crate::store::relations::iter::Linked;
@@ -39,14 +39,14 @@ impl World {
     /// ```
     #[inline]
     pub fn relate<R: Relation>(&mut self, source: Entity, value: R, target: Entity) -> Result<()> {
-        let mut room = MaybeUninit::uninit();
-        let value = Parcel::new(&mut room, value);
+        let mut storage = MaybeUninit::uninit();
+        let value = Parcel::new(&mut storage, value);
         let declined = if self.is_idle() { self.store.put_plain_link(source, value, target) } else { Some(value) };
-        declined.map_or(Ok(()), |value| self.relate_carefully(source, value, target))
+        declined.map_or(Ok(()), |value| self.relate_general(source, value, target))
     }
 
     #[inline(never)]
-    fn relate_carefully<R: Relation>(&mut self, source: Entity, value: Parcel<'_, R>, target: Entity) -> Result<()> {
+    fn relate_general<R: Relation>(&mut self, source: Entity, value: Parcel<'_, R>, target: Entity) -> Result<()> {
         let relation = self.store.register_relation::<R>();
         self.relate_with(relation, source, target, |store| store.put_link(relation, source, value, target))
     }
@@ -63,10 +63,10 @@ impl World {
         match self.before_relate(relation, source, target) {
             Ok(true) => {}
             Ok(false) => return Ok(()),
-            Err(error) => return refuse(commit, error),
+            Err(error) => return drop_and_fail(commit, error),
         }
         if commit(&mut self.store) && self.store.source_record(relation).hooked {
-            self.announce_link(relation, source, target);
+            self.run_link_hooks(relation, source, target);
         }
         Ok(())
     }
@@ -85,8 +85,8 @@ impl World {
 
     #[inline(never)]
     fn before_replace(&mut self, relation: RelationId, source: Entity, target: Entity) -> Result<bool> {
-        self.scoped(|world, outer| {
-            if !world.run_remove_hooks(source, Leaving::Replaced(relation, target), outer) {
+        self.scoped(|world, start| {
+            if !world.run_remove_hooks(source, Removing::Replaced(relation, target), start) {
                 return Ok(false);
             }
             world.check_link(relation, source, target)?;
@@ -105,12 +105,12 @@ impl World {
         if usable(source) && usable(target) && !(acyclic && self.store.closes_loop(relation, source, target)) {
             return Ok(());
         }
-        Err(self.refusal(self.store.source_record(relation), source, target))
+        Err(self.link_error(self.store.source_record(relation), source, target))
     }
 
     /// Why a link of the relation called `name` is refused.
     #[cold]
-    fn refusal(&self, name: impl core::fmt::Display, source: Entity, target: Entity) -> Error {
+    fn link_error(&self, name: impl core::fmt::Display, source: Entity, target: Entity) -> Error {
         let cause =
             match [source, target].into_iter().find(|&end| !self.contains(end) || self.in_progress.is_dying(end)) {
                 Some(end) if self.contains(end) => error!(InProgress, "entity {end} is being despawned"),
@@ -120,10 +120,10 @@ impl World {
         cause.within(format_args!("entity {source} cannot be linked to {target} by `{name}`"))
     }
 
-    fn announce_link(&mut self, relation: RelationId, source: Entity, target: Entity) {
+    fn run_link_hooks(&mut self, relation: RelationId, source: Entity, target: Entity) {
         let mut calls = self.hooks.new_list();
         self.hooks.list(&mut calls, self.store.subject(relation, source, target), Moment::Add, HookId::NONE);
-        self.announce(calls, self.in_progress.changes);
+        self.run_after_hooks(calls, self.in_progress.changes);
     }
 
     /// Breaks a link, and drops its value. It is no error if there is none, unless the source is dead.
@@ -142,23 +142,23 @@ impl World {
     }
 
     pub(super) fn remove_link(&mut self, relation: RelationId, source: Entity, target: Entity) {
-        self.scoped(|world, outer| {
+        self.scoped(|world, start| {
             if world.store.source_record(relation).hooked {
-                world.run_remove_hooks(source, Leaving::Link(relation, target), outer);
+                world.run_remove_hooks(source, Removing::Link(relation, target), start);
             }
-            world.unlink(relation, source, target, outer);
+            world.unlink(relation, source, target, start);
         });
     }
 
     /// Breaks a source's links, whose hooks have been told.
-    pub(super) fn unlink_all(&mut self, relation: RelationId, source: Entity, outer: Checkpoint) {
+    pub(super) fn unlink_all(&mut self, relation: RelationId, source: Entity, start: ScopeStart) {
         let targets: Vec<_> = self.store.linked(relation, Side::Out, source).collect();
-        targets.into_iter().for_each(|target| self.unlink(relation, source, target, outer));
+        targets.into_iter().for_each(|target| self.unlink(relation, source, target, start));
     }
 
     /// Breaks a link if there is one, unless an outer operation is about to.
-    fn unlink(&mut self, relation: RelationId, source: Entity, target: Entity, outer: Checkpoint) {
-        if !self.in_progress.is_marked_before(self.store.subject(relation, source, target), outer) {
+    fn unlink(&mut self, relation: RelationId, source: Entity, target: Entity, start: ScopeStart) {
+        if !self.in_progress.is_marked_before(self.store.subject(relation, source, target), start) {
             self.store.unlink(relation, source, target);
         }
     }
@@ -199,14 +199,9 @@ impl World {
     /// It takes `position` steps, and constant time for either end. No hook runs.
     pub fn reorder_source<R: Relation>(&mut self, target: Entity, source: Entity, position: usize) -> Result<()> {
         self.prepare_change();
-        match self
-            .store
-            .relation_of::<R>()
-            .is_some_and(|relation| self.store.reorder(relation, target, source, position))
-        {
-            true => Ok(()),
-            false => Err(missing_link(&self.store, source, target, type_name::<R>())),
-        }
+        let relation = self.store.relation_of::<R>();
+        let moved = relation.is_some_and(|relation| self.store.reorder(relation, target, source, position));
+        if moved { Ok(()) } else { Err(missing_link(&self.store, source, target, type_name::<R>())) }
     }
 
     /// Sorts a target's sources by a key. Those with equal keys keep their order. No hook runs.
@@ -229,28 +224,6 @@ impl World {
     pub fn relation<R: Relation>(&mut self) -> Entity {
         let relation = self.store.register_relation::<R>();
         self.store.relation_entity(relation)
-    }
-
-    /// An entity's target in [`ChildOf`].
-    #[inline]
-    pub fn parent(&self, entity: Entity) -> Option<Entity> {
-        self.target::<ChildOf>(entity)
-    }
-
-    /// An entity's sources in [`ChildOf`], in order.
-    #[inline]
-    pub fn children(&self, entity: Entity) -> Linked<'_> {
-        self.sources::<ChildOf>(entity)
-    }
-
-    /// An entity's parent, then that one's, up to the root.
-    pub fn ancestors(&self, entity: Entity) -> Ancestors<'_> {
-        Ancestors::new(&self.store, entity)
-    }
-
-    /// Everything below an entity, depth first, each before its children. It allocates nothing.
-    pub fn descendants(&self, entity: Entity) -> Descendants<'_> {
-        Descendants::new(&self.store, entity)
     }
 }
 

@@ -1,13 +1,14 @@
 //! Taking components off an entity that stays alive.
 
 use super::World;
-use super::access::miss;
-use super::remove_hooks::Leaving;
+use super::access::missing_component;
+use super::remove_hooks::Removing;
 use crate::base::error::{Error, Result, error};
-use crate::base::{handle::Entity, ids::BundleId};
+use crate::base::handle::Entity;
+use crate::base::ids::{BundleId, ComponentId};
 use crate::component::bundle::{Bundle, unpacked};
 use crate::component::traits::Component;
-use crate::hook::lists::Subject;
+use crate::hook::hooks::Subject;
 use crate::store::record::Side;
 use alloc::vec::Vec;
 use core::any::type_name;
@@ -36,7 +37,7 @@ impl World {
 
     #[inline(never)]
     fn remove_with_hooks(&mut self, entity: Entity, bundle: BundleId) -> bool {
-        self.remove_lone(entity, bundle) || self.remove_listing_hooks(entity, bundle)
+        self.remove_single(entity, bundle) || self.remove_listing_hooks(entity, bundle)
     }
 
     #[inline(never)]
@@ -45,10 +46,10 @@ impl World {
         if !self.contains(entity) {
             return false;
         }
-        self.scoped(|world, outer| {
-            world.run_remove_hooks(entity, Leaving::Bundle(bundle), outer);
+        self.scoped(|world, start| {
+            world.run_remove_hooks(entity, Removing::Bundle(bundle), start);
             let store = &mut world.store;
-            let ours = |&component: &_| !world.in_progress.is_marked_before(Subject::value(entity, component), outer);
+            let ours = |&component: &_| !world.in_progress.is_marked_before(Subject::value(entity, component), start);
             let components = &store.bundle(bundle).components;
             if world.in_progress.depth == 0 || components.iter().all(ours) {
                 store.remove(entity, bundle);
@@ -66,17 +67,19 @@ impl World {
         let hooked = self.store.held::<T>(entity).is_some_and(|held| held.is_hooked());
         if hooked || self.in_progress.depth > 0 {
             let component = self.store.register::<T>();
-            if self.in_progress.is_marked(Subject::value(entity, component)) && self.has::<T>(entity) {
-                let name = type_name::<T>();
-                return Err(error!(
-                    InProgress,
-                    "the `{name}` of entity {entity} is being removed, so it cannot be taken"
-                ));
-            }
-            let bundle = self.store.solo(component);
-            self.scoped(|world, outer| world.run_remove_hooks(entity, Leaving::Bundle(bundle), outer));
+            self.before_take(entity, component, type_name::<T>())?;
         }
-        self.store.take(entity).ok_or_else(|| miss::<T>(entity, self.contains(entity)))
+        self.store.take(entity).ok_or_else(|| missing_component::<T>(entity, self.contains(entity)))
+    }
+
+    /// Runs the `on_remove` hooks of a value that is about to be taken. Fails if an outer operation is removing it.
+    fn before_take(&mut self, entity: Entity, component: ComponentId, name: &'static str) -> Result<()> {
+        if self.in_progress.is_marked(Subject::value(entity, component)) && self.store.has(entity, component) {
+            return Err(error!(InProgress, "the `{name}` of entity {entity} is being removed, so it cannot be taken"));
+        }
+        let bundle = self.store.solo(component);
+        self.scoped(|world, start| world.run_remove_hooks(entity, Removing::Bundle(bundle), start));
+        Ok(())
     }
 
     /// Removes all of an entity's components, tags and links to targets. It stays alive, and links to it stay.
@@ -91,12 +94,13 @@ impl World {
 
     #[inline(never)]
     fn clear_with_hooks(&mut self, entity: Entity) {
-        self.scoped(|world, outer| {
-            world.run_remove_hooks(entity, Leaving::Own, outer);
+        self.scoped(|world, start| {
+            world.run_remove_hooks(entity, Removing::EntityLists, start);
             let relations: Vec<_> = world.store.sides(entity).filter(|&(_, side)| side == Side::Out).collect();
-            relations.into_iter().for_each(|(relation, _)| world.unlink_all(relation, entity, outer));
-            let is_leaving = |component| world.in_progress.is_marked_before(Subject::value(entity, component), outer);
-            world.store.retain(entity, |component, _| is_leaving(component));
+            relations.into_iter().for_each(|(relation, _)| world.unlink_all(relation, entity, start));
+            let is_being_removed =
+                |component| world.in_progress.is_marked_before(Subject::value(entity, component), start);
+            world.store.retain(entity, |component, _| is_being_removed(component));
         });
     }
 }

@@ -7,14 +7,14 @@ use super::World;
 use super::callback::MAX_DEPTH;
 use crate::base::handle::Entity;
 use crate::base::ids::{BundleId, ComponentId, RelationId};
-use crate::hook::in_progress::Checkpoint;
-use crate::hook::lists::{Moment, Subject, sort};
+use crate::hook::hooks::{Moment, Subject, sort};
+use crate::hook::in_progress::ScopeStart;
 use crate::store::Store;
 use crate::store::record::{Role, Side};
 
 /// What an operation is about to take from an entity.
 #[derive(Clone, Copy)]
-pub(super) enum Leaving {
+pub(super) enum Removing {
     Bundle(BundleId),
     /// Its value of the tag or the key that this entity stands for.
     Id(Entity, Removal),
@@ -25,7 +25,7 @@ pub(super) enum Leaving {
     /// Its link of an exclusive relation, unless that is to this target.
     Replaced(RelationId, Entity),
     /// Its components, and its links out.
-    Own,
+    EntityLists,
     /// Those, and its links in.
     All,
 }
@@ -33,15 +33,15 @@ pub(super) enum Leaving {
 /// Why an entity loses a tag or a key.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Removal {
-    Asked,
+    Requested,
     /// The id is being despawned, so the value cannot wait for an outer operation.
     Forced,
 }
 
-impl Leaving {
+impl Removing {
     /// Whether it goes even if an outer operation is removing it too. Then the hooks that have not been told are now.
     fn overrides(self) -> bool {
-        matches!(self, Leaving::Replaced(..) | Leaving::All | Leaving::Id(_, Removal::Forced))
+        matches!(self, Removing::Replaced(..) | Removing::All | Removing::Id(_, Removal::Forced))
     }
 
     /// Visits the values that it means, but for those of tags and keys without hooks, and the links of those relations
@@ -51,7 +51,7 @@ impl Leaving {
         self,
         store: &Store,
         entity: Entity,
-        heard: impl Fn(RelationId) -> bool,
+        is_hooked: impl Fn(RelationId) -> bool,
         mut each: impl FnMut(Subject),
     ) {
         let mut value = |component: ComponentId| {
@@ -63,14 +63,14 @@ impl Leaving {
             }
         };
         match self {
-            Leaving::Bundle(bundle) => store.bundle(bundle).components.iter().copied().for_each(value),
-            Leaving::Id(id, _) => store.records().by_entity.get(&id).copied().into_iter().for_each(value),
-            Leaving::Own | Leaving::All => store.components(entity).for_each(&mut value),
+            Removing::Bundle(bundle) => store.bundle(bundle).components.iter().copied().for_each(value),
+            Removing::Id(id, _) => store.records().by_entity.get(&id).copied().into_iter().for_each(value),
+            Removing::EntityLists | Removing::All => store.components(entity).for_each(&mut value),
             _ => {}
         }
 
         let mut links = |relation, side, except: Option<Entity>| {
-            for other in store.linked(relation, side, entity).take_while(|_| heard(relation)) {
+            for other in store.linked(relation, side, entity).take_while(|_| is_hooked(relation)) {
                 let (source, target) = side.ends(entity, other);
                 if Some(other) != except {
                     each(store.subject(relation, source, target));
@@ -78,18 +78,18 @@ impl Leaving {
             }
         };
         match self {
-            Leaving::Bundle(_) | Leaving::Id(..) => {}
-            Leaving::Link(relation, target) => {
+            Removing::Bundle(_) | Removing::Id(..) => {}
+            Removing::Link(relation, target) => {
                 if store.is_linked(relation, entity, target) {
                     each(store.subject(relation, entity, target));
                 }
             }
-            Leaving::Links(relation) => links(relation, Side::Out, None),
-            Leaving::Replaced(relation, target) => links(relation, Side::Out, Some(target)),
-            Leaving::Own | Leaving::All => {
+            Removing::Links(relation) => links(relation, Side::Out, None),
+            Removing::Replaced(relation, target) => links(relation, Side::Out, Some(target)),
+            Removing::EntityLists | Removing::All => {
                 let sides = |wanted| store.sides(entity).filter(move |&(_, side)| side == wanted);
                 sides(Side::Out).for_each(|(relation, side)| links(relation, side, None));
-                if let Leaving::All = self {
+                if let Removing::All = self {
                     // A link to itself has been visited as one that goes out.
                     sides(Side::In).for_each(|(relation, side)| links(relation, side, Some(entity)));
                 }
@@ -122,13 +122,13 @@ impl World {
 
     /// Tells the hooks, within a scope that began at `outer`. Says whether the entity is still alive.
     #[inline]
-    pub(super) fn run_remove_hooks(&mut self, entity: Entity, leaving: Leaving, outer: Checkpoint) -> bool {
+    pub(super) fn run_remove_hooks(&mut self, entity: Entity, removing: Removing, start: ScopeStart) -> bool {
         let mut calls = self.hooks.new_list();
         for round in 0.. {
             let World { store, hooks, in_progress, .. } = self;
-            let heard = |relation| hooks.any(store.relations()[relation].column(Side::Out), Moment::Remove);
-            leaving.subjects(store, entity, heard, |subject| {
-                if leaving.overrides() || !in_progress.is_marked_before(subject, outer) {
+            let is_hooked = |relation| hooks.any(store.relations()[relation].column(Side::Out), Moment::Remove);
+            removing.subjects(store, entity, is_hooked, |subject| {
+                if removing.overrides() || !in_progress.is_marked_before(subject, start) {
                     hooks.list(&mut calls, subject, Moment::Remove, in_progress.mark(subject));
                 }
             });
@@ -140,9 +140,9 @@ impl World {
             );
             sort(&mut calls);
             let listed = self.in_progress.changes;
-            for due in &calls {
-                if self.still_exists(due.subject, listed) && self.in_progress.tell(due.subject, due.hook) {
-                    self.fire(due);
+            for call in &calls {
+                if self.still_exists(call.subject, listed) && self.in_progress.notify(call.subject, call.hook) {
+                    self.fire(call);
                 }
             }
             if self.in_progress.changes == listed {

@@ -1,8 +1,11 @@
 //! Making entities.
 
 use super::World;
-use crate::base::{handle::Entity, ids::BundleId};
+use crate::base::handle::Entity;
+use crate::base::ids::{BundleId, RelationId};
 use crate::component::bundle::{Bundle, Parcel, Unpacked};
+use crate::hook::hooks::Moment;
+use crate::hook::lists::HookId;
 use core::any::{type_name, type_name_of_val};
 use core::{iter::FusedIterator, mem::MaybeUninit, slice};
 
@@ -27,18 +30,21 @@ impl World {
         let entity = bundled.spawn(bundle);
         if bundled.is_hooked() {
             let bundle = bundled.id();
-            self.announce_spawn(entity, bundle);
+            self.run_spawn_hooks(entity, bundle, None);
         }
         entity
     }
 
     #[inline(never)]
-    fn announce_spawn(&mut self, entity: Entity, bundle: BundleId) {
+    pub(super) fn run_spawn_hooks(&mut self, entity: Entity, bundle: BundleId, link: Option<(RelationId, Entity)>) {
         let mut calls = self.hooks.new_list();
         for component in self.store.bundle(bundle).all() {
-            self.list_arrival(&mut calls, entity, component, true);
+            self.list_insert_hooks(&mut calls, entity, component, true);
         }
-        self.announce(calls, self.in_progress.changes);
+        if let Some((relation, target)) = link {
+            self.hooks.list(&mut calls, self.store.subject(relation, entity, target), Moment::Add, HookId::NONE);
+        }
+        self.run_after_hooks(calls, self.in_progress.changes);
     }
 
     /// Spawns each bundle in turn, faster than a loop would, and returns their entities.

@@ -70,7 +70,7 @@ impl World {
         self.observers.compact();
         self.timelines.compact();
         self.readers.compact();
-        (self.spawned, self.agenda, self.copier, self.matches) = Default::default();
+        (self.spawned, self.despawn_stack, self.copier, self.matches) = Default::default();
         // Last, since dropping a message can panic.
         self.channels.compact();
     }
@@ -94,7 +94,7 @@ impl World {
 
     fn bytes_around_store(&self) -> usize {
         let callbacks = self.hooks.bytes() + self.observers.bytes() + self.in_progress.bytes();
-        let kept = vec_bytes(&self.spawned) + vec_bytes(&self.agenda) + self.matches.bytes();
+        let kept = vec_bytes(&self.spawned) + vec_bytes(&self.despawn_stack) + self.matches.bytes();
         let copier = self.copier.as_ref().map_or(0, |copier| copier.bytes());
         callbacks + self.channels.bytes() + self.timelines.bytes() + self.readers.bytes() + kept + copier
     }

@@ -2,18 +2,18 @@
 //! operation under way. It runs the same hooks in the same order as the general path.
 
 use super::World;
-use super::remove_hooks::Leaving;
+use super::remove_hooks::Removing;
 use crate::base::handle::Entity;
 use crate::base::ids::BundleId;
-use crate::hook::lists::{Due, Moment, Subject};
+use crate::hook::hooks::{HookCall, Moment, Subject};
 
 /// The `on_add` and `on_set` calls of an insert.
-pub(super) type Arrival = [Option<Due>; 2];
+pub(super) type InsertCalls = [Option<HookCall>; 2];
 
 impl World {
     /// The bundle's one value, if the world is idle.
     #[inline(always)]
-    fn lone_subject(&self, entity: Entity, bundle: BundleId) -> Option<Subject> {
+    fn single_subject(&self, entity: Entity, bundle: BundleId) -> Option<Subject> {
         let &[component] = &*self.store.bundle(bundle).components else { return None };
         self.is_idle().then(|| Subject::value(entity, component))
     }
@@ -21,43 +21,43 @@ impl World {
     /// The calls that would follow an insert into a living entity, if it is the common case. `added` says whether the
     /// value is new to it.
     #[inline(always)]
-    pub(super) fn lone_arrival(&self, entity: Entity, bundle: BundleId, added: bool) -> Option<Arrival> {
-        let subject = self.lone_subject(entity, bundle).filter(|_| self.store.bundle(bundle).required.is_empty())?;
+    pub(super) fn single_insert_calls(&self, entity: Entity, bundle: BundleId, added: bool) -> Option<InsertCalls> {
+        let subject = self.single_subject(entity, bundle).filter(|_| self.store.bundle(bundle).required.is_empty())?;
         let first = match added {
-            true => self.hooks.lone(subject, Moment::Add)?,
+            true => self.hooks.single(subject, Moment::Add)?,
             false if self.hooks.any(subject.component, Moment::Replace) => return None,
             false => None,
         };
-        Some([first, self.hooks.lone(subject, Moment::Set)?])
+        Some([first, self.hooks.single(subject, Moment::Set)?])
     }
 
     /// Runs them, straight after the commit.
     #[inline(always)]
-    pub(super) fn announce_lone(&mut self, [add, set]: Arrival) {
+    pub(super) fn run_single_insert_hooks(&mut self, [add, set]: InsertCalls) {
         let committed = self.in_progress.changes;
-        if let Some(due) = add {
-            self.fire(&due);
+        if let Some(call) = add {
+            self.fire(&call);
         }
-        if let Some(due) = set
-            && self.still_exists(due.subject, committed)
+        if let Some(call) = set
+            && self.still_exists(call.subject, committed)
         {
-            self.fire(&due);
+            self.fire(&call);
         }
     }
 
     /// Removes a bundle with its hook, if it is the common case and the entity has it. Says whether so.
     #[inline(always)]
-    pub(super) fn remove_lone(&mut self, entity: Entity, bundle: BundleId) -> bool {
-        let held = self.lone_subject(entity, bundle).filter(|subject| self.store.has(entity, subject.component));
-        let Some(call) = held.and_then(|subject| self.hooks.lone(subject, Moment::Remove)) else { return false };
-        self.scoped(|world, outer| {
-            if let Some(due) = call {
+    pub(super) fn remove_single(&mut self, entity: Entity, bundle: BundleId) -> bool {
+        let held = self.single_subject(entity, bundle).filter(|subject| self.store.has(entity, subject.component));
+        let Some(call) = held.and_then(|subject| self.hooks.single(subject, Moment::Remove)) else { return false };
+        self.scoped(|world, start| {
+            if let Some(call) = call {
                 let listed = world.in_progress.changes;
-                world.in_progress.mark_first(due.subject, due.hook);
-                world.fire(&due);
+                world.in_progress.mark_first(call.subject, call.hook);
+                world.fire(&call);
                 if world.in_progress.changes != listed {
                     core::hint::cold_path();
-                    world.run_remove_hooks(entity, Leaving::Bundle(bundle), outer);
+                    world.run_remove_hooks(entity, Removing::Bundle(bundle), start);
                 }
             }
             world.store.remove(entity, bundle);

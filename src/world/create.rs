@@ -1,0 +1,47 @@
+//! Creating a world.
+
+use super::{World, timeline::Timelines};
+use crate::base::reader::Readers;
+use crate::hook::{hooks::Hooks, in_progress::InProgress, observers::Observers};
+use crate::{message::Channels, query::bulk::Matches, store::Store};
+use alloc::vec::Vec;
+use core::fmt;
+
+impl World {
+    /// An empty world.
+    pub fn new() -> World {
+        World::around(Store::new())
+    }
+
+    /// A world with these contents, and nothing else.
+    pub(crate) fn around(store: Store) -> World {
+        World {
+            store,
+            hooks: Hooks::new(),
+            observers: Observers::new(),
+            in_progress: InProgress::default(),
+            channels: Channels::default(),
+            timelines: Timelines::new(),
+            readers: Readers::default(),
+            spawned: Vec::new(),
+            despawn_stack: Vec::new(),
+            copier: None,
+            matches: Matches::default(),
+            #[cfg(feature = "std")]
+            non_send: Default::default(),
+        }
+    }
+}
+
+impl Default for World {
+    fn default() -> World {
+        World::new()
+    }
+}
+
+impl fmt::Debug for World {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let tables = self.store.tables().living();
+        f.debug_struct("World").field("entities", &self.len()).field("tables", &tables).finish_non_exhaustive()
+    }
+}
