@@ -1,4 +1,6 @@
-//! The hooks of each component, in the order in which they were registered.
+//! The hooks of each component, and the lists of calls that operations make to them.
+//!
+//! A component's `hooked` flag in the store is set exactly while it has a hook here.
 
 use super::ids::HookedIds;
 use super::lists::{CallbackList, Callbacks, HookId, ListIndex};
@@ -6,7 +8,7 @@ use crate::base::{handle::Entity, ids::ComponentId, vec_bytes};
 use crate::store::Store;
 use alloc::{sync::Arc, vec::Vec};
 
-/// When a hook runs. A relation's hooks are `Add` and `Remove` on its source side.
+/// When a hook runs. `on_relate` and `on_unrelate` are `Add` and `Remove` on the component of a relation's source side.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Moment {
     Replace,
@@ -15,7 +17,7 @@ pub(crate) enum Moment {
     Remove,
 }
 
-/// What a hook is about: a link, or a value, whose two entities are the same.
+/// The link or the value that a hook is called for. For a value, `source` and `target` are both its entity.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Subject {
     pub(crate) component: ComponentId,
@@ -29,13 +31,13 @@ impl Subject {
     }
 }
 
-/// A call that an operation means to make.
+/// A call of one hook for one subject, which an operation has yet to make.
 #[derive(Clone, Copy)]
 pub(crate) struct HookCall {
     pub(crate) moment: Moment,
     pub(crate) hook: HookId,
     pub(crate) subject: Subject,
-    /// Where the hook was in its list. It is only a hint, so it may wrap.
+    /// The hook's position in its list when the call was listed. It is only a hint, so it may wrap.
     position: u32,
 }
 
@@ -43,6 +45,7 @@ pub(crate) type Hook<C> = dyn Fn(&mut C, Entity, Entity) + Send + Sync;
 pub(crate) type Callback<C> = Arc<Hook<C>>;
 
 pub(super) struct HookLists<C> {
+    /// Indexed by component, and then by `Moment`.
     pub(super) by_component: Vec<[CallbackList<Hook<C>>; 4]>,
 }
 
@@ -74,6 +77,7 @@ impl<C> ListIndex for HookLists<C> {
 pub(crate) struct Hooks<C> {
     pub(super) callbacks: Callbacks<HookLists<C>>,
     pub(super) ids: HookedIds<C>,
+    /// Empty lists of calls, kept so that an operation need not allocate one.
     spare: Vec<Vec<HookCall>>,
 }
 
@@ -87,12 +91,14 @@ impl<C> Hooks<C> {
         self.callbacks.is_empty()
     }
 
+    /// Registers a hook. `id` must not be in use.
     pub(crate) fn add(&mut self, store: &mut Store, id: HookId, at: (ComponentId, Moment), callback: Callback<C>) {
         self.callbacks.insert(id, at, callback);
         self.ids.added(store, at.0, id);
         store.set_hooked(at.0, true);
     }
 
+    /// Takes a hook out, for the caller to drop.
     pub(crate) fn remove(&mut self, store: &mut Store, id: HookId) -> Option<Callback<C>> {
         let ((component, _), callback) = self.callbacks.remove(id)?;
         let has_others = !self.callbacks.lists.by_component[component.index()].iter().all(CallbackList::is_empty);
@@ -118,8 +124,8 @@ impl<C> Hooks<C> {
         Some(hook.map(|hook| HookCall { moment, hook, subject, position: 0 }))
     }
 
-    /// Lists the subject's hooks for a moment that were registered after `after`.
-    // In a debug build its locals would add to every frame that waits on a hook.
+    /// Appends a call for each of the subject's hooks at a moment that was registered after `after`.
+    // Inlined in a debug build, its locals would enlarge every stack frame that waits for a hook.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn list(&self, calls: &mut Vec<HookCall>, subject: Subject, moment: Moment, after: HookId) {
         let Some(hooks) = self.of(subject.component, moment) else { return };
@@ -128,7 +134,7 @@ impl<C> Hooks<C> {
         }
     }
 
-    /// The call of the next hook in the same list, which may have been unhooked, unless it was registered after `last`.
+    /// The call of the next hook in the same list, unless that was registered after `last`. It may have been unhooked.
     #[inline]
     pub(crate) fn following(&self, call: &HookCall, last: HookId) -> Option<HookCall> {
         let mut position = call.position.wrapping_add(1) as usize;
@@ -170,7 +176,7 @@ impl<C> Hooks<C> {
     }
 }
 
-/// Puts calls in the order in which they run. Calls of one hook keep their order.
+/// Sorts calls into the order in which they run. The calls of one hook keep their order.
 #[inline]
 pub(crate) fn sort(calls: &mut [HookCall]) {
     if calls.len() > 1 {

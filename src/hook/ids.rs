@@ -1,7 +1,8 @@
-//! Keeps the hooks of tags and keys with the ids that they were registered for.
+//! Keeps the hooks of tags and keys attached to the ids that they were registered for.
 //!
-//! Hooks are listed by component, but the record of a tag or a key goes with its entity, and a restore or a load can
-//! make it anew under another number. So each such id is noted here, and its hooks are moved after it or dropped.
+//! Hooks are listed by component id. But the record of a tag or a key is freed with its entity, and a restore or a load
+//! can recreate it under another component id. So every tag or key that has hooks is recorded here, and after such a
+//! change its hooks are moved to its new component or dropped.
 
 use super::hooks::{Hook, Hooks, Moment};
 use super::lists::{HookId, SavedCallback, is_saved};
@@ -12,13 +13,14 @@ use crate::links::id::{Form, Id};
 use crate::store::{Store, record::Role};
 use alloc::{sync::Arc, vec::Vec};
 
-/// Not 0 once a hook has been unhooked, as opposed to having gone with its id. Checkpoints share it. It is written and
-/// read only under `&mut World`, so it needs no ordering.
+/// A flag that is set when a hook is removed by `unhook`, but not when it is removed with its id. Checkpoints share the
+/// flag. It is accessed only under `&mut World`, so it needs no ordering.
 type Unhooked = Arc<UnmodelledU64>;
 
-/// A hook of a tag or a key, outside the lists.
+/// A hook of a tag or a key, held outside the lists.
 pub(crate) type IdHook<C> = SavedCallback<IdOwner, Hook<C>>;
 
+/// What is needed to put an `IdHook` back in the lists.
 #[derive(Clone)]
 pub(crate) struct IdOwner {
     id: Id,
@@ -31,7 +33,7 @@ impl IdOwner {
         self.id.entities()[0]
     }
 
-    /// Whether its id is alive in a store, and is still a tag or the same key.
+    /// Whether the id is alive in a store, and is still a tag or the same key.
     fn exists_in(&self, store: &Store) -> bool {
         match (self.id.0, store.expect_component(self.id)) {
             (Form::Plain(_), Ok(component)) => !matches!(store.records()[component].role, Role::Key(_)),
@@ -40,14 +42,15 @@ impl IdOwner {
     }
 }
 
-/// The hooks of all tags and keys at one moment, by ascending id. Checkpoints share it until they change.
+/// The hooks of all tags and keys, by ascending `HookId`. Checkpoints share one list until the hooks change.
 pub(crate) type SavedHooks<C> = Option<Arc<[IdHook<C>]>>;
 
 pub(super) struct HookedIds<C> {
     /// Each tag or key that has hooks, and the component that they are listed under.
     by_entity: Map<Entity, (Id, ComponentId)>,
-    /// One for each of those hooks.
+    /// The flag of each hook of a tag or a key.
     flags: Map<HookId, Unhooked>,
+    /// The cached result of `Hooks::save`. Any change to those hooks clears it.
     saved: SavedHooks<C>,
 }
 
@@ -58,7 +61,7 @@ impl<C> Default for HookedIds<C> {
 }
 
 impl<C> HookedIds<C> {
-    /// Hears of a new hook on a component of any kind.
+    /// Records a new hook, if its component is a tag or a key.
     pub(super) fn added(&mut self, store: &Store, component: ComponentId, hook: HookId) {
         if let Some(id) = store.id_for(&store.records()[component]).filter(|id| !id.entities()[0].is_type()) {
             self.by_entity.insert(id.entities()[0], (id, component));
@@ -67,7 +70,7 @@ impl<C> HookedIds<C> {
         }
     }
 
-    /// Hears that a hook has been unhooked, and whether its component has others.
+    /// Records that a hook was unhooked. `has_others` says whether its component still has hooks.
     pub(super) fn removed(&mut self, store: &Store, component: ComponentId, hook: HookId, has_others: bool) {
         let Some(flag) = self.flags.remove(&hook) else { return };
         flag.store(1, Relaxed);
@@ -98,7 +101,7 @@ impl<C> Hooks<C> {
         self.ids.by_entity.iter().map(|(&entity, &(_, component))| (entity, component))
     }
 
-    /// The hooks of some of those, each named once, in the order in which they were registered.
+    /// Copies the hooks of some tags and keys, in the order of registration. No entity may be given twice.
     fn list_of_ids(&self, entities: impl Iterator<Item = Entity>) -> Vec<IdHook<C>> {
         let mut hooks = Vec::new();
         for &(id, component) in entities.filter_map(|entity| self.ids.by_entity.get(&entity)) {
@@ -112,7 +115,8 @@ impl<C> Hooks<C> {
         hooks
     }
 
-    /// Takes out the hooks of some entities, each named once, for the caller to drop. The store is not told.
+    /// Takes out the hooks of some tags and keys, for the caller to drop. No entity may be given twice. It does not
+    /// clear the store's `hooked` flags.
     pub(crate) fn take_of_ids(&mut self, entities: &[Entity]) -> Vec<IdHook<C>> {
         let hooks = self.list_of_ids(entities.iter().copied());
         hooks.iter().for_each(|hook| _ = self.ids.flags.remove(&hook.id));
@@ -124,11 +128,12 @@ impl<C> Hooks<C> {
         hooks
     }
 
-    /// Takes out the hooks of those tags and keys that are `wanted`, and tells the records that they still have.
+    /// Takes out the hooks of the tags and keys that are `wanted`, and clears their `hooked` flags. It also takes out
+    /// those whose record has been freed or recreated.
     pub(crate) fn take_where(&mut self, store: &mut Store, wanted: impl Fn(Entity) -> bool) -> Vec<IdHook<C>> {
         let mut entities = Vec::new();
         for (entity, component) in self.hooked_ids() {
-            // A record that has been made anew has not been told of its hooks.
+            // A record that has been recreated does not have its `hooked` flag set.
             let is_kept = store.records().all.get(component.index()).is_some_and(|record| record.hooked);
             if is_kept && wanted(entity) {
                 store.set_hooked(component, false);
@@ -138,9 +143,11 @@ impl<C> Hooks<C> {
         self.take_of_ids(&entities)
     }
 
-    /// Finds each id again in a store whose contents have been replaced: a tag by its entity, and a key also by its name
-    /// and type. Those of a checkpoint's hooks that have since gone with their ids come back, in place of any that
-    /// those entities have gained. Returns the hooks that go, for the caller to drop.
+    /// Reattaches hooks after the store's contents have been replaced. A tag is found by its entity, and a key also by
+    /// its name and type. Returns the hooks that are no longer registered, for the caller to drop.
+    ///
+    /// `saved` is a checkpoint's hooks. Any of them that was removed with its id comes back, and replaces the hooks
+    /// that the id's entity has gained since the checkpoint.
     pub(crate) fn follow_ids(&mut self, store: &mut Store, saved: &SavedHooks<C>) -> Vec<IdHook<C>> {
         let saved = saved.as_deref().unwrap_or_default();
         let went_with_id = |hook: &&IdHook<C>| {

@@ -1,35 +1,37 @@
-//! What the operations that are waiting on hooks are about to do.
+//! What the operations that are waiting for hooks are about to do: the values and links that they have *marked* for
+//! removal, and the entities that they are despawning.
 //!
-//! All marks are on stacks, so that an operation undoes its own, on return or on unwind, by going back to a checkpoint.
+//! Both are stacks. An operation removes its own entries, on return or on unwind, by popping to its `ScopeStart`.
 
 use super::{hooks::Subject, lists::HookId};
 use crate::base::{handle::Entity, hash::Map, ids::ComponentId, vec_bytes};
 use alloc::{sync::Arc, vec::Vec};
 use bitvec::vec::BitVec;
 
-/// So many marks are found by scanning. Later ones are in `index`.
+/// The first marks, up to this many, are found by a linear scan. Later ones are also in `index`.
 const SCANNED: usize = 16;
 
 /// A value or a link that is being removed.
 struct Mark {
-    /// `None` once the link has gone.
+    /// `None` once the link, or the tag or key, no longer exists.
     subject: Option<Subject>,
-    /// The last hook that has been told. Hooks are told in order, so none is told twice.
+    /// The last hook that has been called for this removal. Hooks are called in id order, so none is called twice.
     notified: HookId,
 }
 
 pub(crate) struct InProgress {
     /// How many hooks and observers are running.
     pub(crate) depth: u32,
-    /// Rises whenever a hook begins a change. While it stands still, what an operation has found is still so.
+    /// Incremented by every change that a hook begins. If it is the same after a hook as before, what the operation had
+    /// found still holds.
     pub(crate) changes: u64,
     marks: Vec<Mark>,
     index: Map<Subject, usize>,
-    /// The entities that are being despawned, and a bit at the index of each.
+    /// The entities that are being despawned. `is_dying` has a bit set at the index of each.
     dying: Vec<Entity>,
     is_dying: BitVec,
-    /// Two handles of one allocation. The outermost callback borrows the second, and drops it if it does not find this
-    /// world again when it ends.
+    /// Two handles to one allocation, to detect that a callback swapped this world out. The outermost callback takes
+    /// the second handle, and drops it if it cannot return it to this world. The count is then 1.
     token: (Arc<()>, Option<Arc<()>>),
 }
 
@@ -40,13 +42,14 @@ impl Default for InProgress {
     }
 }
 
-/// What a callback has to give back when it ends.
+/// The state to restore when a callback returns.
 pub(crate) struct Frame {
     depth: u32,
     start: ScopeStart,
     token: Option<Arc<()>>,
 }
 
+/// The heights of the two stacks when an operation began.
 #[derive(Clone, Copy)]
 pub(crate) struct ScopeStart {
     marks: usize,
@@ -62,7 +65,7 @@ impl InProgress {
 
     #[inline(always)]
     pub(crate) fn leave(&mut self, frame: &mut Frame) {
-        // An inner callback has not left if it swapped the world out, and this one has swapped it back.
+        // If an inner callback swapped the world out and this one swapped it back, the inner one never called `leave`.
         if core::mem::replace(&mut self.depth, frame.depth) != frame.depth + 1 {
             core::hint::cold_path();
             self.pop_to(frame.start);
@@ -70,7 +73,7 @@ impl InProgress {
         self.token.1 = frame.token.take();
     }
 
-    /// Forgets the operations that were waiting on a callback which swapped this world out. They have panicked.
+    /// Forgets the operations that were waiting for a callback which swapped this world out. They have all panicked.
     #[inline(always)]
     pub(crate) fn drop_abandoned(&mut self) {
         if self.depth > 0 && Arc::strong_count(&self.token.0) == 1 {
@@ -84,6 +87,7 @@ impl InProgress {
         ScopeStart { marks: self.marks.len(), dying: self.dying.len() }
     }
 
+    /// Removes the marks and dying entities that were pushed since `to`.
     #[inline(always)]
     pub(crate) fn pop_to(&mut self, to: ScopeStart) {
         if self.marks.len() > SCANNED || self.dying.len() > to.dying {
@@ -105,7 +109,7 @@ impl InProgress {
         }
     }
 
-    /// Gives back the memory of large operations, if none is under way.
+    /// Frees the memory that large operations left, unless an operation is under way.
     pub(crate) fn shrink_to_fit(&mut self) {
         if self.depth == 0 {
             *self = InProgress::default();
@@ -116,7 +120,7 @@ impl InProgress {
         vec_bytes(&self.marks) + self.index.allocation_size() + vec_bytes(&self.dying) + self.is_dying.capacity() / 8
     }
 
-    /// For a living, ordinary entity.
+    /// Marks an entity as dying. It must be alive and ordinary.
     pub(crate) fn begin_despawn(&mut self, entity: Entity) {
         let index = entity.index() as usize;
         if self.is_dying.len() <= index {
@@ -126,7 +130,7 @@ impl InProgress {
         self.dying.push(entity);
     }
 
-    /// For a living entity.
+    /// Whether an entity is being despawned. It must be alive, because only its index is compared.
     #[inline]
     pub(crate) fn is_dying(&self, entity: Entity) -> bool {
         !self.dying.is_empty() && self.is_dying.get(entity.index() as usize).is_some_and(|dying| *dying)
@@ -138,7 +142,7 @@ impl InProgress {
         scanned.or_else(|| if self.marks.len() > SCANNED { self.index.get(&subject).copied() } else { None })
     }
 
-    /// Marks a subject as being removed, if it is not yet, and returns the last hook that has been told.
+    /// Marks a subject as being removed, unless it already is. Returns the last hook that has been called for it.
     #[inline]
     pub(crate) fn mark(&mut self, subject: Subject) -> HookId {
         if let Some(position) = self.position(subject) {
@@ -151,7 +155,7 @@ impl InProgress {
         HookId::NONE
     }
 
-    /// `mark` and then `tell`, for an operation that no other is waiting on.
+    /// `mark` followed by `notify`. Requires that nothing is marked yet.
     #[inline(always)]
     pub(crate) fn mark_first(&mut self, subject: Subject, notified: HookId) {
         debug_assert!(self.marks.is_empty());
@@ -163,19 +167,20 @@ impl InProgress {
         self.position(subject).is_some()
     }
 
-    /// Whether a hook has been told that the subject is going.
+    /// Whether a hook has been called for the subject's removal.
     #[inline]
     pub(crate) fn is_notified(&self, subject: Subject) -> bool {
         self.position(subject).is_some_and(|position| self.marks[position].notified != HookId::NONE)
     }
 
-    /// Whether an operation that began before the checkpoint is removing the subject.
+    /// Whether an outer operation, which began before `start`, is removing the subject.
     #[inline]
     pub(crate) fn is_marked_before(&self, subject: Subject, start: ScopeStart) -> bool {
         start.marks > 0 && self.position(subject).is_some_and(|position| position < start.marks)
     }
 
-    /// Says whether a hook should run: its subject is still marked, and it has not been told. Then it has.
+    /// Records that a hook is about to be called for a subject. Returns false if it must not be, because the subject is
+    /// no longer marked or the hook has already been called.
     #[inline]
     pub(crate) fn notify(&mut self, subject: Subject, hook: HookId) -> bool {
         let Some(position) = self.position(subject) else { return false };
@@ -183,7 +188,8 @@ impl InProgress {
         core::mem::replace(notified, hook.max(*notified)) < hook
     }
 
-    /// For a link that has gone, so that a new one between the same entities is not taken for it.
+    /// Clears the mark of a link that is being replaced, so that a new link between the same entities is not mistaken
+    /// for it.
     #[inline]
     pub(crate) fn unmark(&mut self, subject: Subject) {
         if let Some(position) = self.position(subject) {
@@ -192,7 +198,7 @@ impl InProgress {
         }
     }
 
-    /// For a tag or a key that has gone, so that the next one with its record is not taken for it.
+    /// Clears the marks of a despawned tag or key, so that the next component to get its id is not mistaken for it.
     pub(crate) fn unmark_all(&mut self, component: ComponentId) {
         for mark in &mut self.marks {
             mark.subject.take_if(|subject| subject.component == component).inspect(|gone| _ = self.index.remove(gone));

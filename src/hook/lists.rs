@@ -1,27 +1,33 @@
-//! A list of callbacks in the order in which they were registered, which is that of their ids.
+//! The callback registry that hooks and observers share.
 //!
-//! A callback that is removed leaves a gap, and the gaps are closed once they outnumber the callbacks. So a removal
-//! pays for at most one move, and a list without callbacks has no entries. Whoever walks the list keeps an id, and a
-//! position as a hint: that is right unless gaps have been closed since.
+//! `Callbacks` stores callbacks in lists, and finds any of them by its `HookId`. Hooks and observers differ only in how
+//! they find a list, which is what `ListIndex` abstracts.
+//!
+//! A list is sorted by id, which is the order of registration. Removing a callback leaves a gap, and the gaps are
+//! closed once they outnumber the callbacks. So a removal costs at most one move, amortised, and a list without
+//! callbacks has no entries. Code that walks a list keeps an id, and a position as a hint, which is right unless gaps
+//! have been closed since.
 
 use crate::base::{hash::Map, sync::unique, vec_bytes};
 use alloc::{sync::Arc, vec::Vec};
 
-/// Names a hook or an observer, for [`World::unhook`](crate::World::unhook).
+/// Identifies a hook or an observer, for [`World::unhook`](crate::World::unhook).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct HookId(u64);
 
 impl HookId {
-    /// Earlier than every hook.
+    /// Sorts before every real id.
     pub(crate) const NONE: HookId = HookId(0);
 
-    /// Later than every hook so far, and unlike any of another world.
+    /// An id that is greater than all earlier ones, and unique across worlds.
     pub(crate) fn new() -> HookId {
         HookId(unique())
     }
 }
 
+/// Owns callback lists, and finds one by its address.
 pub(super) trait ListIndex {
+    /// What a list is for, such as a component and a moment.
     type Address: Copy;
     type Callback: ?Sized;
 
@@ -34,7 +40,9 @@ pub(super) trait ListIndex {
     fn bytes(&self) -> usize;
 }
 
+/// A set of callback lists, and the address of the list that each callback is in.
 pub(super) struct Callbacks<L: ListIndex> {
+    /// May be read freely. Whoever takes a list with callbacks out of it must pass that list to `forget`.
     pub(super) lists: L,
     addresses: Map<HookId, L::Address>,
 }
@@ -52,25 +60,30 @@ impl<L: ListIndex> Callbacks<L> {
         &self.addresses
     }
 
+    /// Adds a callback. `id` must not be in use.
     pub(super) fn insert(&mut self, id: HookId, at: L::Address, callback: Arc<L::Callback>) {
         self.lists.get_or_create(at).insert(id, callback);
         self.addresses.insert(id, at);
     }
 
+    /// Takes a callback out, and returns it with its address. The caller drops it, since that runs user code.
     pub(super) fn remove(&mut self, id: HookId) -> Option<(L::Address, Arc<L::Callback>)> {
         let at = self.addresses.remove(&id)?;
         Some((at, self.lists.get_mut(at)?.remove(id)?))
     }
 
+    /// Forgets the addresses of the callbacks in a list that has been taken out of `lists`.
     pub(super) fn forget(&mut self, list: &CallbackList<L::Callback>) {
         list.ids().for_each(|(_, id)| _ = self.addresses.remove(&id));
     }
 
+    /// A handle through which to call a callback, unless it has been removed. `hint` is its likely position.
     #[inline(always)]
     pub(super) fn lend(&mut self, at: L::Address, id: HookId, hint: usize) -> Option<Arc<L::Callback>> {
         self.lists.get_mut(at)?.lend(id, hint)
     }
 
+    /// Keeps a lent handle for the next call, or drops it if the callback has been removed meanwhile.
     #[inline(always)]
     pub(super) fn take_back(&mut self, at: L::Address, id: HookId, hint: usize, callback: Arc<L::Callback>) {
         if let Some(entry) = self.lists.get_mut(at).and_then(|list| list.find(id, hint))
@@ -90,6 +103,7 @@ impl<L: ListIndex> Callbacks<L> {
     }
 }
 
+/// A callback held outside the lists, such as in a checkpoint. `owner` says where it belongs.
 pub(crate) struct SavedCallback<O, F: ?Sized> {
     pub(super) id: HookId,
     pub(super) owner: O,
@@ -102,18 +116,20 @@ impl<O: Clone, F: ?Sized> Clone for SavedCallback<O, F> {
     }
 }
 
+/// Whether `saved`, which must be sorted by id, has a callback.
 pub(super) fn is_saved<O, F: ?Sized>(saved: &[SavedCallback<O, F>], id: HookId) -> bool {
     saved.binary_search_by_key(&id, |saved| saved.id).is_ok()
 }
 
 struct Entry<F: ?Sized> {
     id: HookId,
-    /// `None` in a gap. Shared, so that it outlives being unhooked, or its world being dropped, while it runs.
+    /// `None` in a gap. It is shared, so that a running callback survives being unhooked or its world being dropped.
     callback: Option<Arc<F>>,
-    /// A second handle to lend to a call, which spares it two locked instructions.
+    /// A second handle, which is lent to each call. That saves the two atomic operations of a clone and a drop.
     spare: Option<Arc<F>>,
 }
 
+/// Callbacks by ascending id, with gaps.
 pub(crate) struct CallbackList<F: ?Sized> {
     entries: Vec<Entry<F>>,
     gaps: usize,
@@ -131,7 +147,7 @@ impl<F: ?Sized> CallbackList<F> {
         self.entries.is_empty()
     }
 
-    /// How many entries it has, gaps included.
+    /// The number of entries, including gaps.
     #[inline(always)]
     pub(super) fn len(&self) -> usize {
         self.entries.len()
@@ -143,7 +159,7 @@ impl<F: ?Sized> CallbackList<F> {
         (self.entries.len() <= 1).then(|| self.entries.first().map(|entry| entry.id))
     }
 
-    /// Requires an id that is not in use.
+    /// `id` must not be in use. It may be that of a gap, when a rewind brings a callback back.
     fn insert(&mut self, id: HookId, callback: Arc<F>) {
         // Most lists stay at one entry.
         self.entries.reserve_exact(usize::from(self.is_empty()));
@@ -154,6 +170,7 @@ impl<F: ?Sized> CallbackList<F> {
         }
     }
 
+    /// Appends a shared handle to each callback to `saved`.
     pub(super) fn save<O>(&self, saved: &mut Vec<SavedCallback<O, F>>, owner: impl Fn(HookId) -> O) {
         for entry in &self.entries {
             if let Some(callback) = entry.callback.clone() {
@@ -162,7 +179,6 @@ impl<F: ?Sized> CallbackList<F> {
         }
     }
 
-    /// Takes a callback out, for the caller to drop.
     fn remove(&mut self, id: HookId) -> Option<Arc<F>> {
         let entry = self.search(id)?;
         let callback = entry.callback.take()?;
@@ -186,8 +202,8 @@ impl<F: ?Sized> CallbackList<F> {
         entries.filter(|(_, entry)| entry.callback.is_some()).map(|(position, entry)| (position, entry.id))
     }
 
-    /// The id of the first entry that is later than `after`, which may be a gap. `position` is a hint, and is set to
-    /// where that entry is or would be.
+    /// The id of the first entry after `after`. That entry may be a gap. `position` is a hint, and is set to where the
+    /// entry is or would be.
     #[inline(always)]
     pub(super) fn next(&self, after: HookId, position: &mut usize) -> Option<HookId> {
         let is_passed = |entry: &Entry<F>| entry.id <= after;

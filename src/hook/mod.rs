@@ -1,6 +1,7 @@
-//! The bookkeeping of callbacks: who is registered, and which operations are waiting on them.
+//! Bookkeeping for hooks and observers: which are registered, and which operations are waiting for one to return.
 //!
-//! Nothing here calls one. The registries are generic over what callbacks are given, which is the `World`.
+//! Nothing here calls a callback. The type parameter `C` is what callbacks are given. It is always `World`, which this
+//! folder cannot name because it is a later layer.
 
 pub(crate) mod hooks;
 pub(crate) mod ids;

@@ -1,12 +1,14 @@
-//! The observers of each event type and of each entity, in the order in which they were registered.
+//! The observers of each event type and of each entity.
+//!
+//! An event visits the global observers and the entity's own as one sequence, in the order of registration.
 
 use super::lists::{CallbackList, Callbacks, HookId, ListIndex, SavedCallback, is_saved};
 use crate::base::{handle::Entity, hash::Map, sync::unique, type_map::TypeMap, vec_bytes};
 use alloc::{sync::Arc, vec::Vec};
 use core::any::{Any, TypeId};
 
-/// An event on its way through the observers of one entity, and perhaps of its ancestors.
-/// See [`World::observe`](crate::World::observe).
+/// What an observer is given: the event, and the entity that it has reached. See
+/// [`World::observe`](crate::World::observe).
 #[derive(Debug)]
 pub struct On<E> {
     pub(crate) entity: Entity,
@@ -21,7 +23,8 @@ impl<E> On<E> {
         self.entity
     }
 
-    /// The entity at which it began.
+    /// The entity at which the event was triggered. It differs from [`entity`](On::entity) once the event has
+    /// [bubbled](crate::World::bubble).
     pub fn origin(&self) -> Entity {
         self.origin
     }
@@ -31,25 +34,26 @@ impl<E> On<E> {
         &self.event
     }
 
-    /// The event, to change for later observers and for the sender, who gets it back.
+    /// The event, for writing. Later observers see the change, and so does the sender, who gets the event back.
     pub fn event_mut(&mut self) -> &mut E {
         &mut self.event
     }
 
-    /// Keeps the event from going on to the next ancestor. This entity's remaining observers still run.
+    /// Stops the event from bubbling to the next ancestor. This entity's remaining observers still run.
     pub fn stop(&mut self) {
         self.stopped = true;
     }
 }
 
-/// Takes an `On<E>`, for the event type that it is listed under.
+/// The second argument must be an `On<E>`, where `E` is the event type that the observer is listed under.
 type Observer<C> = dyn Fn(&mut C, &mut dyn Any) + Send + Sync;
 pub(crate) type Callback<C> = Arc<Observer<C>>;
 
-/// One entity's observers, by event type. No roster is empty.
+/// One entity's observers, by event type. No list is empty.
 type EntityLists<C> = Vec<(TypeId, CallbackList<Observer<C>>)>;
 
-/// It is not inlined, or the entity would be hashed even where no entity has observers.
+/// An entity's own observers of an event. If this were inlined, the compiler would hash the entity even when no entity
+/// has observers.
 #[inline(never)]
 fn entity_list<C>(
     map: &mut Map<Entity, EntityLists<C>>,
@@ -59,16 +63,16 @@ fn entity_list<C>(
     map.get_mut(&entity)?.iter_mut().find(|own| own.0 == event).map(|own| &mut own.1)
 }
 
-/// How far an event has got through the observers of one entity: the global ones and its own, merged by id.
+/// An event's progress through the observers of one entity: the global ones and its own, merged by id.
 pub(crate) struct Delivery {
     event: TypeId,
     entity: Entity,
-    /// The observer whose turn it is, and whether that is one of the entity's own.
+    /// The observer that was lent last, and whether it is one of the entity's own.
     current: HookId,
     is_own: bool,
-    /// Observers that are registered after this one are left out.
+    /// The last observer that may run. Any that is registered during the delivery has a greater id.
     last: HookId,
-    /// Hints of where the next global observer is, and the next of the entity's own.
+    /// Position hints for the next global observer, and for the next of the entity's own.
     positions: [usize; 2],
 }
 
@@ -79,7 +83,7 @@ impl Delivery {
     }
 }
 
-/// What a checkpoint holds of the entities' observers. It shares their closures.
+/// A checkpoint's copy of the entities' own observers. It shares their closures with the world.
 pub(crate) struct SavedObservers<C> {
     version: Option<u64>,
     /// By ascending id.
@@ -99,12 +103,15 @@ impl<C> Clone for SavedObservers<C> {
 }
 
 struct ObserverLists<C> {
+    /// Each event type's position in `global`.
     by_event: TypeMap<Option<u32>>,
     global: Vec<CallbackList<Observer<C>>>,
+    /// Only the entities that have observers.
     by_entity: Map<Entity, EntityLists<C>>,
 }
 
 impl<C> ListIndex for ObserverLists<C> {
+    /// An event type, and an entity or `None` for the global observers.
     type Address = (TypeId, Option<Entity>);
     type Callback = Observer<C>;
 
@@ -149,7 +156,10 @@ impl<C> ListIndex for ObserverLists<C> {
 
 pub(crate) struct Observers<C> {
     callbacks: Callbacks<ObserverLists<C>>,
+    /// The id of the newest observer.
     latest: HookId,
+    /// Identifies the current set of entities' observers, so that a checkpoint can skip copying it. `None` if the set
+    /// has changed since it was last saved.
     version: Option<u64>,
 }
 
@@ -166,6 +176,7 @@ impl<C> Observers<C> {
         self.latest
     }
 
+    /// Takes an observer out, for the caller to drop.
     pub(crate) fn remove(&mut self, id: HookId) -> Option<Callback<C>> {
         let ((_, entity), callback) = self.callbacks.remove(id)?;
         if let Some(entity) = entity
@@ -180,6 +191,7 @@ impl<C> Observers<C> {
         Some(callback)
     }
 
+    /// Takes out an entity's own observers, for the caller to drop.
     pub(crate) fn remove_entity(&mut self, entity: Entity) -> EntityLists<C> {
         let own = self.callbacks.lists.by_entity.remove(&entity).unwrap_or_default();
         self.version.take_if(|_| !own.is_empty());
@@ -198,7 +210,7 @@ impl<C> Observers<C> {
         Delivery { event, entity, current: HookId::NONE, is_own: false, last: self.latest, positions: [0; 2] }
     }
 
-    /// Moves a delivery on to its next observer, and lends that out.
+    /// Advances a delivery to its next observer, and returns a handle through which to call it.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn lend_next(&mut self, delivery: &mut Delivery) -> Option<Callback<C>> {
         let lists = &mut self.callbacks.lists;
@@ -215,7 +227,8 @@ impl<C> Observers<C> {
             let position = if is_own { &mut delivery.positions[1] } else { &mut delivery.positions[0] };
             (delivery.current, delivery.is_own) = (id, is_own);
             *position += 1;
-            // Whoever is registered meanwhile is left out, so the last one needs no further search.
+            // Observers that are registered meanwhile do not run, so after the last entry there is no need to search
+            // again.
             if !has_other_list && *position == list.len() {
                 delivery.last = id;
             }
@@ -226,7 +239,7 @@ impl<C> Observers<C> {
         None
     }
 
-    /// Takes back what `lend_next` last gave.
+    /// Takes back the handle that `lend_next` last returned.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn take_back(&mut self, delivery: &Delivery, callback: Callback<C>) {
         let Delivery { event, entity, current, is_own, positions: [global, own], .. } = *delivery;
@@ -234,6 +247,7 @@ impl<C> Observers<C> {
         self.callbacks.take_back((event, is_own.then_some(entity)), current, position, callback);
     }
 
+    /// Copies the entities' own observers into a checkpoint, unless it already has this version.
     pub(crate) fn save(&mut self, saved: &mut SavedObservers<C>) {
         let version = *self.version.get_or_insert_with(unique);
         if saved.version.take() != Some(version) {
@@ -246,8 +260,8 @@ impl<C> Observers<C> {
         saved.version = Some(version);
     }
 
-    /// Gives the entities the observers that were saved, and returns the others, for the caller to drop. Unless
-    /// `all_live`, only those of the entities that `lives` accepts.
+    /// Restores the entities' own observers from a checkpoint, and returns those that it removes, for the caller to
+    /// drop. Only entities that pass `is_alive` get theirs back. `all_alive` says that every saved entity does.
     pub(crate) fn rewind(
         &mut self,
         saved: &SavedObservers<C>,

@@ -1,24 +1,25 @@
-//! Lists entities together with all that would be despawned with them: what a template or a scene is made of.
+//! Lists some entities with their dependants, that is, everything that would be despawned with them. A template or a
+//! scene consists of such a list. Each entity is listed once, even if the links form a cycle.
 
 use crate::base::{handle::Entity, hash::Set, vec_bytes};
 use crate::component::traits::ChildOf;
 use crate::store::{Store, record::Side};
 use alloc::vec::Vec;
 
-/// So many members are found by scanning. Later ones are in `seen`.
+/// The first members, up to this many, are found by a linear scan. Later ones are in `seen`.
 const SCANNED: usize = 16;
 
 #[derive(Default)]
 pub(crate) struct Family {
-    /// Each once, in the order in which a despawn would reach them. None stands for a type.
+    /// In the order in which a despawn would reach them. None stands for a type.
     pub(crate) members: Vec<Entity>,
-    /// Memory that is kept between calls.
+    /// This and `seen` are empty between calls, and kept for their memory.
     stack: Vec<Entity>,
     seen: Set<Entity>,
 }
 
 impl Family {
-    /// Replaces the members with some living entities and their dependants, depth first.
+    /// Replaces the members with `roots`, which must be alive, and their dependants, depth first.
     pub(crate) fn gather(&mut self, store: &Store, roots: &[Entity]) {
         self.walk(roots, |entity, stack| {
             if store.is_entangled(entity) {
@@ -27,13 +28,13 @@ impl Family {
         });
     }
 
-    /// `gather`, with only their descendants.
+    /// Like `gather`, but follows only `ChildOf`.
     pub(crate) fn gather_tree(&mut self, store: &Store, roots: &[Entity]) {
         let children = store.side_of::<ChildOf>(Side::In);
         self.walk(roots, |entity, stack| stack.extend(children.all(entity).rev()));
     }
 
-    /// What is below an entity that stands for a type stays with it.
+    /// An entity that stands for a type is skipped, and its sources are not followed.
     fn walk(&mut self, roots: &[Entity], push_below: impl Fn(Entity, &mut Vec<Entity>)) {
         let Family { members, stack, seen } = self;
         members.clear();
@@ -45,7 +46,7 @@ impl Family {
                 push_below(entity, stack);
             }
         }
-        // Clearing would take as long as the largest family has made the set.
+        // `clear` would take time in proportion to the set's capacity, which is that of the largest family so far.
         members.iter().skip(SCANNED).for_each(|member| _ = seen.remove(member));
     }
 

@@ -1,4 +1,6 @@
-//! Ids chosen at run time: an entity, a pair, or a wildcard; and what each means in a world.
+//! `Id`, which names an entity, a key, a pair or a wildcard at run time, and how a store resolves one.
+//!
+//! An `Id` holds no component id, so it stays safe to use after its entities have died or the store has been replaced.
 
 use crate::base::error::{Error, Result, error};
 use crate::base::handle::Entity;
@@ -13,15 +15,29 @@ use alloc::{format, string::String, string::ToString};
 use core::hash::{Hash, Hasher};
 use core::{fmt, iter::FusedIterator};
 
-/// Something that an entity can have: a component or tag, a link to one target, or a link to any.
-/// See [`World::add_id`](crate::World::add_id) and [`Query::with_id`](crate::Query::with_id).
+/// Something that an entity can have, named at run time: a component, a tag, a link to one target, or a link to any
+/// target.
+///
+/// An [`Entity`], a [`Key`](crate::Key) and a [`ByteKey`](crate::ByteKey) each convert into one. See
+/// [`World::add_id`](crate::World::add_id) and [`Query::with_id`](crate::Query::with_id).
+///
+/// ```
+/// # use transecs::prelude::*;
+/// # let mut world = World::new();
+/// use transecs::Id;
+///
+/// let [guards, soldier, gate] = [(); 3].map(|()| world.spawn(()));
+/// world.add_id(soldier, Id::pair(guards, gate))?;
+/// assert!(world.has_id(soldier, Id::any_target(guards)));
+/// # Ok::<(), transecs::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Id(pub(crate) Form);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Form {
     Plain(Entity),
-    /// The entity of a run-time component, for as long as it stands for that one.
+    /// A run-time component. It is valid only while its entity stands for that same component.
     Key(RawKey),
     Pair(Entity, Entity),
     AnyTarget(Entity),
@@ -33,7 +49,7 @@ impl Id {
         Id(Form::Pair(relation, target))
     }
 
-    /// At least one link of `relation`.
+    /// A wildcard for a link of `relation` to any target.
     pub const fn any_target(relation: Entity) -> Id {
         Id(Form::AnyTarget(relation))
     }
@@ -46,17 +62,17 @@ impl Id {
         }
     }
 
-    /// The relation and the target of a [pair](Id::pair).
+    /// The relation and the target of a [pair](Id::pair). `None` for any other id.
     pub const fn as_pair(self) -> Option<(Entity, Entity)> {
         if let Form::Pair(relation, target) = self.0 { Some((relation, target)) } else { None }
     }
 
-    /// The form that is compared: a key's id equals its entity's.
+    /// The form that `Eq` and `Hash` use, in which a key equals its entity.
     fn compared(self) -> Form {
         if let Form::Key(key) = self.0 { Form::Plain(key.entity) } else { self.0 }
     }
 
-    /// How an error says that a filter on this id has turned an entity away.
+    /// Describes a filter on this id, for the error about an entity that the filter rejected.
     pub(crate) fn refusal(self, wording: Wording) -> Refusal {
         let (target, any_target) = match self.0 {
             Form::Pair(_, target) => (Some(target), false),
@@ -65,7 +81,7 @@ impl Id {
         Refusal { wording, any_target, subject: Subject::Entity(self.entities()[0]), target }
     }
 
-    /// The entities that it is made of. One may come twice.
+    /// The entities in the id: a pair's relation and target, or else the only one twice.
     pub(crate) fn entities(self) -> [Entity; 2] {
         match self.0 {
             Form::Plain(only) | Form::Key(RawKey { entity: only, .. }) | Form::AnyTarget(only) => [only, only],
@@ -104,12 +120,13 @@ impl fmt::Debug for Id {
     }
 }
 
-/// What an `Id` means until the world next changes.
+/// An `Id` translated to a store's ids. It is valid until the store next changes.
 #[derive(Clone, Copy)]
 pub(crate) struct Resolved {
-    /// The component that every holder has, which is `UNKNOWN` if there can be none. A mapped relation has no columns.
+    /// The component that every holder has, or `UNKNOWN` if nothing can have the id. For a mapped relation, this
+    /// component has no columns.
     pub(crate) component: ComponentId,
-    /// The relation that a holder must have a link in, and to which target unless any will do.
+    /// The relation in which a holder must have a link, and the target, or `None` for any target.
     pub(crate) link: Option<(RelationId, Option<Entity>)>,
 }
 
@@ -130,7 +147,7 @@ impl Store {
         resolved.unwrap_or(Resolved { component: ComponentId::UNKNOWN, link: None })
     }
 
-    /// Fails for an id of which a part is dead, and for a key that names no component here.
+    /// Fails if an entity in the id is dead, or the id is a key that names no component here.
     pub(crate) fn expect_id(&self, id: Id) -> Result<()> {
         let dead = id.entities().into_iter().find(|&entity| self.entities().locate(entity).is_none());
         match (id.0, dead) {
@@ -143,8 +160,8 @@ impl Store {
         }
     }
 
-    /// The component that an id names, or `UNKNOWN` for an entity that has yet to serve as a tag. It fails as
-    /// `expect_id` does, and for an id of links.
+    /// The component that an id names, or `UNKNOWN` for an entity that has not yet been used as a tag. It fails as
+    /// `expect_id` does, and also for a pair, a wildcard or a relation's type.
     pub(crate) fn expect_component(&self, id: Id) -> Result<ComponentId> {
         self.expect_id(id)?;
         let known = id.entity().map(|entity| self.records().by_entity.get(&entity).copied());
@@ -168,12 +185,12 @@ impl Store {
         })
     }
 
-    /// What a message calls an id.
+    /// The text for an id in an error message: its name, or else its `Debug` form.
     pub(crate) fn label(&self, id: Id) -> String {
         self.name_of(id).unwrap_or_else(|| format!("{id:?}"))
     }
 
-    /// The id of a component that users can name.
+    /// The `Id` of a Rust component, a tag or a key. `None` for any other record, such as a relation's.
     pub(crate) fn id_for(&self, record: &Record) -> Option<Id> {
         let plain = record.entity.filter(|_| record.is_nameable()).map(Form::Plain);
         self.key_of(record).map(Form::Key).or(plain).map(Id)
@@ -185,7 +202,7 @@ impl Store {
             let pair = |target| Id::pair(self.relation_entity(relation), target);
             ids.extend(self.linked(relation, side, entity).map(pair));
         }
-        // The order of a row's components can differ after a restore.
+        // Sort them, because the order of a row's components can differ after a restore.
         ids.sort_by_key(|id| (id.as_pair().is_some(), id.entities()[0]));
         Ids(ids.into_iter())
     }
@@ -198,7 +215,7 @@ impl Store {
         }
     }
 
-    /// Whether the id is of a relation that has no columns.
+    /// Whether the id belongs to a mapped relation, whose links are in hash maps instead of columns.
     pub(crate) fn is_mapped(&self, id: Resolved) -> bool {
         id.link.is_some_and(|(relation, _)| self.relations()[relation].rules.mapped)
     }
@@ -244,7 +261,7 @@ impl FusedIterator for Each<'_> {}
 
 crate::base::opaque_debug!([] Each<'_>);
 
-/// The ids that an entity had. See [`World::ids`](crate::World::ids).
+/// The ids that an entity had when [`World::ids`](crate::World::ids) was called.
 #[derive(Clone, Debug)]
 pub struct Ids(vec::IntoIter<Id>);
 

@@ -1,4 +1,4 @@
-//! What is built on the store's links, in safe code: ids that are chosen at run time, and walks.
+//! Safe code on top of the store's links: ids that are chosen at run time, and traversals. It only reads the store.
 
 pub(crate) mod family;
 pub(crate) mod id;

@@ -1,4 +1,4 @@
-//! Walks along links. None recurses, so depth is no limit.
+//! Traversals along links: ancestors, descendants and dependants. None is recursive, so any depth works.
 
 use crate::base::{handle::Entity, ids::RelationId};
 use crate::component::traits::{ChildOf, Relation};
@@ -7,21 +7,21 @@ use crate::store::{Store, record::Side};
 use alloc::vec::Vec;
 use core::{iter::FusedIterator, marker::PhantomData};
 
-/// Fails to compile unless each entity has at most one chain of ancestors in `R`, which ends.
+/// Fails to compile unless `R` is exclusive and acyclic, so that each entity has one finite chain of ancestors.
 #[inline(always)]
 pub(crate) fn expect_hierarchy<R: Relation>() {
     const { assert!(R::EXCLUSIVE && R::ACYCLIC, "this walk needs a `#[relation(exclusive, acyclic)]`") };
 }
 
 impl Store {
-    /// The relations in which an entity has sources that go when it does. Their order must not become visible.
+    /// The `despawn_sources` relations in which an entity has sources. Callers must not let their order become visible.
     #[inline]
     pub(crate) fn despawning_relations(&self, entity: Entity) -> impl Iterator<Item = RelationId> {
         let despawns = |&(relation, side): &_| side == Side::In && self.relations()[relation].rules.despawn_sources;
         self.typed_sides(entity).filter(despawns).map(|(relation, _)| relation)
     }
 
-    /// Gives `push` the sources that go with an entity, last first, so that a stack yields them in order.
+    /// Calls `push` with each source that is despawned with an entity, in reverse, so that a stack pops them in order.
     #[inline]
     pub(crate) fn push_dependants(&self, entity: Entity, mut push: impl FnMut(RelationId, Entity)) {
         let sources = |relation| self.linked(relation, Side::In, entity);
@@ -32,7 +32,7 @@ impl Store {
         if others.is_empty() {
             return first.into_iter().for_each(push_all);
         }
-        // Relations are ordered by their sources, since their ids follow the order of registration.
+        // Order the relations by their sources. Their ids depend on the order of registration, which must not show.
         let ordinary = |relation| sources(relation).filter(|source| !source.is_type());
         others.extend(first);
         others.sort_by(|&a, &b| ordinary(b).cmp(ordinary(a)));
@@ -40,7 +40,7 @@ impl Store {
     }
 }
 
-/// An entity's parent, that one's parent, and so on. See [`World::ancestors`](crate::World::ancestors).
+/// An entity's parent, its grandparent, and so on. See [`World::ancestors`](crate::World::ancestors).
 pub struct Ancestors<'w, R = ChildOf> {
     parents: SideOf<'w>,
     last: Entity,
@@ -79,14 +79,14 @@ pub struct Descendants<'w, R = ChildOf> {
     relation: PhantomData<fn() -> R>,
     root: Entity,
     last: Option<Entity>,
-    /// A stack that forgets its oldest entries: those of `last` and its ancestors that stand late among their siblings,
-    /// and where. Any other is found again by a search.
+    /// A ring buffer used as a stack, which overwrites its oldest entries. It remembers where `last` and its ancestors
+    /// are among their siblings. A position that is not here is found by a search.
     positions: [Option<(Entity, usize)>; MAX_REMEMBERED],
     top: usize,
 }
 
 const MAX_REMEMBERED: usize = 8;
-/// An earlier position than this is not worth an entry.
+/// A position below this is quick to search for, so it is not remembered.
 const MIN_POSITION: usize = 16;
 
 impl<'w, R: Relation> Descendants<'w, R> {
@@ -95,7 +95,8 @@ impl<'w, R: Relation> Descendants<'w, R> {
         Descendants { store, relation: PhantomData, root, last: Some(root), positions: [None; MAX_REMEMBERED], top: 0 }
     }
 
-    /// The first child of `entity`, or else the next sibling of it or of its nearest ancestor that has one.
+    /// The next entity in the traversal: the first child of `entity`, or else the next sibling of `entity` or of its
+    /// nearest ancestor that has one.
     fn after(&mut self, mut entity: Entity) -> Option<Entity> {
         let (store, children) = (self.store, self.store.side_of::<R>(Side::In));
         if let Some(children) = children.list(entity) {

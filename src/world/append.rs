@@ -1,21 +1,24 @@
-//! Moving all of another world's entities into this one.
+//! Moving all of another world's entities into this one. Every check comes before the first change to either store.
 
 use super::World;
 use crate::base::error::{Result, error};
 use crate::entity::map::EntityMap;
 use alloc::vec::Vec;
 
+/// # Appending another world
 impl World {
-    /// Moves every entity of `other` here under a new id, with its components, tags, keys and links. So a thread can
-    /// build a level in a world of its own.
+    /// Moves every entity of `other` into this world, with its components, tags, keys and links. Returns a map from the
+    /// old ids to the new ones. This lets a thread build a level in a world of its own.
     ///
-    /// Links keep their order, and they and [marked handles](crate::MapEntities) lead to the new entities. Any other
-    /// marked handle becomes one that is never alive. Keys are matched by name and type. Once everything is in place,
-    /// this world's hooks run as for [`instantiate`](World::instantiate), and tracked values count as added.
+    /// Links keep their order. Links and [marked handles](crate::MapEntities) lead to the new entities, and a marked
+    /// handle to anything else becomes one that is never alive. Keys are matched by name and type. Once everything is
+    /// in place, this world's hooks run as for [`instantiate`](World::instantiate), and tracked values count as added.
     ///
-    /// `other` is left empty, and its handles dead. It keeps its resources and the hooks of its types, and runs none.
+    /// `other` is left empty, and its handles are dead. It keeps its resources and the hooks of its types, and runs no
+    /// hook.
     ///
-    /// Nothing is cloned. A column is handed over whole if its table is empty here, and is otherwise one copy.
+    /// Nothing is cloned. A large column is handed over whole if its table is empty here. Any other is moved with one
+    /// memory copy.
     ///
     /// ```
     /// # use transecs::prelude::*;
@@ -35,12 +38,15 @@ impl World {
     /// ```
     ///
     /// # Errors
-    /// Inside a hook or an observer of `other`, or if a key that both worlds have differs in its options or its
-    /// layout, or has hooks here and is being despawned. Neither world is changed.
+    /// Neither world is changed after any of these:
+    /// - [`InvalidId`](crate::ErrorKind::InvalidId) if a key that both worlds have differs in its options or its
+    ///   layout.
+    /// - [`InProgress`](crate::ErrorKind::InProgress) inside a hook or an observer of `other`, or if a key that both
+    ///   worlds have has hooks here and is being despawned.
     ///
     /// # Panics
-    /// If a `map_entities` does. All entities have been moved by then, but not all handles mapped, and no hook runs.
-    /// A set or a map that it was rebuilding has lost its other entries.
+    /// If a `map_entities` panics. All the entities have been moved by then, but not all handles have been mapped, and
+    /// no hook runs. A set or a map that it was rebuilding has lost its other entries.
     pub fn append(&mut self, other: &mut World) -> Result<EntityMap> {
         other.prepare_change();
         if other.in_progress.depth > 0 {
@@ -60,7 +66,7 @@ impl World {
         Ok(map)
     }
 
-    /// Fails unless each key that both worlds have can take the other's columns.
+    /// Fails unless, for each key that both worlds have, this world's key can take the other's columns.
     fn check_keys_of(&mut self, other: &World) -> Result<()> {
         self.in_progress.drop_abandoned();
         for record in &other.store.records().all {

@@ -1,13 +1,18 @@
-//! One call for many entities that the caller names. Each is the single call in a loop.
+//! Changing many entities that the caller lists. Each method is exactly the single call in a loop.
 
 use super::World;
 use crate::base::{error::Result, handle::Entity};
 use crate::component::bundle::Bundle;
 
+/// # Batches
+///
+/// These change the entities that you list. See also [`spawn_batch`](World::spawn_batch). To change everything that a
+/// query matches, use [`Query::insert_all`](crate::Query::insert_all), [`Query::remove_all`](crate::Query::remove_all)
+/// or [`Query::despawn_all`](crate::Query::despawn_all).
 impl World {
-    /// [Inserts](World::insert) each bundle on its entity, in order and with the same hooks.
+    /// [Inserts](World::insert) each bundle on its entity, in order, with the same hooks as single inserts.
     ///
-    /// If the iterator, a hook or a `Drop` panics, the items before that one stay inserted.
+    /// If the iterator, a hook or a `Drop` panics, the earlier items stay inserted.
     ///
     /// ```
     /// # use transecs::prelude::*;
@@ -23,7 +28,8 @@ impl World {
     /// ```
     ///
     /// # Errors
-    /// The first failure, once every item has been attempted: an entity is dead, or is being despawned.
+    /// Every item is attempted, and the first error is returned: [`DeadEntity`](crate::ErrorKind::DeadEntity) if an
+    /// entity is dead, or [`InProgress`](crate::ErrorKind::InProgress) if it is being despawned.
     ///
     /// # Panics
     /// If the bundle names a type twice.
@@ -31,9 +37,9 @@ impl World {
         attempt_all(items, |(entity, bundle)| self.insert(entity, bundle))
     }
 
-    /// [Despawns](World::despawn) each entity, in order and with the same hooks.
+    /// [Despawns](World::despawn) each entity, in order, with the same hooks as single despawns.
     ///
-    /// If the iterator, a hook or a `Drop` panics, the entities before that one stay despawned.
+    /// If the iterator, a hook or a `Drop` panics, the earlier entities stay despawned.
     ///
     /// ```
     /// # use transecs::prelude::*;
@@ -46,14 +52,16 @@ impl World {
     /// ```
     ///
     /// # Errors
-    /// The first failure, once every entity has been attempted: one stands for a Rust type, or is dead by its turn.
-    /// That includes one that is named twice, or that has gone with an earlier one.
+    /// Every entity is attempted, and the first error is returned:
+    /// - [`DeadEntity`](crate::ErrorKind::DeadEntity) if one is dead when its turn comes. That includes one that is
+    ///   listed twice, or was despawned with an earlier one.
+    /// - [`InvalidId`](crate::ErrorKind::InvalidId) if one stands for a Rust type.
     pub fn despawn_batch(&mut self, entities: impl IntoIterator<Item = Entity>) -> Result<()> {
         attempt_all(entities, |entity| self.despawn(entity))
     }
 }
 
-/// Returns the first failure.
+/// Attempts every item, and returns the first error.
 #[inline(always)]
 fn attempt_all<T>(items: impl IntoIterator<Item = T>, mut attempt: impl FnMut(T) -> Result<()>) -> Result<()> {
     let mut failure = None;

@@ -1,4 +1,5 @@
-//! Entities whose components, or whose ids, are chosen at run time.
+//! Entities whose components are chosen at run time, or whose ids come from another world. Both are inserted as a
+//! staged row, and run the same hooks as a typed `spawn` or `insert`.
 
 use super::{World, drop_and_fail};
 use crate::base::error::{Result, error};
@@ -9,10 +10,10 @@ use crate::store::{Store, builder::EntityBuilder, erased::Owner};
 use core::any::{type_name, type_name_of_val};
 use core::mem::MaybeUninit;
 
+/// # Builders
 impl World {
-    /// [`spawn`](World::spawn), with the components of a builder. It leaves the builder empty.
-    ///
-    /// [`EntityBuilder`] has an example.
+    /// Like [`spawn`](World::spawn), with the components of a builder, which is left empty. [`EntityBuilder`] has an
+    /// example.
     pub fn spawn_built(&mut self, builder: &mut EntityBuilder) -> Entity {
         self.prepare_change();
         let mut staged = builder.unload(&mut self.store);
@@ -21,15 +22,16 @@ impl World {
         entity
     }
 
-    /// [`insert`](World::insert), with the components of a builder. It leaves the builder empty.
+    /// Like [`insert`](World::insert), with the components of a builder, which is left empty.
     ///
     /// # Errors
-    /// If the entity is dead, or is being despawned. The builder then keeps its components.
+    /// [`DeadEntity`](crate::ErrorKind::DeadEntity) if the entity is dead, and
+    /// [`InProgress`](crate::ErrorKind::InProgress) if it is being despawned. The builder then keeps its components.
     pub fn insert_built(&mut self, entity: Entity, builder: &mut EntityBuilder) -> Result<()> {
         self.begin_insert(entity, type_name::<EntityBuilder>())?;
         let mut staged = builder.unload(&mut self.store);
         if let Some(skipped) = self.before_overwrite(entity, &mut staged) {
-            // As in `insert`, a value that is dropped instead still brings what it requires.
+            // As in `insert`, a skipped component still brings the components that it requires.
             skipped.into_iter().for_each(|by| self.store.stage_required_by(&mut staged, by, 0, Some(entity)));
             self.commit_row(&mut staged, Owner::Living(entity));
         }
@@ -39,7 +41,7 @@ impl World {
 
     /// [Despawns](World::despawn) an entity, and returns its Rust components instead of dropping them.
     ///
-    /// Its tags, keys and links are dropped, and its children go as in any despawn. Hooks run first.
+    /// Hooks run first. The entity's tags, keys and links are dropped, and its children are despawned as usual.
     ///
     /// ```
     /// # use transecs::prelude::*;
@@ -53,7 +55,10 @@ impl World {
     /// ```
     ///
     /// # Errors
-    /// If the entity is dead or stands for a type. Inside a hook, also if it or one of its components is about to go.
+    /// - [`DeadEntity`](crate::ErrorKind::DeadEntity) if the entity is dead.
+    /// - [`InvalidId`](crate::ErrorKind::InvalidId) if it stands for a Rust type.
+    /// - [`InProgress`](crate::ErrorKind::InProgress) inside a hook, if it is being despawned or one of its components
+    ///   is being removed.
     pub fn take_entity(&mut self, entity: Entity) -> Result<EntityBuilder> {
         self.begin_on_ordinary(entity, "taken")?;
         if self.in_progress.is_dying(entity) {
@@ -69,12 +74,12 @@ impl World {
     }
 }
 
+/// # External ids
 impl World {
-    /// An empty world in which the [indexes](Entity::index) below `count` are given out only by
-    /// [`spawn_at`](World::spawn_at). So a client can mirror a server's entities under the server's handles, and spawn
-    /// its own beside them.
+    /// Creates an empty world in which only [`spawn_at`](World::spawn_at) gives out the [indexes](Entity::index) below
+    /// `count`. A client can then mirror a server's entities under the server's handles, and spawn its own beside them.
     ///
-    /// Each of those indexes takes 12 bytes from the start. Snapshots and saves keep the count.
+    /// Each of those indexes takes 12 bytes from the start. Snapshots and saves record the count.
     ///
     /// # Panics
     /// If `count` is more than 2^31.
@@ -83,10 +88,11 @@ impl World {
         World::around(Store::with_external_ids(count))
     }
 
-    /// [`spawn`](World::spawn), under a handle that came from elsewhere.
+    /// Like [`spawn`](World::spawn), but the entity gets a handle that came from elsewhere.
     ///
-    /// Any generation will do, even that of an entity which has lived here before. Its old handles then work again,
-    /// and an operation whose hook despawns it and spawns it again carries on with the new entity.
+    /// Any generation is accepted, even that of an entity which has lived here before. Old handles to that entity then
+    /// work again. If a hook despawns an entity and respawns it this way, the operation that called the hook continues
+    /// with the new entity.
     ///
     /// ```
     /// # use transecs::prelude::*;
@@ -102,7 +108,8 @@ impl World {
     /// ```
     ///
     /// # Errors
-    /// If the index is not [external](World::with_external_ids), or a living entity has it.
+    /// [`InvalidId`](crate::ErrorKind::InvalidId) if the index is not [external](World::with_external_ids), or a living
+    /// entity has it.
     ///
     /// # Panics
     /// If the bundle names a type twice.
@@ -119,7 +126,7 @@ impl World {
         Ok(())
     }
 
-    /// Flushes, and fails unless the entity's slot is external and vacant.
+    /// Calls `prepare_change`, and fails unless the entity's slot is external and vacant.
     fn begin_spawn_at(&mut self, entity: Entity) -> Result<()> {
         self.prepare_change();
         let (entities, index) = (self.store.entities(), entity.index());

@@ -1,10 +1,11 @@
 //! The methods of `Query` that change all its matches.
 //!
-//! A table in which every row matches goes to the store whole. The other matches take the single call, and so do all
-//! that a hook watches. Hooks run and ids are freed in the order of slots, which `maybe` does not change.
+//! A table in which every row matches is a *block*, and the store changes it whole. The other matches are *loose*, and
+//! take the single-entity call, as do all matches when hooks must run. Hooks run and ids are freed in slot order, which
+//! does not depend on whether a component is `maybe`.
 //!
-//! The hooks of a transient component must change no id and no order. So what only they watch takes the single call in
-//! the order that it would have had without them.
+//! The hooks of a transient component must not affect any id or order. So when only such hooks force the single calls,
+//! those are made in the order that gives the same result as changing the blocks whole.
 
 use super::World;
 use crate::base::handle::Entity;
@@ -17,14 +18,17 @@ use alloc::vec::Vec;
 use core::any::{type_name, type_name_of_val};
 use core::{cmp::Reverse, marker::PhantomData, mem};
 
-/// Each of these is one run. It acts on the entities that match when it begins, and returns how many those are. One
-/// that a hook or a cascade despawns meanwhile is passed over, and still counted.
+/// # Changing every match
 ///
-/// Hooks fire once for each entity. The order of hooks, rows and later ids is deterministic, but need not be a loop's.
-/// Where every row of a table matches and no hook watches, whole columns move at once.
+/// Each of these is one run of the query. It acts on the entities that match when the call begins, and returns their
+/// number. An entity that is despawned before its turn, by a hook or along with its parent, is skipped but still
+/// counted.
 ///
-/// If a hook, a `Clone` or a `Drop` panics, the world is valid, and some of the entities have not been changed. As for
-/// a `Vec`, a second `Drop` that panics among one table's values aborts the process.
+/// Hooks run once for each entity. The order of hooks, rows and later ids is deterministic, but can differ from that of
+/// a loop. If every row of a table matches and no hook has to run, whole columns move at once.
+///
+/// If a hook, a `Clone` or a `Drop` panics, the world stays valid, but some of the entities are unchanged. As with a
+/// `Vec`, a second panicking `Drop` among one table's values aborts the process.
 impl<D: QueryData, F: QueryFilter> Query<D, F> {
     /// [Despawns](World::despawn) every match.
     ///
@@ -66,12 +70,12 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
     pub fn insert_all(&mut self, world: &mut World, bundle: impl Bundle + Clone) -> usize {
         self.change_matches(world, |world, matches| {
             world.insert_on_blocks(matches, || bundle.clone().__unpack(), type_name_of_val(&bundle));
-            // An entity that has died, or is dying, is passed over.
+            // An entity that is dead or being despawned is skipped.
             matches.loose.iter().for_each(|&entity| _ = world.insert(entity, bundle.clone()));
         })
     }
 
-    /// [Removes](World::remove) from every match those of a bundle's components that it has.
+    /// [Removes](World::remove) a bundle's components from every match. Those that a match lacks are ignored.
     ///
     /// ```
     /// # use transecs::prelude::*;
@@ -108,19 +112,20 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
 }
 
 impl World {
-    /// Flushes. The reserved entities that this brings to life have not matched, so their table is no longer a block.
+    /// Calls `prepare_change`. Any reserved entities that this spawns did not match, so their table stops being a
+    /// block.
     fn begin_bulk(&mut self, matches: &mut Matches) {
         self.prepare_change();
         matches.keep_blocks(&self.store, |block, table| block.len == self.store.tables().len(table));
     }
 
-    /// Whether a change to these components has hooks to run at these moments, or marks to heed.
+    /// Whether one of the components has a hook for one of the moments, or the world is not idle.
     fn needs_single_calls(&self, mut components: impl Iterator<Item = ComponentId>, moments: &[Moment]) -> bool {
         let is_hooked = |component| moments.iter().any(|&moment| self.hooks.any(component, moment));
         !self.is_idle() || components.any(is_hooked)
     }
 
-    /// `is_watched`, but for the hooks of transient components.
+    /// Like `needs_single_calls`, but ignores the hooks of transient components.
     fn needs_slot_order(&self, components: impl Iterator<Item = ComponentId>, moments: &[Moment]) -> bool {
         self.needs_single_calls(
             components.filter(|&component| !self.store.records()[component].descriptor.transient),
@@ -128,26 +133,29 @@ impl World {
         )
     }
 
-    /// Whether a despawn has more to do for any of these components than drop it, or run a transient one's hooks.
+    /// Whether one of the components, other than a transient one, makes a despawn run hooks or despawn sources.
     fn any_has_despawn_work(&self, components: impl Iterator<Item = ComponentId>) -> bool {
         let mut records = components.map(|component| &self.store.records()[component]);
         records.any(|record| record.entangles() && !record.descriptor.transient)
     }
 
-    /// Leaves every match to the single call, in the order that gives the same rows as moving the blocks whole.
+    /// Makes every match loose, in the order that gives the same rows as moving the blocks whole.
     fn loosen_in_order(&self, matches: &mut Matches) {
         let loose = matches.loose.len();
         matches.keep_blocks(&self.store, |_, _| false);
         matches.loose.rotate_left(loose);
     }
 
-    /// Leaves every match to the single call, by ascending slot, but for the blocks whose tables `keep` accepts.
+    /// Makes loose the blocks whose tables `keep` rejects, and sorts the loose matches by ascending slot.
     fn loosen(&self, matches: &mut Matches, keep: impl Fn(TableId) -> bool) {
         matches.keep_blocks(&self.store, |_, table| keep(table));
         matches.loose.sort_unstable_by_key(|entity| entity.index());
     }
 
-    /// A table that takes in the rows of another has all of the bundle, so its own rows stay where they are.
+    /// Inserts a bundle on each block that can be changed whole, and makes the others loose.
+    ///
+    /// A block can receive the rows of an earlier one. Its table then already has the whole bundle, so its own rows do
+    /// not move.
     fn insert_on_blocks<B: Unpacked>(&mut self, matches: &mut Matches, make: impl Fn() -> B, name: &'static str) {
         let bundle = self.store.bundle_id(PhantomData::<B>, name);
         let (components, moments) = (self.store.bundle(bundle).all(), &[Moment::Replace, Moment::Add, Moment::Set]);
@@ -168,7 +176,10 @@ impl World {
         }
     }
 
-    /// The rows that a table takes in from another have lost the bundle already, so it does no harm to include them.
+    /// Removes a bundle from each block, or makes them all loose if hooks must run.
+    ///
+    /// A block can receive the rows of an earlier one. Those have already lost the bundle, so including them is
+    /// harmless.
     fn remove_from_blocks(&mut self, matches: &mut Matches, bundle: BundleId) {
         let components = self.store.bundle(bundle).components.iter().copied();
         if self.needs_slot_order(components.clone(), &[Moment::Remove]) {
@@ -182,7 +193,7 @@ impl World {
         }
     }
 
-    /// First those that have neither hooks nor sources to take along, and then the others, from the highest slot down.
+    /// Despawns the matches without hooks or dependants first, and then the others from the highest slot down.
     fn despawn_matches(&mut self, matches: &mut Matches) {
         let (idle, store) = (self.is_idle(), &self.store);
         let is_hooked_id = |entity| self.hooks.of_id(entity).is_some();
@@ -192,7 +203,7 @@ impl World {
             idle && !(store.is_table_entangled(table) && self.any_has_despawn_work(held()))
                 && !(self.hooks.hooked_ids().next().is_some() && has_hooked_id())
         });
-        // Told apart before any goes, since a target ceases to be entangled when its last source does.
+        // Classify them before despawning any, because a target stops having despawn work when its last source is gone.
         let with_work = move_to_front(&mut matches.loose, |entity| {
             !idle
                 || is_hooked_id(entity)
@@ -200,9 +211,10 @@ impl World {
         });
 
         let free = store.entities().free.len();
-        // A noted entity may be a tag, whose end moves rows. So from there on each goes singly, but in the same order:
-        // a note can be stale, and a restore forgets those, so it must not change the result. Nor must the hooks of a
-        // transient component, which are all that can entangle a block.
+        // An entity that needs cleanup may be a tag, and despawning a tag moves rows. So from the first such block on,
+        // entities are despawned one by one, but in the same order. The order must not depend on the cleanup marks,
+        // which can be stale and which a restore rebuilds. Nor may it depend on the hooks of transient components,
+        // which are the only despawn work that a block can still have.
         let is_plain = |store: &Store, table| !store.table_needs_cleanup(table) && !store.is_table_entangled(table);
         while let Some(block) = matches.blocks.pop_if(|block| is_plain(&self.store, block.table(&self.store))) {
             self.store.destroy_table(block.table(&self.store));
@@ -210,17 +222,17 @@ impl World {
         matches.keep_blocks(&self.store, |_, _| false);
         let (with_work, plain) = matches.loose.split_at_mut(with_work);
         plain.iter().rev().for_each(|&entity| _ = self.despawn(entity));
-        // Those hooks may have spawned, or reserved.
+        // The hooks of transient components may have spawned or reserved entities.
         self.prepare_change();
         self.store.sort_freed(free.min(self.store.entities().free.len()));
 
         with_work.sort_unstable_by_key(|entity| Reverse(entity.index()));
-        // It may have gone with an earlier one.
+        // One may already have been despawned with an earlier one.
         with_work.iter().for_each(|&entity| _ = self.despawn(entity));
     }
 }
 
-/// Puts first the entities that pass, and returns how many those are.
+/// Moves the entities that pass to the front, and returns how many they are.
 fn move_to_front(entities: &mut [Entity], passes: impl Fn(Entity) -> bool) -> usize {
     let mut passed = 0;
     for position in 0..entities.len() {

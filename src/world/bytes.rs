@@ -1,4 +1,6 @@
-//! Components that are nothing but bytes, for scripts that lay out their own values.
+//! Byte components: run-time components whose values are plain bytes, for scripts that lay out their own structs.
+//!
+//! A `ByteKey` can outlive its component, so every use checks that it still names a byte component.
 
 use super::World;
 use crate::base::error::{Result, error};
@@ -9,10 +11,11 @@ use crate::links::id::{Form, Id};
 use crate::store::keys::RawKey;
 use core::{alloc::Layout, any::TypeId, fmt, hash::Hash};
 
-/// Names a component that [`World::define_bytes`] has made.
+/// A handle to a run-time component whose values are plain bytes. [`World::define_bytes`] returns one.
 ///
-/// It never names another. After a restore or a load it works if its entity stands for a component of the same name and
-/// layout, and is an error otherwise; [`World::byte_key`] finds the component again.
+/// A key never comes to name a different component. After a restore or a load it still works if its entity stands for a
+/// component of the same name and layout. Otherwise using it is an error, and [`World::byte_key`] finds the component
+/// again.
 #[derive(Clone, Copy)]
 pub struct ByteKey(RawKey, Layout);
 
@@ -23,7 +26,7 @@ impl ByteKey {
     /// The strictest alignment that values can have: 4,096.
     pub const MAX_ALIGN: usize = options::MAX_ALIGN;
 
-    /// The entity that stands for the component. Despawning it takes the component off every holder.
+    /// The entity that stands for the component. Despawning it removes the component from every holder.
     pub fn entity(self) -> Entity {
         self.0.entity
     }
@@ -60,11 +63,12 @@ impl From<ByteKey> for Id {
     }
 }
 
+/// # Byte components
 impl World {
-    /// Makes a component whose values are plain bytes, or finds the one that has this name and layout already.
+    /// Defines a component whose values are plain bytes, or returns the one that already has this name and layout.
     ///
     /// Every value has the layout's size and alignment, so a script can read it as a struct of its own. Snapshots,
-    /// copies, saves and scenes hold the bytes as they are, with no call on a registry.
+    /// copies, saves and scenes hold the bytes unchanged, and the component need not be registered for them.
     ///
     /// ```
     /// # use transecs::prelude::*;
@@ -80,16 +84,19 @@ impl World {
     /// ```
     ///
     /// # Errors
-    /// If the size is 0, over [`ByteKey::MAX_SIZE`] or no multiple of the alignment, or if that is over
-    /// [`ByteKey::MAX_ALIGN`]. Also if the name is taken by a run-time component that is defined in another way.
+    /// - [`InvalidValue`](crate::ErrorKind::InvalidValue) if the size is 0, over [`ByteKey::MAX_SIZE`] or not a
+    ///   multiple of the alignment, or the alignment is over [`ByteKey::MAX_ALIGN`].
+    /// - [`InvalidId`](crate::ErrorKind::InvalidId) if a run-time component already has this name, with another type,
+    ///   layout or options.
     pub fn define_bytes(&mut self, name: &str, layout: Layout) -> Result<ByteKey> {
         self.define_bytes_with(name, layout, KeyOptions::new())
     }
 
-    /// [`define_bytes`](World::define_bytes), with options.
+    /// Like [`define_bytes`](World::define_bytes), with options.
     ///
     /// # Errors
-    /// As for `define_bytes`.
+    /// [`InvalidValue`](crate::ErrorKind::InvalidValue) or [`InvalidId`](crate::ErrorKind::InvalidId), as for
+    /// `define_bytes`.
     pub fn define_bytes_with(&mut self, name: &str, layout: Layout, options: KeyOptions) -> Result<ByteKey> {
         let checked = ByteLayout::new(name, layout.size() as u64, layout.align() as u64)?;
         let descriptor = Descriptor::of_bytes(checked, options);
@@ -97,10 +104,10 @@ impl World {
         Ok(ByteKey(self.define_described(name, descriptor), layout))
     }
 
-    /// Finds the byte component that was defined with this name, also after a load.
+    /// Finds the byte component that was defined with this name. It also works after a load.
     ///
     /// # Errors
-    /// If there is none.
+    /// [`InvalidId`](crate::ErrorKind::InvalidId) if there is none.
     pub fn byte_key(&self, name: &str) -> Result<ByteKey> {
         let record = self.store.component_named(name, TypeId::of::<Bytes>()).map(|found| &self.store.records()[found]);
         let found = record.and_then(|record| Some(ByteKey(self.store.key_of(record)?, record.descriptor.layout)));
@@ -119,11 +126,14 @@ impl World {
     }
 
     /// Adds or overwrites an entity's value of a byte component, and runs its [hooks](World::on_add_id). `value` need
-    /// not be aligned. [`remove_id`](World::remove_id) removes it.
+    /// not be aligned. [`remove_id`](World::remove_id) removes the value.
     ///
     /// # Errors
-    /// If `value` has another length than the layout's size, the entity is dead or being despawned, or the key names no
-    /// component of this world.
+    /// - [`InvalidId`](crate::ErrorKind::InvalidId) if the key names no component of this world.
+    /// - [`InvalidValue`](crate::ErrorKind::InvalidValue) if the length of `value` is not the layout's size.
+    /// - [`DeadEntity`](crate::ErrorKind::DeadEntity) if the entity is dead.
+    /// - [`InProgress`](crate::ErrorKind::InProgress) if the entity is being despawned, or the key has hooks and is
+    ///   being despawned.
     pub fn set_bytes(&mut self, entity: Entity, key: ByteKey, value: &[u8]) -> Result<()> {
         let component = self.expect_byte_key(entity, key)?;
         let record = &self.store.records()[component];
@@ -136,19 +146,23 @@ impl World {
         Ok(())
     }
 
-    /// An entity's value of a byte component. It has the layout's size and alignment.
+    /// Borrows an entity's value of a byte component. The slice has the layout's size and alignment.
     ///
     /// # Errors
-    /// If the entity is dead or has no value, or the key names no component of this world.
+    /// - [`InvalidId`](crate::ErrorKind::InvalidId) if the key names no component of this world.
+    /// - [`DeadEntity`](crate::ErrorKind::DeadEntity) if the entity is dead.
+    /// - [`MissingComponent`](crate::ErrorKind::MissingComponent) if it has no value.
     pub fn get_bytes(&self, entity: Entity, key: ByteKey) -> Result<&[u8]> {
         let component = self.expect_byte_key(entity, key)?;
         self.store.value_bytes(entity, component).ok_or_else(|| self.missing_key(entity, component))
     }
 
-    /// [`get_bytes`](World::get_bytes), to write. A tracked value counts as changed, written or not.
+    /// Like [`get_bytes`](World::get_bytes), for writing. If the key is tracked, the value counts as changed whether or
+    /// not you write to it.
     ///
     /// # Errors
-    /// As for `get_bytes`.
+    /// [`InvalidId`](crate::ErrorKind::InvalidId), [`DeadEntity`](crate::ErrorKind::DeadEntity) or
+    /// [`MissingComponent`](crate::ErrorKind::MissingComponent), as for `get_bytes`.
     pub fn get_bytes_mut(&mut self, entity: Entity, key: ByteKey) -> Result<&mut [u8]> {
         let component = self.expect_holder(entity, self.expect_byte_key(entity, key)?)?;
         Ok(self.store.value_bytes_mut(entity, component).expect("it is held"))

@@ -1,6 +1,6 @@
-//! The one way in which user code is handed `&mut World`.
+//! The only place where user code is given `&mut World`.
 //!
-//! Such code can do anything, even swap the world for another, so the world's identity is checked when it returns.
+//! Such code can do anything, even swap the world for another. So the world's identity is checked when it returns.
 
 use super::World;
 use crate::hook::hooks::{HookCall, Subject};
@@ -8,10 +8,10 @@ use crate::hook::in_progress::{InProgress, ScopeStart};
 use alloc::{string::String, string::ToString, vec::Vec};
 use core::mem::ManuallyDrop;
 
-/// How deep hooks and observers may nest, and how often hooks may renew the work of one operation.
+/// How deep hooks and observers may nest, and how many times hooks may add new work to one removal.
 pub(super) const MAX_DEPTH: u32 = 256;
 
-/// Puts the bookkeeping of hooks back on return or on unwind, unless the world has been replaced.
+/// Calls `undo` on the world's `InProgress` on return or on unwind, unless the world has been replaced.
 struct Guard<'w, U: FnMut(&mut InProgress)> {
     world: &'w mut World,
     id: u64,
@@ -28,8 +28,8 @@ impl<U: FnMut(&mut InProgress)> Drop for Guard<'_, U> {
 }
 
 impl<U: FnMut(&mut InProgress)> Guard<'_, U> {
-    /// What dropping it does. That is a call which is not inlined, since unwinding makes it too. Requires that `undo`
-    /// owns nothing once it has run, and that the world has not been replaced.
+    /// Does what dropping the guard would, but inline: the compiler keeps the drop out of line, because unwinding calls
+    /// it too. `undo` must own nothing once it has run, and the world must not have been replaced.
     #[inline(always)]
     fn end(self) {
         let guard = &mut *ManuallyDrop::new(self);
@@ -51,7 +51,8 @@ impl World {
         result
     }
 
-    /// Runs an operation that leaves marks, with the checkpoint that tells them from those of outer operations.
+    /// Runs an operation that makes marks, and pops them afterwards. The operation is given the start of its scope, to
+    /// tell its own marks from those of outer operations.
     #[inline]
     pub(super) fn scoped<R>(&mut self, operation: impl FnOnce(&mut World, ScopeStart) -> R) -> R {
         let start = self.in_progress.scope_start();
@@ -61,7 +62,7 @@ impl World {
         result
     }
 
-    /// Runs a hook or an observer. `name` says of what.
+    /// Runs a hook or an observer, one level deeper. `name` gives its component or event, for the panic at `MAX_DEPTH`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn run_nested(&mut self, name: impl FnOnce(&World) -> String, callback: impl FnOnce(&mut World)) {
         assert!(self.in_progress.depth < MAX_DEPTH, "hooks are nested more than {MAX_DEPTH} deep at `{}`", name(self));
@@ -85,11 +86,13 @@ impl World {
         }
     }
 
-    /// Runs the hooks of values, each time the earliest whose value is there. One that is passed over still runs if a
-    /// later hook adds its value. Requires each value's calls together and complete, as `Hooks::list` gives them.
+    /// Makes the calls whose values exist, always choosing the earliest registered hook next. A call that is skipped
+    /// because its value is absent still runs if a later hook adds that value.
+    ///
+    /// `calls` must hold all the calls of each value next to each other, as `Hooks::list` appends them.
     pub(super) fn fire_where_present(&mut self, mut calls: Vec<HookCall>) {
         let last = calls.iter().map(|call| call.hook).max();
-        // Only each value's next call is kept, so a search takes a step for each value, not for each hook.
+        // Keep only each value's next call, so that the search below takes a step for each value, not for each hook.
         calls.dedup_by_key(|call| call.subject);
         while let Some(last) = last
             && let Some((position, &call)) = (calls.iter().enumerate())

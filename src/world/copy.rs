@@ -1,6 +1,6 @@
-//! Copies of entities: one, a tree, or a template with all that belongs to it.
+//! Copying entities: one entity, a tree, or a template with its dependants.
 //!
-//! Every value is cloned and mapped before the world is touched, and every copy is complete before a hook runs.
+//! Every value is cloned and mapped before the world is changed, and every copy is complete before any hook runs.
 
 use super::World;
 use crate::base::error::{Error, Result, error};
@@ -16,49 +16,65 @@ use crate::store::{Store, erased::Owner, newcomers::Newcomers, staged::Staged};
 use alloc::vec::Vec;
 use core::{any::type_name_of_val, mem::MaybeUninit};
 
-/// What a copy is made of. The first original is its root.
+/// Which entities are copied. The first of them is the root.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Scope {
-    /// One entity, whose links and handles stay as they are even if they lead to itself.
+    /// One entity. Its links and handles are not mapped, even if they lead to the entity itself.
     Entity,
     /// An entity and its descendants.
     Tree,
-    /// An entity and its dependants, without `Disabled` and without what the root depends on.
+    /// An entity and its dependants. `Disabled` and the root's own `despawn_sources` links are left out.
     Template,
 }
 
-/// The lists that a copy needs, whose memory a world keeps between calls.
+/// The working lists of a copy. The world keeps them between calls, to reuse their memory.
 #[derive(Default)]
 pub(super) struct Copier {
     originals: Family,
-    /// The originals that links and handles follow to their copies.
+    /// Maps each original to its copy, for links and marked handles. Empty for `Scope::Entity`.
     map: EntityMap,
     copies: Vec<Entity>,
     newcomers: Newcomers,
-    /// By `Side`: each original, by position, with each relation in which it has links.
+    /// Indexed by `Side`: the position of an original in `originals`, with each relation in which it has links.
     sides: [Vec<(usize, RelationId)>; 2],
     sources: Vec<Entity>,
 }
 
+/// # Copies and templates
 impl World {
-    /// Spawns a copy of an entity: its components, run-time ids and links out. So it has the same parent, and no
-    /// children. Transient components are left out, but one that another requires gets its default.
+    /// Spawns a copy of an entity, with its components, run-time ids and outgoing links. So the copy has the same
+    /// parent, and no children. Transient components are left out, but one that a copied component requires gets its
+    /// default.
     ///
     /// Once the copy is complete, its `on_add` and `on_relate` hooks run in the order in which they were registered,
-    /// and then its `on_set` hooks. After a panic in a `Clone`, the world is unchanged.
+    /// and then its `on_set` hooks. If a `Clone` panics, the world is unchanged.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Component, Clone)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(10));
+    /// let twin = world.clone_entity(orc)?;
+    /// assert_eq!((world.get::<Health>(twin)?.0, world.len()), (10, 2));
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
     ///
     /// # Errors
-    /// If the entity is dead or stands for a type, if one of its values is not `Clone`, or if an entity that it
-    /// links to, or an id with hooks that it has, is being despawned. The world is unchanged.
+    /// The world is unchanged after any of these:
+    /// - [`DeadEntity`](crate::ErrorKind::DeadEntity) if the entity is dead.
+    /// - [`InvalidId`](crate::ErrorKind::InvalidId) if it stands for a Rust type.
+    /// - [`NotClone`](crate::ErrorKind::NotClone) if one of its components or link values is not `Clone`.
+    /// - [`InProgress`](crate::ErrorKind::InProgress) if one of its targets is being despawned, or one of its ids that
+    ///   has hooks is.
     pub fn clone_entity(&mut self, entity: Entity) -> Result<Entity> {
         self.begin_on_ordinary(entity, "cloned")?;
         self.staging(|world, staged| world.copy(entity, Scope::Entity, staged, None))
     }
 
-    /// [`clone_entity`](World::clone_entity) for an entity and all its descendants. Returns the copy of the root.
+    /// Like [`clone_entity`](World::clone_entity), for an entity and all its descendants. Returns the copy of the root.
     ///
     /// Links inside the tree lead to the copies, in the same order, and so do [marked handles](crate::MapEntities).
-    /// Hooks run once the whole tree is there, for one copy after another, each before its children.
+    /// Hooks run once the whole tree exists, for one copy after another, with each parent before its children.
     ///
     /// ```
     /// # use transecs::prelude::*;
@@ -73,22 +89,25 @@ impl World {
     /// ```
     ///
     /// # Errors
-    /// As for `clone_entity`, with any entity of the tree.
+    /// [`DeadEntity`](crate::ErrorKind::DeadEntity), [`InvalidId`](crate::ErrorKind::InvalidId),
+    /// [`NotClone`](crate::ErrorKind::NotClone) or [`InProgress`](crate::ErrorKind::InProgress), as for `clone_entity`.
+    /// The last two apply to every entity of the tree.
     pub fn clone_tree(&mut self, root: Entity) -> Result<Entity> {
         self.begin_on_ordinary(root, "cloned")?;
         self.staging(|world, staged| world.copy(root, Scope::Tree, staged, None))
     }
 
-    /// Spawns a copy of a template: an entity, and all that would be despawned with it. Returns the copy of that
-    /// entity.
+    /// Spawns a copy of a template, and returns the copy of its root. A template is any entity together with everything
+    /// that would be despawned with it.
     ///
-    /// No copy has [`Disabled`](crate::Disabled), so a template can be hidden from queries. Links and
-    /// [marked handles](crate::MapEntities) inside the template lead to the copies, and others stay as they are. The
-    /// root's own links in `despawn_sources` relations, such as that to its parent, are not copied. The root gets
-    /// `overrides` in place of the template's values, as they are.
+    /// - No copy has [`Disabled`](crate::Disabled), so the template itself can be hidden from queries.
+    /// - Links and [marked handles](crate::MapEntities) inside the template lead to the copies. Others are copied
+    ///   unchanged.
+    /// - The root's own links in `despawn_sources` relations, such as the link to its parent, are not copied.
+    /// - The root gets `overrides` in place of the template's values. Handles in them are not mapped.
     ///
-    /// Hooks run once all is there, for one copy after another, each before those that go with it. After a panic in a
-    /// `Clone` or a `map_entities`, the world is unchanged.
+    /// Hooks run once every copy is complete, for one copy after another, with each before its dependants. If a `Clone`
+    /// or a `map_entities` panics, the world is unchanged.
     ///
     /// ```
     /// # use transecs::{Disabled, prelude::*};
@@ -109,7 +128,9 @@ impl World {
     /// ```
     ///
     /// # Errors
-    /// As for [`clone_entity`](World::clone_entity), with any entity of the template.
+    /// [`DeadEntity`](crate::ErrorKind::DeadEntity), [`InvalidId`](crate::ErrorKind::InvalidId),
+    /// [`NotClone`](crate::ErrorKind::NotClone) or [`InProgress`](crate::ErrorKind::InProgress), as for
+    /// [`clone_entity`](World::clone_entity). The last two apply to every entity of the template.
     ///
     /// # Panics
     /// If the bundle names a type twice.
@@ -120,12 +141,12 @@ impl World {
         })
     }
 
-    /// `instantiate`, with an entity that was reserved for the root. If that fails, the entity is despawned.
+    /// Like `instantiate`, with a root that a `Spawner` reserved. If the copy fails, the root is despawned.
     pub(crate) fn instantiate_into(&mut self, root: Entity, template: Entity, overrides: impl Bundle) -> Result<()> {
         let name = type_name_of_val(&overrides);
         self.with_overrides(overrides, |world, staged| {
             world.begin_insert(root, name)?;
-            // It may have been given values since it was reserved.
+            // The root may have been given values since it was reserved.
             if world.before_overwrite(root, staged).is_none() {
                 return Ok(());
             }
@@ -145,8 +166,10 @@ impl World {
         })
     }
 
-    /// `staged` has the root's overrides. The root's copy is `reserved` if that is given, and keeps what it has,
-    /// unless that is overridden.
+    /// Makes the copies, and returns the root's. `staged` must hold the root's overrides.
+    ///
+    /// If `reserved` is given, that entity becomes the root's copy. It keeps the values that it already has, unless
+    /// they are overridden.
     fn copy(&mut self, root: Entity, scope: Scope, staged: &mut Staged, reserved: Option<Entity>) -> Result<Entity> {
         let mut copier = self.copier.take().unwrap_or_default();
         copier.list(self, root, scope, reserved);
@@ -157,7 +180,7 @@ impl World {
         }
         copier.stage_links(self, scope, staged, reserved)?;
 
-        // The calls that are not due, since they are for what a reserved root has already.
+        // The calls for what a reserved root already has. They are left out below, except `on_set` for an override.
         let mut existing = self.list_new_entity_hooks(reserved.into_iter());
         if let Some(entity) = reserved {
             let count = copier.newcomers.rows.remove(0);
@@ -221,7 +244,7 @@ impl Copier {
         Ok(())
     }
 
-    /// Stages clones of the values of each original's links out, and lists those links as the copies will have them.
+    /// Stages clones of the values of each original's outgoing links, and lists the links that the copies will have.
     fn stage_links(
         &mut self,
         world: &World,
@@ -268,7 +291,7 @@ impl Copier {
         Ok(())
     }
 
-    /// Puts the sources of each copy in the order of its original's.
+    /// Puts each copy's sources in the same order as its original's.
     fn order_sources(&mut self, store: &mut Store) {
         for &(member, relation) in &self.sides[Side::In as usize] {
             let (sources, copy) =
@@ -289,11 +312,12 @@ impl Copier {
     }
 }
 
-/// The error for an entity's value or link that would have to be cloned, and cannot be.
+/// The error for a component or a link value that must be cloned, but is not `Clone`.
 pub(crate) fn not_clone(entity: Entity, record: &Record) -> Error {
     let derive = if let Role::Links(..) = record.role { "relation" } else { "component" };
     error!(
         NotClone,
-        "entity {entity} has `{record}`, which is not `Clone`; derive that, and add `#[{derive}(clone)]` if it is generic"
+        "entity {entity} has `{record}`, which is not `Clone`; \
+         derive that, and add `#[{derive}(clone)]` if it is generic"
     )
 }

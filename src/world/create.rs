@@ -1,4 +1,4 @@
-//! Creating a world.
+//! Creating a world, and its `Default` and `Debug`.
 
 use super::{World, timeline::Timelines};
 use crate::base::reader::Readers;
@@ -7,13 +7,20 @@ use crate::{message::Channels, query::bulk::Matches, store::Store};
 use alloc::vec::Vec;
 use core::fmt;
 
+/// # Creating a world
 impl World {
-    /// An empty world.
+    /// Creates an empty world.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// let world = World::new();
+    /// assert!(world.is_empty());
+    /// ```
     pub fn new() -> World {
         World::around(Store::new())
     }
 
-    /// A world with these contents, and nothing else.
+    /// Wraps a store in a world that has no hooks, observers or messages.
     pub(crate) fn around(store: Store) -> World {
         World {
             store,

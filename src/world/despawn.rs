@@ -1,8 +1,8 @@
-//! Despawning, and the cascade to the sources that go with their target.
+//! Despawning an entity, and recursively its dependants: its sources in `despawn_sources` relations.
 //!
-//! The cascade keeps its own stack, so its depth is no limit. An entity is marked when the cascade reaches it, and
-//! nothing can be added to or linked to it from then on. Its sources go, then its hooks run, then it goes. If it
-//! serves as a tag or a key, the hooks of its holders come before its own.
+//! The recursion uses an explicit stack, so any depth works. An entity is marked as dying when it is reached, and from
+//! then on nothing can be inserted on it or linked to it. Its sources are despawned first, then its hooks run, and then
+//! it is destroyed. If it serves as a tag or a key, the hooks for its holders run before its own.
 
 use super::World;
 use super::remove_hooks::Removing;
@@ -12,18 +12,34 @@ use crate::hook::in_progress::ScopeStart;
 use crate::store::{Store, record::Side};
 use alloc::vec::Vec;
 
+/// A pending step of a recursive despawn.
 pub(super) enum Task {
     /// Despawn this source, if it is still linked to this target.
     Visit(RelationId, Entity, Entity),
-    /// This entity's sources have gone. The checkpoint is from before it was marked.
+    /// Run this entity's hooks and destroy it, now that its sources are gone. The scope began before it was marked.
     Finish(Entity, ScopeStart),
 }
 
+/// # Despawning
 impl World {
-    /// Destroys an entity with its components and links, and its sources in every `despawn_sources` relation.
+    /// Destroys an entity, with its components and links. Its handle stays dead, even when its index is reused.
     ///
-    /// If it has served as a tag, a relation or a key, that is taken off every holder. It is an error if the entity is
-    /// dead, or stands for a Rust type.
+    /// Its children are despawned with it, and so are its sources in any other `despawn_sources` relation. If it serves
+    /// as a [tag, a relation or a key](World::add_id), every holder loses that id.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # let mut world = World::new();
+    /// let ship = world.spawn(());
+    /// let turret = world.spawn_child(ship, ())?;
+    /// world.despawn(ship)?;
+    /// assert!(!world.contains(ship) && !world.contains(turret));
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`DeadEntity`](crate::ErrorKind::DeadEntity) if the entity is dead, and
+    /// [`InvalidId`](crate::ErrorKind::InvalidId) if it [stands for a Rust type](World::component).
     #[inline]
     pub fn despawn(&mut self, entity: Entity) -> Result<()> {
         if self.is_idle() && self.store.despawn_plain(entity) { Ok(()) } else { self.despawn_general(entity) }
@@ -45,13 +61,14 @@ impl World {
         Ok(())
     }
 
-    /// Whether despawning an entity may run hooks, or take others along.
+    /// Whether despawning the entity may run hooks, or despawn other entities.
     #[inline]
     fn has_despawn_work(&self, entity: Entity) -> bool {
         self.store.is_entangled(entity) || self.hooks.of_id(entity).is_some()
     }
 
-    /// Flushes, and fails if the entity is dead or stands for a type. `done` is what would be done to it.
+    /// Calls `prepare_change`, and fails if the entity is dead or stands for a type. `done` is the verb for the error
+    /// message, such as "cloned".
     #[inline]
     pub(super) fn begin_on_ordinary(&mut self, entity: Entity, done: &str) -> Result<()> {
         self.prepare_change();
@@ -64,8 +81,8 @@ impl World {
         Ok(())
     }
 
-    /// Does the start of a cascade without its bookkeeping: despawns an entity's sources, in order, until one has hooks
-    /// or sources of its own. None of them may be marked as dying.
+    /// A fast path that needs no marks or stack: despawns an entity's sources in order, and stops at the first that
+    /// needs more than `Store::despawn_plain`. None of the sources may be marked as dying.
     #[inline]
     fn despawn_plain_sources(&mut self, entity: Entity) {
         let only = {
@@ -78,7 +95,8 @@ impl World {
         {}
     }
 
-    /// Despawns a living, ordinary entity that is not yet being despawned. `last` runs once its hooks have.
+    /// Despawns an entity and its dependants, with hooks. `last` runs after the entity's hooks, just before it is
+    /// destroyed. The entity must be alive and ordinary, and not yet dying.
     #[inline(never)]
     pub(super) fn despawn_recursive<R>(&mut self, entity: Entity, last: impl FnOnce(&mut Store) -> R) -> R {
         self.scoped(|world, start| {
@@ -87,6 +105,7 @@ impl World {
         })
     }
 
+    /// Marks an entity as dying, and despawns its dependants, depth first.
     fn despawn_dependants(&mut self, entity: Entity) {
         let mut stack = core::mem::take(&mut self.despawn_stack);
         self.push_sources(entity, &mut stack);
@@ -103,12 +122,13 @@ impl World {
         self.despawn_stack = stack;
     }
 
-    /// Begins to despawn a living, ordinary entity, unless that has begun.
+    /// Starts to despawn an entity, unless it is already dying. It must be alive and ordinary.
     fn visit(&mut self, entity: Entity, stack: &mut Vec<Task>) {
         if self.in_progress.is_dying(entity) {
             return;
         }
-        // Until a hook has run, an entity that is marked still has the source that the cascade is at.
+        // Without hooks, every dying entity still has the source through which the recursion descended. So none of them
+        // is plain, and the fast path cannot despawn one.
         if self.in_progress.depth == 0 && self.hooks.is_empty() {
             self.despawn_plain_sources(entity);
         }
@@ -119,12 +139,13 @@ impl World {
         self.push_sources(entity, stack);
     }
 
-    /// Marks an entity as being despawned, and puts its sources on the agenda.
+    /// Marks an entity as dying, and pushes the sources that are despawned with it.
     fn push_sources(&mut self, entity: Entity, stack: &mut Vec<Task>) {
         self.store.push_dependants(entity, |relation, source| stack.push(Task::Visit(relation, source, entity)));
         self.in_progress.begin_despawn(entity);
     }
 
+    /// Runs a dying entity's hooks, pops the marks made since `start`, calls `last`, and destroys the entity.
     fn finish<R>(&mut self, entity: Entity, start: ScopeStart, last: impl FnOnce(&mut Store) -> R) -> R {
         if !self.hooks.is_empty() {
             self.remove_from_holders(entity);
@@ -136,7 +157,7 @@ impl World {
         result
     }
 
-    /// The commit. No hook runs.
+    /// Commits a despawn. No hook runs. The entity's own callbacks are dropped last, since that runs user code.
     fn destroy(&mut self, entity: Entity) {
         if !self.store.records().needs_cleanup(entity) {
             return self.store.destroy(entity);
@@ -149,17 +170,29 @@ impl World {
         drop(callbacks);
     }
 
-    /// Despawns every entity, with hooks. Resources, hooks and the entities that those hooks spawn stay.
+    /// Despawns every entity, and runs their hooks. Resources and the hooks of types stay, and so does any entity that
+    /// a hook spawns meanwhile.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Component, Clone)] struct Health(u32);
+    /// # #[derive(Component)] struct Score(u32);
+    /// # let mut world = World::new();
+    /// world.spawn(Health(10));
+    /// world.insert_resource(Score(3));
+    /// world.clear();
+    /// assert!(world.is_empty() && world.has_resource::<Score>());
+    /// ```
     pub fn clear(&mut self) {
         self.prepare_change();
         let tables = self.store.tables();
         let mut entities: Vec<_> =
             tables.ordinary().flat_map(|table| tables.rows(table).iter().rev().copied()).collect();
-        // By slot, so that neither the hooks nor later ids depend on the tables, which `maybe` changes. Downwards is
-        // mostly from each table's last row up, which leaves no hole to fill.
+        // Sort by slot, so that the order of hooks and of later ids does not depend on the tables, which differ if a
+        // component is `maybe`. Descending order mostly removes each table's last row, which leaves no hole to fill.
         entities.sort_by_key(|entity| core::cmp::Reverse(entity.index()));
         for entity in entities {
-            // It may have gone with an earlier one.
+            // It may already have been despawned with an earlier entity.
             _ = self.despawn(entity);
         }
     }

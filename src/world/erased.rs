@@ -1,4 +1,7 @@
-//! The hooks around changes whose types are erased: one staged row, or many new entities.
+//! Running hooks around changes whose types are erased: one staged row, or many new entities.
+//!
+//! Staged values carry component ids, so no hook that could free such a component may run between staging and the
+//! commit.
 
 use super::World;
 use crate::base::{handle::Entity, ids::ComponentId};
@@ -9,7 +12,7 @@ use crate::store::{Store, erased::Owner, staged::Staged};
 use alloc::vec::Vec;
 
 impl World {
-    /// `Store::staging`, for work that needs the whole world.
+    /// Like `Store::staging`, but lends the whole world to `work`.
     #[inline]
     pub(super) fn staging<R>(&mut self, work: impl FnOnce(&mut World, &mut Staged) -> R) -> R {
         let mut staged = self.store.take_staged();
@@ -18,8 +21,10 @@ impl World {
         result
     }
 
-    /// Inserts what `stage` stages, with hooks, on an entity that has been admitted. The components stay the same across
-    /// the hooks that come before the commit, since only Rust types have those.
+    /// Inserts the values that `stage` stages, and runs their hooks. The entity must be alive and not dying.
+    ///
+    /// The staged component ids stay valid across the `on_replace` hooks, because only Rust types have such hooks, and
+    /// their records are never freed.
     #[inline]
     pub(crate) fn insert_staged(&mut self, entity: Entity, stage: impl FnOnce(&Store, &mut Staged)) {
         self.staging(|world, staged| {
@@ -30,9 +35,10 @@ impl World {
         });
     }
 
-    /// Runs the `on_replace` hooks for the staged values that an entity has too. A value that an `on_remove` hook has
-    /// heard of is not replaced, so the one that is staged for it is dropped. Returns the components that were spared
-    /// like that, or `None` if a hook has despawned the entity.
+    /// Runs the `on_replace` hooks for the staged components that the entity already has.
+    ///
+    /// A value whose `on_remove` hook has been called is not overwritten, so the value staged for it is dropped.
+    /// Returns the components that were skipped for that reason, or `None` if a hook despawned the entity.
     pub(super) fn before_overwrite(&mut self, entity: Entity, staged: &mut Staged) -> Option<Vec<ComponentId>> {
         if self.hooks.is_empty() && self.in_progress.depth == 0 {
             return Some(Vec::new());
@@ -47,7 +53,7 @@ impl World {
         self.contains(entity).then_some(skipped)
     }
 
-    /// Gives an entity all the staged values and the defaults that they require, and runs the hooks that follow.
+    /// Gives an entity the staged values and the defaults that they require, and then runs the after-hooks.
     #[inline]
     pub(super) fn commit_row(&mut self, staged: &mut Staged, owner: Owner) -> Entity {
         let living = if let Owner::Living(entity) = owner { Some(entity) } else { None };
@@ -67,8 +73,8 @@ impl World {
         entity
     }
 
-    /// Lists the hooks for all the values and links out of some new entities: one entity after another, each in the
-    /// order in which they run.
+    /// Lists the calls for every value and outgoing link of some new entities. The list goes entity by entity, and each
+    /// entity's calls are in the order in which they must run.
     pub(super) fn list_new_entity_hooks(&mut self, entities: impl Iterator<Item = Entity>) -> Vec<HookCall> {
         let (mut calls, store) = (self.hooks.new_list(), &self.store);
         if self.hooks.is_empty() {
@@ -90,7 +96,7 @@ impl World {
         calls
     }
 
-    /// Runs those hooks, for entities that are all complete.
+    /// Runs the after-hooks of new entities. All of them must already have their values and links.
     pub(crate) fn announce_newcomers(&mut self, entities: impl Iterator<Item = Entity>) {
         let calls = self.list_new_entity_hooks(entities);
         self.run_sorted_after_hooks(calls, self.in_progress.changes);

@@ -1,14 +1,15 @@
-//! Finding entities by the value of a component.
+//! Finding entities by the value of an indexed component. The store keeps the indexes.
 
 use super::World;
 use crate::component::indexed::Indexed;
 use crate::store::journal::members::Find;
 
+/// # Finding entities by value
 impl World {
-    /// The entities whose `T` equals `value`, by ascending [index](crate::Entity::index). It costs one hash.
+    /// The entities whose `T` equals `value`, by ascending [index](crate::Entity::index).
     ///
-    /// Disabled entities are among them, and a resource is not. The index is right at all times: inside hooks, and
-    /// after cloning, `restore` and `load`.
+    /// Disabled entities are included, and a resource is not. The result is always up to date, even inside hooks and
+    /// after cloning, `restore` or `load`. It costs one hash lookup.
     ///
     /// ```
     /// # use transecs::prelude::*;

@@ -1,4 +1,6 @@
-//! Changes to an entity and all that is below it.
+//! Shorthands for the `ChildOf` hierarchy, and changes to an entity and all its descendants.
+//!
+//! Such a change lists the tree before it starts, so hooks cannot alter which entities it visits.
 
 use super::World;
 use crate::base::{error::Result, handle::Entity};
@@ -9,8 +11,13 @@ use crate::store::relations::iter::Linked;
 use alloc::vec::Vec;
 use core::any::type_name;
 
+/// # Hierarchies
+///
+/// These work on the built-in relation [`ChildOf`], in which a child is the source and its parent the target.
+/// Despawning a parent despawns its children. To give an entity a new parent, call `world.relate(child, ChildOf,
+/// parent)`.
 impl World {
-    /// [`spawn_linked`](World::spawn_linked) with [`ChildOf`]: the entity becomes the parent's last child.
+    /// Spawns an entity as the last child of `parent`. It is [`spawn_linked`](World::spawn_linked) with [`ChildOf`].
     ///
     /// ```
     /// # use transecs::prelude::*;
@@ -26,7 +33,8 @@ impl World {
     /// ```
     ///
     /// # Errors
-    /// If the parent is dead, or is being despawned. Nothing is spawned then.
+    /// [`DeadEntity`](crate::ErrorKind::DeadEntity) if the parent is dead, and
+    /// [`InProgress`](crate::ErrorKind::InProgress) if it is being despawned. Nothing is spawned then.
     ///
     /// # Panics
     /// As [`spawn`](World::spawn) does.
@@ -35,32 +43,72 @@ impl World {
         self.spawn_linked(bundle, ChildOf, parent)
     }
 
-    /// An entity's target in [`ChildOf`].
+    /// The entity's parent. `None` if it has none, or is dead.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # let mut world = World::new();
+    /// let ship = world.spawn(());
+    /// let turret = world.spawn_child(ship, ())?;
+    /// assert_eq!((world.parent(turret), world.parent(ship)), (Some(ship), None));
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
     #[inline]
     pub fn parent(&self, entity: Entity) -> Option<Entity> {
         self.target::<ChildOf>(entity)
     }
 
-    /// An entity's sources in [`ChildOf`], in order.
+    /// The entity's children, in the order in which they were added, unless they have been
+    /// [reordered](World::reorder_source).
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # let mut world = World::new();
+    /// let ship = world.spawn(());
+    /// let (bow, stern) = (world.spawn_child(ship, ())?, world.spawn_child(ship, ())?);
+    /// assert!(world.children(ship).eq([bow, stern]));
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
     #[inline]
     pub fn children(&self, entity: Entity) -> Linked<'_> {
         self.sources::<ChildOf>(entity)
     }
 
-    /// An entity's parent, then that one's, up to the root.
+    /// The entity's parent, then its grandparent, and so on up to the root.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # let mut world = World::new();
+    /// let ship = world.spawn(());
+    /// let turret = world.spawn_child(ship, ())?;
+    /// let barrel = world.spawn_child(turret, ())?;
+    /// assert!(world.ancestors(barrel).eq([turret, ship]));
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
     pub fn ancestors(&self, entity: Entity) -> Ancestors<'_> {
         Ancestors::new(&self.store, entity)
     }
 
-    /// Everything below an entity, depth first, each before its children. It allocates nothing.
+    /// Every entity below this one, depth first, with each parent before its children. It allocates nothing.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # let mut world = World::new();
+    /// let ship = world.spawn(());
+    /// let (turret, engine) = (world.spawn_child(ship, ())?, world.spawn_child(ship, ())?);
+    /// let barrel = world.spawn_child(turret, ())?;
+    /// assert!(world.descendants(ship).eq([turret, barrel, engine]));
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
     pub fn descendants(&self, entity: Entity) -> Descendants<'_> {
         Descendants::new(&self.store, entity)
     }
 
-    /// Gives [`Disabled`] to an entity and to those of its [descendants](World::descendants) that lack it, from the top
-    /// down. A child that is added later is not disabled.
+    /// Hides an entity and its [descendants](World::descendants) from queries, by inserting [`Disabled`] on those that
+    /// lack it, from the top down.
     ///
-    /// It acts on the tree as it is when the call begins. An entity that a hook despawns meanwhile is passed over.
+    /// It acts on the tree as it is when the call begins, so a child that is added later is not disabled. An entity
+    /// that a hook despawns meanwhile is skipped.
     ///
     /// ```
     /// # use transecs::prelude::*;
@@ -76,7 +124,8 @@ impl World {
     /// ```
     ///
     /// # Errors
-    /// If the root is dead, or is being despawned. Nothing is changed then.
+    /// [`DeadEntity`](crate::ErrorKind::DeadEntity) if the root is dead, and
+    /// [`InProgress`](crate::ErrorKind::InProgress) if it is being despawned. Nothing is changed then.
     pub fn disable_tree(&mut self, root: Entity) -> Result<()> {
         let tree = self.list_tree(root)?;
         self.expect_staying(root, type_name::<Disabled>())?;
@@ -88,11 +137,11 @@ impl World {
         Ok(())
     }
 
-    /// Takes [`Disabled`] off an entity and all its descendants, from the top down, however they came by it. See
-    /// [`disable_tree`](World::disable_tree).
+    /// Removes [`Disabled`] from an entity and all its descendants, from the top down. That includes any that were
+    /// disabled individually. [`disable_tree`](World::disable_tree) has an example.
     ///
     /// # Errors
-    /// If the root is dead.
+    /// [`DeadEntity`](crate::ErrorKind::DeadEntity) if the root is dead.
     pub fn enable_tree(&mut self, root: Entity) -> Result<()> {
         self.list_tree(root)?.into_iter().for_each(|entity| _ = self.remove::<Disabled>(entity));
         Ok(())

@@ -1,6 +1,6 @@
-//! Hooks on tags and keys, and what removing or despawning such an id does about them.
+//! Hooks on tags and keys, and how they run when such an id is removed or despawned.
 //!
-//! A hook can despawn the id, which frees its record. So after each hook the id is found again by its entity.
+//! A hook can despawn the id, which frees its record. So after each hook the id is looked up again by its entity.
 
 use super::World;
 use super::remove_hooks::{Removal, Removing};
@@ -13,14 +13,16 @@ use crate::store::keys::Unsaved;
 use alloc::{sync::Arc, vec::Vec};
 use core::any::TypeId;
 
-/// These take a tag, a key, or the [entity of a Rust component](World::component), and run as [the hooks of
-/// types](World::on_add) do.
+/// # Hooks on run-time ids
 ///
-/// The hooks of a tag or a key go when its entity does. They stay through a restore, a rewind or a load if the id
-/// does: a tag's entity is alive afterwards, or there is a key of that name and type. Those that have gone with their id
-/// since a checkpoint come back in a [rewind](World::rewind).
+/// These take a tag, a key, or the [entity of a Rust component](World::component), and run just like [the hooks of
+/// types](World::on_add).
+///
+/// The hooks of a tag or a key are removed when its entity is despawned. They survive a restore, a rewind or a load if
+/// the id does: that is, if the tag's entity is alive afterwards, or a key of the same name and type exists. A
+/// [`rewind`](World::rewind) also brings back the hooks that were removed with their id since the checkpoint.
 impl World {
-    /// Runs after an entity has gained the id.
+    /// Registers a hook that runs after an entity has gained the id.
     ///
     /// ```
     /// # use transecs::prelude::*;
@@ -37,7 +39,10 @@ impl World {
     /// ```
     ///
     /// # Errors
-    /// If the id is a pair, a wildcard or a relation's type, or is dead, foreign or being despawned.
+    /// - [`DeadEntity`](crate::ErrorKind::DeadEntity) if the id's entity is dead.
+    /// - [`InvalidId`](crate::ErrorKind::InvalidId) if the id is a pair, a wildcard, a relation's type, or a key that
+    ///   names no component of this world.
+    /// - [`InProgress`](crate::ErrorKind::InProgress) if the id's entity is being despawned.
     pub fn on_add_id(
         &mut self,
         id: impl Into<Id>,
@@ -46,11 +51,12 @@ impl World {
         self.hook_id(id.into(), Moment::Add, hook)
     }
 
-    /// Runs after every [`set_key`](World::set_key), [`set_bytes`](World::set_bytes) or insert of the id, the first
-    /// too. A write in place is none of those.
+    /// Registers a hook that runs after every [`set_key`](World::set_key), [`set_bytes`](World::set_bytes) or insert of
+    /// the id, including the first. A write in place does not run it.
     ///
     /// # Errors
-    /// As for [`on_add_id`](World::on_add_id).
+    /// [`DeadEntity`](crate::ErrorKind::DeadEntity), [`InvalidId`](crate::ErrorKind::InvalidId) or
+    /// [`InProgress`](crate::ErrorKind::InProgress), as for [`on_add_id`](World::on_add_id).
     pub fn on_set_id(
         &mut self,
         id: impl Into<Id>,
@@ -59,13 +65,14 @@ impl World {
         self.hook_id(id.into(), Moment::Set, hook)
     }
 
-    /// Runs once before an entity loses the id, while its value can be read.
+    /// Registers a hook that runs once before an entity loses the id, while its value can still be read.
     ///
-    /// Despawning the id runs it for each holder, by ascending [index](Entity::index). Meanwhile it is an
-    /// error to give the id to an entity, also by copying a holder.
+    /// Despawning the id runs the hook for each holder, by ascending [index](Entity::index). During that despawn it is
+    /// an error to give the id to an entity, whether directly or by copying a holder.
     ///
     /// # Errors
-    /// As for [`on_add_id`](World::on_add_id).
+    /// [`DeadEntity`](crate::ErrorKind::DeadEntity), [`InvalidId`](crate::ErrorKind::InvalidId) or
+    /// [`InProgress`](crate::ErrorKind::InProgress), as for [`on_add_id`](World::on_add_id).
     pub fn on_remove_id(
         &mut self,
         id: impl Into<Id>,
@@ -85,7 +92,7 @@ impl World {
         Ok(self.hook(component, moment, Arc::new(move |world, entity, _| hook(world, entity))))
     }
 
-    /// Flushes, and finds or makes the record of an id that can have hooks.
+    /// Calls `prepare_change`, checks that the id can have hooks, and finds or creates its component.
     fn component_for_hook(&mut self, id: Id) -> Result<ComponentId> {
         self.prepare_change();
         let (record, entity) = (&self.store.records()[self.store.expect_component(id)?], id.entities()[0]);
@@ -98,7 +105,8 @@ impl World {
         Ok(self.store.component_for(entity))
     }
 
-    /// Fails if a component with hooks is being despawned, since they would not hear of the end of a new value.
+    /// Fails if the component has hooks and its entity is being despawned. A value that was added now would be dropped
+    /// without its `on_remove` hooks.
     #[inline]
     pub(crate) fn expect_id_not_despawning(&self, component: ComponentId) -> Result<()> {
         let record = &self.store.records()[component];
@@ -108,12 +116,12 @@ impl World {
         Ok(())
     }
 
-    /// `expect_id_staying`, for the key with this name and type, if there is one.
+    /// Like `expect_id_not_despawning`, for the key with this name and type, if there is one.
     pub(crate) fn expect_key_staying(&self, name: &str, values: TypeId) -> Result<()> {
         self.store.component_named(name, values).map_or(Ok(()), |component| self.expect_id_not_despawning(component))
     }
 
-    /// Fails unless a living entity can be given a value of a component, because either is being despawned.
+    /// Fails if the entity, which must be alive, cannot be given the component because either is being despawned.
     #[inline]
     pub(crate) fn expect_both_staying(&self, entity: Entity, component: ComponentId) -> Result<()> {
         self.expect_id_not_despawning(component)
@@ -121,7 +129,7 @@ impl World {
         self.expect_staying(entity, &self.store.records()[component])
     }
 
-    /// Takes a tag or a key off an entity, with its hooks.
+    /// Runs the `on_remove` hooks of a holder's tag or key, and removes it.
     pub(super) fn remove_hooked_id(&mut self, holder: Entity, id: Entity, removal: Removal) {
         self.scoped(|world, start| {
             world.run_remove_hooks(holder, Removing::Id(id, removal), start);
@@ -135,7 +143,7 @@ impl World {
         });
     }
 
-    /// Takes an id that is being despawned off each holder, if a hook is to hear of that. It gains none meanwhile.
+    /// If a dying id has `on_remove` hooks, removes it from each holder in turn. It can gain no new holder meanwhile.
     pub(super) fn remove_from_holders(&mut self, id: Entity) {
         let Some(component) = self.hooks.of_id(id).filter(|&own| self.hooks.any(own, Moment::Remove)) else { return };
         let mut holders = Vec::from_iter(self.store.all_holders(component));

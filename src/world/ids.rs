@@ -1,4 +1,4 @@
-//! Components, tags and links that are named at run time, by an `Id`.
+//! Components, tags and links that are named at run time, by an `Id`. They run the same hooks as the typed calls.
 
 use super::World;
 use super::remove_hooks::{Removal, Removing};
@@ -9,20 +9,33 @@ use crate::links::id::{Each, Form, Id, Ids};
 use crate::store::{record::Role, record::Side, relations::iter::Linked};
 use alloc::string::String;
 
+/// # Run-time ids
+///
+/// An [`Id`] names something that an entity can have, without a Rust type: any entity can serve as a *tag*, or as the
+/// relation in a [pair](Id::pair). These are for scripts, editors and data files.
 impl World {
-    /// The entity that stands for `T`.
+    /// The entity that stands for the type `T`, for use as an [`Id`].
     ///
-    /// It can hold components, but cannot be despawned, and no query, `len` or `clear` sees it. Its id depends on the
-    /// order in which the world met its types.
+    /// It can hold components, but cannot be despawned, and queries, `len` and `clear` do not see it. Its id depends on
+    /// the order in which the world first met its types.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Component, Clone)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(10));
+    /// let health = world.component::<Health>();
+    /// assert!(world.has_id(orc, health));
+    /// ```
     pub fn component<T: Component>(&mut self) -> Entity {
         let component = self.store.register::<T>();
         self.store.records()[component].entity.expect("every Rust type has an entity")
     }
 
-    /// Gives an entity a tag, or a link without data. It is no error if it has that already.
+    /// Gives an entity a tag, or a link without data. It does nothing if the entity already has it.
     ///
-    /// Any entity can be a tag or a relation. Of Rust types only unit structs are accepted, since this cannot make up a
-    /// value.
+    /// Any entity can be a tag or a relation. A Rust type is accepted only if it is a struct without fields, because
+    /// this call cannot make up a value.
     ///
     /// ```
     /// # use transecs::{prelude::*, Id};
@@ -36,6 +49,14 @@ impl World {
     /// assert!(!world.has_id(soldier, red_team));
     /// # Ok::<(), transecs::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// - [`DeadEntity`](crate::ErrorKind::DeadEntity) if the entity is dead, or an entity in the id is.
+    /// - [`InvalidId`](crate::ErrorKind::InvalidId) if the id is a wildcard or a key, or is a type that needs a value
+    ///   or a target.
+    /// - [`InProgress`](crate::ErrorKind::InProgress) if the entity, a pair's target or a tag with hooks is being
+    ///   despawned.
+    /// - [`Cycle`](crate::ErrorKind::Cycle) if the pair would form a cycle in an acyclic relation.
     pub fn add_id(&mut self, entity: Entity, id: impl Into<Id>) -> Result<()> {
         self.prepare_change();
         let id = id.into();
@@ -49,7 +70,7 @@ impl World {
         }
     }
 
-    /// Fails for a key whose entity is alive here, and is not its component's.
+    /// Fails for a key whose entity is alive here, but does not stand for the key's component.
     fn expect_own(&self, entity: Entity, id: Id) -> Result<()> {
         match id.0 {
             Form::Key(key) if self.contains(key.entity) && self.store.records().keyed(key).is_none() => Err(error!(
@@ -106,8 +127,23 @@ impl World {
         })
     }
 
-    /// Takes an id off an entity; with [`Id::any_target`], all its links of that relation. It is no error if it lacks
-    /// the id.
+    /// Removes an id from an entity. With [`Id::any_target`], it removes all the entity's links of that relation. It
+    /// does nothing if the entity lacks the id.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # let mut world = World::new();
+    /// let [red_team, soldier] = [(); 2].map(|()| world.spawn(()));
+    /// world.add_id(soldier, red_team)?;
+    /// world.remove_id(soldier, red_team)?;
+    /// assert!(!world.has_id(soldier, red_team));
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`DeadEntity`](crate::ErrorKind::DeadEntity) if the entity is dead. [`InvalidId`](crate::ErrorKind::InvalidId)
+    /// if the id is a key whose own entity is alive here but stands for something else, as can happen after a load or
+    /// with a key of another world.
     pub fn remove_id(&mut self, entity: Entity, id: impl Into<Id>) -> Result<()> {
         self.remove_any(entity, id.into())
     }
@@ -136,18 +172,30 @@ impl World {
         Ok(())
     }
 
-    /// Whether the entity is alive and has the id.
+    /// Whether the entity is alive and has the id. [`add_id`](World::add_id) has an example.
     pub fn has_id(&self, entity: Entity, id: impl Into<Id>) -> bool {
         self.store.has_id(entity, self.store.resolve(id.into()))
     }
 
-    /// Every entity that has the id, once, disabled ones included. Entities that stand for types are left out.
+    /// Iterates over the entities that have the id, each once. Disabled entities are included, and entities that stand
+    /// for types are not.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # let mut world = World::new();
+    /// let [red_team, soldier, _cook] = [(); 3].map(|()| world.spawn(()));
+    /// world.add_id(soldier, red_team)?;
+    /// assert!(world.each(red_team).eq([soldier]));
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
     pub fn each(&self, id: impl Into<Id>) -> Each<'_> {
         self.store.each(self.store.resolve(id.into()))
     }
 
-    /// All that an entity has: its components, tags and keys, and a [pair](Id::pair) for each of its links out. The
-    /// order is not promised. The list is a copy, so the world can be changed while it is walked.
+    /// Lists everything that an entity has: its components, tags and keys, and a [pair](Id::pair) for each outgoing
+    /// link.
+    ///
+    /// The order is unspecified. The list is a copy, so you can change the world while you iterate over it.
     ///
     /// ```
     /// # use transecs::prelude::*;
@@ -167,19 +215,20 @@ impl World {
     /// ```
     ///
     /// # Errors
-    /// If the entity is dead.
+    /// [`DeadEntity`](crate::ErrorKind::DeadEntity) if the entity is dead.
     pub fn ids(&self, entity: Entity) -> Result<Ids> {
         self.expect_alive(entity).map(|()| self.store.ids(entity))
     }
 
     /// The name of a run-time component, or the [`type_name`](core::any::type_name) of a Rust component or relation. A
-    /// pair of such a relation reads `(name, 12v3)`. Other entities have no name, nor has a dead or foreign id.
+    /// pair of a Rust relation reads `(name, 12v3)`. `None` for any other entity, and for an id that is dead or of
+    /// another world.
     pub fn name_of(&self, id: impl Into<Id>) -> Option<String> {
         self.store.name_of(id.into())
     }
 
-    /// [`targets`](World::targets), for a relation that is named at run time: any entity, or
-    /// [`relation`](World::relation). If either entity is dead there are none.
+    /// Like [`targets`](World::targets), for a relation that is named at run time: by any entity, or by
+    /// [`relation`](World::relation). It yields nothing if the source or the relation is dead.
     ///
     /// ```
     /// # use transecs::{Id, prelude::*};
@@ -194,7 +243,7 @@ impl World {
         self.linked_by(relation, Side::Out, source)
     }
 
-    /// [`sources`](World::sources), for a relation that is named as in [`targets_id`](World::targets_id).
+    /// Like [`sources`](World::sources), for a relation that is named as in [`targets_id`](World::targets_id).
     pub fn sources_id(&self, target: Entity, relation: Entity) -> Linked<'_> {
         self.linked_by(relation, Side::In, target)
     }

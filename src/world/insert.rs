@@ -1,4 +1,7 @@
-//! Adding and overwriting components, and the hooks around that.
+//! Adding and overwriting components, and running the hooks around that.
+//!
+//! An insert takes the first of four paths that applies: a write in place, a move without hooks, the single-hook path,
+//! and the general path that lists its hooks. All four give the same result.
 
 use super::{World, drop_and_fail};
 use crate::base::error::{Error, Result};
@@ -10,10 +13,26 @@ use crate::hook::lists::HookId;
 use alloc::vec::Vec;
 use core::{any::type_name_of_val, mem::MaybeUninit};
 
+/// # Inserting components
 impl World {
-    /// Adds the components of a bundle to an entity, and overwrites those that it has.
+    /// Adds the components of a bundle to an entity, and overwrites those that it already has.
     ///
-    /// The entity moves to another table at most once, and not at all if the only new ones are `maybe`.
+    /// The entity moves to another table at most once, and not at all if the only new components are `maybe` ones.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Component, Clone)] struct Health(u32);
+    /// # #[derive(Component)] struct Armor(u32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(10));
+    /// world.insert(orc, (Health(20), Armor(3)))?;
+    /// assert_eq!((world.get::<Health>(orc)?.0, world.get::<Armor>(orc)?.0), (20, 3));
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`DeadEntity`](crate::ErrorKind::DeadEntity) if the entity is dead, and
+    /// [`InProgress`](crate::ErrorKind::InProgress) if it is being despawned. The bundle is then dropped.
     ///
     /// # Panics
     /// If the bundle names a type twice.
@@ -43,7 +62,7 @@ impl World {
         if bundled.insert(entity, bundle) { Ok(()) } else { Err(Error::dead_for(entity, name)) }
     }
 
-    /// For a bundle that has hooks, or a world that is not idle.
+    /// Inserts a bundle that has hooks, or any bundle while the world is not idle.
     #[inline(never)]
     fn insert_hooked<B: Unpacked>(
         &mut self,
@@ -87,8 +106,8 @@ impl World {
         Ok(())
     }
 
-    /// Those of some components whose values an `on_remove` hook has been told of. They are not overwritten, since that
-    /// hook would not hear of the new value.
+    /// Returns those of `components` for which an `on_remove` hook has already been called with the entity's value. An
+    /// insert must skip them, because that hook would not run again for the new value.
     pub(super) fn notified_components(
         &self,
         entity: Entity,
@@ -102,15 +121,15 @@ impl World {
         components.filter(|&component| is_notified(component) && store.has(entity, component)).collect()
     }
 
-    /// Fails unless the entity can be given `what`.
+    /// Calls `prepare_change`, and fails if the entity is dead or being despawned. `what` is for the error message.
     #[inline]
     pub(super) fn begin_insert(&mut self, entity: Entity, what: &'static str) -> Result<()> {
         self.begin_change(entity, what)?;
         self.expect_staying(entity, what)
     }
 
-    /// Runs the `on_replace` hooks, and lists those to run after the commit. `None` if a hook despawned the entity.
-    /// No hook is told of the `spared` components.
+    /// Runs the `on_replace` hooks, and returns the calls to make after the commit, or `None` if a hook despawned the
+    /// entity. The `skipped` components get no hooks.
     #[inline]
     fn before_insert(&mut self, entity: Entity, bundle: BundleId, skipped: &[ComponentId]) -> Option<Vec<HookCall>> {
         let components = &self.store.bundle(bundle).components;
@@ -130,7 +149,7 @@ impl World {
         Some(calls)
     }
 
-    /// Says whether the entity is still alive afterwards.
+    /// Returns whether the entity is still alive afterwards.
     fn run_replace_hooks(&mut self, entity: Entity, bundle: BundleId, skipped: &[ComponentId]) -> bool {
         let mut calls = self.hooks.new_list();
         let components = &self.store.bundle(bundle).components;
@@ -141,7 +160,7 @@ impl World {
         self.contains(entity)
     }
 
-    /// Lists the hooks for a value that is inserted.
+    /// Appends the calls that follow the insert of one value: `on_add` if it is `added`, and `on_set`.
     #[inline(always)]
     pub(crate) fn list_insert_hooks(
         &self,
@@ -156,14 +175,14 @@ impl World {
         self.hooks.list(calls, Subject::value(entity, component), Moment::Set, HookId::NONE);
     }
 
-    /// Settles the indexes, and runs the hooks that follow a commit, each only if its value or link is still there.
-    /// `committed` is the count of changes at the commit.
+    /// Updates the indexes, and then makes the calls that follow a commit. A call is skipped if an earlier hook has
+    /// removed its value or link. `committed` is `InProgress::changes` at the commit.
     pub(crate) fn run_after_hooks(&mut self, mut calls: Vec<HookCall>, committed: u64) {
         sort(&mut calls);
         self.run_sorted_after_hooks(calls, committed);
     }
 
-    /// `announce`, for calls that are in the order in which they are to run.
+    /// Like `run_after_hooks`, for calls that are already in the order in which they must run.
     #[inline]
     pub(super) fn run_sorted_after_hooks(&mut self, calls: Vec<HookCall>, committed: u64) {
         self.store.settle();

@@ -1,4 +1,6 @@
-//! Components that are defined at run time, for scripts and editors.
+//! Keys: components that are defined at run time, for scripts and editors.
+//!
+//! A `Key` can outlive its component, so every use checks that it still names one with values of its type.
 
 use super::{World, drop_and_fail};
 use crate::base::error::{Error, Result, error};
@@ -11,14 +13,14 @@ use crate::store::record::Role;
 use core::any::{TypeId, type_name};
 use core::{fmt, hash::Hash, marker::PhantomData, mem::MaybeUninit};
 
-/// Names a component that [`World::define`] or [`World::define_with`] has made, whose values are `V`s.
+/// A handle to a run-time component whose values are `V`s. [`World::define`] and [`World::define_with`] return one.
 ///
-/// It never names another. After a restore or a load it works if its entity stands for a component of the same name and
-/// type, and is an error otherwise; [`World::key`] finds the component again.
+/// A key never comes to name a different component. After a restore or a load it still works if its entity stands for a
+/// component of the same name and type. Otherwise using it is an error, and [`World::key`] finds the component again.
 pub struct Key<V>(RawKey, PhantomData<fn() -> V>);
 
 impl<V> Key<V> {
-    /// The entity that stands for the component. Despawning it takes the component off every holder.
+    /// The entity that stands for the component. Despawning it removes the component from every holder.
     pub fn entity(self) -> Entity {
         self.0.entity
     }
@@ -58,9 +60,14 @@ impl<V> From<Key<V>> for Id {
     }
 }
 
+/// # Run-time components
+///
+/// A [`Key`] is a component that has a name instead of a Rust type of its own. Many keys can share one type of value.
 impl World {
-    /// Makes a component whose values are `V`s, or finds the one that has this name and type already. If the name is
-    /// taken by another type, this makes a second component; [`define_with`](World::define_with) refuses to.
+    /// Defines a component whose values are `V`s, or returns the one that already has this name and type.
+    ///
+    /// If the name is in use with another type, this defines a second component, whereas
+    /// [`define_with`](World::define_with) fails.
     ///
     /// ```
     /// # use transecs::prelude::*;
@@ -76,7 +83,7 @@ impl World {
         Key(self.define_described(name, Descriptor::of_value::<V>()), PhantomData)
     }
 
-    /// [`define`](World::define), with options. `define` finds the component too, whatever those are.
+    /// Like [`define`](World::define), with options. A later `define` returns the same key, whatever its options are.
     ///
     /// ```
     /// # use transecs::{KeyOptions, prelude::*};
@@ -88,14 +95,15 @@ impl World {
     /// ```
     ///
     /// # Errors
-    /// If the name is taken by a run-time component with other options, or with another type of values.
+    /// [`InvalidId`](crate::ErrorKind::InvalidId) if a run-time component already has this name, with other options or
+    /// another type of value.
     pub fn define_with<V: Clone + Send + Sync + 'static>(&mut self, name: &str, options: KeyOptions) -> Result<Key<V>> {
         let descriptor = Descriptor::of_key::<V>(options);
         self.store.expect_free_or_alike(name, &descriptor)?;
         Ok(Key(self.define_described(name, descriptor), PhantomData))
     }
 
-    /// `define`, given the descriptor of the values.
+    /// The non-generic core of `define`.
     pub(crate) fn define_described(&mut self, name: &str, descriptor: Descriptor) -> RawKey {
         self.store.key_named(name, descriptor.value_type).unwrap_or_else(|| {
             self.prepare_change();
@@ -104,14 +112,17 @@ impl World {
         })
     }
 
-    /// `define_described`, for a caller that goes on with the component.
+    /// Like `define_described`, but returns the component id.
     #[cfg(feature = "serde")]
     pub(crate) fn define_component(&mut self, name: &str, descriptor: Descriptor) -> ComponentId {
         let key = self.define_described(name, descriptor);
         self.store.records().by_entity[&key.entity]
     }
 
-    /// Finds the component that was defined with this name and type, also after a load.
+    /// Finds the component that was defined with this name and type. It also works after a load.
+    ///
+    /// # Errors
+    /// [`InvalidId`](crate::ErrorKind::InvalidId) if there is none.
     pub fn key<V: 'static>(&self, name: &str) -> Result<Key<V>> {
         let found = self.store.key_named(name, TypeId::of::<V>()).map(|key| Key(key, PhantomData));
         found.ok_or_else(|| error!(InvalidId, "no component `{name}` is defined with values of `{}`", type_name::<V>()))
@@ -135,13 +146,13 @@ impl World {
         Error::missing_key(entity, self.contains(entity), definition.name.clone())
     }
 
-    /// Passes a run-time component on, if the entity has a value of it.
+    /// Returns `component` if the entity has a value of it, and fails otherwise.
     #[inline]
     pub(super) fn expect_holder(&self, entity: Entity, component: ComponentId) -> Result<ComponentId> {
         if self.store.has(entity, component) { Ok(component) } else { Err(self.missing_key(entity, component)) }
     }
 
-    /// Flushes, and passes a run-time component on if the entity can be given a value of it.
+    /// Calls `prepare_change`, and returns `component` if the entity can be given a value of it.
     #[inline]
     pub(super) fn begin_set_key(&mut self, entity: Entity, component: ComponentId) -> Result<ComponentId> {
         self.prepare_change();
@@ -152,10 +163,22 @@ impl World {
     }
 
     /// Adds or overwrites an entity's value of a run-time component, and runs its [hooks](World::on_add_id).
-    /// [`remove_id`](World::remove_id) removes it.
+    /// [`remove_id`](World::remove_id) removes the value.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # let mut world = World::new();
+    /// let (wizard, mana) = (world.spawn(()), world.define::<u32>("mana"));
+    /// world.set_key(wizard, mana, 40)?;
+    /// assert_eq!(*world.get_key(wizard, mana)?, 40);
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
     ///
     /// # Errors
-    /// If the entity is dead or being despawned, or the key names no component of this world.
+    /// - [`InvalidId`](crate::ErrorKind::InvalidId) if the key names no component of this world.
+    /// - [`DeadEntity`](crate::ErrorKind::DeadEntity) if the entity is dead.
+    /// - [`InProgress`](crate::ErrorKind::InProgress) if the entity is being despawned, or the key has hooks and is
+    ///   being despawned.
     pub fn set_key<V: 'static>(&mut self, entity: Entity, key: Key<V>, value: V) -> Result<()> {
         let mut storage = MaybeUninit::uninit();
         let value = Parcel::new(&mut storage, value);
@@ -166,30 +189,37 @@ impl World {
         Ok(())
     }
 
-    /// An entity's value of a run-time component. It costs one hash more than [`get`](World::get).
+    /// Borrows an entity's value of a run-time component. It costs one hash lookup more than [`get`](World::get).
+    /// [`set_key`](World::set_key) has an example.
     ///
     /// # Errors
-    /// If the entity is dead or has no value, or the key names no component of this world.
+    /// - [`InvalidId`](crate::ErrorKind::InvalidId) if the key names no component of this world.
+    /// - [`DeadEntity`](crate::ErrorKind::DeadEntity) if the entity is dead.
+    /// - [`MissingComponent`](crate::ErrorKind::MissingComponent) if it has no value.
     pub fn get_key<V: 'static>(&self, entity: Entity, key: Key<V>) -> Result<&V> {
         let component = self.expect_key(entity, key)?;
         self.store.value(entity, component).ok_or_else(|| self.missing_key(entity, component))
     }
 
-    /// [`get_key`](World::get_key), to write. The value of a tracked key counts as changed, written or not.
+    /// Like [`get_key`](World::get_key), for writing. If the key is tracked, the value counts as changed whether or not
+    /// you write to it.
     ///
     /// # Errors
-    /// As for `get_key`.
+    /// [`InvalidId`](crate::ErrorKind::InvalidId), [`DeadEntity`](crate::ErrorKind::DeadEntity) or
+    /// [`MissingComponent`](crate::ErrorKind::MissingComponent), as for `get_key`.
     pub fn get_key_mut<V: 'static>(&mut self, entity: Entity, key: Key<V>) -> Result<&mut V> {
         let component = self.expect_holder(entity, self.expect_key(entity, key)?)?;
         Ok(self.store.value_mut(entity, component).expect("it is held"))
     }
 
-    /// Every entity that has a run-time component, with its value. A dead or foreign key yields nothing.
+    /// Iterates over the entities that have a run-time component, with their values. Disabled entities are included. A
+    /// key that is dead or of another world yields nothing. [`define`](World::define) has an example.
     pub fn iter_key<V: 'static>(&self, key: Key<V>) -> KeyIter<'_, V> {
         self.store.values(self.component_of(key).unwrap_or(ComponentId::UNKNOWN))
     }
 
-    /// [`iter_key`](World::iter_key), with values that can be written. Those of a tracked key count as changed.
+    /// Like [`iter_key`](World::iter_key), with values that can be written. If the key is tracked, each value that is
+    /// yielded counts as changed.
     pub fn iter_key_mut<V: 'static>(&mut self, key: Key<V>) -> KeyIterMut<'_, V> {
         let component = self.component_of(key).unwrap_or(ComponentId::UNKNOWN);
         self.store.values_mut(component)

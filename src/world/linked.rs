@@ -1,4 +1,4 @@
-//! Spawning an entity together with a link: both are committed before any hook hears of either.
+//! Spawning an entity together with a link. Both are committed before any hook runs.
 
 use super::{World, drop_and_fail};
 use crate::base::error::{Result, error};
@@ -9,10 +9,12 @@ use crate::component::traits::Relation;
 use core::any::{type_name, type_name_of_val};
 use core::mem::MaybeUninit;
 
+/// # Spawning with a link
 impl World {
-    /// Makes an entity with the components of a bundle, and a link to a target.
+    /// Creates an entity with the components of a bundle, and a link to a target.
     ///
-    /// It is one operation, so the link is there when `on_add` runs, and the components are when `on_relate` does.
+    /// This is one operation: the link already exists when `on_add` hooks run, and the components exist when
+    /// `on_relate` hooks run.
     ///
     /// ```
     /// # use transecs::prelude::*;
@@ -28,7 +30,9 @@ impl World {
     /// ```
     ///
     /// # Errors
-    /// If the target is dead, or is being despawned. Nothing is spawned then, and no id is used up.
+    /// [`DeadEntity`](crate::ErrorKind::DeadEntity) if the target is dead, and
+    /// [`InProgress`](crate::ErrorKind::InProgress) if it is being despawned. Nothing is spawned then, and no id is
+    /// used up.
     ///
     /// # Panics
     /// As [`spawn`](World::spawn) does.
@@ -47,7 +51,8 @@ impl World {
         Ok(entity)
     }
 
-    /// `spawn_linked`, into an entity that was reserved for it. If the link is refused, the entity is despawned.
+    /// Like `spawn_linked`, for an entity that a `Spawner` reserved. If the link cannot be made, the entity is
+    /// despawned.
     pub(crate) fn fill_linked<R: Relation>(
         &mut self,
         entity: Entity,
@@ -62,7 +67,8 @@ impl World {
             return drop_and_fail((bundle, link), error);
         }
         if self.store.components(entity).next().is_some() {
-            // It has been given things since it was reserved, and hooks may have to hear that those are replaced.
+            // The entity has gained components or links since it was reserved. Replacing those may have to run hooks,
+            // so take the general paths.
             if let Err(error) = self.relate(entity, link, target) {
                 _ = self.despawn(entity);
                 return drop_and_fail(bundle, error);
@@ -79,7 +85,7 @@ impl World {
         Ok(())
     }
 
-    /// Flushes, and fails unless a new entity can be linked to the target by the relation called `name`.
+    /// Calls `prepare_change`, and fails if the target is dead or being despawned. `name` is the relation's.
     #[inline]
     fn begin_link_to(&mut self, target: Entity, name: &'static str) -> Result<()> {
         self.begin_change(target, name)?;

@@ -1,17 +1,31 @@
-//! Sending and subscribing to messages.
+//! The methods for messages that take a world. The queues themselves are in the `message` folder.
 
 use super::World;
 use crate::message::{Channel, Channels, HasChannels, MessageWriter, Subscription, Unread};
 use core::any::type_name;
 
-/// A message is kept until every live subscription has read it or, while there is none, for the first. It is dropped by
-/// the next `send` or `subscribe` of its type after that, or by `compact`; there is no call to make each frame.
+/// # Messages
+///
+/// A message is a value that waits in a queue until its readers get to it. It is kept until every live subscription has
+/// read it; while there is no subscription, it is kept for the first one. After that, the next `send` or `subscribe` of
+/// its type drops it, as does `compact`. There is no call to make each frame.
 impl World {
     /// Adds a message to the queue of its type.
     ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # let mut world = World::new();
+    /// struct Hit(u32);
+    ///
+    /// let mut hits = world.subscribe::<Hit>();
+    /// world.send(Hit(3));
+    /// assert!(hits.read(&world).map(|hit| hit.0).eq([3]));
+    /// ```
+    ///
     /// # Learning of removals
-    /// [`Removed<T>`](crate::Removed) lists the entities that have lost a component. To learn what its value was, send
-    /// a message from an [`on_remove`](World::on_remove) hook, which runs for a despawn too and can still read it.
+    /// [`Removed<T>`](crate::Removed) lists the entities that have lost a component, but not the lost values. To get
+    /// those, send a message from an [`on_remove`](World::on_remove) hook. It also runs for a despawn, and can still
+    /// read the value.
     ///
     /// ```
     /// # use transecs::prelude::*;
@@ -37,7 +51,7 @@ impl World {
         self.channels.get_mut().for_sending().send(message);
     }
 
-    /// A new reader of the messages of type `M`. It starts where the slowest one is.
+    /// Creates a reader of the messages of type `M`. It starts at the position of the slowest existing reader.
     ///
     /// ```
     /// # use transecs::prelude::*;
@@ -54,9 +68,10 @@ impl World {
         Subscription::new(&mut self.channels)
     }
 
-    /// Makes the unread messages of type `M` part of every later [checkpoint](World::checkpoint_into). A
-    /// [`rewind`](World::rewind) brings them back for the readers that [rewind](Subscription::rewind_with), and
-    /// discards those of other types.
+    /// Makes the unread messages of type `M` part of every later [checkpoint](World::checkpoint_into).
+    ///
+    /// A [`rewind`](World::rewind) brings them back for the readers that [rewind with the
+    /// world](Subscription::rewind_with). It discards the unread messages of types that are not kept.
     ///
     /// ```
     /// # use transecs::{Checkpoint, prelude::*};
@@ -81,39 +96,44 @@ impl World {
         self.channels.get_mut::<M>().keep();
     }
 
-    /// Sets how many unread messages of type `M` are kept: 2^20 by default.
+    /// Sets how many unread messages of type `M` are kept. The default is 2^20.
     ///
-    /// Past that the oldest are lost, at once if there are too many now, and [`Subscription::missed`] counts them.
+    /// Beyond the limit the oldest messages are lost, and [`Subscription::missed`] counts them. If there are already
+    /// too many, they are lost at once.
     pub fn set_backlog_limit<M: Send + Sync + 'static>(&mut self, limit: usize) {
         self.channels.get_mut::<M>().set_limit(limit);
     }
 }
 
 impl<M: Send + Sync + 'static> Subscription<M> {
-    /// The messages that it has not read yet, oldest first.
+    /// Returns the messages that this subscription has not read yet, oldest first. [`subscribe`](World::subscribe) has
+    /// an example.
     ///
     /// # Panics
-    /// If it [belongs to](Subscription::belongs_to) another world. Its place there is kept.
+    /// If the subscription [belongs to](Subscription::belongs_to) another world. Its position in that world is
+    /// unchanged.
     #[inline]
     #[track_caller]
     pub fn read<'w>(&mut self, world: &'w World) -> Unread<'_, 'w, M> {
         self.read_from(self.expect_channel(world))
     }
 
-    /// Makes its place, and its count of missed messages, part of the world's [checkpoints](World::checkpoint_into).
-    /// The messages come back only if they are [kept](World::keep_messages).
+    /// Makes the subscription go back with the world: its position and its count of missed messages become part of the
+    /// world's [checkpoints](World::checkpoint_into). The messages themselves come back only if they are
+    /// [kept](World::keep_messages).
     ///
-    /// It keeps its place now. A [`rewind`](World::rewind) to before this call puts it where a new one would start.
+    /// The call itself does not move the subscription. A [`rewind`](World::rewind) to before this call puts it where a
+    /// new subscription would start.
     ///
     /// # Panics
-    /// If it [belongs to](Subscription::belongs_to) another world.
+    /// If the subscription [belongs to](Subscription::belongs_to) another world.
     #[track_caller]
     pub fn rewind_with(&mut self, world: &mut World) {
         self.expect_channel(world);
         self.register(false);
     }
 
-    /// Whether this world made it.
+    /// Whether the subscription was created by this world.
     #[inline]
     pub fn belongs_to(&self, world: &World) -> bool {
         self.channel(&world.channels).is_some()
@@ -134,7 +154,7 @@ fn foreign(name: &str) -> ! {
 }
 
 impl<M: Send + Sync + 'static> MessageWriter<'_, M> {
-    /// Makes the channel that `new` needs.
+    /// Creates the channel, which `new` requires to exist.
     #[inline]
     pub(crate) fn prepare(world: &mut World) {
         world.channels.get_mut::<M>();

@@ -1,8 +1,8 @@
-//! The `World`: its fields here, and its methods in one file for each job.
+//! The `World`: its fields are here, and its methods are in one file for each topic.
 //!
-//! This folder only sequences work: before-hooks, then a commit to the store, then after-hooks. It has no unsafe
-//! code. Across a callback it relies only on entities, hook ids and the ids of Rust types: a tag's or a key's record can
-//! be freed there.
+//! This folder has no unsafe code. It only sequences each operation: before-hooks, then a commit to the store, then
+//! after-hooks. A callback can change anything, so across one this code relies only on entities, hook ids and the
+//! component ids of Rust types. The record of a tag or a key can be freed during a callback.
 
 // Rustdoc lists `impl` blocks in the order of these `mod` lines, and then those of this file. So this is the order of
 // the sections on `World`'s page. The blank lines keep rustfmt from sorting them.
@@ -65,27 +65,66 @@ use alloc::{boxed::Box, vec::Vec};
 use core::fmt;
 use timeline::Timelines;
 
-/// Entities, their components and links, and the resources, messages and hooks around them.
+/// Holds a game's entities with their components and links, and its resources, messages and hooks.
 ///
-/// `&World` reads and `&mut World` writes: there are no run-time borrow flags. To write through several queries at once,
-/// use [`split`](World::split).
+/// An [`Entity`] is a handle, and a [component](trait@crate::Component) is a value that it holds. Start with
+/// [`new`](World::new), [`spawn`](World::spawn) some entities, and then reach them one at a time with
+/// [`get`](World::get), or many at a time with a [`Query`](crate::Query).
 ///
 /// ```
 /// use transecs::prelude::*;
 ///
-/// #[derive(Component, Debug, PartialEq)]
+/// #[derive(Component)]
 /// struct Health(u32);
+/// #[derive(Component)]
+/// struct Poison(u32);
 ///
 /// let mut world = World::new();
-/// let e = world.spawn(Health(10));
-/// world.get_mut::<Health>(e)?.0 -= 3;
-/// assert_eq!(world.take::<Health>(e)?, Health(7));
+/// let orc = world.spawn(Health(10));
+/// world.insert(orc, Poison(3))?;
 ///
-/// world.despawn(e)?;
-/// assert!(world.get::<Health>(e).is_err());
+/// for (health, poison) in world.iter_mut::<(&mut Health, &Poison)>() {
+///     health.0 -= poison.0;
+/// }
+/// assert_eq!(world.get::<Health>(orc)?.0, 7);
+///
+/// world.despawn(orc)?;
+/// assert!(world.get::<Health>(orc).is_err());
 /// # Ok::<(), transecs::Error>(())
 /// ```
-// With the store first, a call into it needs no new address.
+///
+/// # Finding a method
+///
+/// The methods below are in this order. A small game needs only the first four rows.
+///
+/// | To | Start at |
+/// |---|---|
+/// | create and destroy entities | [`spawn`](World::spawn), [`despawn`](World::despawn) |
+/// | read and change one entity | [`get`](World::get), [`insert`](World::insert), [`remove`](World::remove) |
+/// | visit or search many | [`iter`](World::iter), [`Query`](crate::Query), [`find`](World::find) |
+/// | keep one value for the whole game | [`insert_resource`](World::insert_resource) |
+/// | link entities, or build a hierarchy | [`relate`](World::relate), [`spawn_child`](World::spawn_child) |
+/// | pass events to be read later | [`send`](World::send), [`subscribe`](World::subscribe) |
+/// | react at once to a change or an event | [`on_add`](World::on_add), [`observe`](World::observe) |
+/// | change many entities in one call | [`insert_batch`](World::insert_batch) |
+/// | copy templates, or bring in a level | [`instantiate`](World::instantiate), [`append`](World::append) |
+/// | make components at run time | [`add_id`](World::add_id), [`define`](World::define) |
+/// | free or measure memory | [`compact`](World::compact), [`stats`](World::stats) |
+/// | run a system, or borrow several parts | [`run`](World::run), [`split`](World::split) |
+/// | roll back | [`snapshot`](World::snapshot), [`checkpoint_into`](World::checkpoint_into) |
+/// | save and load | `save` and `load`, with the `serde` feature |
+/// | debug | [`inspect`](World::inspect), [`layout`](World::layout) |
+///
+/// # Borrowing and errors
+///
+/// `&World` reads and `&mut World` writes, and there are no run-time borrow flags. To write through several queries at
+/// once, use [`split`](World::split). To spawn or despawn while you iterate, queue the change in
+/// [`Commands`](crate::Commands).
+///
+/// A call that depends on the world's state, such as whether an entity is alive, returns an [`Error`]. A mistake in the
+/// types alone, such as a bundle that names a type twice, panics. An entity is only ever *being despawned* while a hook
+/// of that despawn runs, so the [`InProgress`](crate::ErrorKind::InProgress) errors below arise only inside callbacks.
+// The store is the first field, so its address is the world's and a call into it needs no offset.
 #[repr(C)]
 pub struct World {
     pub(crate) store: Store,
@@ -95,25 +134,24 @@ pub struct World {
     pub(crate) channels: Channels,
     pub(crate) timelines: Timelines,
     pub(crate) readers: Readers,
-    /// Memory that is kept between calls: what a hooked batch spawned, the work of a cascading despawn or of a copy,
-    /// and the matches of a query that changes them all.
+    /// The result of the last `spawn_batch` that had hooks. This and the next three are kept to reuse their memory.
     spawned: Vec<Entity>,
     despawn_stack: Vec<despawn::Task>,
     copier: Option<Box<copy::Copier>>,
     matches: Matches,
-    /// Last, so that a window or a device outlives the components that were made with it.
+    /// Declared last, so that a window or a device is dropped after the components that were made with it.
     #[cfg(feature = "std")]
     pub(crate) non_send: crate::base::non_send::NonSendValues,
 }
 
 impl World {
-    /// Tells this world from every other.
+    /// A number that no other world has.
     #[inline]
     pub(crate) fn id(&self) -> u64 {
         self.store.id()
     }
 
-    /// Brings reserved entities to life. Every change begins with this, unless the world is idle.
+    /// Spawns the reserved entities, and counts a change. Every change must begin with this, unless the world is idle.
     #[inline(always)]
     pub(crate) fn prepare_change(&mut self) {
         self.in_progress.drop_abandoned();
@@ -121,7 +159,8 @@ impl World {
         self.store.spawn_reserved();
     }
 
-    /// Whether a change can skip `flush`, and the marks of operations that are waiting on hooks.
+    /// Whether no entity is reserved and no callback is running. A change can then skip `prepare_change`, and need not
+    /// look at what outer operations have marked.
     #[inline(always)]
     fn is_idle(&self) -> bool {
         !self.store.entities().has_reserved() && self.in_progress.depth == 0
@@ -132,14 +171,14 @@ impl World {
         if self.contains(entity) { Ok(()) } else { Err(Error::dead(entity)) }
     }
 
-    /// Starts a change that concerns `what`: flushes, and then fails if the entity is dead.
+    /// Calls `prepare_change`, and then fails if the entity is dead. `what` names the type for the error message.
     #[inline]
     fn begin_change(&mut self, entity: Entity, what: &'static str) -> Result<()> {
         self.prepare_change();
         if self.contains(entity) { Ok(()) } else { Err(Error::dead_for(entity, what)) }
     }
 
-    /// Fails if a living entity is being despawned, and so cannot be given `what`.
+    /// Fails if the entity, which must be alive, is being despawned and so cannot be given `what`.
     #[inline]
     pub(crate) fn expect_staying(&self, entity: Entity, what: impl fmt::Display) -> Result<()> {
         if self.in_progress.is_dying(entity) {
@@ -149,7 +188,8 @@ impl World {
     }
 }
 
-/// Drops what a call was given, and then fails. The other way round, a panic in that drop would leak the error.
+/// Drops a failed call's arguments, and then returns its error. If the error were moved to the return place first, a
+/// panic in that drop would leak it.
 #[cold]
 fn drop_and_fail<T, R>(given: T, error: Error) -> Result<R> {
     drop(given);

@@ -1,14 +1,16 @@
-//! The world's methods for values that are not `Send`.
+//! The world's methods for values that are not `Send`. `NonSendValues` checks the thread on every access.
 
 use super::World;
 use crate::base::error::Result;
 
+/// # Values that are not `Send`
 impl World {
-    /// Keeps a value that need not be `Send` or `Sync`, such as a window, in place of any other of its type.
+    /// Stores a value that need not be `Send` or `Sync`, such as a window. It replaces any other value of its type.
     ///
-    /// Only this thread can have it back, directly or through [`NonSend`](crate::NonSend) and
-    /// [`NonSendMut`](crate::NonSendMut). The world can still go to another thread, but a value that is replaced or
-    /// dropped there is leaked. It is no resource: it has no entity or hooks, and snapshots and saves leave it alone.
+    /// Only the calling thread can access it, directly or through [`NonSend`](crate::NonSend) and
+    /// [`NonSendMut`](crate::NonSendMut). The world can still move to another thread, but a value that is replaced or
+    /// dropped there is leaked. The value is not a resource: it has no entity and no hooks, and snapshots and saves
+    /// leave it alone.
     ///
     /// ```
     /// # use transecs::{ErrorKind, prelude::*};
@@ -27,7 +29,7 @@ impl World {
         self.non_send.insert(value);
     }
 
-    /// The value that [`insert_non_send`](World::insert_non_send) was given.
+    /// Borrows the value that [`insert_non_send`](World::insert_non_send) stored.
     ///
     /// # Errors
     /// [`MissingResource`](crate::ErrorKind::MissingResource) if there is none, and
@@ -36,18 +38,20 @@ impl World {
         self.non_send.get()
     }
 
-    /// [`non_send`](World::non_send), to write.
+    /// Like [`non_send`](World::non_send), for writing.
     ///
     /// # Errors
-    /// As for `non_send`.
+    /// [`MissingResource`](crate::ErrorKind::MissingResource) or [`WrongThread`](crate::ErrorKind::WrongThread), as for
+    /// `non_send`.
     pub fn non_send_mut<T: 'static>(&mut self) -> Result<&mut T> {
         self.non_send.get_mut()
     }
 
-    /// Removes the value that [`insert_non_send`](World::insert_non_send) was given, and returns it.
+    /// Removes the value that [`insert_non_send`](World::insert_non_send) stored, and returns it.
     ///
     /// # Errors
-    /// As for [`non_send`](World::non_send). The value then stays where it is.
+    /// [`MissingResource`](crate::ErrorKind::MissingResource) or [`WrongThread`](crate::ErrorKind::WrongThread), as for
+    /// [`non_send`](World::non_send). A value of another thread stays in the world.
     pub fn take_non_send<T: 'static>(&mut self) -> Result<T> {
         self.non_send.take()
     }

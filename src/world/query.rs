@@ -1,4 +1,6 @@
-//! The methods of `Query` and `DynamicQuery` that take a world.
+//! The methods of `Query` and `DynamicQuery` that take a world, and the world's own uncached queries.
+//!
+//! The `query` folder sees only the `Store`, so these methods just pass the world's store on to it.
 
 use super::World;
 use crate::base::{error::Result, handle::Entity, tick::Tick};
@@ -7,10 +9,23 @@ use crate::query::dynamic::{DynamicQuery, chunk::DynamicChunk};
 use crate::query::iter::{Iter, IterMut, WorldIter, WorldIterMut};
 use crate::query::{filters::QueryFilter, handle::Query, view::View};
 
-/// Each `view`, `iter` and `single` is one *run*: [`Added`](crate::Added) and [`Changed`](crate::Changed) match what
-/// happened since the previous one. `get` and `get_mut` are not runs.
+/// # Running a query
+///
+/// Each call of `view`, `iter`, `single` or their `_mut` forms is one *run*: [`Added`](crate::Added) and
+/// [`Changed`](crate::Changed) match what has happened since the previous run. `get` and `get_mut` are not runs.
 impl<D: QueryData, F: QueryFilter> Query<D, F> {
-    /// Binds a query that only reads to a world, for many lookups or several passes.
+    /// Binds a read-only query to a world. The [`View`] serves many lookups or several passes.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Component, Clone)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(10));
+    /// let mut query = Query::<&Health>::new();
+    /// let view = query.view(&world);
+    /// assert_eq!((view.get(orc)?.0, view.iter().count()), (10, 1));
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
     #[inline(always)]
     #[track_caller]
     pub fn view<'a>(&'a mut self, world: &'a World) -> View<'a, D, F>
@@ -20,10 +35,12 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
         self.view_shared(&world.store)
     }
 
-    /// [`view`](Self::view), in which `Added` and `Changed` mean since a [`World::tick`] of this world.
+    /// Like [`view`](Self::view), but `Added` and `Changed` match what has happened since `tick`, which must come from
+    /// this world's [`tick`](World::tick).
     ///
-    /// It is not a run, so one query can serve any number of observers that each keep a tick, such as a server's
-    /// clients. It sees a [`rewind`](World::rewind) as a reader that does not rewind would.
+    /// It is not a run, so one query can serve any number of consumers that each keep a tick, such as a server's
+    /// clients. It sees a [`rewind`](World::rewind) the way that a query without [`rewind_with`](Self::rewind_with)
+    /// does.
     ///
     /// ```
     /// # use transecs::prelude::*;
@@ -51,73 +68,149 @@ impl<D: QueryData, F: QueryFilter> Query<D, F> {
         self.view_shared_since(&world.store, tick)
     }
 
-    /// Makes what the query has seen part of the world's [checkpoints](World::checkpoint_into), so that after a
-    /// [`rewind`](World::rewind) `Added` and `Changed` give what they would have given then.
+    /// Makes the query go back with the world: after a [`rewind`](World::rewind), `Added` and `Changed` match what they
+    /// would have matched when the [checkpoint](World::checkpoint_into) was taken.
     ///
-    /// It keeps its place now. A rewind to before this call, or to before its first run, makes it as if it had never
-    /// run. It lasts until the query is used on another world.
+    /// The call itself does not change what the query has seen. After a rewind to before this call, or to before the
+    /// query's first run, the query behaves as if it had never run. The effect lasts until the query is used on another
+    /// world.
     pub fn rewind_with(&mut self, world: &mut World) {
         self.register_reader(&world.store, &mut world.readers);
     }
 
-    /// Binds any query to a world.
+    /// Like [`view`](Self::view), for a query that can write.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Component, Clone)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(10));
+    /// let mut query = Query::<&mut Health>::new();
+    /// query.view_mut(&mut world).get_mut(orc)?.0 -= 3;
+    /// assert_eq!(world.get::<Health>(orc)?.0, 7);
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
     #[inline(always)]
     #[track_caller]
     pub fn view_mut<'a>(&'a mut self, world: &'a mut World) -> View<'a, D, F> {
         self.view_exclusive(&mut world.store)
     }
 
-    /// Reads every matching row; `&mut T` yields `&T`. For simple arithmetic, `for_each`, `fold` and `sum` can be
-    /// faster than a `for` loop, since they may use AVX2.
+    /// Iterates over the matching entities, read-only: a `&mut T` term yields `&T`.
+    ///
+    /// For simple arithmetic, `for_each`, `fold` and `sum` can be faster than a `for` loop, because they may use AVX2.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Component, Clone)] struct Health(u32);
+    /// # #[derive(Component)] struct Armor(u32);
+    /// # let mut world = World::new();
+    /// world.spawn((Health(10), Armor(3)));
+    /// world.spawn(Health(5));
+    /// let mut unarmored = Query::<&Health, Without<Armor>>::new();
+    /// assert!(unarmored.iter(&world).map(|health| health.0).eq([5]));
+    /// ```
     #[inline(always)]
     #[track_caller]
     pub fn iter<'w, 'q>(&'q mut self, world: &'w World) -> Iter<'w, 'q, D, F> {
         self.iter_shared(&world.store)
     }
 
-    /// [`iter`](Self::iter), with items that can write.
+    /// Like [`iter`](Self::iter), with items that can write.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Component, Clone)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(10));
+    /// let mut living = Query::<&mut Health>::new();
+    /// living.iter_mut(&mut world).for_each(|health| health.0 += 1);
+    /// assert_eq!(world.get::<Health>(orc)?.0, 11);
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
     #[inline(always)]
     #[track_caller]
     pub fn iter_mut<'w, 'q>(&'q mut self, world: &'w mut World) -> IterMut<'w, 'q, D, F> {
         self.iter_exclusive(&mut world.store)
     }
 
-    /// Reads one entity's row, if it matches. For many in a row, a [`View`] is faster.
+    /// Reads one entity's item, if the entity matches. For many lookups in a row, a [`View`] is faster.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Component, Clone)] struct Health(u32);
+    /// # #[derive(Component)] struct Armor(u32);
+    /// # let mut world = World::new();
+    /// let (knight, orc) = (world.spawn((Health(10), Armor(3))), world.spawn(Health(5)));
+    /// let mut armored = Query::<&Health, With<Armor>>::new();
+    /// assert_eq!(armored.get(&world, knight)?.0, 10);
+    /// assert!(armored.get(&world, orc).is_err());
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// - [`DeadEntity`](crate::ErrorKind::DeadEntity) if the entity is dead.
+    /// - [`MissingComponent`](crate::ErrorKind::MissingComponent) if it lacks a component that the query requires.
+    /// - [`Filtered`](crate::ErrorKind::Filtered) if a filter or a join rejects it, or it is disabled or stands for a
+    ///   Rust type.
     #[inline(always)]
     #[track_caller]
     pub fn get<'w>(&mut self, world: &'w World, entity: Entity) -> Result<D::Read<'w>> {
         self.get_shared(&world.store, entity)
     }
 
-    /// [`get`](Self::get), with an item that can write. The query's next run sees such a write.
+    /// Like [`get`](Self::get), with an item that can write. The query's next run sees such a write as a change.
+    ///
+    /// # Errors
+    /// [`DeadEntity`](crate::ErrorKind::DeadEntity), [`MissingComponent`](crate::ErrorKind::MissingComponent) or
+    /// [`Filtered`](crate::ErrorKind::Filtered), as for `get`.
     #[inline(always)]
     #[track_caller]
     pub fn get_mut<'w>(&mut self, world: &'w mut World, entity: Entity) -> Result<D::Item<'w>> {
         self.get_exclusive(&mut world.store, entity)
     }
 
-    /// Reads the one matching row. It is an error if there are none, or several.
+    /// Reads the item of the only matching entity.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Component, Clone)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// world.spawn(Health(10));
+    /// assert_eq!(Query::<&Health>::new().single(&world)?.0, 10);
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`NotSingle`](crate::ErrorKind::NotSingle) if no entity matches, or several do.
     #[track_caller]
     pub fn single<'w>(&mut self, world: &'w World) -> Result<D::Read<'w>> {
         self.single_shared(&world.store)
     }
 
-    /// [`single`](Self::single), with an item that can write.
+    /// Like [`single`](Self::single), with an item that can write.
+    ///
+    /// # Errors
+    /// [`NotSingle`](crate::ErrorKind::NotSingle) if no entity matches, or several do.
     #[track_caller]
     pub fn single_mut<'w>(&mut self, world: &'w mut World) -> Result<D::Item<'w>> {
         self.single_exclusive(&mut world.store)
     }
 }
 
+/// # Running a query
 impl DynamicQuery {
-    /// Calls `each` for every chunk of matching rows, in the order of a [`Query`] with the same terms. This is one
-    /// *run*: `added` and `changed` match what happened since the previous one, but not what that wrote itself.
+    /// Calls `each` for every chunk of matching rows, in the order of a [`Query`] with the same terms. [`DynamicQuery`]
+    /// has an example.
     ///
-    /// It costs two hash lookups for each term, and then a few checks for each slice.
+    /// This is one *run*: `added` and `changed` match what has happened since the previous run, except that run's own
+    /// writes. It costs two hash lookups for each term, and then a few checks for each slice.
     ///
     /// # Errors
-    /// That of [`check`](DynamicQuery::check), before anything is lent. Or the first error of `each`, which ends the run.
-    /// What that run has written stays, but it does not count as the previous one, so no change is missed.
+    /// - [`DeadEntity`](crate::ErrorKind::DeadEntity) or [`InvalidId`](crate::ErrorKind::InvalidId), as for
+    ///   [`check`](DynamicQuery::check), before `each` is first called.
+    /// - The first error that `each` returns, which ends the run. What the run has written stays. A failed run does not
+    ///   count as the previous run, so the next one misses no change.
     #[inline(always)]
     pub fn for_each_chunk(
         &mut self,
@@ -127,41 +220,72 @@ impl DynamicQuery {
         self.run(&mut world.store, each)
     }
 
-    /// Says whether the query could run on a world, so that a script's mistake can be reported where it was made.
+    /// Checks that the query could run on a world, so that a script's mistake can be reported where it was made.
     ///
     /// # Errors
-    /// - An id is dead, or is a key that names no component of this world.
-    /// - A pair or a wildcard is in another term than `with` or `without`, or a relation's type is in any.
-    /// - An id is written, and also lent by another term.
-    /// - An immutable component is written.
-    /// - `added` or `changed` has an id that is not tracked.
+    /// [`DeadEntity`](crate::ErrorKind::DeadEntity) if an id's entity is dead.
+    /// [`InvalidId`](crate::ErrorKind::InvalidId) if:
+    /// - a key names no component of this world;
+    /// - a pair or a wildcard is in a term other than `with` or `without`, or a relation's type is in any term;
+    /// - an id is written, and also read or written by another term;
+    /// - an immutable component is written;
+    /// - `added` or `changed` names an id that is not tracked.
     pub fn check(&self, world: &World) -> Result<()> {
         self.check_in(&world.store).map(drop)
     }
 
-    /// Makes what the query has seen part of the world's checkpoints, as [`Query::rewind_with`] does. Without that, a
-    /// replay finds other rows `added` and `changed` than the first time.
+    /// Makes the query go back with the world, as [`Query::rewind_with`] does. Without this, `added` and `changed`
+    /// match different rows when a frame is replayed.
     pub fn rewind_with(&mut self, world: &mut World) {
         self.register_reader(&world.store, &mut world.readers);
     }
 }
 
+/// # Queries
+///
+/// These need no set-up. For filters, change detection, or a loop that runs every frame, keep a [`Query`].
 impl World {
-    /// Iterates without a [`Query`](crate::Query): it looks at each table of its rarest component every time.
+    /// Iterates over the entities that match `D`, except disabled ones.
+    ///
+    /// Nothing is cached, so each call examines every table that has the rarest of `D`'s components.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Component, Clone)] struct Health(u32);
+    /// # #[derive(Component)] struct Armor(u32);
+    /// # let mut world = World::new();
+    /// let knight = world.spawn((Health(10), Armor(3)));
+    /// world.spawn(Health(5));
+    /// let armored: Vec<_> = world.iter::<(Entity, &Armor)>().map(|(e, armor)| (e, armor.0)).collect();
+    /// assert_eq!(armored, [(knight, 3)]);
+    /// ```
     #[inline(always)]
     pub fn iter<D: ReadOnlyQueryData>(&self) -> WorldIter<'_, D> {
         self.store.iter()
     }
 
-    /// [`iter`](World::iter), with terms that can write. Panics if `D` writes a component that it names twice.
+    /// Like [`iter`](World::iter), with terms that can write.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Component, Clone)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(10));
+    /// world.iter_mut::<&mut Health>().for_each(|health| health.0 += 1);
+    /// assert_eq!(world.get::<Health>(orc)?.0, 11);
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    ///
+    /// # Panics
+    /// If `D` writes a component that it names twice.
     #[inline(always)]
     #[track_caller]
     pub fn iter_mut<D: QueryData>(&mut self) -> WorldIterMut<'_, D> {
         self.store.iter_mut()
     }
 
-    /// The present moment: every later write comes after it. It is for [`Query::view_since`], and never goes back, not
-    /// even in a [`rewind`](World::rewind).
+    /// The current time of the world's change clock, for [`Query::view_since`]. Every later write counts as after it.
+    /// The clock never goes back, even in a [`rewind`](World::rewind).
     #[inline]
     pub fn tick(&self) -> Tick {
         self.store.clock().now()

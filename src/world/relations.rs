@@ -1,4 +1,6 @@
-//! Making, breaking, reading and ordering links.
+//! Creating, removing, reading and ordering links.
+//!
+//! `on_unrelate` hooks can invalidate a link that was already checked, so `relate` checks again after running them.
 
 use super::remove_hooks::Removing;
 use super::{World, drop_and_fail};
@@ -17,12 +19,16 @@ use crate::store::relations::iter::Linked;
 use alloc::vec::Vec;
 use core::{any::type_name, mem::MaybeUninit};
 
-/// Linking, unlinking and finding a link take constant time, however many links either end has.
+/// # Relations
+///
+/// A *link* leads from a *source* entity to a *target*, and carries a value of a [relation](trait@Relation) type. It is
+/// removed when either end is despawned. Linking, unlinking and finding a link take constant time, however many links
+/// either end has.
 impl World {
-    /// Links a source to a target, or overwrites the value of that link, which keeps its place and fires no hook.
+    /// Links a source to a target. In an exclusive relation, the new link replaces the source's old one.
     ///
-    /// In an exclusive relation it replaces the source's old link. In an acyclic one, a link that would close a loop is
-    /// an error.
+    /// If the link already exists, only its value is overwritten: it keeps its position, and no hook runs. In an
+    /// acyclic relation, the call also searches for a cycle.
     ///
     /// ```
     /// # use transecs::prelude::*;
@@ -37,6 +43,11 @@ impl World {
     /// assert_eq!(world.link::<Likes>(cat, milk)?.0, 0.4);
     /// # Ok::<(), transecs::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// - [`DeadEntity`](crate::ErrorKind::DeadEntity) if either end is dead.
+    /// - [`InProgress`](crate::ErrorKind::InProgress) if either end is being despawned.
+    /// - [`Cycle`](crate::ErrorKind::Cycle) if the relation is acyclic and the link would form a cycle.
     #[inline]
     pub fn relate<R: Relation>(&mut self, source: Entity, value: R, target: Entity) -> Result<()> {
         let mut storage = MaybeUninit::uninit();
@@ -51,7 +62,7 @@ impl World {
         self.relate_with(relation, source, target, |store| store.put_link(relation, source, value, target))
     }
 
-    /// `commit` makes the link, and says whether it is new.
+    /// Checks a link, and runs the hooks around `commit`, which must make the link and return whether it is new.
     #[inline(always)]
     pub(super) fn relate_with(
         &mut self,
@@ -71,7 +82,8 @@ impl World {
         Ok(())
     }
 
-    /// Checks a link, and tells the hooks of the one that it replaces. Returns false if they despawned the source.
+    /// Checks a link, and runs the `on_unrelate` hooks of the link that it replaces. Returns false if those hooks
+    /// despawned the source.
     fn before_relate(&mut self, relation: RelationId, source: Entity, target: Entity) -> Result<bool> {
         self.prepare_change();
         self.check_link(relation, source, target)?;
@@ -108,7 +120,7 @@ impl World {
         Err(self.link_error(self.store.source_record(relation), source, target))
     }
 
-    /// Why a link of the relation called `name` is refused.
+    /// The error for a link that `check_link` rejects. `name` is the relation's.
     #[cold]
     fn link_error(&self, name: impl core::fmt::Display, source: Entity, target: Entity) -> Error {
         let cause =
@@ -126,7 +138,21 @@ impl World {
         self.run_after_hooks(calls, self.in_progress.changes);
     }
 
-    /// Breaks a link, and drops its value. It is no error if there is none, unless the source is dead.
+    /// Removes the link from a source to a target, and drops its value. It does nothing if there is no such link.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Relation)] struct Likes(u32);
+    /// # let mut world = World::new();
+    /// let [cat, fish] = [(); 2].map(|()| world.spawn(()));
+    /// world.relate(cat, Likes(9), fish)?;
+    /// world.unrelate::<Likes>(cat, fish)?;
+    /// assert_eq!(world.target::<Likes>(cat), None);
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`DeadEntity`](crate::ErrorKind::DeadEntity) if the source is dead.
     pub fn unrelate<R: Relation>(&mut self, source: Entity, target: Entity) -> Result<()> {
         self.begin_change(source, type_name::<R>())?;
         if let Some(relation) = self.store.relation_of::<R>() {
@@ -135,7 +161,20 @@ impl World {
         Ok(())
     }
 
-    /// Breaks all of a source's links of `R`. With [`ChildOf`], it takes an entity from its parent.
+    /// Removes all of a source's links of `R`. With [`ChildOf`](crate::ChildOf), it detaches an entity from its parent.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # let mut world = World::new();
+    /// let ship = world.spawn(());
+    /// let pod = world.spawn_child(ship, ())?;
+    /// world.unrelate_all::<ChildOf>(pod)?;
+    /// assert_eq!(world.parent(pod), None);
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`DeadEntity`](crate::ErrorKind::DeadEntity) if the source is dead.
     pub fn unrelate_all<R: Relation>(&mut self, source: Entity) -> Result<()> {
         let relation = self.relation::<R>();
         self.remove_id(source, Id::any_target(relation))
@@ -150,53 +189,130 @@ impl World {
         });
     }
 
-    /// Breaks a source's links, whose hooks have been told.
+    /// Removes all of a source's links of one relation. Their hooks must already have run.
     pub(super) fn unlink_all(&mut self, relation: RelationId, source: Entity, start: ScopeStart) {
         let targets: Vec<_> = self.store.linked(relation, Side::Out, source).collect();
         targets.into_iter().for_each(|target| self.unlink(relation, source, target, start));
     }
 
-    /// Breaks a link if there is one, unless an outer operation is about to.
+    /// Removes a link if it exists, unless an outer operation has marked it and so will remove it.
     fn unlink(&mut self, relation: RelationId, source: Entity, target: Entity, start: ScopeStart) {
         if !self.in_progress.is_marked_before(self.store.subject(relation, source, target), start) {
             self.store.unlink(relation, source, target);
         }
     }
 
-    /// The value of a link.
+    /// Borrows the value of the link from a source to a target.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Relation)] struct Likes(u32);
+    /// # let mut world = World::new();
+    /// let [cat, fish] = [(); 2].map(|()| world.spawn(()));
+    /// world.relate(cat, Likes(9), fish)?;
+    /// assert_eq!(world.link::<Likes>(cat, fish)?.0, 9);
+    /// assert!(world.link::<Likes>(fish, cat).is_err());
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`DeadEntity`](crate::ErrorKind::DeadEntity) if either end is dead, and
+    /// [`MissingLink`](crate::ErrorKind::MissingLink) if there is no such link.
     #[inline]
     pub fn link<R: Relation>(&self, source: Entity, target: Entity) -> Result<&R> {
         let value = self.store.relation_of::<R>().and_then(|relation| self.store.link(relation, source, target));
         value.ok_or_else(|| missing_link(&self.store, source, target, type_name::<R>()))
     }
 
-    /// The value of a link, to write.
+    /// Like [`link`](World::link), for writing.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Relation)] struct Likes(u32);
+    /// # let mut world = World::new();
+    /// let [cat, fish] = [(); 2].map(|()| world.spawn(()));
+    /// world.relate(cat, Likes(9), fish)?;
+    /// world.link_mut::<Likes>(cat, fish)?.0 += 1;
+    /// assert_eq!(world.link::<Likes>(cat, fish)?.0, 10);
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`DeadEntity`](crate::ErrorKind::DeadEntity) if either end is dead, and
+    /// [`MissingLink`](crate::ErrorKind::MissingLink) if there is no such link.
     #[inline]
     pub fn link_mut<R: Relation>(&mut self, source: Entity, target: Entity) -> Result<&mut R> {
         self.store.link_mut(source, target).map_err(|store| missing_link(store, source, target, type_name::<R>()))
     }
 
-    /// A source's first target.
+    /// The source's first target, which in an exclusive relation is its only one. `None` if it has none, or is dead.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Relation)] struct Likes(u32);
+    /// # let mut world = World::new();
+    /// let [cat, fish] = [(); 2].map(|()| world.spawn(()));
+    /// world.relate(cat, Likes(9), fish)?;
+    /// assert_eq!(world.target::<Likes>(cat), Some(fish));
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
     #[inline]
     pub fn target<R: Relation>(&self, source: Entity) -> Option<Entity> {
         self.store.side_of::<R>(Side::Out).first(source)
     }
 
-    /// A source's targets, in link order.
+    /// The entities that a source links to, in the order in which the links were made. A dead source has none.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Relation)] struct Likes(u32);
+    /// # let mut world = World::new();
+    /// let [cat, fish, milk] = [(); 3].map(|()| world.spawn(()));
+    /// world.relate(cat, Likes(4), milk)?;
+    /// world.relate(cat, Likes(9), fish)?;
+    /// assert!(world.targets::<Likes>(cat).eq([milk, fish]));
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
     #[inline]
     pub fn targets<R: Relation>(&self, source: Entity) -> Linked<'_> {
         self.store.side_of::<R>(Side::Out).all(source)
     }
 
-    /// A target's sources, in link order unless they have been reordered.
+    /// The entities that link to a target, in the order in which the links were made, unless they have been
+    /// [reordered](World::reorder_source). A dead target has none.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Relation)] struct Likes(u32);
+    /// # let mut world = World::new();
+    /// let [cat, seal, fish] = [(); 3].map(|()| world.spawn(()));
+    /// world.relate(cat, Likes(9), fish)?;
+    /// world.relate(seal, Likes(7), fish)?;
+    /// assert!(world.sources::<Likes>(fish).eq([cat, seal]));
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
     #[inline]
     pub fn sources<R: Relation>(&self, target: Entity) -> Linked<'_> {
         self.store.side_of::<R>(Side::In).all(target)
     }
 
-    /// Moves one of a target's sources to a position among them, or to the end if `position` is past it.
+    /// Moves one of a target's sources to `position` among them, or to the end if `position` is past it. No hook runs.
     ///
-    /// It takes `position` steps, and constant time for either end. No hook runs.
+    /// It takes `position` steps, but constant time for the first or last position.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # let mut world = World::new();
+    /// let menu = world.spawn(());
+    /// let (quit, play) = (world.spawn_child(menu, ())?, world.spawn_child(menu, ())?);
+    /// world.reorder_source::<ChildOf>(menu, play, 0)?;
+    /// assert!(world.children(menu).eq([play, quit]));
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`DeadEntity`](crate::ErrorKind::DeadEntity) if either end is dead, and
+    /// [`MissingLink`](crate::ErrorKind::MissingLink) if there is no such link.
     pub fn reorder_source<R: Relation>(&mut self, target: Entity, source: Entity, position: usize) -> Result<()> {
         self.prepare_change();
         let relation = self.store.relation_of::<R>();
@@ -204,7 +320,21 @@ impl World {
         if moved { Ok(()) } else { Err(missing_link(&self.store, source, target, type_name::<R>())) }
     }
 
-    /// Sorts a target's sources by a key. Those with equal keys keep their order. No hook runs.
+    /// Sorts a target's sources by a sort key. The sort is stable, and no hook runs.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Component, Clone)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// let squad = world.spawn(());
+    /// let (fit, hurt) = (world.spawn_child(squad, Health(10))?, world.spawn_child(squad, Health(2))?);
+    /// world.sort_sources_by_key::<ChildOf, _>(squad, |world, e| world.get::<Health>(e).unwrap().0)?;
+    /// assert!(world.children(squad).eq([hurt, fit]));
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`DeadEntity`](crate::ErrorKind::DeadEntity) if the target is dead.
     pub fn sort_sources_by_key<R: Relation, K: Ord>(
         &mut self,
         target: Entity,
@@ -227,7 +357,7 @@ impl World {
     }
 }
 
-/// Why there is no such link.
+/// The error for a link that does not exist: either an end is dead, or the two are not linked.
 #[cold]
 fn missing_link(store: &Store, source: Entity, target: Entity, name: &'static str) -> Error {
     match [source, target].into_iter().find(|&end| store.entities().locate(end).is_none()) {

@@ -1,4 +1,6 @@
-//! Taking components off an entity that stays alive.
+//! Removing components from an entity that stays alive.
+//!
+//! `on_remove` hooks run before the commit. A value that an outer operation has marked is left for that one to remove.
 
 use super::World;
 use super::access::missing_component;
@@ -13,8 +15,25 @@ use crate::store::record::Side;
 use alloc::vec::Vec;
 use core::any::type_name;
 
+/// # Removing components
 impl World {
-    /// Removes, and drops, those of a bundle's components that the entity has.
+    /// Removes a bundle's components from an entity, and drops them. Those that the entity lacks are ignored.
+    ///
+    /// The entity moves to another table at most once, and not at all if it loses only `maybe` components.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Component, Clone)] struct Health(u32);
+    /// # #[derive(Component)] struct Armor(u32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(10));
+    /// world.remove::<(Health, Armor)>(orc)?;
+    /// assert!(!world.has::<Health>(orc));
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`DeadEntity`](crate::ErrorKind::DeadEntity) if the entity is dead.
     ///
     /// # Panics
     /// If the bundle names a type twice.
@@ -62,6 +81,21 @@ impl World {
     }
 
     /// Removes the entity's `T`, and returns it.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Component, Clone)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(10));
+    /// assert_eq!(world.take::<Health>(orc)?.0, 10);
+    /// assert!(!world.has::<Health>(orc));
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// - [`DeadEntity`](crate::ErrorKind::DeadEntity) if the entity is dead, or an `on_remove` hook despawns it.
+    /// - [`MissingComponent`](crate::ErrorKind::MissingComponent) if it has no `T`.
+    /// - [`InProgress`](crate::ErrorKind::InProgress) inside a hook, if that `T` is already being removed.
     pub fn take<T: Component>(&mut self, entity: Entity) -> Result<T> {
         self.prepare_change();
         let hooked = self.store.held::<T>(entity).is_some_and(|held| held.is_hooked());
@@ -82,7 +116,20 @@ impl World {
         Ok(())
     }
 
-    /// Removes all of an entity's components, tags and links to targets. It stays alive, and links to it stay.
+    /// Removes all of an entity's components, tags and links to targets. The entity stays alive, and links to it stay.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Component, Clone)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(10));
+    /// world.clear_entity(orc)?;
+    /// assert!(world.contains(orc) && !world.has::<Health>(orc));
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`DeadEntity`](crate::ErrorKind::DeadEntity) if the entity is dead.
     pub fn clear_entity(&mut self, entity: Entity) -> Result<()> {
         self.prepare_change();
         self.expect_alive(entity)?;
@@ -95,7 +142,7 @@ impl World {
     #[inline(never)]
     fn clear_with_hooks(&mut self, entity: Entity) {
         self.scoped(|world, start| {
-            world.run_remove_hooks(entity, Removing::EntityLists, start);
+            world.run_remove_hooks(entity, Removing::Own, start);
             let relations: Vec<_> = world.store.sides(entity).filter(|&(_, side)| side == Side::Out).collect();
             relations.into_iter().for_each(|(relation, _)| world.unlink_all(relation, entity, start));
             let is_being_removed =

@@ -1,7 +1,7 @@
-//! Runs `on_remove` and `on_unrelate` hooks, each once for each value or link that is about to go.
+//! Runs `on_remove` and `on_unrelate` hooks, each once for every value or link that is about to be removed.
 //!
-//! Hooks can change what that is, so the subjects are listed anew until no hook is left to tell. A subject stays marked
-//! until its operation ends, which is how an inner operation knows to leave it alone.
+//! A hook can change what there is to remove, so the subjects are listed again until no call is left to make. A subject
+//! stays marked until its operation ends, which is how an inner operation knows to leave it alone.
 
 use super::World;
 use super::callback::MAX_DEPTH;
@@ -12,7 +12,7 @@ use crate::hook::in_progress::ScopeStart;
 use crate::store::Store;
 use crate::store::record::{Role, Side};
 
-/// What an operation is about to take from an entity.
+/// What an operation is about to remove from an entity.
 #[derive(Clone, Copy)]
 pub(super) enum Removing {
     Bundle(BundleId),
@@ -22,11 +22,11 @@ pub(super) enum Removing {
     Link(RelationId, Entity),
     /// All its links of one relation.
     Links(RelationId),
-    /// Its link of an exclusive relation, unless that is to this target.
+    /// Its link of an exclusive relation, unless that link already leads to this target.
     Replaced(RelationId, Entity),
-    /// Its components, and its links out.
-    EntityLists,
-    /// Those, and its links in.
+    /// All its components and outgoing links.
+    Own,
+    /// All its components, and its links in both directions.
     All,
 }
 
@@ -34,18 +34,19 @@ pub(super) enum Removing {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Removal {
     Requested,
-    /// The id is being despawned, so the value cannot wait for an outer operation.
+    /// The id is being despawned, so the value must be removed now, even if an outer operation has marked it.
     Forced,
 }
 
 impl Removing {
-    /// Whether it goes even if an outer operation is removing it too. Then the hooks that have not been told are now.
+    /// Whether the removal goes ahead even if an outer operation has marked the same subject. It must then run the
+    /// hooks that the outer operation has not run yet.
     fn overrides(self) -> bool {
         matches!(self, Removing::Replaced(..) | Removing::All | Removing::Id(_, Removal::Forced))
     }
 
-    /// Visits the values that it means, but for those of tags and keys without hooks, and the links of those relations
-    /// that `heard` accepts.
+    /// Calls `each` for the values and links that are being removed. It leaves out tags and keys that have no hooks.
+    /// When it walks a list of links, it leaves out relations that `is_hooked` rejects.
     #[inline]
     fn subjects(
         self,
@@ -65,7 +66,7 @@ impl Removing {
         match self {
             Removing::Bundle(bundle) => store.bundle(bundle).components.iter().copied().for_each(value),
             Removing::Id(id, _) => store.records().by_entity.get(&id).copied().into_iter().for_each(value),
-            Removing::EntityLists | Removing::All => store.components(entity).for_each(&mut value),
+            Removing::Own | Removing::All => store.components(entity).for_each(&mut value),
             _ => {}
         }
 
@@ -86,11 +87,11 @@ impl Removing {
             }
             Removing::Links(relation) => links(relation, Side::Out, None),
             Removing::Replaced(relation, target) => links(relation, Side::Out, Some(target)),
-            Removing::EntityLists | Removing::All => {
+            Removing::Own | Removing::All => {
                 let sides = |wanted| store.sides(entity).filter(move |&(_, side)| side == wanted);
                 sides(Side::Out).for_each(|(relation, side)| links(relation, side, None));
                 if let Removing::All = self {
-                    // A link to itself has been visited as one that goes out.
+                    // A link from the entity to itself was already visited as an outgoing one.
                     sides(Side::In).for_each(|(relation, side)| links(relation, side, Some(entity)));
                 }
             }
@@ -99,20 +100,22 @@ impl Removing {
 }
 
 impl Store {
+    /// The `Subject` for a link.
     pub(crate) fn subject(&self, relation: RelationId, source: Entity, target: Entity) -> Subject {
         Subject { component: self.relations()[relation].column(Side::Out), source, target }
     }
 }
 
 impl World {
-    /// Whether a value or a link is there, given that it was when the count of changes was `then`.
+    /// Whether a value or a link exists. It must have existed when `InProgress::changes` was `then`.
     #[inline]
     pub(super) fn still_exists(&self, subject: Subject, then: u64) -> bool {
         self.in_progress.changes == then || self.exists(subject)
     }
 
     fn exists(&self, Subject { component, source, target }: Subject) -> bool {
-        // The record of a tag or a key may have gone. If another has its number, the call finds no hook there.
+        // The record of a tag or a key may have been freed. If another component has reused its id, the call finds no
+        // hook with its `HookId` there.
         match self.store.records().all.get(component.index()).map(|record| &record.role) {
             Some(&Role::Links(relation, _)) => self.store.is_linked(relation, source, target),
             Some(_) => self.store.has(source, component),
@@ -120,7 +123,8 @@ impl World {
         }
     }
 
-    /// Tells the hooks, within a scope that began at `outer`. Says whether the entity is still alive.
+    /// Marks what is being removed and runs its hooks, in the scope that began at `start`. Returns whether the entity
+    /// is still alive.
     #[inline]
     pub(super) fn run_remove_hooks(&mut self, entity: Entity, removing: Removing, start: ScopeStart) -> bool {
         let mut calls = self.hooks.new_list();

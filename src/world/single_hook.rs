@@ -1,5 +1,7 @@
-//! The common case of hooks, which needs no list of calls: one component, at most one hook for each moment, and no
-//! operation under way. It runs the same hooks in the same order as the general path.
+//! The fast path for hooks, which needs no list of calls.
+//!
+//! It applies to a bundle of one component that has at most one hook for each moment, while the world is idle. It must
+//! run the same hooks in the same order as the general path.
 
 use super::World;
 use super::remove_hooks::Removing;
@@ -11,15 +13,15 @@ use crate::hook::hooks::{HookCall, Moment, Subject};
 pub(super) type InsertCalls = [Option<HookCall>; 2];
 
 impl World {
-    /// The bundle's one value, if the world is idle.
+    /// The entity's value of the bundle's component, if the bundle has exactly one and the world is idle.
     #[inline(always)]
     fn single_subject(&self, entity: Entity, bundle: BundleId) -> Option<Subject> {
         let &[component] = &*self.store.bundle(bundle).components else { return None };
         self.is_idle().then(|| Subject::value(entity, component))
     }
 
-    /// The calls that would follow an insert into a living entity, if it is the common case. `added` says whether the
-    /// value is new to it.
+    /// The calls that follow an insert, or `None` if the fast path does not apply. The entity must be alive, and
+    /// `added` says whether the component is new to it.
     #[inline(always)]
     pub(super) fn single_insert_calls(&self, entity: Entity, bundle: BundleId, added: bool) -> Option<InsertCalls> {
         let subject = self.single_subject(entity, bundle).filter(|_| self.store.bundle(bundle).required.is_empty())?;
@@ -31,7 +33,7 @@ impl World {
         Some([first, self.hooks.single(subject, Moment::Set)?])
     }
 
-    /// Runs them, straight after the commit.
+    /// Makes the calls from `single_insert_calls`. Must directly follow the commit.
     #[inline(always)]
     pub(super) fn run_single_insert_hooks(&mut self, [add, set]: InsertCalls) {
         let committed = self.in_progress.changes;
@@ -45,7 +47,8 @@ impl World {
         }
     }
 
-    /// Removes a bundle with its hook, if it is the common case and the entity has it. Says whether so.
+    /// Runs the bundle's `on_remove` hook and removes it. Returns false, having done nothing, if the fast path does not
+    /// apply or the entity lacks the component.
     #[inline(always)]
     pub(super) fn remove_single(&mut self, entity: Entity, bundle: BundleId) -> bool {
         let held = self.single_subject(entity, bundle).filter(|subject| self.store.has(entity, subject.component));

@@ -1,4 +1,4 @@
-//! Making entities.
+//! Spawning entities, and reserving their ids. Hooks run only once an entity has its whole bundle.
 
 use super::World;
 use crate::base::handle::Entity;
@@ -9,14 +9,26 @@ use crate::hook::lists::HookId;
 use core::any::{type_name, type_name_of_val};
 use core::{iter::FusedIterator, mem::MaybeUninit, slice};
 
-/// A batch makes room for at most so many entities on the word of its iterator.
+/// `spawn_batch` trusts its iterator's size hint for at most this many entities when it reserves memory.
 const MAX_TRUSTED_HINT: usize = 1 << 24;
 
+/// # Spawning
 impl World {
-    /// Makes an entity with the components of a bundle.
+    /// Creates an entity with the components of a [bundle](trait@Bundle): one component, a tuple of them, or `()` for
+    /// none.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Component, Clone)] struct Health(u32);
+    /// # #[derive(Component)] struct Armor(u32);
+    /// # let mut world = World::new();
+    /// let knight = world.spawn((Health(10), Armor(3)));
+    /// assert_eq!(world.get::<Armor>(knight)?.0, 3);
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
     ///
     /// # Panics
-    /// If the bundle names a type twice, or the world holds 2^31 entities.
+    /// If the bundle names a type twice, or the world already holds 2^31 entities.
     #[inline]
     pub fn spawn(&mut self, bundle: impl Bundle) -> Entity {
         let name = type_name_of_val(&bundle);
@@ -35,6 +47,7 @@ impl World {
         entity
     }
 
+    /// Runs the hooks for a new entity's bundle, and for its new link to a target if it has one.
     #[inline(never)]
     pub(super) fn run_spawn_hooks(&mut self, entity: Entity, bundle: BundleId, link: Option<(RelationId, Entity)>) {
         let mut calls = self.hooks.new_list();
@@ -47,9 +60,23 @@ impl World {
         self.run_after_hooks(calls, self.in_progress.changes);
     }
 
-    /// Spawns each bundle in turn, faster than a loop would, and returns their entities.
+    /// Spawns an entity for each bundle, and returns the new entities in order.
     ///
-    /// All are spawned by the time that it returns. If the iterator panics, those that it gave stay.
+    /// All of them are spawned before the call returns, so the result can be ignored. It is faster than calling
+    /// [`spawn`](World::spawn) in a loop, because it finds the table and reserves memory once. If the iterator panics,
+    /// the entities spawned so far stay.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Component, Clone)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// let orcs: Vec<Entity> = world.spawn_batch((0..100).map(Health)).collect();
+    /// assert_eq!(world.get::<Health>(orcs[42])?.0, 42);
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
+    ///
+    /// # Panics
+    /// As [`spawn`](World::spawn) does.
     #[inline]
     pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> Spawned<'_> {
         self.prepare_change();
@@ -73,6 +100,7 @@ impl World {
         Spawned(rows[rows.len() - count..].iter())
     }
 
+    /// `spawn_all` for a bundle with hooks, which must run after each entity.
     fn spawn_each<B: Unpacked>(&mut self, bundles: impl Iterator<Item = B>, name: &'static str) -> Spawned<'_> {
         let mut spawned = core::mem::take(&mut self.spawned);
         spawned.clear();
@@ -83,9 +111,21 @@ impl World {
         Spawned(self.spawned.iter())
     }
 
-    /// An id now, from any thread. The entity is alive, and empty, from the world's next change on.
+    /// Returns the id of a future entity. It needs only `&World`, so any thread can call it.
     ///
-    /// Ids come in the order that [`spawn`](World::spawn) would give them. Which thread gets which is not determined.
+    /// The entity comes alive, without components, at the world's next change, such as a spawn or an insert. Ids come
+    /// in the order that [`spawn`](World::spawn) would give them, but which thread gets which id is not deterministic.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Component, Clone)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// let orc = world.reserve();
+    /// assert!(!world.contains(orc));
+    /// world.insert(orc, Health(10))?;
+    /// assert!(world.contains(orc));
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
     ///
     /// # Panics
     /// If the world would hold more than 2^31 entities.

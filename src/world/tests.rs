@@ -1,4 +1,4 @@
-//! What cannot be tested from outside, because it sets the clock.
+//! Tests that need private access, because they set the world's clock.
 
 use super::World;
 use crate::base::handle::Entity;

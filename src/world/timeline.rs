@@ -1,14 +1,15 @@
-//! Which entities are still the same ones after a restore or a load.
+//! Tracks which entity ids still mean the same entities after a restore, a rewind or a load.
 //!
-//! Either can issue an id again, so commands that were queued before it may name a stranger. A *timeline* is the stretch
-//! between two of them. A buffer holds on to the one that it was filled in, and only while one does is it worked out who
-//! has survived.
+//! Each of those can issue an id again, so a command that was queued earlier may name an unrelated entity. A *timeline*
+//! is the period between two of them. A command buffer holds a handle to the timeline in which it was filled, and the
+//! survivors of a timeline are tracked only while some buffer holds it.
 
 use crate::base::sync::{AtomicU64, Ordering::Relaxed};
 use crate::base::{handle::Entity, vec_bytes};
 use crate::entity::Entities;
 use alloc::{sync::Arc, vec::Vec};
 
+/// A shared handle to one timeline. The flag is set when the timeline ends.
 #[derive(Clone)]
 pub(crate) struct Timeline(Arc<AtomicU64>);
 
@@ -33,15 +34,16 @@ impl Timeline {
     }
 }
 
-/// What is left of a timeline that has ended.
+/// The entities of an ended timeline whose ids still mean the same entities.
 pub(crate) struct Survivors {
     timeline: Timeline,
-    /// How many had ended before it.
+    /// The timeline's number: how many had ended before it.
     number: u64,
-    /// By slot: the generation that every snapshot restored since has had there.
+    /// For each slot, the generation that it had in every snapshot restored since the timeline ended, or 0 if they
+    /// differ. Restoring a snapshot of this same timeline starts the list afresh.
     generations: Vec<u32>,
-    /// Whether the last of those was taken before this timeline began. Then whatever it holds under an id that was issued
-    /// in this timeline is another entity.
+    /// Whether one of those snapshots was taken before this timeline began. An id that was issued in this timeline then
+    /// names a different entity, even if the generations agree.
     pub(crate) predates: bool,
 }
 
@@ -53,7 +55,7 @@ impl Survivors {
 
 pub(crate) struct Timelines {
     pub(crate) present: Timeline,
-    /// How many have ended.
+    /// How many timelines have ended, which is also the number of the present one.
     pub(crate) count: u64,
     past: Vec<Survivors>,
 }
@@ -63,8 +65,9 @@ impl Timelines {
         Timelines { present: Timeline::new(), count: 0, past: Vec::new() }
     }
 
-    /// Ends the present timeline. `entities` are those of a snapshot from the timeline numbered `source`, or else of a
-    /// save, which cannot be told from another game's and so leaves no survivors.
+    /// Ends the present timeline. `entities` are the world's new ones, and `source` is the number of the timeline in
+    /// which their snapshot was taken. It is `None` for a save, which might be of another game and so leaves no
+    /// survivors.
     pub(crate) fn end(&mut self, entities: &Entities, source: Option<u64>) {
         self.forget_unheld();
         if self.present.is_held() {
@@ -96,7 +99,7 @@ impl Timelines {
         !self.past.is_empty()
     }
 
-    /// `None` for the present timeline.
+    /// The survivors of a timeline, or `None` if it is the present one.
     #[inline]
     pub(crate) fn survivors(&self, of: &Timeline) -> Option<&Survivors> {
         self.past.iter().find(|past| past.timeline.is(of))

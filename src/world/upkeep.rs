@@ -1,4 +1,4 @@
-//! Compacting, measuring and verifying a world.
+//! Compacting, measuring and verifying a world. None of these changes a value or a link.
 
 use super::World;
 use crate::base::error::{Result, ensure};
@@ -17,51 +17,64 @@ pub struct Stats {
 }
 
 impl Stats {
-    /// As [`World::len`].
+    /// The number of living entities, as [`World::len`] gives it.
     pub fn entities(&self) -> usize {
         self.entities
     }
 
-    /// The tables of ordinary entities, empty ones included. There is always the one without components.
+    /// The number of tables of ordinary entities, including empty tables. The table without components always exists.
     pub fn tables(&self) -> usize {
         self.tables
     }
 
-    /// The columns in those tables. A `maybe` one counts only while a row holds it.
+    /// The number of columns in those tables. A `maybe` column counts only while some row holds a value in it.
     pub fn columns(&self) -> usize {
         self.columns
     }
 
-    /// The cached moves between tables.
+    /// The number of cached moves between tables.
     pub fn edges(&self) -> usize {
         self.edges
     }
 
-    /// The links of all relations.
+    /// The number of links, in all relations.
     pub fn links(&self) -> usize {
         self.links
     }
 
-    /// The heap bytes of entities, columns, tables, edges, links, messages, hooks and observers, spare capacity
-    /// included. What values own is not counted.
+    /// The heap bytes of entities, columns, tables, edges, links, messages, hooks and observers, including spare
+    /// capacity. Memory that the values themselves own is not counted.
     pub fn bytes(&self) -> usize {
         self.bytes
     }
 }
 
+/// # Upkeep
 impl World {
-    /// Gives back the memory that a spike has left, and lays each component's small columns end to end.
+    /// Frees the memory that the world no longer needs, and lays each component's small columns end to end.
     ///
-    /// It frees empty tables, maybe columns that no row holds, the room of dead entities and links, the messages that
-    /// every subscription has read, and the spare capacity of everything else.
+    /// It frees empty tables, `maybe` columns that no row uses, the space of dead entities and links, the messages that
+    /// every subscription has read, and the spare capacity of everything else. Queries then walk neighbouring small
+    /// tables as one, for as long as those tables keep their length. The order of the existing entities does not
+    /// change.
     ///
-    /// Queries then walk neighbouring small tables as one, for as long as those tables keep their length. The order of
-    /// the entities that exist stays the same. It costs a pass over the world and resets every query's cache, so call it
-    /// after loading a level, not every frame.
+    /// It costs a pass over the world and resets every query's cache, so call it after loading a level, not every
+    /// frame.
     ///
-    /// A freed table that is needed again comes last, and free slots are used from the lowest up. So later iteration and
-    /// later ids can differ from those without the call, though a dead handle stays dead. Worlds that must stay in step
-    /// must all call it at the same point.
+    /// Later ids and later iteration order can differ from what they would be without the call: a freed table that is
+    /// needed again comes last, and free slots are reused from the lowest up. A dead handle stays dead. Worlds that
+    /// must stay in step must all call this at the same point.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # #[derive(Component, Clone)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// world.spawn_batch((0..10_000).map(Health));
+    /// world.clear();
+    /// let before = world.stats().bytes();
+    /// world.compact();
+    /// assert!(world.stats().bytes() < before);
+    /// ```
     pub fn compact(&mut self) {
         self.prepare_change();
         self.store.compact();
@@ -75,8 +88,18 @@ impl World {
         self.channels.compact();
     }
 
-    /// Counts what the world holds. It takes a step for each column, hook and observer, and for each row that has maybe
-    /// columns.
+    /// Counts the world's entities, tables, columns, links and bytes.
+    ///
+    /// It takes a step for each column, hook and observer, and for each row of a table that has `maybe` columns.
+    ///
+    /// ```
+    /// # use transecs::prelude::*;
+    /// # let mut world = World::new();
+    /// let ship = world.spawn(());
+    /// world.spawn_child(ship, ())?;
+    /// assert_eq!((world.stats().entities(), world.stats().links()), (2, 1));
+    /// # Ok::<(), transecs::Error>(())
+    /// ```
     pub fn stats(&self) -> Stats {
         let (store, relations) = (&self.store, self.store.relations());
         let tables = store.tables().ordinary();
@@ -99,7 +122,10 @@ impl World {
         callbacks + self.channels.bytes() + self.timelines.bytes() + self.readers.bytes() + kept + copier
     }
 
-    /// Verifies every internal invariant. It is slow, and meant for tests: an error is a bug in this crate.
+    /// Verifies every internal invariant. It is slow, and meant for tests.
+    ///
+    /// # Errors
+    /// [`Corrupt`](crate::ErrorKind::Corrupt) if an invariant is broken, which is a bug in this crate.
     pub fn check(&self) -> Result<()> {
         for entity in self.observers.entities() {
             let cleaned_up = entity.is_type() || self.store.records().needs_cleanup(entity);
