@@ -1,4 +1,4 @@
-//! Moving all of another world's entities into this one. Every check comes before the first change to either store.
+//! Moving all of another world's entities into this one. Every check is made before any entity moves.
 
 use super::World;
 use crate::base::error::{Result, error};

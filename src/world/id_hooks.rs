@@ -39,7 +39,7 @@ impl World {
     /// ```
     ///
     /// # Errors
-    /// - [`DeadEntity`](crate::ErrorKind::DeadEntity) if the id's entity is dead.
+    /// - [`DeadEntity`](crate::ErrorKind::DeadEntity) if the id is a dead entity.
     /// - [`InvalidId`](crate::ErrorKind::InvalidId) if the id is a pair, a wildcard, a relation's type, or a key that
     ///   names no component of this world.
     /// - [`InProgress`](crate::ErrorKind::InProgress) if the id's entity is being despawned.

@@ -223,7 +223,9 @@ impl DynamicQuery {
     /// Checks that the query could run on a world, so that a script's mistake can be reported where it was made.
     ///
     /// # Errors
-    /// [`DeadEntity`](crate::ErrorKind::DeadEntity) if an id's entity is dead.
+    /// [`DeadEntity`](crate::ErrorKind::DeadEntity) if an id is a dead entity, or is a pair or a wildcard that contains
+    /// one.
+    ///
     /// [`InvalidId`](crate::ErrorKind::InvalidId) if:
     /// - a key names no component of this world;
     /// - a pair or a wildcard is in a term other than `with` or `without`, or a relation's type is in any term;
@@ -245,7 +247,7 @@ impl DynamicQuery {
 ///
 /// These need no set-up. For filters, change detection, or a loop that runs every frame, keep a [`Query`].
 impl World {
-    /// Iterates over the entities that match `D`, except disabled ones.
+    /// Iterates over the entities that match `D`. Disabled ones are skipped, unless `D` names `Disabled`.
     ///
     /// Nothing is cached, so each call examines every table that has the rarest of `D`'s components.
     ///
