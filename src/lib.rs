@@ -1,6 +1,6 @@
 //! An entity component system in which each component owns its columns.
 //!
-//! Entities with the same components share a table. Elsewhere a table owns its columns; here that is transposed, and each
+//! Entities with the same components share a table. In most engines a table owns its columns; here each
 //! component keeps its columns of all tables together. So a query over thousands of small tables reads a few dense
 //! streams of memory.
 //!
@@ -128,7 +128,7 @@ pub use query::join::{Up, Via};
 #[cfg(feature = "parallel")]
 pub use query::par::*;
 pub use query::related::{FirstTarget, Sources, Targets, TargetsMut};
-pub use query::{handle::Query, sorted::Sorted, view::View};
+pub use query::{handle::Query, many::IterMany, sorted::Sorted, view::View};
 pub use schedule::*;
 pub use store::builder::EntityBuilder;
 pub use store::holders::{KeyIter, KeyIterMut};

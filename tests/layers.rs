@@ -294,7 +294,7 @@ fn only_the_listed_modules_hold_unsafe_code_and_only_storage_reaches_columns_wit
 /// The ways in which a file other than the descriptor's own makes one, or gives it methods.
 fn descriptor_makers(file: &Path, source: &str) -> Vec<String> {
     let tokens = tokens(source);
-    let ways = [["Descriptor", "("], ["Facts", "{"], ["impl", "Descriptor"], ["for", "Descriptor"]];
+    let ways = [["Descriptor", "("], ["DescriptorFields", "{"], ["impl", "Descriptor"], ["for", "Descriptor"]];
     let found = ways.iter().filter(|way| !after(&tokens, &way[..]).is_empty());
     found.filter(|_| file != Path::new("component/descriptor.rs")).map(|way| way.join(" ")).collect()
 }
@@ -305,7 +305,7 @@ fn a_descriptor_is_made_only_in_its_own_file() {
     assert!(!has_public_field(&own, "Descriptor") && !tokens(&own).contains(&"DerefMut"));
     assert_no_faults("unsafe code believes what a descriptor says", descriptor_makers);
 
-    assert!(has_public_field("pub struct Descriptor(pub(crate) Facts);", "Descriptor"));
-    let source = "fn f() -> Descriptor { Descriptor(Facts { drop: None, ..*Descriptor::of_tag() }) }";
-    assert_eq!(descriptor_makers(Path::new("store/keys.rs"), source), ["Descriptor (", "Facts {"]);
+    assert!(has_public_field("pub struct Descriptor(pub(crate) DescriptorFields);", "Descriptor"));
+    let source = "fn f() -> Descriptor { Descriptor(DescriptorFields { drop: None, ..*Descriptor::of_tag() }) }";
+    assert_eq!(descriptor_makers(Path::new("store/keys.rs"), source), ["Descriptor (", "DescriptorFields {"]);
 }

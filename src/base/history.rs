@@ -24,7 +24,7 @@ impl History {
     /// Whether a rewind makes a row count as added and changed for a reader. That is never so for a reader that rewinds
     /// with the world.
     #[inline]
-    pub(crate) fn is_news(history: Option<&History>, row: usize, seen: Seen) -> bool {
+    pub(crate) fn is_rewound_since(history: Option<&History>, row: usize, seen: Seen) -> bool {
         history.is_some_and(|history| !seen.rewinds() && history.rewound(row) > seen.until)
     }
 

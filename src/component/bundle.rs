@@ -72,7 +72,7 @@ pub trait Sink {
 
 /// What the fast paths of insert and remove need to know about a bundle that is a single component.
 pub struct Sole {
-    pub(crate) key: TypeId,
+    pub(crate) type_id: TypeId,
     pub(crate) maybe: bool,
     pub(crate) pooled: bool,
     pub(crate) indexed: bool,
@@ -134,8 +134,12 @@ impl<T: Component> Bundle for T {
 #[doc(hidden)]
 unsafe impl<T: Component> Unpacked for T {
     const COUNT: usize = 1;
-    const SOLE: Option<Sole> =
-        Some(Sole { key: TypeId::of::<T>(), maybe: T::MAYBE, pooled: is_pooled::<T>(), indexed: T::__INDEX.is_some() });
+    const SOLE: Option<Sole> = Some(Sole {
+        type_id: TypeId::of::<T>(),
+        maybe: T::MAYBE,
+        pooled: is_pooled::<T>(),
+        indexed: T::__INDEX.is_some(),
+    });
 
     type Displaced = Displaced<T>;
 
@@ -191,14 +195,14 @@ crate::base::for_tuples!(tuple_bundle);
 ///
 /// A debug build copies an argument at each call, so passing a large value all the way down to its row would overflow
 /// the stack.
-pub(crate) struct Parcel<'a, V>(&'a mut MaybeUninit<V>);
+pub(crate) struct StackBox<'a, V>(&'a mut MaybeUninit<V>);
 
-impl<'a, V> Parcel<'a, V> {
+impl<'a, V> StackBox<'a, V> {
     #[inline]
     pub(crate) fn new(room: &'a mut MaybeUninit<V>, values: V) -> Self {
         // SAFETY: `room` is an exclusive reference, so it is valid for a write.
         unsafe { room.as_mut_ptr().write(values) };
-        Parcel(room)
+        StackBox(room)
     }
 
     #[inline(always)]
@@ -214,7 +218,7 @@ impl<'a, V> Parcel<'a, V> {
     }
 }
 
-impl<U: Unpacked> Parcel<'_, U> {
+impl<U: Unpacked> StackBox<'_, U> {
     /// Gives the sink every value, and then drops the old values that they replaced.
     ///
     /// # Safety
@@ -227,7 +231,7 @@ impl<U: Unpacked> Parcel<'_, U> {
     }
 }
 
-impl<V> Drop for Parcel<'_, V> {
+impl<V> Drop for StackBox<'_, V> {
     #[inline]
     fn drop(&mut self) {
         // SAFETY: `new` initialised the value, and `into_raw` prevents this drop when it gives the value away.

@@ -78,13 +78,13 @@ impl Identity {
 
 /// A type-erased description of the values of a component, a key, a tag or a relation's links.
 #[derive(Clone, Copy)]
-pub struct Descriptor(Facts);
+pub struct Descriptor(DescriptorFields);
 
 /// The fields of a `Descriptor`, which other files can read but not change. Those that moves and lookups use come
 /// first.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Facts {
+pub struct DescriptorFields {
     pub(crate) value_type: TypeId,
     pub(crate) layout: Layout,
     pub(crate) drop: Option<DropFn>,
@@ -108,10 +108,10 @@ pub struct Facts {
 }
 
 impl Deref for Descriptor {
-    type Target = Facts;
+    type Target = DescriptorFields;
 
     #[inline(always)]
-    fn deref(&self) -> &Facts {
+    fn deref(&self) -> &DescriptorFields {
         &self.0
     }
 }
@@ -131,7 +131,7 @@ macro_rules! facts_of {
             $T::MAP_ENTITIES.expect("only stored if there is one")(unsafe { value.cast().as_mut() }, map)
         };
         let (clone, map) = (clone.map(|_| clone_with), $T::MAP_ENTITIES.map(|_| map_with));
-        Facts { bitwise, clone, map, unit, ..Facts::bare::<$T>() }
+        DescriptorFields { bitwise, clone, map, unit, ..DescriptorFields::bare::<$T>() }
     }};
 }
 
@@ -140,7 +140,7 @@ impl Descriptor {
     pub(crate) fn of<T: Component>() -> Descriptor {
         const { assert!(T::MAYBE || !T::TRANSIENT, "a transient component must be `MAYBE`") };
         let (storage, new_index) = (Storage::of::<T>(), T::__INDEX);
-        Descriptor(Facts {
+        Descriptor(DescriptorFields {
             storage,
             transient: T::TRANSIENT,
             mutable: T::Mode::MUTABLE,
@@ -159,7 +159,7 @@ impl Descriptor {
     pub(crate) fn of_value<V: Clone + Send + Sync + 'static>() -> Descriptor {
         // SAFETY: the caller of a `CloneFn` must pass values of this type, and separate room for their clones.
         let clone: CloneFn = |from, to, count| unsafe { clone_values(from, to, count, V::clone) };
-        Descriptor(Facts { clone: Some(clone), ..Facts::bare::<V>() })
+        Descriptor(DescriptorFields { clone: Some(clone), ..DescriptorFields::bare::<V>() })
     }
 
     /// For a key, which is a run-time component with values of a Rust type.
@@ -169,24 +169,29 @@ impl Descriptor {
 
     /// For a byte component.
     pub(crate) fn of_bytes(layout: ByteLayout, options: KeyOptions) -> Descriptor {
-        let facts = Facts { layout: layout.get(), bitwise: true, name: "bytes", ..Facts::bare::<Bytes>() };
+        let facts = DescriptorFields {
+            layout: layout.get(),
+            bitwise: true,
+            name: "bytes",
+            ..DescriptorFields::bare::<Bytes>()
+        };
         Descriptor(facts.stored_with(options))
     }
 
     /// For an entity that serves as a tag.
     pub(crate) fn of_tag() -> Descriptor {
-        Descriptor(Facts { unit: Some(|| ()), ..*Descriptor::of_plain::<()>() })
+        Descriptor(DescriptorFields { unit: Some(|| ()), ..*Descriptor::of_plain::<()>() })
     }
 
     /// Like `of_value`, for a `Copy` type, whose values are then cloned as bytes.
     pub(crate) fn of_plain<V: Copy + Send + Sync + 'static>() -> Descriptor {
-        Descriptor(Facts { bitwise: true, ..*Descriptor::of_value::<V>() })
+        Descriptor(DescriptorFields { bitwise: true, ..*Descriptor::of_value::<V>() })
     }
 
     /// For a maybe component of `Copy` data that the storage uses internally.
     pub(crate) fn of_private<V: Copy + Send + Sync + 'static>(name: &'static str) -> Descriptor {
         let storage = Storage { maybe: true, tracked: false, pooled: false };
-        Descriptor(Facts { storage, name, ..*Descriptor::of_plain::<V>() })
+        Descriptor(DescriptorFields { storage, name, ..*Descriptor::of_plain::<V>() })
     }
 
     #[inline]
@@ -253,18 +258,21 @@ impl Descriptor {
     }
 }
 
-impl Facts {
+impl DescriptorFields {
     /// Applies a run-time component's options.
-    fn stored_with(self, KeyOptions { maybe, tracked }: KeyOptions) -> Facts {
-        Facts { storage: Storage { maybe, tracked, pooled: maybe && self.layout.size() > MAX_INLINE_SIZE }, ..self }
+    fn stored_with(self, KeyOptions { maybe, tracked }: KeyOptions) -> DescriptorFields {
+        DescriptorFields {
+            storage: Storage { maybe, tracked, pooled: maybe && self.layout.size() > MAX_INLINE_SIZE },
+            ..self
+        }
     }
 
     /// The fields of a `T` that can only be moved and dropped.
-    fn bare<T: Send + Sync + 'static>() -> Facts {
+    fn bare<T: Send + Sync + 'static>() -> DescriptorFields {
         // SAFETY: the caller of a `DropFn` must give up `count` valid values of this type.
         let drop: DropFn =
             |first, count| unsafe { NonNull::slice_from_raw_parts(first.cast::<T>(), count).drop_in_place() };
-        Facts {
+        DescriptorFields {
             layout: Layout::new::<T>(),
             drop: mem::needs_drop::<T>().then_some(drop),
             storage: Storage { maybe: false, tracked: false, pooled: false },

@@ -46,7 +46,7 @@ impl KeyOptions {
     }
 
     /// Describes the options, for an error message.
-    pub(crate) fn words(self) -> &'static str {
+    pub(crate) fn description(self) -> &'static str {
         match (self.maybe, self.tracked) {
             (true, true) => "maybe and tracked",
             (true, false) => "maybe",

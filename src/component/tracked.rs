@@ -25,7 +25,7 @@ pub struct Stamp<'w> {
 impl Stamp<'_> {
     #[inline(always)]
     fn is_new(&self, tick: Tick) -> bool {
-        self.run.seen.is_new(tick) | History::is_news(self.history, self.row, self.run.seen)
+        self.run.seen.is_new(tick) | History::is_rewound_since(self.history, self.row, self.run.seen)
     }
 }
 

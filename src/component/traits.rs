@@ -50,7 +50,8 @@ use crate::base::handle::Entity;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component",
     label = "not a component",
-    note = "a type of your own needs `#[derive(Component)]`; wrap one from another crate in a struct that has it"
+    note = "a type of your own needs `#[derive(Component)]`; wrap one from another crate in a struct that has it",
+    note = "for a relation `R`, a query names `Targets<R>` or `Sources<R>`"
 )]
 pub trait Component: Send + Sync + Sized + 'static {
     /// Whether values can be written in place, and whether writes are tracked.

@@ -22,7 +22,7 @@ impl Family {
     /// Replaces the members with `roots`, which must be alive, and their dependants, depth first.
     pub(crate) fn gather(&mut self, store: &Store, roots: &[Entity]) {
         self.walk(roots, |entity, stack| {
-            if store.is_entangled(entity) {
+            if store.has_despawn_work(entity) {
                 store.push_dependants(entity, |_, source| stack.push(source));
             }
         });

@@ -192,7 +192,7 @@ impl World {
         guard.world.channels.prepare_rewind(&checkpoint.channels);
         guard.world.store.restore(&checkpoint.image, &mut guard.replaced);
         drop(guard);
-        self.store.settle();
+        self.store.update_indexes();
         Ok(())
     }
 }

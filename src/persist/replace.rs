@@ -40,7 +40,7 @@ impl World {
         let hooks = self.hooks.follow_ids(&mut self.store, &None);
 
         self.store.logs().for_each(|(_, log)| log.discard_unread());
-        self.store.renote();
+        self.store.rebuild_cleanup_marks();
         self.observers.entities().for_each(|entity| self.store.mark_for_cleanup(entity));
         commit.end();
 

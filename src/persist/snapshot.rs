@@ -126,7 +126,7 @@ impl World {
         let mut guard = RestoreGuard { world: self, timeline: snapshot.timeline, replaced: false };
         guard.world.store.restore(&snapshot.image, &mut guard.replaced);
         drop(guard);
-        self.store.settle();
+        self.store.update_indexes();
         Ok(())
     }
 
@@ -180,10 +180,10 @@ impl World {
     /// [`NotClone`](crate::ErrorKind::NotClone) if the world stores a value that is neither `Clone` nor transient.
     pub fn try_clone(&self) -> Result<World> {
         expect_cloneable(&self.store)?;
-        let mut clone = World::around(self.store.duplicate());
+        let mut clone = World::from_store(self.store.duplicate());
         clone.prepare_change();
-        clone.store.renote();
-        clone.store.settle();
+        clone.store.rebuild_cleanup_marks();
+        clone.store.update_indexes();
         Ok(clone)
     }
 

@@ -300,7 +300,7 @@ pub(super) use read_only;
 
 read_only!([T: Component] Leaf<T, { how::READS }>: &'w T, |cursor, row, _| cursor.value(row).as_ref());
 read_only!([T: Tracked] Leaf<T, { how::READS_TICKS }>: Ref<'w, T>, |cursor, row, Run { seen, .. }| {
-    let is_rewound = History::is_news(Self::history(cursor), row, seen);
+    let is_rewound = History::is_rewound_since(Self::history(cursor), row, seen);
     let is_new = |ticks: *const Tick| seen.is_new(*ticks.add(row)) | is_rewound;
     Ref::new(cursor.value(row).as_ref(), is_new(cursor.added), is_new(cursor.changed))
 });

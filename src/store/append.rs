@@ -258,9 +258,9 @@ impl Store {
             // are forgotten below.
             unsafe { self.unlink_table(table, len) };
         }
-        self.doomed.forget_all();
+        self.drop_queue.forget_all();
         for block in blocks {
-            self.tables.disturb(block.from);
+            self.tables.mark_modified(block.from);
             // SAFETY: the table exists, and `take_column` and `unlink_table` have cleared its presence bits.
             unsafe { self.tables.set_len(block.from, 0) };
         }

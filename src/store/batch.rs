@@ -11,7 +11,7 @@ use super::insert::Bundled;
 use super::tables::entity_column;
 use crate::base::commit::Commit;
 use crate::base::ids::{Row, TableId};
-use crate::component::bundle::{Parcel, Unpacked};
+use crate::component::bundle::{StackBox, Unpacked};
 use crate::entity::Location;
 use core::mem::MaybeUninit;
 
@@ -73,7 +73,7 @@ impl<B: Unpacked> Bundled<'_, B> {
     #[inline]
     fn spawn_next(&mut self, bundles: &mut impl Iterator<Item = B>) -> bool {
         let Some(bundle) = bundles.next() else { return false };
-        self.spawn(Parcel::new(&mut MaybeUninit::uninit(), bundle));
+        self.spawn(StackBox::new(&mut MaybeUninit::uninit(), bundle));
         true
     }
 
@@ -95,7 +95,7 @@ impl<B: Unpacked> Bundled<'_, B> {
             let writer = unsafe { pending.store.writer(id, Location { table, row: Row::new(pending.end) }, None) };
             let mut sink = SpawnWriter { writer, heads: &heads };
             // SAFETY: the row is vacant and within the capacity, so nothing is displaced.
-            unsafe { Parcel::new(&mut MaybeUninit::uninit(), bundle).put(&mut sink) };
+            unsafe { StackBox::new(&mut MaybeUninit::uninit(), bundle).put(&mut sink) };
             pending.end += 1;
         }
         true

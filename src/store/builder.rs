@@ -9,7 +9,7 @@ use super::record::Role;
 use super::staged::Staged;
 use crate::base::commit::Commit;
 use crate::base::{handle::Entity, ids::ComponentId};
-use crate::component::bundle::{Bundle, Parcel, Sink};
+use crate::component::bundle::{Bundle, Sink, StackBox};
 use crate::component::{descriptor::Descriptor, traits::Component};
 use alloc::vec::Vec;
 use core::mem::{self, MaybeUninit};
@@ -86,7 +86,7 @@ impl EntityBuilder {
     #[inline]
     pub fn add(&mut self, bundle: impl Bundle) -> &mut EntityBuilder {
         // SAFETY: `Adding` accepts any type, and leaves the builder valid after each value.
-        unsafe { Parcel::new(&mut MaybeUninit::uninit(), bundle.__unpack()).put(&mut Adding(self)) };
+        unsafe { StackBox::new(&mut MaybeUninit::uninit(), bundle.__unpack()).put(&mut Adding(self)) };
         self
     }
 

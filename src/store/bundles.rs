@@ -58,7 +58,7 @@ impl Store {
             components.push(component);
         });
         let bundle = match *components {
-            [component] => self.solo(component),
+            [component] => self.single_bundle(component),
             _ => self.add_bundle(components.into()),
         };
         self.edges.by_type.insert(type_id, Some(bundle));
@@ -67,11 +67,11 @@ impl Store {
 
     /// Finds or registers the bundle that has only `component`. Panics unless the record `is_nameable`.
     #[inline]
-    pub(crate) fn solo(&mut self, component: ComponentId) -> BundleId {
-        self.records[component].solo.unwrap_or_else(|| {
+    pub(crate) fn single_bundle(&mut self, component: ComponentId) -> BundleId {
+        self.records[component].single_bundle.unwrap_or_else(|| {
             assert!(self.records[component].is_nameable());
             let bundle = self.add_bundle([component].into());
-            *self.records[component].solo.insert(bundle)
+            *self.records[component].single_bundle.insert(bundle)
         })
     }
 

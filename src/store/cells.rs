@@ -46,8 +46,11 @@ impl<'s, T: Component> Held<'s, T> {
         let tracking = self.record.ticks.as_deref().filter(|_| is_tracked::<T>());
         // SAFETY: the cell holds a value, so it has ticks if its record does. The caller rules out writers.
         unsafe {
-            let is_rewound =
-                History::is_news(tracking.and_then(|ticks| ticks.history(self.column)), self.row.index(), seen);
+            let is_rewound = History::is_rewound_since(
+                tracking.and_then(|ticks| ticks.history(self.column)),
+                self.row.index(),
+                seen,
+            );
             let is_new = |ticks: &Ticks| is_rewound | seen.is_new(ticks.get(self.column, self.row));
             let (added, changed) =
                 tracking.map_or((false, false), |ticks| (is_new(&ticks.added), is_new(&ticks.changed)));

@@ -113,7 +113,7 @@ impl Store {
                 rows.all(|(row, mask)| is_set(presence.words(), row) == (mask & lane != 0))
             });
             ensure!(agrees, "the bits of `{record}` disagree with the masks of {table:?}");
-            let expected = (matches!(record.role, Role::Links(..)), record.entangles());
+            let expected = (matches!(record.role, Role::Links(..)), record.has_despawn_work());
             let summaries = (group.links & lane != 0, group.despawn_work & lane != 0);
             ensure!(summaries == expected, "{table:?} is wrong about what `{record}` is");
         }

@@ -23,7 +23,7 @@ impl Store {
             self.delete_component(component);
         }
         for side in [Side::Out, Side::In] {
-            self.sever_mapped(entity, side);
+            self.unlink_all_mapped(entity, side);
         }
         self.delete_relation(entity);
         if let Some(mut marked) = self.records.needs_cleanup.get_mut(entity.index() as usize) {
@@ -48,7 +48,7 @@ impl Store {
         let commit = Commit::begin();
         for table in self.records[component].tables.clone() {
             if !self.tables.flags(table).any(Flags::DEAD) {
-                self.shed_vacant(table);
+                self.remove_vacant_columns(table);
                 self.set_capacity(table, 0);
                 // Invalidate these now: a tombstone has no signature, so a checkpoint could not find them later.
                 for other in self.tables.columns(table) {
@@ -73,7 +73,7 @@ impl Store {
         while let Some(&entity) = self.tables.rows(table).last() {
             // SAFETY: the entity was read from the last row, and the new signature is a subset of the old.
             unsafe { self.move_to_subset(entity, Location { table, row: Row::new(self.tables.len(table) - 1) }, edge) };
-            self.doomed.drop_all();
+            self.drop_queue.drop_all();
         }
     }
 
@@ -81,7 +81,7 @@ impl Store {
     pub(super) fn release_record(&mut self, component: ComponentId) {
         assert!(self.records[component].tables.iter().all(|&table| self.tables.flags(table).any(Flags::DEAD)));
         assert!(!matches!(self.records[component].role, Role::Type));
-        if let Some(bundle) = self.records[component].solo {
+        if let Some(bundle) = self.records[component].single_bundle {
             self.edges.release(bundle);
         }
         // SAFETY: the first assertion shows that its tables are dead. A run-time id is in no bundle but its own, which

@@ -30,7 +30,7 @@ impl Record {
             for table in (self.heads.len()..self.index.flat().len().min(MAX_HEADS)).map(TableId::new) {
                 self.heads.push(self.head_by_id(table));
             }
-            self.summarise();
+            self.refresh_flags();
         }
     }
 

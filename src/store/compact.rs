@@ -46,7 +46,7 @@ impl Store {
         self.records.shrink_to_fit();
         self.edges.shrink_to_fit();
         self.entities.compact();
-        (self.doomed, self.staged, self.signature, self.spare) = Default::default();
+        (self.drop_queue, self.staged, self.signature, self.spare) = Default::default();
         commit.end();
     }
 }

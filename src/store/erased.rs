@@ -40,7 +40,7 @@ impl Store {
         self.expect_types(staged, count);
         // SAFETY: `expect_types` has checked the values' types, and that none is a link list.
         let entity = unsafe { self.commit_unchecked(staged, count, owner) };
-        self.doomed.drop_all();
+        self.drop_queue.drop_all();
         entity
     }
 
@@ -104,11 +104,11 @@ impl Store {
         }));
         // One new component can use its bundle's cached edge, unless it has requirements: that edge would add their
         // columns too, and there may be no staged values to fill them.
-        let solo = match (&*signature, owner) {
-            (&[only], Owner::Living(entity)) if !entity.is_type() => Some(self.solo(only)),
+        let single_bundle = match (&*signature, owner) {
+            (&[only], Owner::Living(entity)) if !entity.is_type() => Some(self.single_bundle(only)),
             _ => None,
         };
-        let found = match solo {
+        let found = match single_bundle {
             Some(bundle) if self.bundle(bundle).required.is_empty() => self.insert_edge(from, bundle),
             _ if signature.is_empty() => (from, Edge::unplanned(from)),
             _ => {
@@ -163,7 +163,7 @@ impl Store {
                 match record.descriptor.drop {
                     Some(drop) if occupied => {
                         ptr::swap_nonoverlapping(cell.as_ptr(), value.cell.as_ptr(), size);
-                        self.doomed.push(value.cell, 1, drop);
+                        self.drop_queue.push(value.cell, 1, drop);
                     }
                     _ => cell.copy_from_nonoverlapping(value.cell, size),
                 }
@@ -210,7 +210,7 @@ impl Store {
             // SAFETY: this queues the drops of exactly the values that `staged` now owns, and they are forgotten at
             // once.
             unsafe { self.retain_deferred(entity, &stays) };
-            self.doomed.forget_all();
+            self.drop_queue.forget_all();
         }
         commit.end();
     }

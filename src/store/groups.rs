@@ -43,7 +43,7 @@ impl Group {
     pub(super) fn update_summaries(&mut self, lane: Mask, record: &Record) {
         let with = |summary: Mask, on: bool| if on { summary | lane } else { summary & !lane };
         self.links = with(self.links, matches!(record.role, Role::Links(..)));
-        self.despawn_work = with(self.despawn_work, record.entangles());
+        self.despawn_work = with(self.despawn_work, record.has_despawn_work());
     }
 
     /// Frees a lane.

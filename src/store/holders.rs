@@ -7,8 +7,6 @@
 use super::Store;
 use super::candidates::Candidates;
 use super::record::Record;
-#[cfg(feature = "serde")]
-pub(super) use super::row_cells::Stretch;
 use super::tables::Flags;
 use crate::base::ids::{ColumnId, ComponentId, Row};
 use crate::base::word::find;

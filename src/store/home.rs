@@ -13,7 +13,7 @@ use crate::base::error::{Result, ensure};
 use crate::base::handle::Entity;
 use crate::base::ids::{BundleId, DenseId, Row, TableId};
 use crate::column::columns::Head;
-use crate::component::bundle::{Parcel, Sink, Unpacked};
+use crate::component::bundle::{Sink, StackBox, Unpacked};
 use crate::component::{mode::has_ticks, traits::Component};
 use crate::entity::{Entities, Location};
 use alloc::boxed::Box;
@@ -69,7 +69,7 @@ impl<B: Unpacked> Bundled<'_, B> {
     /// Spawns an entity. The bundle is passed to no out-of-line call, so its values can go from registers to their
     /// cells.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn spawn(&mut self, bundle: Parcel<'_, B>) -> Entity {
+    pub(crate) fn spawn(&mut self, bundle: StackBox<'_, B>) -> Entity {
         let id = self.id();
         // SAFETY: `id` is this store's id for `B`, and the row gets the values of `B` at once. `begin_spawn` leaves the
         // home up to date, with a head for each type. Adding a maybe column moves no ordinary column.
@@ -186,7 +186,7 @@ mod tests {
         for (spoil, complaint) in faults {
             let mut store = Store::new();
             let mut bundled = store.bundled("Value");
-            bundled.spawn(Parcel::new(&mut MaybeUninit::uninit(), Value(0)));
+            bundled.spawn(StackBox::new(&mut MaybeUninit::uninit(), Value(0)));
             let bundle = bundled.id();
             store.check().unwrap();
             spoil(&mut store.edges.bundles[bundle.index()].home);

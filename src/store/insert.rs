@@ -14,7 +14,7 @@ use super::records::Records;
 use super::tables::Tables;
 use crate::base::ids::{BundleId, ColumnId, ComponentId, Row, TableId};
 use crate::base::{handle::Entity, tick::Tick};
-use crate::component::bundle::{Parcel, Sink, Unpacked};
+use crate::component::bundle::{Sink, StackBox, Unpacked};
 use crate::component::{descriptor::Storage, mode::has_ticks, traits::Component};
 use crate::entity::{Entities, Location};
 use core::ptr::{self, NonNull};
@@ -54,7 +54,7 @@ pub(crate) struct InPlace<'s, B>(Cell<'s>, PhantomData<fn(B) -> B>);
 
 impl<B: Unpacked> InPlace<'_, B> {
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn put(mut self, bundle: Parcel<'_, B>) {
+    pub(crate) fn put(mut self, bundle: StackBox<'_, B>) {
         // SAFETY: `in_place` made the cell for the only type in `B`.
         unsafe { bundle.put(&mut self.0) };
     }
@@ -149,7 +149,7 @@ impl<B: Unpacked> Bundled<'_, B> {
 
     /// Inserts the bundle. If the entity is dead, drops the bundle and returns false.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn insert(&mut self, entity: Entity, bundle: Parcel<'_, B>) -> bool {
+    pub(crate) fn insert(&mut self, entity: Entity, bundle: StackBox<'_, B>) -> bool {
         let Some(at) = self.store.entities.locate(entity) else { return false };
         // SAFETY: `at` is the entity's location, and the row gets the values of `B` at once.
         unsafe {
@@ -160,7 +160,7 @@ impl<B: Unpacked> Bundled<'_, B> {
     }
 
     /// Like `insert`, but the entity keeps its current values of `skipped`. Panics unless it has all of those.
-    pub(crate) fn insert_sparing(&mut self, entity: Entity, bundle: Parcel<'_, B>, skipped: &[ComponentId]) {
+    pub(crate) fn insert_except(&mut self, entity: Entity, bundle: StackBox<'_, B>, skipped: &[ComponentId]) {
         assert!(skipped.iter().all(|&component| self.store.has(entity, component)));
         let Some(at) = self.store.entities.locate(entity) else { return };
         // SAFETY: as in `insert`. The assertion shows that the skipped cells already hold values.
@@ -184,7 +184,7 @@ impl Store {
         let (sole, at) = (B::SOLE?, self.entities.locate_ordinary(entity)?);
         // SAFETY: `at` is a living entity's location, and a record that has columns under this type id is the record of
         // `B`.
-        Some(unsafe { self.records.of(sole.key).find(at, sole.maybe) }.is_none())
+        Some(unsafe { self.records.of(sole.type_id).find(at, sole.maybe) }.is_none())
     }
 
     /// The fast path of an insert: the cell for `B`, if `B` is a single component and the entity's table has its
@@ -194,7 +194,7 @@ impl Store {
     /// caller has handled the hooks and requirements, and will call `update_indexes` afterwards.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn in_place<B: Unpacked>(&mut self, entity: Entity, prepared: bool) -> Option<InPlace<'_, B>> {
-        let record = self.records.of_mut(B::SOLE?.key);
+        let record = self.records.of_mut(B::SOLE?.type_id);
         let at = self.entities.locate_ordinary(entity)?;
 
         let column = record.column(at.table)?;

@@ -146,7 +146,7 @@ pub(crate) fn values_of(descriptor: &Descriptor) -> impl fmt::Display {
 }
 
 fn redefined(name: &str, known: &Descriptor, wanted: &Descriptor) -> Error {
-    let [was, now] = [known, wanted].map(|descriptor| descriptor.options().words());
+    let [was, now] = [known, wanted].map(|descriptor| descriptor.options().description());
     let (known, wanted) = (values_of(known), values_of(wanted));
     error!(InvalidId, "the component `{name}` is already defined as {known} ({was}), not {wanted} ({now})")
 }

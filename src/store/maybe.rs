@@ -71,7 +71,7 @@ impl Tables {
 
 impl Store {
     /// Removes the table's maybe columns in which no row holds a value.
-    pub(super) fn shed_vacant(&mut self, table: TableId) {
+    pub(super) fn remove_vacant_columns(&mut self, table: TableId) {
         for position in 0..self.tables.groups(table).len() {
             let group = &self.tables.groups(table)[position];
             let held = group.held_among(0..self.tables.len(table));
@@ -94,8 +94,8 @@ impl Store {
                 row = find(row, len, |word, rows| rows & words[word]);
                 let Some(&entity) = self.tables.rows(table).get(row) else { break };
                 // SAFETY: the entity was read from this row, and the assertion rules out link lists.
-                unsafe { self.doom_maybe(component, entity, Location { table, row: Row::new(row) }) };
-                self.doomed.drop_all();
+                unsafe { self.remove_maybe_value(component, entity, Location { table, row: Row::new(row) }) };
+                self.drop_queue.drop_all();
             }
             // SAFETY: the loop above has removed every row's value.
             unsafe { self.remove_column(component, table, self.records[component].presence[column].lane()) };
@@ -156,7 +156,7 @@ impl Store {
     /// `at` must be the entity's location, and the component must be maybe. If the value is a link list, its links must
     /// already be broken.
     #[inline]
-    pub(super) unsafe fn doom_maybe(&mut self, component: ComponentId, entity: Entity, at: Location) {
+    pub(super) unsafe fn remove_maybe_value(&mut self, component: ComponentId, entity: Entity, at: Location) {
         let record = &mut self.records[component];
         // SAFETY: the column is the table's, so it has the row. With the bit clear, nothing else owns the value.
         unsafe {
@@ -164,7 +164,7 @@ impl Store {
                 && record.set_bit(column, at.row, false)
             {
                 record.invalidate(column);
-                record.queue_drop(entity, column, at.row, &mut self.doomed);
+                record.queue_drop(entity, column, at.row, &mut self.drop_queue);
             }
         }
     }

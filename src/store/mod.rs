@@ -28,7 +28,7 @@ mod check;
 mod cleanup;
 mod columns;
 mod compact;
-mod doomed;
+mod drop_queue;
 mod edges;
 mod enabling;
 pub(crate) mod erased;
@@ -41,7 +41,6 @@ pub(crate) mod journal;
 pub(crate) mod keys;
 mod maybe;
 mod moves;
-pub(crate) mod newcomers;
 mod rebuild;
 pub(crate) mod record;
 pub(crate) mod records;
@@ -51,6 +50,7 @@ mod remove;
 mod row_cells;
 mod rows;
 pub(crate) mod staged;
+pub(crate) mod staged_entities;
 mod staging;
 mod steps;
 mod sweep;
@@ -64,7 +64,7 @@ use crate::base::{sync::unique, vec_bytes};
 use crate::component::traits::Disabled;
 use crate::entity::Entities;
 use alloc::{boxed::Box, vec::Vec};
-use {bundles::BundleInfo, doomed::Doomed, edges::Edges, image::Spare};
+use {bundles::BundleInfo, drop_queue::DropQueue, edges::Edges, image::Scratch};
 use {records::Records, relations::Relations, staged::Staged, tables::Tables};
 
 /// The part of a world that queries can see.
@@ -85,10 +85,10 @@ pub struct Store {
     /// Changes whenever the epoch does, except that a restore sets it back to the image's. See `image::slots`.
     lineage: u64,
     /// This and the fields below are scratch memory, kept to avoid allocating. They hold no values between calls.
-    doomed: Doomed,
+    drop_queue: DropQueue,
     staged: Staged,
     signature: Vec<ComponentId>,
-    spare: Option<Box<Spare>>,
+    spare: Option<Box<Scratch>>,
 }
 
 impl Store {
@@ -104,7 +104,7 @@ impl Store {
             id: unique(),
             epoch: unique(),
             lineage: 0,
-            doomed: Doomed::default(),
+            drop_queue: DropQueue::default(),
             staged: Staged::default(),
             signature: Vec::new(),
             spare: None,
@@ -170,6 +170,6 @@ impl Store {
         let spare = self.spare.as_ref().map_or(0, |spare| spare.bytes());
         (self.entities.bytes() + self.records.bytes(&self.tables) + self.tables.bytes())
             + (self.edges.bytes() + self.relations.bytes() + vec_bytes(&self.indexed))
-            + (self.doomed.bytes() + self.staged.bytes() + vec_bytes(&self.signature) + spare)
+            + (self.drop_queue.bytes() + self.staged.bytes() + vec_bytes(&self.signature) + spare)
     }
 }

@@ -6,7 +6,7 @@
 #![allow(unsafe_code)]
 
 use super::Store;
-use super::doomed::Doomed;
+use super::drop_queue::DropQueue;
 use super::edges::Edge;
 use super::groups::each_lane;
 use super::record::Record;
@@ -25,12 +25,12 @@ impl Record {
     /// # Safety
     /// The row must hold a value, and the caller must have cleared its lane in the row's mask.
     #[inline(never)]
-    unsafe fn drop_maybe_cell(&mut self, entity: Entity, at: Location, doomed: &mut Doomed) {
+    unsafe fn drop_maybe_cell(&mut self, entity: Entity, at: Location, drop_queue: &mut DropQueue) {
         // SAFETY: passed on from the caller. With the bit clear, nothing else owns the value.
         unsafe {
             let column = self.column_in(at.table);
             self.presence.get_unchecked_mut(column.index()).replace_bit(at.row, false);
-            self.queue_drop(entity, column, at.row, doomed);
+            self.queue_drop(entity, column, at.row, drop_queue);
         }
     }
 
@@ -76,14 +76,21 @@ impl Record {
 /// The step must be up to date for the two tables, which must differ. `hole` and `last` must be rows of the old table.
 /// `new` must be an uninitialised row of the new table, if that has ordinary columns.
 #[inline(always)]
-unsafe fn run_step(step: &Step, hole: Location, last: Row, new: Location, records: &mut Records, doomed: &mut Doomed) {
+unsafe fn run_step(
+    step: &Step,
+    hole: Location,
+    last: Row,
+    new: Location,
+    records: &mut Records,
+    drop_queue: &mut DropQueue,
+) {
     // SAFETY: passed on from the caller.
     unsafe {
         match *step {
             Step::Plain { copy, from, to } => copy(from, to, hole.row.index(), last.index(), new.row.index()),
             Step::General(component) => {
                 core::hint::cold_path();
-                records.get_mut(component).move_general(hole, last, new, doomed);
+                records.get_mut(component).move_general(hole, last, new, drop_queue);
             }
         }
     }
@@ -153,7 +160,14 @@ impl Store {
             match self.edges.steps(edge, relocated_at) {
                 Some(steps) => {
                     for step in steps {
-                        run_step(step, at, last, Location { table: edge.to, row }, &mut self.records, &mut self.doomed);
+                        run_step(
+                            step,
+                            at,
+                            last,
+                            Location { table: edge.to, row },
+                            &mut self.records,
+                            &mut self.drop_queue,
+                        );
                     }
                 }
                 None => self.move_unplanned(edge, at, last, row),
@@ -189,7 +203,7 @@ impl Store {
         // SAFETY: passed on from the caller. No maybe cell has moved yet, and the links are broken before the row
         // is removed.
         unsafe {
-            self.sever(entity, at, true);
+            self.unlink_all(entity, at, true);
             self.move_maybes(at, last, Err(entity));
         }
     }
@@ -216,7 +230,7 @@ impl Store {
                 each_lane(own).for_each(|lane| match new {
                     Ok(new) => self.move_maybe(member(self, lane), at, new),
                     Err(entity) => {
-                        self.records.get_mut(member(self, lane)).drop_maybe_cell(entity, at, &mut self.doomed)
+                        self.records.get_mut(member(self, lane)).drop_maybe_cell(entity, at, &mut self.drop_queue)
                     }
                 });
                 each_lane(filler).for_each(|lane| self.records.get_mut(member(self, lane)).fill_hole(at, last));
@@ -256,7 +270,14 @@ impl Store {
                 plan.next().into_iter().for_each(|planned| *planned = step);
                 // SAFETY: the step has just been made, so it is up to date, and the caller guarantees the rows.
                 unsafe {
-                    run_step(&step, hole, last, Location { table: edge.to, row }, &mut self.records, &mut self.doomed)
+                    run_step(
+                        &step,
+                        hole,
+                        last,
+                        Location { table: edge.to, row },
+                        &mut self.records,
+                        &mut self.drop_queue,
+                    )
                 };
             }
         }

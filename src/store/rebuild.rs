@@ -25,7 +25,7 @@ impl Store {
         new.clock.advance(self.clock.now().0 + 1);
         for (record, old) in new.records.all.iter_mut().zip(&self.records.all) {
             (record.hooked, record.transient) = (old.hooked && record.entity.is_some(), old.transient);
-            record.summarise();
+            record.refresh_flags();
         }
         new
     }
@@ -59,7 +59,7 @@ impl Store {
             if old.entity.is_some_and(Entity::is_type) {
                 let record = records.all.push_mut(Record::new(old.descriptor, old.role.clone(), old.entity));
                 (record.has_requirements, record.despawns_sources) = (old.has_requirements, old.despawns_sources);
-                record.summarise();
+                record.refresh_flags();
             } else {
                 records.free.push(ComponentId::new(records.all.len()));
                 records.all.push(Record::hidden());

@@ -6,7 +6,7 @@
 
 #![allow(unsafe_code)]
 
-use super::doomed::Doomed;
+use super::drop_queue::DropQueue;
 use super::journal::Watch;
 use super::keys::Definition;
 use crate::base::handle::Entity;
@@ -85,7 +85,7 @@ pub struct Record {
     /// Whether `watch` is set.
     pub(super) watched: bool,
     /// `hooked || watched || versioned`, so that fast paths need one test.
-    pub(super) heeded: bool,
+    pub(super) monitored: bool,
     /// Whether its columns have `versions`.
     pub(crate) versioned: bool,
     pub(crate) has_requirements: bool,
@@ -94,7 +94,7 @@ pub struct Record {
     /// Whether this is the `In` side of a relation whose sources are despawned with their target.
     pub(crate) despawns_sources: bool,
     /// The bundle that has only this component, once it is registered.
-    pub(crate) solo: Option<BundleId>,
+    pub(crate) single_bundle: Option<BundleId>,
     /// The values, or their handles if there is a pool.
     pub(crate) values: Columns,
     pub(crate) presence: Vec<Presence>,
@@ -124,12 +124,12 @@ impl Record {
             slow_write: false,
             hooked: false,
             watched: watch.is_some(),
-            heeded: watch.is_some(),
+            monitored: watch.is_some(),
             versioned: false,
             has_requirements: false,
             transient: false,
             despawns_sources: false,
-            solo: None,
+            single_bundle: None,
             values: Columns::new(if pooled { Layout::new::<Handle>() } else { descriptor.layout }),
             presence: Vec::new(),
             ticks: tracked.then(|| Box::new(Tracking::new())),
@@ -151,9 +151,9 @@ impl Record {
 
     /// Recomputes the fields that are derived from others. Must be called after a change to `heads.len()`, `hooked`,
     /// `watch`, `versioned` or `has_requirements`.
-    pub(super) fn summarise(&mut self) {
+    pub(super) fn refresh_flags(&mut self) {
         self.watched = self.watch.is_some();
-        self.heeded = self.hooked || self.watched || self.versioned;
+        self.monitored = self.hooked || self.watched || self.versioned;
         self.slow_write = self.has_insert_work() || self.versioned;
         self.plain_heads = if self.versioned { 0 } else { self.heads.len() };
     }
@@ -166,7 +166,7 @@ impl Record {
 
     /// Whether a despawn has to do more for this component than drop its value: run hooks, or despawn the link's
     /// sources.
-    pub(crate) fn entangles(&self) -> bool {
+    pub(crate) fn has_despawn_work(&self) -> bool {
         self.hooked || self.despawns_sources
     }
 
@@ -347,15 +347,15 @@ impl Record {
     /// # Safety
     /// As for `release`. The caller must run the queued drops before the pool gives out a handle.
     #[inline(always)]
-    pub(super) unsafe fn queue_drop(&mut self, entity: Entity, column: ColumnId, row: Row, doomed: &mut Doomed) {
+    pub(super) unsafe fn queue_drop(&mut self, entity: Entity, column: ColumnId, row: Row, drop_queue: &mut DropQueue) {
         self.report(entity);
         let pooled = self.descriptor.storage.pooled;
         // SAFETY: passed on from the caller, and the record has given the value up.
         unsafe {
             let value = self.release(column, row, pooled);
             match self.descriptor.drop {
-                Some(drop) if pooled => doomed.push(value, 1, drop),
-                Some(drop) => doomed.push_copy(value, self.descriptor.layout, drop),
+                Some(drop) if pooled => drop_queue.push(value, 1, drop),
+                Some(drop) => drop_queue.push_copy(value, self.descriptor.layout, drop),
                 None => {}
             }
         }

@@ -218,7 +218,7 @@ impl Store {
         let entity = self.spawn_type_entity();
         let mut record = Record::new(descriptor, role, Some(entity));
         record.has_requirements = !requirements.is_empty();
-        record.summarise();
+        record.refresh_flags();
         let component = self.records.add(record);
         self.indexed.extend(self.records[component].is_indexed().then_some(component));
         self.records.by_type.insert(type_id, RecordAddress(component, component.index() * size_of::<Record>()));
@@ -247,7 +247,7 @@ impl Store {
     }
 
     /// Clears `needs_cleanup`, and marks again only the entities that the store itself has to clean up after.
-    pub(crate) fn renote(&mut self) {
+    pub(crate) fn rebuild_cleanup_marks(&mut self) {
         self.records.needs_cleanup.fill(false);
         for side in [Side::Out, Side::In] {
             for owner in self.relations.memberships.owners(side) {
@@ -267,7 +267,7 @@ impl Store {
         if core::mem::replace(&mut record.hooked, hooked) == hooked {
             return;
         }
-        record.summarise();
+        record.refresh_flags();
         let (records, record) = (&self.records, &self.records[component]);
         for (column, table) in record.columns() {
             if let Some(lane) = record.presence.get(column.index()).map(Presence::lane) {
@@ -278,8 +278,8 @@ impl Store {
             }
         }
         // A tag or a key is in no bundle but its own.
-        let bundles = match (&record.role, record.solo) {
-            (Role::Tag | Role::Key(_), Some(solo)) => solo.index()..solo.index() + 1,
+        let bundles = match (&record.role, record.single_bundle) {
+            (Role::Tag | Role::Key(_), Some(single_bundle)) => single_bundle.index()..single_bundle.index() + 1,
             (Role::Tag | Role::Key(_), None) => 0..0,
             _ => 0..self.edges.bundles.len(),
         };

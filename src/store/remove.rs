@@ -21,13 +21,13 @@ impl Store {
     /// neither hooked nor watched, and the entity is alive and ordinary.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn remove_in_place<B: Unpacked>(&mut self, entity: Entity, _: PhantomData<B>) -> bool {
-        let Some(Sole { key, maybe: true, pooled, .. }) = B::SOLE else { return false };
-        let record = self.records.of_mut(key);
+        let Some(Sole { type_id, maybe: true, pooled, .. }) = B::SOLE else { return false };
+        let record = self.records.of_mut(type_id);
         let Some(at) = self.entities.locate_ordinary(entity) else { return false };
         // SAFETY: if the record has a column, it is that of the maybe component `B`, and has the row. With the bit
         // clear, nothing else owns the value.
         unsafe {
-            if record.heeded {
+            if record.monitored {
                 if record.hooked || record.watched {
                     return false;
                 }
@@ -49,11 +49,11 @@ impl Store {
         // SAFETY: `at` is the entity's location, and a bundle contains no link lists.
         unsafe {
             match *self.bundle(bundle).components {
-                [component] if self.bundle(bundle).has_maybes => self.doom_maybe(component, entity, at),
+                [component] if self.bundle(bundle).has_maybes => self.remove_maybe_value(component, entity, at),
                 _ => self.detach(entity, at, bundle),
             }
         }
-        self.doomed.drop_all();
+        self.drop_queue.drop_all();
         true
     }
 
@@ -66,9 +66,9 @@ impl Store {
         // forgets the copy.
         unsafe {
             let value = core::mem::ManuallyDrop::new(value.read());
-            let bundle = self.solo(component);
+            let bundle = self.single_bundle(component);
             self.detach(entity, self.entities.locate(entity)?, bundle);
-            self.doomed.forget_all();
+            self.drop_queue.forget_all();
             Some(core::mem::ManuallyDrop::into_inner(value))
         }
     }
@@ -89,7 +89,7 @@ impl Store {
                 for position in 0..self.bundle(bundle).components.len() {
                     let component = self.bundle(bundle).components[position];
                     if self.records[component].descriptor.storage.maybe {
-                        self.doom_maybe(component, entity, at);
+                        self.remove_maybe_value(component, entity, at);
                     }
                 }
             }
@@ -126,7 +126,7 @@ impl Store {
     pub(crate) fn retain(&mut self, entity: Entity, keep: impl Fn(ComponentId, &Record) -> bool) {
         // SAFETY: the queued drops run at once.
         unsafe { self.retain_deferred(entity, &keep) };
-        self.doomed.drop_all();
+        self.drop_queue.drop_all();
     }
 
     /// Like `retain`, but leaves the removed values queued for dropping.
@@ -166,7 +166,7 @@ impl Store {
                 for lane in each_lane(self.tables.groups(at.table)[position].masks[at.row.index()]) {
                     let component = self.tables.groups(at.table)[position].member(lane);
                     if !keep(component, &self.records[component]) {
-                        self.doom_maybe(component, entity, at);
+                        self.remove_maybe_value(component, entity, at);
                     }
                 }
             }
@@ -177,35 +177,35 @@ impl Store {
 
     /// Whether an entity holds a component for which `Record::has_despawn_work` is true.
     #[inline(always)]
-    pub(crate) fn is_entangled(&self, entity: Entity) -> bool {
+    pub(crate) fn has_despawn_work(&self, entity: Entity) -> bool {
         // SAFETY: `at` is a living entity's location.
-        self.entities.locate(entity).is_some_and(|at| unsafe { self.tables.is_entangled(at) })
+        self.entities.locate(entity).is_some_and(|at| unsafe { self.tables.has_despawn_work(at) })
     }
 
     /// The fast path of `clear_entity`: removes all of an entity's components and outgoing links. Returns false, having
     /// done nothing, unless the entity is alive and ordinary and has no despawn work.
     #[inline]
     pub(crate) fn strip_plain(&mut self, entity: Entity) -> bool {
-        let Some(at) = self.entities.locate_ordinary(entity).filter(|_| !self.is_entangled(entity)) else {
+        let Some(at) = self.entities.locate_ordinary(entity).filter(|_| !self.has_despawn_work(entity)) else {
             return false;
         };
         let edge = self.clearing_edge(at.table);
         if self.records.needs_cleanup(entity) {
             self.make_room_for_move(at, edge);
-            self.sever_mapped(entity, Side::Out);
+            self.unlink_all_mapped(entity, Side::Out);
         }
         // SAFETY: `at` is the entity's location, the edge leads to the table without ordinary columns, and the
         // predicate keeps link lists.
         unsafe {
             if self.tables.flags(at.table).any(Flags::MAYBE) {
                 self.make_room_for_move(at, edge);
-                self.sever(entity, at, false);
+                self.unlink_all(entity, at, false);
                 self.retain_along(entity, at, edge, |_, record| !record.is_nameable());
             } else {
                 self.move_to_subset(entity, at, edge);
             }
         }
-        self.doomed.drop_all();
+        self.drop_queue.drop_all();
         true
     }
 
@@ -218,7 +218,7 @@ impl Store {
         unsafe {
             if self.tables.get(at.table).0.flags.any(Flags::HOOKED | Flags::MAYBE) {
                 self.prefetch_lists(at);
-                if self.tables.is_entangled(at) {
+                if self.tables.has_despawn_work(at) {
                     return false;
                 }
             }
@@ -248,6 +248,6 @@ impl Store {
         unsafe { self.remove_row(entity, at) };
         self.entities.release(entity);
         commit.end();
-        self.doomed.drop_all();
+        self.drop_queue.drop_all();
     }
 }

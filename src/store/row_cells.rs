@@ -11,7 +11,7 @@ use crate::base::word::{WORD, Word, bit};
 
 /// One component's cells in some consecutive rows of a table. `column` is `None` if the table lacks the component.
 #[derive(Clone, Copy)]
-pub(super) struct Stretch<'w> {
+pub(super) struct RowCells<'w> {
     column: Option<ColumnId>,
     /// The column's presence bits, if it is maybe.
     words: Option<&'w [Word]>,
@@ -19,7 +19,7 @@ pub(super) struct Stretch<'w> {
     len: usize,
 }
 
-impl Stretch<'_> {
+impl RowCells<'_> {
     /// The column and row of the `nth` row's value, if it has one.
     #[inline(always)]
     pub(super) fn place(&self, nth: usize) -> Option<(ColumnId, Row)> {
@@ -32,13 +32,13 @@ impl Stretch<'_> {
 /// In each of these methods, `rows` must be consecutive entities of one table.
 impl Store {
     #[inline(always)]
-    pub(super) fn stretch(&self, component: ComponentId, rows: &[Entity]) -> Stretch<'_> {
+    pub(super) fn row_cells(&self, component: ComponentId, rows: &[Entity]) -> RowCells<'_> {
         let (record, len) = (&self.records[component], rows.len());
         let at = rows.first().and_then(|&first| self.entities.locate(first));
         assert!(at.is_none_or(|at| at.row.index() + len <= self.tables.len(at.table)));
         let column = at.and_then(|at| record.column(at.table));
         let words = column.and_then(|column| record.presence.get(column.index())).map(|presence| presence.words());
-        Stretch { column, words, start: at.map_or(0, |at| at.row.index()), len }
+        RowCells { column, words, start: at.map_or(0, |at| at.row.index()), len }
     }
 
     /// Each row's value of the component, if it has one. Panics unless the values are `V`s.
@@ -48,25 +48,25 @@ impl Store {
         component: ComponentId,
         rows: &[Entity],
     ) -> impl Iterator<Item = Option<&'w V>> + use<'w, V> {
-        let (record, stretch) = (&self.records[component], self.stretch(component, rows));
+        let (record, cells) = (&self.records[component], self.row_cells(component, rows));
         assert!(record.descriptor.stores::<V>() && record.is_nameable());
         let pooled = record.pool.is_some();
         // SAFETY: `place` gives only cells that hold a value, the type is checked above, and nobody writes them while
         // the store is borrowed like this.
         let value = move |(column, row)| unsafe { record.typed_cell::<V>(column, row, pooled).as_ref() };
-        (0..rows.len()).map(move |nth| stretch.place(nth).map(value))
+        (0..rows.len()).map(move |nth| cells.place(nth).map(value))
     }
 
     /// The rows' values as a slice, if the component is ordinary and the table has it. Panics unless they are `V`s.
     #[inline(always)]
     pub(crate) fn dense_values_of_rows<V: 'static>(&self, component: ComponentId, rows: &[Entity]) -> Option<&[V]> {
-        let (record, stretch) = (&self.records[component], self.stretch(component, rows));
+        let (record, cells) = (&self.records[component], self.row_cells(component, rows));
         assert!(record.descriptor.stores::<V>() && record.is_nameable());
-        let column = stretch.column.filter(|_| stretch.words.is_none() && record.pool.is_none())?;
+        let column = cells.column.filter(|_| cells.words.is_none() && record.pool.is_none())?;
         // SAFETY: `row_cells` has checked that the table has these rows. Each row of an ordinary column holds a value,
         // the type is checked above, and nobody writes them while the store is borrowed like this.
         Some(unsafe {
-            core::slice::from_raw_parts(record.values.cell(column, Row::new(stretch.start)).as_ptr(), stretch.len)
+            core::slice::from_raw_parts(record.values.cell(column, Row::new(cells.start)).as_ptr(), cells.len)
         })
     }
 }

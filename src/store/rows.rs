@@ -56,7 +56,7 @@ impl Store {
     pub(super) unsafe fn close_row(&mut self, at: Location, last: Row) {
         // SAFETY: the caller guarantees that the table exists.
         unsafe { core::hint::assert_unchecked(at.table.index() < self.tables.list.len()) };
-        self.tables.disturb(at.table);
+        self.tables.mark_modified(at.table);
         let (list, column) = (&self.tables.entities, entity_column(at.table));
         // SAFETY: the table exists, and both rows are below its length.
         unsafe {
@@ -98,7 +98,7 @@ impl Store {
         let needed = shape.len.saturating_add(additional);
         if needed > shape.capacity {
             assert!(!self.tables.flags(table).any(Flags::DEAD));
-            self.shed_vacant(table);
+            self.remove_vacant_columns(table);
             let wanted = if needed <= SMALL_ROWS { needed.next_power_of_two() } else { needed.max(shape.capacity * 2) };
             self.set_capacity(table, wanted.clamp(MIN_ROWS, Entity::FIRST_TYPE as usize + 1));
         }
@@ -124,7 +124,7 @@ impl Store {
             self.resize_masks(table, capacity);
             self.tables.entities.resize(entity_column(table), old, capacity);
         }
-        self.tables.disturb(table);
+        self.tables.mark_modified(table);
         self.tables.list[table.index()].capacity = capacity as u32;
         self.tables.note_relocation(table);
         commit.end();

@@ -9,7 +9,7 @@ use super::record::{Role, Side};
 use super::{Store, records::Records, staged::Staged};
 use crate::base::handle::Entity;
 use crate::base::ids::{ComponentId, RelationId};
-use crate::component::bundle::{Parcel, Sink, Unpacked};
+use crate::component::bundle::{Sink, StackBox, Unpacked};
 use crate::component::descriptor::{Descriptor, Requirement};
 use crate::component::traits::Component;
 use core::{any::TypeId, marker::PhantomData, ops::Range, ptr::NonNull};
@@ -61,7 +61,7 @@ impl Store {
 
     /// Stages each value of a bundle. Panics if it names a type twice. `name` is used in that message.
     #[inline]
-    pub(crate) fn stage_bundle<B: Unpacked>(&mut self, staged: &mut Staged, bundle: Parcel<'_, B>, name: &str) {
+    pub(crate) fn stage_bundle<B: Unpacked>(&mut self, staged: &mut Staged, bundle: StackBox<'_, B>, name: &str) {
         self.bundle_id(PhantomData::<B>, name);
         // SAFETY: `Staging` accepts any type, and leaves the queue valid after each value.
         unsafe { bundle.put(&mut Staging(staged, &self.records)) };
@@ -69,10 +69,10 @@ impl Store {
 
     /// Stages one value. Panics unless the component stores a `V`.
     #[inline]
-    pub(crate) fn stage<V: 'static>(&self, staged: &mut Staged, component: ComponentId, value: Parcel<'_, V>) {
+    pub(crate) fn stage<V: 'static>(&self, staged: &mut Staged, component: ComponentId, value: StackBox<'_, V>) {
         let descriptor = &self.records[component].descriptor;
         assert!(descriptor.stores::<V>());
-        // SAFETY: the descriptor's type is `V`, and the parcel gives its value up.
+        // SAFETY: the descriptor's type is `V`, and the box gives its value up.
         unsafe { staged.push(component, descriptor, |cell| cell.cast().copy_from_nonoverlapping(value.into_raw(), 1)) };
     }
 
@@ -131,7 +131,7 @@ impl Store {
         of: Option<Entity>,
         only_transient: bool,
     ) {
-        let bundle = self.solo(by);
+        let bundle = self.single_bundle(by);
         for required @ (component, requirement) in &self.bundle(bundle).required {
             if (!only_transient || requirement.descriptor().transient) && !staged.has(first..staged.len(), *component) {
                 self.stage_defaults(staged, core::slice::from_ref(required), of);

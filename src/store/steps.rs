@@ -6,7 +6,7 @@
 
 #![allow(unsafe_code)]
 
-use super::doomed::Doomed;
+use super::drop_queue::DropQueue;
 use super::record::Record;
 use crate::base::ids::{ComponentId, Row, TableId};
 use crate::column::bytes::{prefetch, shift};
@@ -84,7 +84,13 @@ impl Record {
     /// `at` and `last_row` must be rows of a table that has this ordinary component. If the table of `new` has it too,
     /// that must be a different table, and the row must be uninitialised. The caller must run the queued drops.
     #[inline(never)]
-    pub(super) unsafe fn move_general(&mut self, at: Location, last_row: Row, new: Location, doomed: &mut Doomed) {
+    pub(super) unsafe fn move_general(
+        &mut self,
+        at: Location,
+        last_row: Row,
+        new: Location,
+        drop_queue: &mut DropQueue,
+    ) {
         let size = self.descriptor.layout.size();
         // SAFETY: the caller guarantees the rows. A queued value's cell is past the table's end once the move is
         // complete, and the caller drops the value before that column is written or moved again.
@@ -96,7 +102,7 @@ impl Record {
             match self.descriptor.drop {
                 Some(drop) if carried.is_none() => {
                     last.inspect(|last| ptr::swap_nonoverlapping(hole.as_ptr(), last.as_ptr(), size));
-                    doomed.push(last.unwrap_or(hole), 1, drop);
+                    drop_queue.push(last.unwrap_or(hole), 1, drop);
                 }
                 _ if size == 0 => {}
                 _ => shift(carried.map(|to| self.values.erased_cell(to, new.row)), hole, last, size),

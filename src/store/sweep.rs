@@ -88,14 +88,14 @@ impl Store {
 
     /// Drops the dead tables, and starts a new epoch. With `drop_empty`, also drops empty tables and vacant columns.
     fn renumber(&mut self, drop_empty: bool) {
-        let new_ids = self.close_ranks(|store, table| !drop_empty || store.tables.len(table) > 0);
+        let new_ids = self.compacted_ids(|store, table| !drop_empty || store.tables.len(table) > 0);
         // SAFETY: the ids come straight from `compacted_ids`.
-        unsafe { self.give_ids(&new_ids, drop_empty) };
+        unsafe { self.renumber_to(&new_ids, drop_empty) };
     }
 
     /// The new id of each table if the dead ones, and those that `keep` rejects, are dropped. The two built-in tables
     /// always stay.
-    pub(super) fn close_ranks(&self, keep: impl Fn(&Store, TableId) -> bool) -> Vec<Option<TableId>> {
+    pub(super) fn compacted_ids(&self, keep: impl Fn(&Store, TableId) -> bool) -> Vec<Option<TableId>> {
         let mut next = (0..).map(TableId::new);
         let stays =
             |table| table <= TableId::TYPES || (!self.tables.flags(table).any(Flags::DEAD) && keep(self, table));
@@ -107,7 +107,7 @@ impl Store {
     ///
     /// # Safety
     /// `new_ids` must come from `compacted_ids`. The ids may be permuted, except for those of the two built-in tables.
-    pub(super) unsafe fn give_ids(&mut self, new_ids: &[Option<TableId>], drop_vacant: bool) {
+    pub(super) unsafe fn renumber_to(&mut self, new_ids: &[Option<TableId>], drop_vacant: bool) {
         let commit = Commit::begin();
         // Visit only the records that have columns, so that a sweep does not pay for every id that is defined.
         let mut owners = core::mem::take(&mut self.tables.dead_components);
@@ -122,7 +122,7 @@ impl Store {
 
         for (old, &new) in self.tables.ids().zip(new_ids) {
             if drop_vacant || new.is_none() {
-                self.shed_vacant(old);
+                self.remove_vacant_columns(old);
             }
             match new {
                 None => self.set_capacity(old, 0),

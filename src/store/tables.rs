@@ -212,7 +212,7 @@ impl Tables {
     /// # Safety
     /// `at` must be a row of these tables.
     #[inline(always)]
-    pub(super) unsafe fn is_entangled(&self, at: Location) -> bool {
+    pub(super) unsafe fn has_despawn_work(&self, at: Location) -> bool {
         // SAFETY: the caller guarantees the row, and each group has a mask for every row.
         unsafe {
             let table = self.get(at.table).0;
@@ -350,7 +350,7 @@ impl Tables {
 
     /// Clears `PACKED` and `INTACT`. Must be called whenever a table loses a row or changes its capacity.
     #[inline(always)]
-    pub(super) fn disturb(&mut self, table: TableId) {
+    pub(super) fn mark_modified(&mut self, table: TableId) {
         let flags = &mut self.list[table.index()].flags;
         if flags.any(Flags::PACKED | Flags::INTACT) {
             core::hint::cold_path();

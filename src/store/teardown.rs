@@ -30,11 +30,11 @@ impl Drop for Store {
                 // SAFETY: a run holds values that nothing uses again. `drop_all` runs below, before `Free` releases
                 // their memory.
                 record.for_each_run(column, self.tables.len(table), |first, count| unsafe {
-                    self.doomed.push(record.cell(column, Row::new(first)), count, drop);
+                    self.drop_queue.push(record.cell(column, Row::new(first)), count, drop);
                 });
             }
         }
         commit.end();
-        Free(self).0.doomed.drop_all();
+        Free(self).0.drop_queue.drop_all();
     }
 }

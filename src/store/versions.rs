@@ -122,7 +122,7 @@ impl Store {
         self.tables.versions.resize_with(self.tables.count(), RowsVersion::default);
         for record in self.records.all.iter_mut().filter(|record| !record.descriptor.transient) {
             if !core::mem::replace(&mut record.versioned, true) {
-                record.summarise();
+                record.refresh_flags();
             }
             record.cover_columns();
         }

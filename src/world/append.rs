@@ -61,7 +61,7 @@ impl World {
         let observed = Vec::from_iter(other.observers.entities().filter(|entity| !entity.is_type()));
         let observers = Vec::from_iter(observed.into_iter().map(|entity| other.observers.remove_entity(entity)));
         let map = self.store.append(&mut other.store);
-        self.announce_newcomers(map.iter().map(|(_, new)| new));
+        self.run_new_entity_hooks(map.iter().map(|(_, new)| new));
         drop((hooks, observers));
         Ok(map)
     }
@@ -72,7 +72,7 @@ impl World {
         for record in &other.store.records().all {
             let Some(name) = record.role.name() else { continue };
             self.store.expect_alike(name, &record.descriptor)?;
-            self.expect_key_staying(name, record.descriptor.value_type)?;
+            self.expect_key_not_despawning(name, record.descriptor.value_type)?;
         }
         Ok(())
     }

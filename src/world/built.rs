@@ -4,7 +4,7 @@
 use super::{World, drop_and_fail};
 use crate::base::error::{Result, error};
 use crate::base::handle::Entity;
-use crate::component::bundle::{Bundle, Parcel};
+use crate::component::bundle::{Bundle, StackBox};
 use crate::hook::hooks::Subject;
 use crate::store::{Store, builder::EntityBuilder, erased::Owner};
 use core::any::{type_name, type_name_of_val};
@@ -85,7 +85,7 @@ impl World {
     /// If `count` is more than 2^31.
     pub fn with_external_ids(count: u32) -> World {
         assert!(count <= Entity::FIRST_TYPE, "a world holds at most 2^31 entities, so {count} ids cannot be external");
-        World::around(Store::with_external_ids(count))
+        World::from_store(Store::with_external_ids(count))
     }
 
     /// Like [`spawn`](World::spawn), but the entity gets a handle that came from elsewhere.
@@ -115,7 +115,7 @@ impl World {
     /// If the bundle names a type twice.
     pub fn spawn_at(&mut self, entity: Entity, bundle: impl Bundle) -> Result<()> {
         let (name, mut storage) = (type_name_of_val(&bundle), MaybeUninit::uninit());
-        let bundle = Parcel::new(&mut storage, bundle.__unpack());
+        let bundle = StackBox::new(&mut storage, bundle.__unpack());
         if let Err(error) = self.begin_spawn_at(entity) {
             return drop_and_fail(bundle, error);
         }

@@ -136,7 +136,7 @@ impl World {
     /// Whether one of the components, other than a transient one, makes a despawn run hooks or despawn sources.
     fn any_has_despawn_work(&self, components: impl Iterator<Item = ComponentId>) -> bool {
         let mut records = components.map(|component| &self.store.records()[component]);
-        records.any(|record| record.entangles() && !record.descriptor.transient)
+        records.any(|record| record.has_despawn_work() && !record.descriptor.transient)
     }
 
     /// Makes every match loose, in the order that gives the same rows as moving the blocks whole.
@@ -172,7 +172,7 @@ impl World {
         for block in &matches.blocks {
             values.extend((0..block.len).map(|_| make()));
             self.store.insert_on_table(block.table(&self.store), &mut values, name);
-            self.store.settle();
+            self.store.update_indexes();
         }
     }
 
@@ -200,14 +200,14 @@ impl World {
         matches.keep_blocks(store, |block, table| {
             let held = || store.tables().components_among(table, 0..block.len);
             let has_hooked_id = || store.tables().rows(table).iter().any(|&entity| is_hooked_id(entity));
-            idle && !(store.is_table_entangled(table) && self.any_has_despawn_work(held()))
+            idle && !(store.table_has_despawn_work(table) && self.any_has_despawn_work(held()))
                 && !(self.hooks.hooked_ids().next().is_some() && has_hooked_id())
         });
         // Classify them before despawning any, because a target stops having despawn work when its last source is gone.
         let with_work = move_to_front(&mut matches.loose, |entity| {
             !idle
                 || is_hooked_id(entity)
-                || (store.is_entangled(entity) && self.any_has_despawn_work(store.components(entity)))
+                || (store.has_despawn_work(entity) && self.any_has_despawn_work(store.components(entity)))
         });
 
         let free = store.entities().free.len();
@@ -215,7 +215,7 @@ impl World {
         // entities are despawned one by one, but in the same order. The order must not depend on the cleanup marks,
         // which can be stale and which a restore rebuilds. Nor may it depend on the hooks of transient components,
         // which are the only despawn work that a block can still have.
-        let is_plain = |store: &Store, table| !store.table_needs_cleanup(table) && !store.is_table_entangled(table);
+        let is_plain = |store: &Store, table| !store.table_needs_cleanup(table) && !store.table_has_despawn_work(table);
         while let Some(block) = matches.blocks.pop_if(|block| is_plain(&self.store, block.table(&self.store))) {
             self.store.destroy_table(block.table(&self.store));
         }

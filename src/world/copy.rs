@@ -7,12 +7,12 @@ use crate::base::error::{Error, Result, error};
 use crate::base::handle::Entity;
 use crate::base::ids::{ComponentId, RelationId};
 use crate::base::vec_bytes;
-use crate::component::bundle::{Bundle, Parcel};
+use crate::component::bundle::{Bundle, StackBox};
 use crate::entity::map::EntityMap;
 use crate::hook::hooks::Moment;
 use crate::links::family::Family;
 use crate::store::record::{Record, Role, Side};
-use crate::store::{Store, erased::Owner, newcomers::Newcomers, staged::Staged};
+use crate::store::{Store, erased::Owner, staged::Staged, staged_entities::StagedEntities};
 use alloc::vec::Vec;
 use core::{any::type_name_of_val, mem::MaybeUninit};
 
@@ -34,7 +34,7 @@ pub(super) struct Copier {
     /// Maps each original to its copy, for links and marked handles. Empty for `Scope::Entity`.
     map: EntityMap,
     copies: Vec<Entity>,
-    newcomers: Newcomers,
+    staged_entities: StagedEntities,
     /// Indexed by `Side`: the position of an original in `originals`, with each relation in which it has links.
     sides: [Vec<(usize, RelationId)>; 2],
     sources: Vec<Entity>,
@@ -159,7 +159,7 @@ impl World {
     #[inline]
     fn with_overrides<R>(&mut self, overrides: impl Bundle, work: impl FnOnce(&mut World, &mut Staged) -> R) -> R {
         let (name, mut storage) = (type_name_of_val(&overrides), MaybeUninit::uninit());
-        let overrides = Parcel::new(&mut storage, overrides.__unpack());
+        let overrides = StackBox::new(&mut storage, overrides.__unpack());
         self.staging(|world, staged| {
             world.store.stage_bundle(staged, overrides, name);
             work(world, staged)
@@ -183,12 +183,12 @@ impl World {
         // The calls for what a reserved root already has. They are left out below, except `on_set` for an override.
         let mut existing = self.list_new_entity_hooks(reserved.into_iter());
         if let Some(entity) = reserved {
-            let count = copier.newcomers.rows.remove(0);
+            let count = copier.staged_entities.rows.remove(0);
             existing.retain(|call| call.moment != Moment::Set || !staged.has(0..count, call.subject.component));
-            copier.newcomers.rows.iter_mut().for_each(|end| *end -= count);
+            copier.staged_entities.rows.iter_mut().for_each(|end| *end -= count);
             self.store.commit(staged, count, Owner::Living(entity));
         }
-        self.store.commit_all(staged, &mut copier.newcomers);
+        self.store.commit_all(staged, &mut copier.staged_entities);
         copier.order_sources(&mut self.store);
 
         let (copy, mut calls) = (copier.copies[0], self.list_new_entity_hooks(copier.copies.iter().copied()));
@@ -214,7 +214,7 @@ impl Copier {
         self.copies.extend(reserved.into_iter().chain(upcoming).take(originals.members.len()));
         let pairs = originals.members.iter().copied().zip(self.copies.iter().copied());
         self.map.refill(pairs.filter(|_| scope != Scope::Entity));
-        self.newcomers.clear();
+        self.staged_entities.clear();
         self.sides.iter_mut().for_each(Vec::clear);
     }
 
@@ -236,10 +236,10 @@ impl Copier {
             let linked = |relation, side| self.sides[side as usize].push((member, relation));
             let staging = store.stage_clones(staged, original, map, wanted, linked);
             if staging.map_err(|component| not_clone(original, &store.records()[component]))? {
-                store.stage_required_transients(staged, self.newcomers.rows.last().copied().unwrap_or(0), owner);
+                store.stage_required_transients(staged, self.staged_entities.rows.last().copied().unwrap_or(0), owner);
             }
             store.stage_required(staged, core::mem::take(&mut overrides), owner.take());
-            self.newcomers.rows.push(staged.len());
+            self.staged_entities.rows.push(staged.len());
         }
         Ok(())
     }
@@ -269,7 +269,7 @@ impl Copier {
                     ));
                 }
                 if let Some(root) = reserved {
-                    if is_outside && rules.acyclic && store.closes_loop(relation, root, old) {
+                    if is_outside && rules.acyclic && store.closes_cycle(relation, root, old) {
                         let name = name();
                         return Err(error!(
                             Cycle,
@@ -281,7 +281,7 @@ impl Copier {
                         return Ok(false);
                     }
                 }
-                self.newcomers.links.push((relation, source, target));
+                self.staged_entities.links.push((relation, source, target));
                 Ok(true)
             };
             if !store.stage_link_clones(staged, (relation, original), map, accept)? {
@@ -307,7 +307,7 @@ impl Copier {
     }
 
     pub(super) fn bytes(&self) -> usize {
-        (size_of::<Copier>() + self.originals.bytes() + self.map.bytes() + self.newcomers.bytes())
+        (size_of::<Copier>() + self.originals.bytes() + self.map.bytes() + self.staged_entities.bytes())
             + (vec_bytes(&self.copies) + vec_bytes(&self.sources) + self.sides.iter().map(vec_bytes).sum::<usize>())
     }
 }

@@ -17,11 +17,11 @@ impl World {
     /// assert!(world.is_empty());
     /// ```
     pub fn new() -> World {
-        World::around(Store::new())
+        World::from_store(Store::new())
     }
 
     /// Wraps a store in a world that has no hooks, observers or messages.
-    pub(crate) fn around(store: Store) -> World {
+    pub(crate) fn from_store(store: Store) -> World {
         World {
             store,
             hooks: Hooks::new(),

@@ -64,7 +64,7 @@ impl World {
     /// Whether despawning the entity may run hooks, or despawn other entities.
     #[inline]
     fn has_despawn_work(&self, entity: Entity) -> bool {
-        self.store.is_entangled(entity) || self.hooks.of_id(entity).is_some()
+        self.store.has_despawn_work(entity) || self.hooks.of_id(entity).is_some()
     }
 
     /// Calls `prepare_change`, and fails if the entity is dead or stands for a type. `done` is the verb for the error

@@ -60,7 +60,7 @@ impl World {
         self.store.stage_required(staged, 0..staged.len(), living);
         if self.hooks.is_empty() {
             let entity = self.store.commit(staged, staged.len(), owner);
-            self.store.settle();
+            self.store.update_indexes();
             return entity;
         }
         let entity = if let Owner::External(entity) = owner { Some(entity) } else { living };
@@ -80,7 +80,7 @@ impl World {
         if self.hooks.is_empty() {
             return calls;
         }
-        for entity in entities.filter(|&entity| store.is_entangled(entity)) {
+        for entity in entities.filter(|&entity| store.has_despawn_work(entity)) {
             let first = calls.len();
             for component in store.components(entity).filter(|&component| store.records()[component].hooked) {
                 match store.records()[component].role {
@@ -97,7 +97,7 @@ impl World {
     }
 
     /// Runs the after-hooks of new entities. All of them must already have their values and links.
-    pub(crate) fn announce_newcomers(&mut self, entities: impl Iterator<Item = Entity>) {
+    pub(crate) fn run_new_entity_hooks(&mut self, entities: impl Iterator<Item = Entity>) {
         let calls = self.list_new_entity_hooks(entities);
         self.run_sorted_after_hooks(calls, self.in_progress.changes);
     }

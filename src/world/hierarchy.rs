@@ -128,7 +128,7 @@ impl World {
     /// [`InProgress`](crate::ErrorKind::InProgress) if it is being despawned. Nothing is changed then.
     pub fn disable_tree(&mut self, root: Entity) -> Result<()> {
         let tree = self.list_tree(root)?;
-        self.expect_staying(root, type_name::<Disabled>())?;
+        self.expect_not_despawning(root, type_name::<Disabled>())?;
         for entity in tree {
             if !self.has::<Disabled>(entity) {
                 _ = self.insert(entity, Disabled);

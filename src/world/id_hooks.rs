@@ -117,16 +117,16 @@ impl World {
     }
 
     /// Like `expect_id_not_despawning`, for the key with this name and type, if there is one.
-    pub(crate) fn expect_key_staying(&self, name: &str, values: TypeId) -> Result<()> {
+    pub(crate) fn expect_key_not_despawning(&self, name: &str, values: TypeId) -> Result<()> {
         self.store.component_named(name, values).map_or(Ok(()), |component| self.expect_id_not_despawning(component))
     }
 
     /// Fails if the entity, which must be alive, cannot be given the component because either is being despawned.
     #[inline]
-    pub(crate) fn expect_both_staying(&self, entity: Entity, component: ComponentId) -> Result<()> {
+    pub(crate) fn expect_neither_despawning(&self, entity: Entity, component: ComponentId) -> Result<()> {
         self.expect_id_not_despawning(component)
             .map_err(|why| why.within(format_args!("entity {entity} is unchanged")))?;
-        self.expect_staying(entity, &self.store.records()[component])
+        self.expect_not_despawning(entity, &self.store.records()[component])
     }
 
     /// Runs the `on_remove` hooks of a holder's tag or key, and removes it.
@@ -137,7 +137,7 @@ impl World {
             if removal == Removal::Forced
                 || !world.in_progress.is_marked_before(Subject::value(holder, component), start)
             {
-                let bundle = world.store.solo(component);
+                let bundle = world.store.single_bundle(component);
                 world.store.remove(holder, bundle);
             }
         });

@@ -87,7 +87,7 @@ impl World {
         alive.map_err(|dead| {
             dead.within(format_args!("entity {entity} cannot be given `{}`", self.store.label(tag.into())))
         })?;
-        self.expect_staying(entity, tag)?;
+        self.expect_not_despawning(entity, tag)?;
         let component = self.store.component_for(tag);
         let record = &self.store.records()[component];
         if record.descriptor.unit.is_none() {
@@ -99,7 +99,7 @@ impl World {
             };
             return Err(error!(InvalidId, "entity {entity} cannot be given `{record}` without {remedy}"));
         }
-        self.expect_both_staying(entity, component)?;
+        self.expect_neither_despawning(entity, component)?;
         if !self.store.has(entity, component) {
             self.insert_staged(entity, |store, staged| store.stage_unit(staged, component));
         }
@@ -165,7 +165,7 @@ impl World {
             }),
             None if self.hooks.of_id(named).is_some() => self.remove_hooked_id(entity, named, Removal::Requested),
             None => {
-                let bundle = self.store.solo(id.component);
+                let bundle = self.store.single_bundle(id.component);
                 self.remove_bundle(entity, bundle);
             }
         }

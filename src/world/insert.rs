@@ -7,7 +7,7 @@ use super::{World, drop_and_fail};
 use crate::base::error::{Error, Result};
 use crate::base::handle::Entity;
 use crate::base::ids::{BundleId, ComponentId};
-use crate::component::bundle::{Bundle, Parcel, Unpacked};
+use crate::component::bundle::{Bundle, StackBox, Unpacked};
 use crate::hook::hooks::{HookCall, Moment, Subject, sort};
 use crate::hook::lists::HookId;
 use alloc::vec::Vec;
@@ -40,7 +40,7 @@ impl World {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn insert(&mut self, entity: Entity, bundle: impl Bundle) -> Result<()> {
         let (name, mut storage) = (type_name_of_val(&bundle), MaybeUninit::uninit());
-        let bundle = Parcel::new(&mut storage, bundle.__unpack());
+        let bundle = StackBox::new(&mut storage, bundle.__unpack());
         self.store.prefetch_bucket(bundle.get());
         if self.is_idle()
             && let Some(cell) = self.store.in_place(entity, false)
@@ -52,7 +52,12 @@ impl World {
     }
 
     #[inline(never)]
-    fn insert_moving<B: Unpacked>(&mut self, entity: Entity, bundle: Parcel<'_, B>, name: &'static str) -> Result<()> {
+    fn insert_moving<B: Unpacked>(
+        &mut self,
+        entity: Entity,
+        bundle: StackBox<'_, B>,
+        name: &'static str,
+    ) -> Result<()> {
         let idle = self.is_idle();
         let mut bundled = self.store.bundled::<B>(name);
         if !idle || bundled.is_hooked() {
@@ -68,7 +73,7 @@ impl World {
         &mut self,
         entity: Entity,
         id: BundleId,
-        bundle: Parcel<'_, B>,
+        bundle: StackBox<'_, B>,
         name: &'static str,
     ) -> Result<()> {
         if let Some(added) = self.store.lacks_sole::<B>(entity)
@@ -79,7 +84,7 @@ impl World {
                 None => _ = self.store.bundled(name).insert(entity, bundle),
             }
             if B::SOLE.is_some_and(|sole| sole.indexed) {
-                self.store.settle();
+                self.store.update_indexes();
             }
             self.run_single_insert_hooks(calls);
             return Ok(());
@@ -92,7 +97,7 @@ impl World {
         &mut self,
         entity: Entity,
         id: BundleId,
-        bundle: Parcel<'_, B>,
+        bundle: StackBox<'_, B>,
         name: &'static str,
     ) -> Result<()> {
         if let Err(error) = self.begin_insert(entity, name) {
@@ -100,7 +105,7 @@ impl World {
         }
         let skipped = self.notified_components(entity, self.store.bundle(id).components.iter().copied());
         if let Some(calls) = self.before_insert(entity, id, &skipped) {
-            self.store.bundled(name).insert_sparing(entity, bundle, &skipped);
+            self.store.bundled(name).insert_except(entity, bundle, &skipped);
             self.run_after_hooks(calls, self.in_progress.changes);
         }
         Ok(())
@@ -125,7 +130,7 @@ impl World {
     #[inline]
     pub(super) fn begin_insert(&mut self, entity: Entity, what: &'static str) -> Result<()> {
         self.begin_change(entity, what)?;
-        self.expect_staying(entity, what)
+        self.expect_not_despawning(entity, what)
     }
 
     /// Runs the `on_replace` hooks, and returns the calls to make after the commit, or `None` if a hook despawned the
@@ -185,7 +190,7 @@ impl World {
     /// Like `run_after_hooks`, for calls that are already in the order in which they must run.
     #[inline]
     pub(super) fn run_sorted_after_hooks(&mut self, calls: Vec<HookCall>, committed: u64) {
-        self.store.settle();
+        self.store.update_indexes();
         for call in &calls {
             if self.still_exists(call.subject, committed) {
                 self.fire(call);

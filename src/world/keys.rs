@@ -5,7 +5,7 @@
 use super::{World, drop_and_fail};
 use crate::base::error::{Error, Result, error};
 use crate::base::{handle::Entity, ids::ComponentId};
-use crate::component::{bundle::Parcel, descriptor::Descriptor, options::KeyOptions};
+use crate::component::{bundle::StackBox, descriptor::Descriptor, options::KeyOptions};
 use crate::links::id::{Form, Id};
 use crate::store::holders::{KeyIter, KeyIterMut};
 use crate::store::keys::RawKey;
@@ -159,7 +159,7 @@ impl World {
         if !self.contains(entity) {
             return Err(self.missing_key(entity, component));
         }
-        self.expect_both_staying(entity, component).map(|()| component)
+        self.expect_neither_despawning(entity, component).map(|()| component)
     }
 
     /// Adds or overwrites an entity's value of a run-time component, and runs its [hooks](World::on_add_id).
@@ -181,7 +181,7 @@ impl World {
     ///   being despawned.
     pub fn set_key<V: 'static>(&mut self, entity: Entity, key: Key<V>, value: V) -> Result<()> {
         let mut storage = MaybeUninit::uninit();
-        let value = Parcel::new(&mut storage, value);
+        let value = StackBox::new(&mut storage, value);
         match self.expect_key(entity, key).and_then(|component| self.begin_set_key(entity, component)) {
             Ok(component) => self.insert_staged(entity, |store, staged| store.stage(staged, component, value)),
             Err(error) => return drop_and_fail(value, error),

@@ -4,7 +4,7 @@ use super::{World, drop_and_fail};
 use crate::base::error::{Result, error};
 use crate::base::handle::Entity;
 use crate::base::ids::{BundleId, RelationId};
-use crate::component::bundle::{Bundle, Parcel};
+use crate::component::bundle::{Bundle, StackBox};
 use crate::component::traits::Relation;
 use core::any::{type_name, type_name_of_val};
 use core::mem::MaybeUninit;
@@ -39,7 +39,7 @@ impl World {
     #[inline]
     pub fn spawn_linked<R: Relation>(&mut self, bundle: impl Bundle, link: R, target: Entity) -> Result<Entity> {
         let (name, mut storage) = (type_name_of_val(&bundle), (MaybeUninit::uninit(), MaybeUninit::uninit()));
-        let (bundle, link) = (Parcel::new(&mut storage.0, bundle.__unpack()), Parcel::new(&mut storage.1, link));
+        let (bundle, link) = (StackBox::new(&mut storage.0, bundle.__unpack()), StackBox::new(&mut storage.1, link));
         if let Err(error) = self.begin_link_to(target, type_name::<R>()) {
             return drop_and_fail((bundle, link), error);
         }
@@ -76,7 +76,7 @@ impl World {
             return if self.contains(entity) { self.insert(entity, bundle) } else { Ok(()) };
         }
         let mut storage = (MaybeUninit::uninit(), MaybeUninit::uninit());
-        let (bundle, link) = (Parcel::new(&mut storage.0, bundle.__unpack()), Parcel::new(&mut storage.1, link));
+        let (bundle, link) = (StackBox::new(&mut storage.0, bundle.__unpack()), StackBox::new(&mut storage.1, link));
         let mut bundled = self.store.bundled(name);
         let id = bundled.id();
         bundled.insert(entity, bundle);

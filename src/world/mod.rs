@@ -180,7 +180,7 @@ impl World {
 
     /// Fails if the entity, which must be alive, is being despawned and so cannot be given `what`.
     #[inline]
-    pub(crate) fn expect_staying(&self, entity: Entity, what: impl fmt::Display) -> Result<()> {
+    pub(crate) fn expect_not_despawning(&self, entity: Entity, what: impl fmt::Display) -> Result<()> {
         if self.in_progress.is_dying(entity) {
             return Err(error!(InProgress, "entity {entity} is being despawned, so it cannot be given `{what}`"));
         }

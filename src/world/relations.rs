@@ -7,7 +7,7 @@ use super::{World, drop_and_fail};
 use crate::base::error::{Error, Result, error};
 use crate::base::handle::Entity;
 use crate::base::ids::RelationId;
-use crate::component::bundle::Parcel;
+use crate::component::bundle::StackBox;
 use crate::component::traits::Relation;
 use crate::hook::hooks::Moment;
 use crate::hook::in_progress::ScopeStart;
@@ -51,13 +51,13 @@ impl World {
     #[inline]
     pub fn relate<R: Relation>(&mut self, source: Entity, value: R, target: Entity) -> Result<()> {
         let mut storage = MaybeUninit::uninit();
-        let value = Parcel::new(&mut storage, value);
+        let value = StackBox::new(&mut storage, value);
         let declined = if self.is_idle() { self.store.put_plain_link(source, value, target) } else { Some(value) };
         declined.map_or(Ok(()), |value| self.relate_general(source, value, target))
     }
 
     #[inline(never)]
-    fn relate_general<R: Relation>(&mut self, source: Entity, value: Parcel<'_, R>, target: Entity) -> Result<()> {
+    fn relate_general<R: Relation>(&mut self, source: Entity, value: StackBox<'_, R>, target: Entity) -> Result<()> {
         let relation = self.store.register_relation::<R>();
         self.relate_with(relation, source, target, |store| store.put_link(relation, source, value, target))
     }
@@ -114,7 +114,7 @@ impl World {
     pub(super) fn check_link(&self, relation: RelationId, source: Entity, target: Entity) -> Result<()> {
         let usable = |end| self.contains(end) && !self.in_progress.is_dying(end);
         let acyclic = self.store.relations()[relation].rules.acyclic;
-        if usable(source) && usable(target) && !(acyclic && self.store.closes_loop(relation, source, target)) {
+        if usable(source) && usable(target) && !(acyclic && self.store.closes_cycle(relation, source, target)) {
             return Ok(());
         }
         Err(self.link_error(self.store.source_record(relation), source, target))
@@ -127,7 +127,7 @@ impl World {
             match [source, target].into_iter().find(|&end| !self.contains(end) || self.in_progress.is_dying(end)) {
                 Some(end) if self.contains(end) => error!(InProgress, "entity {end} is being despawned"),
                 Some(end) => Error::dead(end),
-                None => error!(Cycle, "the relation is acyclic, and this would close a loop"),
+                None => error!(Cycle, "the relation is acyclic, and this would close a cycle"),
             };
         cause.within(format_args!("entity {source} cannot be linked to {target} by `{name}`"))
     }

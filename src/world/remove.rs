@@ -111,7 +111,7 @@ impl World {
         if self.in_progress.is_marked(Subject::value(entity, component)) && self.store.has(entity, component) {
             return Err(error!(InProgress, "the `{name}` of entity {entity} is being removed, so it cannot be taken"));
         }
-        let bundle = self.store.solo(component);
+        let bundle = self.store.single_bundle(component);
         self.scoped(|world, start| world.run_remove_hooks(entity, Removing::Bundle(bundle), start));
         Ok(())
     }

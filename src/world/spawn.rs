@@ -3,7 +3,7 @@
 use super::World;
 use crate::base::handle::Entity;
 use crate::base::ids::{BundleId, RelationId};
-use crate::component::bundle::{Bundle, Parcel, Unpacked};
+use crate::component::bundle::{Bundle, StackBox, Unpacked};
 use crate::hook::hooks::Moment;
 use crate::hook::lists::HookId;
 use core::any::{type_name, type_name_of_val};
@@ -32,11 +32,11 @@ impl World {
     #[inline]
     pub fn spawn(&mut self, bundle: impl Bundle) -> Entity {
         let name = type_name_of_val(&bundle);
-        self.spawn_unpacked(Parcel::new(&mut MaybeUninit::uninit(), bundle.__unpack()), name)
+        self.spawn_unpacked(StackBox::new(&mut MaybeUninit::uninit(), bundle.__unpack()), name)
     }
 
     #[inline(always)]
-    fn spawn_unpacked<B: Unpacked>(&mut self, bundle: Parcel<'_, B>, name: &'static str) -> Entity {
+    fn spawn_unpacked<B: Unpacked>(&mut self, bundle: StackBox<'_, B>, name: &'static str) -> Entity {
         self.prepare_change();
         let mut bundled = self.store.bundled(name);
         let entity = bundled.spawn(bundle);
@@ -105,7 +105,7 @@ impl World {
         let mut spawned = core::mem::take(&mut self.spawned);
         spawned.clear();
         for bundle in bundles {
-            spawned.push(self.spawn_unpacked(Parcel::new(&mut MaybeUninit::uninit(), bundle), name));
+            spawned.push(self.spawn_unpacked(StackBox::new(&mut MaybeUninit::uninit(), bundle), name));
         }
         self.spawned = spawned;
         Spawned(self.spawned.iter())

@@ -74,14 +74,14 @@ impl<M> Channel<M> {
 
     /// Like `send`, but discards the message if there is no subscription. The store's logs use this.
     #[inline]
-    pub(crate) fn send_if_heard(&mut self, message: M) {
-        if self.for_sending().queue.end() < self.fast_end || (self.is_heard() && self.make_room()) {
+    pub(crate) fn send_if_subscribed(&mut self, message: M) {
+        if self.for_sending().queue.end() < self.fast_end || (self.has_subscribers() && self.make_room()) {
             self.queue.push(message);
         }
     }
 
     /// Whether any subscription is open. If none is, this drops every message and frees the queue.
-    pub(crate) fn is_heard(&mut self) -> bool {
+    pub(crate) fn has_subscribers(&mut self) -> bool {
         self.drop_read();
         if self.cursors.is_empty() && self.queue.bytes() > 0 {
             self.discard_unread();
@@ -122,7 +122,7 @@ impl<M> Channel<M> {
 
     /// Opens a cursor that will read only the messages sent from now on.
     pub(super) fn open_at_end(&mut self) -> Arc<Cursor> {
-        self.is_heard();
+        self.has_subscribers();
         let cursor = self.open();
         cursor.move_to(self.first + self.queue.len() as u64);
         cursor

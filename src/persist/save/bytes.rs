@@ -38,7 +38,7 @@ impl ByteDefinition {
 impl fmt::Display for ByteDefinition {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let ByteDefinition { size, align, maybe, tracked } = *self;
-        write!(f, "{size} bytes aligned to {align}, {}", KeyOptions { maybe, tracked }.words())
+        write!(f, "{size} bytes aligned to {align}, {}", KeyOptions { maybe, tracked }.description())
     }
 }
 

@@ -53,7 +53,7 @@ impl<'a> Classifier<'a> {
         let records = self.store.records();
         let record = &records[records.by_entity[&entity]];
         let type_id = match record.role {
-            Role::Links(relation, Side::Out) => self.store.relations()[relation].rules.key,
+            Role::Links(relation, Side::Out) => self.store.relations()[relation].rules.type_id,
             _ => record.descriptor.value_type,
         };
         match self.registry.name_of_type(type_id) {

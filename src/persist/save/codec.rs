@@ -6,7 +6,7 @@
 use super::checksum::cells::{self, EncodeCells};
 use crate::base::handle::Entity;
 use crate::base::ids::{ComponentId, RelationId};
-use crate::component::{bundle::Parcel, descriptor::Descriptor, traits::Relation};
+use crate::component::{bundle::StackBox, descriptor::Descriptor, traits::Relation};
 use crate::store::relations::side_type;
 use crate::store::{Store, record::Side, staged::Staged};
 use alloc::{boxed::Box, collections::VecDeque};
@@ -118,7 +118,7 @@ impl Codec {
             get: |store, entity, component| Some(Value::Typed(store.value::<V>(entity, component)?)),
             encode: cells::values::<V>,
             put: |buffer, store, staged, component| {
-                store.stage(staged, component, Parcel::new(&mut MaybeUninit::uninit(), take_first::<V>(buffer)));
+                store.stage(staged, component, StackBox::new(&mut MaybeUninit::uninit(), take_first::<V>(buffer)));
             },
         };
         Codec { type_id: TypeId::of::<V>(), descriptor, new_buffer: new_buffer::<V>, kind }
@@ -135,7 +135,7 @@ impl Codec {
             },
             put: |buffer, store, relation, source, target| {
                 let room = &mut MaybeUninit::uninit();
-                store.put_link(relation, source, Parcel::new(room, take_first::<R>(buffer)), target)
+                store.put_link(relation, source, StackBox::new(room, take_first::<R>(buffer)), target)
             },
         };
         let descriptor = Descriptor::of_link::<R>();

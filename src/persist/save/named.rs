@@ -116,7 +116,7 @@ impl Registry {
         let component = *store.records().by_entity.get(&id.entity().filter(|_| store.expect_id(id).is_ok())?)?;
         match store.records()[component].role {
             Role::Links(relation, _) => {
-                self.name_of_type(store.relations()[relation].rules.key).filter(|name| self.entry(name).is_none())
+                self.name_of_type(store.relations()[relation].rules.type_id).filter(|name| self.entry(name).is_none())
             }
             _ => self.name_of_component(store, component),
         }
@@ -266,9 +266,9 @@ impl NamedValue<'_> {
         let NamedValue { entry, mut buffer } = self;
         world.prepare_change();
         entry.expect_alive(world, entity)?;
-        world.expect_staying(entity, entry.name)?;
+        world.expect_not_despawning(entity, entry.name)?;
         let component = entry.define(world);
-        world.expect_both_staying(entity, component)?;
+        world.expect_neither_despawning(entity, component)?;
         let Kind::Value { put, .. } = entry.codec.kind else { unreachable!("an entry is no relation") };
         world.insert_staged(entity, |store, staged| put(&mut *buffer, store, staged, component));
         Ok(())

@@ -159,7 +159,7 @@ impl Registry {
     #[track_caller]
     fn with_key(mut self, name: &str, codec: Codec) -> Registry {
         claim(&mut self.keys, name, codec);
-        let [known, wanted] = [self.keys[name], codec].map(|codec| codec.descriptor.options().words());
+        let [known, wanted] = [self.keys[name], codec].map(|codec| codec.descriptor.options().description());
         assert!(known == wanted, "the key `{name}` is registered with {known}, so it cannot have {wanted} too");
         self
     }

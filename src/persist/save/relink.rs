@@ -43,7 +43,7 @@ impl Builder<'_> {
                 let (relation, name) = (links.relation, &links.column.name);
                 if self.store.relations()[relation].rules.acyclic
                     && checked.insert(relation)
-                    && self.store.has_loop(relation)
+                    && self.store.has_cycle(relation)
                 {
                     return Err(damaged!("the `{name}` links form a cycle, but that relation allows no loop"));
                 }

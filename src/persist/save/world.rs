@@ -88,7 +88,7 @@ impl World {
         let transient: Vec<_> = transient.collect();
         // The save may date from when these resources were not transient. The world's values win.
         for &(entity, component) in &transient {
-            let bundle = new.solo(component);
+            let bundle = new.single_bundle(component);
             new.remove(entity, bundle);
         }
 
@@ -103,7 +103,7 @@ impl World {
         let old = core::mem::replace(&mut self.store, new);
         self.contents_replaced(None, commit);
         drop(old);
-        self.store.settle();
+        self.store.update_indexes();
         Ok(())
     }
 }

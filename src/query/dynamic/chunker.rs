@@ -107,7 +107,9 @@ impl<'a> Chunker<'a> {
             selection.rows = match tracking.history(column) {
                 _ if ticks.columns[column.index()].blocks()[word].get() <= self.seen.until => 0,
                 None => retain(selection.rows, is_new),
-                history => retain(selection.rows, |at| is_new(at) | History::is_news(history, origin + at, self.seen)),
+                history => {
+                    retain(selection.rows, |at| is_new(at) | History::is_rewound_since(history, origin + at, self.seen))
+                }
             };
         }
         selection

@@ -32,7 +32,7 @@ struct ColumnWriter<'s, B> {
 
 impl<B> Sink for ColumnWriter<'_, B> {
     unsafe fn put<T: Component>(&mut self, first: NonNull<T>) -> bool {
-        let Store { records, tables, edges, doomed, clock, .. } = &mut *self.store;
+        let Store { records, tables, edges, drop_queue, clock, .. } = &mut *self.store;
         let component = edges.bundles[self.bundle.index()].components[self.position];
         self.position += 1;
         let (record, storage, rows) = (&mut records[component], Storage::of::<T>(), self.rows.clone());
@@ -52,7 +52,7 @@ impl<B> Sink for ColumnWriter<'_, B> {
                 match drop {
                     Some(drop) if mem::needs_drop::<T>() && occupied => {
                         ptr::swap_nonoverlapping(cell.as_ptr(), value.as_ptr(), 1);
-                        doomed.push(value.cast(), 1, drop);
+                        drop_queue.push(value.cast(), 1, drop);
                     }
                     _ => cell.copy_from_nonoverlapping(value, 1),
                 }
@@ -105,7 +105,7 @@ impl Store {
             B::put(NonNull::new_unchecked(values.as_mut_ptr()), &mut sink);
         }
         commit.end();
-        self.doomed.drop_all();
+        self.drop_queue.drop_all();
     }
 
     /// The non-generic start of `insert_on_table`: checks its arguments, makes room and advances the clock. Returns the

@@ -11,7 +11,7 @@ use crate::base::word::{self, WORD, bit};
 use crate::column::presence::Presence;
 use crate::entity::Location;
 use crate::store::tables::Flags;
-use crate::store::{Store, doomed::Doomed, record::Record};
+use crate::store::{Store, drop_queue::DropQueue, record::Record};
 
 impl Store {
     /// Removes a bundle's components from every row that has them. Panics unless the table holds ordinary entities and
@@ -28,7 +28,7 @@ impl Store {
             for &component in &self.edges.bundles[bundle.index()].components {
                 let record = &mut self.records[component];
                 if let Some(column) = record.column(from).filter(|_| record.descriptor.storage.maybe) {
-                    record.queue_column_drops(column, self.tables.rows(from), &mut self.doomed);
+                    record.queue_column_drops(column, self.tables.rows(from), &mut self.drop_queue);
                 }
             }
             if let Some(transfer) = transfer {
@@ -39,11 +39,11 @@ impl Store {
             }
         }
         commit.end();
-        self.doomed.drop_all();
+        self.drop_queue.drop_all();
     }
 
     /// Whether any row of a table holds a component for which `Record::has_despawn_work` is true.
-    pub(crate) fn is_table_entangled(&self, table: TableId) -> bool {
+    pub(crate) fn table_has_despawn_work(&self, table: TableId) -> bool {
         let mut groups = self.tables.groups(table).iter().filter(|group| group.despawn_work != 0);
         self.tables.flags(table).any(Flags::HOOKED)
             || groups.any(|group| group.held_among(0..self.tables.len(table)) & group.despawn_work != 0)
@@ -68,14 +68,14 @@ impl Store {
             self.unlink_table(table, len);
             for component in self.tables.components_among(table, 0..len) {
                 let record = &mut self.records[component];
-                record.queue_column_drops(record.column_in(table), self.tables.rows(table), &mut self.doomed);
+                record.queue_column_drops(record.column_in(table), self.tables.rows(table), &mut self.drop_queue);
             }
             self.entities.release_many(self.tables.rows(table).iter().copied());
-            self.tables.disturb(table);
+            self.tables.mark_modified(table);
             self.tables.set_len(table, 0);
         }
         commit.end();
-        self.doomed.drop_all();
+        self.drop_queue.drop_all();
     }
 
     /// Breaks all the incoming and outgoing links in a table's link columns, last row first.
@@ -86,7 +86,7 @@ impl Store {
         if self.tables.groups(table).iter().any(|group| group.held_among(0..len) & group.links != 0) {
             for row in (0..len).rev() {
                 // SAFETY: the entity is read from this row, and the caller handles the queued drops.
-                unsafe { self.sever(self.tables.rows(table)[row], Location { table, row: Row::new(row) }, true) };
+                unsafe { self.unlink_all(self.tables.rows(table)[row], Location { table, row: Row::new(row) }, true) };
             }
         }
     }
@@ -104,7 +104,7 @@ impl Record {
     /// The column must exist, and `rows` must be its table's entities. If the component is ordinary, the caller must
     /// empty the table. The caller must run the queued drops before the column is written or moved, and before the pool
     /// gives out a handle.
-    pub(super) unsafe fn queue_column_drops(&mut self, column: ColumnId, rows: &[Entity], doomed: &mut Doomed) {
+    pub(super) unsafe fn queue_column_drops(&mut self, column: ColumnId, rows: &[Entity], drop_queue: &mut DropQueue) {
         self.report_column(column, rows);
         if self.versioned && !self.presence.get(column.index()).is_some_and(Presence::is_vacant) {
             self.invalidate(column);
@@ -117,12 +117,12 @@ impl Record {
                 word::for_each_run(self.presence[column.index()].words(), len, |first, count| {
                     for row in (first..first + count).map(Row::new) {
                         let value = pool.release(self.values.cell(column, row).read());
-                        self.descriptor.drop.inspect(|&drop| doomed.push(value, 1, drop));
+                        self.descriptor.drop.inspect(|&drop| drop_queue.push(value, 1, drop));
                     }
                 });
             } else if let Some(drop) = self.descriptor.drop {
                 self.for_each_run(column, len, |first, count| {
-                    doomed.push(self.values.erased_cell(column, Row::new(first)), count, drop);
+                    drop_queue.push(self.values.erased_cell(column, Row::new(first)), count, drop);
                 });
             }
             if let Some(presence) = self.presence.get_mut(column.index()) {

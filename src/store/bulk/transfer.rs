@@ -48,7 +48,7 @@ impl Store {
         if !trades {
             self.make_room(to, source.len);
         } else if target.capacity != source.capacity {
-            self.shed_vacant(to);
+            self.remove_vacant_columns(to);
             self.set_capacity(to, source.capacity);
         }
         trades
@@ -71,7 +71,9 @@ impl Store {
                 let record = &mut self.records[component];
                 match record.column(to) {
                     Some(column) => record.transfer(column, transfer),
-                    None => record.queue_column_drops(record.column_in(from), self.tables.rows(from), &mut self.doomed),
+                    None => {
+                        record.queue_column_drops(record.column_in(from), self.tables.rows(from), &mut self.drop_queue)
+                    }
                 }
             }
             for position in 0..self.tables.groups(from).len() {
@@ -92,7 +94,7 @@ impl Store {
             } else {
                 self.tables.entities.copy_rows(entity_column(from), len, (entity_column(to), start));
             }
-            self.tables.disturb(from);
+            self.tables.mark_modified(from);
             self.tables.set_len(from, 0);
             self.tables.set_len(to, (start.index() + len) as u32);
         }

@@ -1,7 +1,7 @@
 //! Removes the values that a restore replaces. They are moved to scratch memory and dropped later, so no user code
 //! runs.
 
-use super::scratch::{Spare, TransientValue};
+use super::scratch::{Scratch, TransientValue};
 use crate::base::ids::{ColumnId, ComponentId, Row, TableId};
 use crate::base::word::for_each_run;
 use crate::column::erased_vec::ErasedVec;
@@ -14,7 +14,7 @@ impl Store {
     /// # Safety
     /// The plan in `scratch` must have been made for the store's current state. The caller must restore the entities,
     /// the columns and the links before any user code runs.
-    pub(super) unsafe fn evict(&mut self, scratch: &mut Spare) {
+    pub(super) unsafe fn evict(&mut self, scratch: &mut Scratch) {
         scratch.transient_values.clear();
         for position in 0..scratch.evictions.len() {
             // SAFETY: the plan lists each column with its own component and table, and the caller refills or empties
@@ -36,7 +36,7 @@ impl Store {
                 let at = self.entities.locate(entity).expect("a type's entity never dies");
                 // SAFETY: `at` is the entity's row, and the caller restores the links. The value is a list, which needs
                 // no dropping.
-                unsafe { self.doom_maybe(component, entity, at) };
+                unsafe { self.remove_maybe_value(component, entity, at) };
             }
         }
     }
@@ -48,7 +48,7 @@ impl Store {
     unsafe fn evict_column(
         &mut self,
         (component, column, table): (ComponentId, ColumnId, TableId),
-        scratch: &mut Spare,
+        scratch: &mut Scratch,
     ) {
         let record = &mut self.records[component];
         record.invalidate(column);
@@ -90,7 +90,7 @@ impl Store {
     ///
     /// # Safety
     /// `evict` must have taken the values out, and the entities and their rows must have been restored since.
-    pub(super) unsafe fn return_transient(&mut self, scratch: &mut Spare, exact: bool) {
+    pub(super) unsafe fn return_transient(&mut self, scratch: &mut Scratch, exact: bool) {
         for &TransientValue { component, entity, position, ticks } in &scratch.transient_values {
             let (record, value) =
                 (&mut self.records[component], scratch.transient[component.index()].values(position, 1));

@@ -18,7 +18,7 @@ mod restore;
 mod scratch;
 mod slots;
 
-pub(super) use scratch::Spare;
+pub(super) use scratch::Scratch;
 
 use super::Store;
 use super::record::{Record, Role};

@@ -1,7 +1,7 @@
 //! The first step of a restore: finds what differs between a store and an image, and clones the values that will be
 //! needed. It does not modify the store, so a panic in a `Clone` changes nothing.
 
-use super::scratch::{Patch, SavedRange, Spare};
+use super::scratch::{Patch, SavedRange, Scratch};
 use super::{ColumnOf, Image, TableListState, TypeValue, split_off_component};
 use crate::base::ids::{ComponentId, RelationId};
 use crate::column::{erased_vec::ErasedVec, pool::Pool, saved::Span};
@@ -19,7 +19,7 @@ pub(super) fn is_cloned_in_place(descriptor: &Descriptor) -> bool {
 
 impl Image {
     /// Writes the plan into `scratch`. If the image is exact, the store's versions must just have been renewed.
-    pub(super) fn plan(&self, store: &Store, scratch: &mut Spare) {
+    pub(super) fn plan(&self, store: &Store, scratch: &mut Scratch) {
         scratch.slots = self.compare_slots(store, &mut scratch.changed_slots);
         self.match_ids(store, scratch);
         self.plan_tables(store, scratch);
@@ -43,7 +43,7 @@ impl Image {
         self.plan_links(store, scratch);
     }
 
-    fn plan_tables(&self, store: &Store, scratch: &mut Spare) {
+    fn plan_tables(&self, store: &Store, scratch: &mut Scratch) {
         self.match_tables(store, scratch);
         scratch.stays.clear();
         scratch.stays.resize(store.tables.count(), false);
@@ -57,7 +57,7 @@ impl Image {
     }
 
     /// Fills `scratch.tables` and `scratch.by_old_id`. Requires that `match_ids` has run.
-    pub(super) fn match_tables(&self, store: &Store, scratch: &mut Spare) {
+    pub(super) fn match_tables(&self, store: &Store, scratch: &mut Scratch) {
         scratch.tables.clear();
         scratch.by_old_id.clear();
         scratch.by_old_id.resize(self.ends.len(), None);
@@ -70,7 +70,7 @@ impl Image {
         }
     }
 
-    fn plan_component(&self, store: &Store, scratch: &mut Spare, component: ComponentId, type_values: &[TypeValue]) {
+    fn plan_component(&self, store: &Store, scratch: &mut Scratch, component: ComponentId, type_values: &[TypeValue]) {
         let record = &store.records[component];
         let position = scratch.positions[component.index()].filter(|_| !record.descriptor.transient);
         let since = self.taken_at.unwrap_or_default();
@@ -103,7 +103,7 @@ impl Image {
         }
     }
 
-    fn has_rows_only_where_they_stay(&self, component: usize, scratch: &Spare) -> bool {
+    fn has_rows_only_where_they_stay(&self, component: usize, scratch: &Scratch) -> bool {
         self.components[component].values.spans().iter().all(|span| match span.key() {
             ColumnOf::Table(old) if span.len() > 0 => {
                 scratch.by_old_id[old.index()].is_some_and(|table| scratch.stays[table.index()])
@@ -116,7 +116,7 @@ impl Image {
     fn plan_spans(
         &self,
         store: &Store,
-        scratch: &mut Spare,
+        scratch: &mut Scratch,
         (component, position): (ComponentId, usize),
         type_values: &[TypeValue],
     ) {
@@ -173,7 +173,7 @@ impl Image {
 
     /// Plans to copy some of a component's saved columns whole, and makes the clones that this needs beforehand.
     #[inline]
-    fn plan_fill(&self, scratch: &mut Spare, component: usize, spans: Range<usize>) {
+    fn plan_fill(&self, scratch: &mut Scratch, component: usize, spans: Range<usize>) {
         if spans.is_empty() {
             return;
         }
@@ -195,7 +195,7 @@ impl Image {
 
     /// Lists the relations of Rust types whose links differ from the image's, and clones the image's values for them.
     /// Other relations have no values to clone, and a store never loses the relation of a Rust type.
-    fn plan_links(&self, store: &Store, scratch: &mut Spare) {
+    fn plan_links(&self, store: &Store, scratch: &mut Scratch) {
         scratch.relinked.clear();
         for (position, record) in store.relations.records.iter().enumerate() {
             let relation = RelationId::new(position);

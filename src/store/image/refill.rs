@@ -1,7 +1,7 @@
 //! Writes an image's values into a store's cells. Only `clone_in_place` runs user code; the rest moves bytes.
 
 use super::plan::is_cloned_in_place;
-use super::scratch::{Patch, SavedRange, Spare};
+use super::scratch::{Patch, SavedRange, Scratch};
 use super::{ColumnOf, Image};
 use crate::base::ids::{ColumnId, ComponentId, Row, TableId};
 use crate::base::word::for_each_run;
@@ -70,7 +70,7 @@ impl Image {
     /// # Safety
     /// The plan in `scratch` must have been made for the store's current state. The caller must then forget the values
     /// of `scratch.incoming`, which this moves out.
-    pub(super) unsafe fn apply_patches(&self, store: &mut Store, scratch: &mut Spare) {
+    pub(super) unsafe fn apply_patches(&self, store: &mut Store, scratch: &mut Scratch) {
         let (tables, time) = (&store.tables, (self.taken_at.is_some(), store.clock.now()));
         for &Patch { ref source, component, column, table, type_row, rows } in &scratch.patches {
             let (record, (columns, mut supply)) =
@@ -107,7 +107,7 @@ impl Image {
     /// # Safety
     /// The store must have the image's ids, tables and rows. The caller must then forget the values of
     /// `scratch.incoming`, restore the links, and call `clone_in_place`.
-    pub(super) unsafe fn fill_columns(&self, store: &mut Store, scratch: &Spare) {
+    pub(super) unsafe fn fill_columns(&self, store: &mut Store, scratch: &Scratch) {
         for source in &scratch.fills {
             // SAFETY: the caller upholds the requirements of `fill_columns`, and `DENSE` is taken from the storage.
             unsafe {
@@ -122,7 +122,7 @@ impl Image {
     /// # Safety
     /// As for `fill_columns`. `DENSE` may be set only if the component's storage is dense.
     #[inline(never)]
-    unsafe fn fill_from<const DENSE: bool>(&self, store: &mut Store, scratch: &Spare, source: &SavedRange) {
+    unsafe fn fill_from<const DENSE: bool>(&self, store: &mut Store, scratch: &Scratch, source: &SavedRange) {
         let (component, (columns, mut supply)) =
             (scratch.ids[source.component], self.supply_for(source, &scratch.incoming));
         assert!(store.records[component].descriptor.identity() == columns.descriptor().identity());
@@ -153,7 +153,7 @@ impl Image {
     /// # Safety
     /// `fill_columns` must have run with this plan, and no row that it filled may have moved or been removed since.
     /// After a panic, the caller must keep the vacant cells from being read.
-    pub(super) unsafe fn clone_in_place(&self, store: &mut Store, scratch: &Spare) {
+    pub(super) unsafe fn clone_in_place(&self, store: &mut Store, scratch: &Scratch) {
         for source in &scratch.fills {
             let columns = &self.components[source.component].values;
             let Some(clone) = columns.descriptor().clone.filter(|_| is_cloned_in_place(columns.descriptor())) else {
@@ -222,7 +222,7 @@ impl Store {
                 record.raw_column(column, from.len).copy_ticks(from, 0..from.len, true);
                 record.mark_restored(column, 0..from.len, time);
             }
-            if record.heeded {
+            if record.monitored {
                 record.reindex_column(column, self.tables.rows(table));
                 record.set_column_version(column, version);
             }

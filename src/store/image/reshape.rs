@@ -4,7 +4,7 @@
 //! the entity that each stands for. `reshape` runs after the old values have left and before the new ones arrive: the
 //! tables that it removes are empty, and no user code runs.
 
-use super::{Image, SavedComponent, scratch::Spare};
+use super::{Image, SavedComponent, scratch::Scratch};
 use crate::base::ids::{ComponentId, TableId};
 use crate::store::Store;
 use crate::store::record::Role;
@@ -15,13 +15,13 @@ impl Image {
     ///
     /// # Safety
     /// `evict` must have run, and no row may have been added since. The caller must go on to complete the restore.
-    pub(super) unsafe fn reshape(&self, store: &mut Store, scratch: &mut Spare) {
+    pub(super) unsafe fn reshape(&self, store: &mut Store, scratch: &mut Scratch) {
         if self.replace_ids(store, scratch) {
             self.match_ids(store, scratch);
             self.match_tables(store, scratch);
         }
         let has_same_tables =
-            |store: &Store, scratch: &Spare| store.tables.ordinary().map(Some).eq(scratch.tables.iter().copied());
+            |store: &Store, scratch: &Scratch| store.tables.ordinary().map(Some).eq(scratch.tables.iter().copied());
         if has_same_tables(store, scratch) {
             return;
         }
@@ -66,7 +66,7 @@ impl Image {
     }
 
     /// Fills `scratch.ids` and `scratch.positions`.
-    pub(super) fn match_ids(&self, store: &Store, scratch: &mut Spare) {
+    pub(super) fn match_ids(&self, store: &Store, scratch: &mut Scratch) {
         scratch.ids.clear();
         scratch.positions.clear();
         scratch.positions.resize(store.records.all.len(), None);
@@ -79,7 +79,7 @@ impl Image {
 
     /// Deletes the run-time ids that only the store has, and creates those that only the image has. Returns whether
     /// there were any.
-    fn replace_ids(&self, store: &mut Store, scratch: &Spare) -> bool {
+    fn replace_ids(&self, store: &mut Store, scratch: &Scratch) -> bool {
         let mut any = false;
         for (position, _) in scratch.positions.iter().enumerate().filter(|(_, saved)| saved.is_none()) {
             let record = &store.records.all[position];
@@ -106,7 +106,7 @@ impl Image {
 
     /// The signature of one of the image's tables, in the store's ids. A component that the store lacks becomes
     /// `UNKNOWN`, so the signature then matches no table.
-    pub(super) fn translated_signature<'a>(&self, table: TableId, scratch: &'a mut Spare) -> &'a [ComponentId] {
+    pub(super) fn translated_signature<'a>(&self, table: TableId, scratch: &'a mut Scratch) -> &'a [ComponentId] {
         scratch.signature.clear();
         scratch.signature.extend(self.signature(table).iter().map(|component| scratch.ids[component.index()]));
         scratch.signature.sort_unstable();
@@ -121,9 +121,9 @@ fn keep_in_order(store: &mut Store, tables: &[TableId]) {
     let mut sorted = tables.to_vec();
     sorted.sort_unstable();
     let ranks =
-        store.close_ranks(|store, table| !store.tables.is_ordinary(table) || sorted.binary_search(&table).is_ok());
+        store.compacted_ids(|store, table| !store.tables.is_ordinary(table) || sorted.binary_search(&table).is_ok());
     let mut new_ids = ranks.clone();
     tables.iter().zip(&sorted).for_each(|(table, position)| new_ids[table.index()] = ranks[position.index()]);
     // SAFETY: only ordinary tables exchange ids, and the assertion ensures that `TableId::EMPTY` keeps its own.
-    unsafe { store.give_ids(&new_ids, false) };
+    unsafe { store.renumber_to(&new_ids, false) };
 }

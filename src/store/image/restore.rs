@@ -5,7 +5,7 @@
 //! `Copy` but needs no dropping: its columns are cloned last, directly into place, since a second copy would take as
 //! long as the clone.
 
-use super::{Image, SavedRelation, scratch::Spare};
+use super::{Image, SavedRelation, scratch::Scratch};
 use crate::base::commit::Commit;
 use crate::base::ids::Row;
 use crate::base::{copy_bits, handle::Entity, version::Version};
@@ -78,7 +78,7 @@ impl Store {
 
 impl Image {
     /// Restores the slots with their saved locations. `restore_rows` corrects those whose table now has another id.
-    fn restore_entities(&self, store: &mut Store, scratch: &Spare) {
+    fn restore_entities(&self, store: &mut Store, scratch: &Scratch) {
         store.lineage = self.lineage;
         let entities = &mut store.entities;
         entities.take_reserved();
@@ -95,17 +95,17 @@ impl Image {
     ///
     /// # Safety
     /// `reshape` must have run. The caller must fill the cells before any user code runs.
-    unsafe fn restore_rows(&self, store: &mut Store, scratch: &Spare) {
+    unsafe fn restore_rows(&self, store: &mut Store, scratch: &Scratch) {
         let table_at = |position: usize| scratch.tables[position].expect("`reshape` has made every table");
         for &position in &scratch.refilled {
             let (table, rows) = (table_at(position), self.entities(position));
             let capacity = store.tables.shape(table).capacity;
             if rows.len() > capacity {
                 // Grow to the exact size: these rows fitted before, but doubling could exceed the address space.
-                store.shed_vacant(table);
+                store.remove_vacant_columns(table);
                 store.set_capacity(table, rows.len());
             } else if rows.len() < capacity {
-                store.tables.disturb(table);
+                store.tables.mark_modified(table);
             }
             // SAFETY: the table's capacity now covers these rows, and the caller fills their cells.
             unsafe {
@@ -127,7 +127,7 @@ impl Image {
 
     /// # Safety
     /// The store must have the image's relations, and their columns must hold the image's lists.
-    unsafe fn restore_links(&self, store: &mut Store, scratch: &mut Spare) {
+    unsafe fn restore_links(&self, store: &mut Store, scratch: &mut Scratch) {
         let restore = |topology: &mut Topology, saved: &SavedRelation| {
             if !saved.version.is(topology.version.get()) {
                 // SAFETY: the caller has restored the columns, and the loop below swaps in the image's values before
@@ -151,7 +151,7 @@ impl Image {
         restore(&mut store.relations.memberships, &self.memberships);
     }
 
-    fn restore_records(&self, store: &mut Store, scratch: &Spare) {
+    fn restore_records(&self, store: &mut Store, scratch: &Scratch) {
         copy_bits(&mut store.records.needs_cleanup, &self.needs_cleanup);
         for (saved, &component) in self.components.iter().zip(&scratch.ids).filter(|(saved, _)| saved.entity.is_some())
         {

@@ -43,7 +43,7 @@ pub(super) struct TransientValue {
 }
 
 #[derive(Default)]
-pub(in crate::store) struct Spare {
+pub(in crate::store) struct Scratch {
     /// The store's id, or `UNKNOWN`, for each of the image's components; and the inverse of that mapping.
     pub(super) ids: Vec<ComponentId>,
     pub(super) positions: Vec<Option<usize>>,
@@ -82,7 +82,7 @@ pub(in crate::store) struct Spare {
     pub(super) signature: Vec<ComponentId>,
 }
 
-impl Spare {
+impl Scratch {
     /// Drops the old values. If one of them panics, the caller must drop `self`, which drops the rest.
     pub(super) fn clear(&mut self) {
         self.outgoing.iter_mut().for_each(ErasedVec::clear);
@@ -97,7 +97,7 @@ impl Spare {
         let lists = lists!(ids positions tables by_old_id stays refilled changed_slots patches evictions type_removals)
             + lists!(fills relinked pools incoming outgoing transient transient_values type_values kept signature);
         let vectors = self.incoming.iter().chain(&self.outgoing).chain(&self.transient).map(ErasedVec::bytes);
-        size_of::<Spare>()
+        size_of::<Scratch>()
             + lists
             + self.removed.bytes()
             + vectors.chain(self.pools.iter().map(Pool::bytes)).sum::<usize>()

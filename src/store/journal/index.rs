@@ -127,8 +127,8 @@ impl Store {
     /// then overlaps the one for the old value's bucket.
     #[inline(always)]
     pub(crate) fn prefetch_bucket<B: Unpacked>(&self, value: &B) {
-        if let Some(Sole { key, indexed: true, .. }) = B::SOLE
-            && let Some(index) = self.records.of(key).index()
+        if let Some(Sole { type_id, indexed: true, .. }) = B::SOLE
+            && let Some(index) = self.records.of(type_id).index()
         {
             index.buckets.prefetch(value);
         }

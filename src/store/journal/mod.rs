@@ -80,7 +80,7 @@ impl Record {
         let counts = !entity.is_type() || matches!(self.role, Role::Links(..));
         if let Some(watch) = self.watch.as_mut().filter(|_| counts) {
             watch.index.iter_mut().for_each(|index| index.remove(entity));
-            watch.log.iter_mut().for_each(|log| log.send_if_heard(entity));
+            watch.log.iter_mut().for_each(|log| log.send_if_subscribed(entity));
         }
     }
 
@@ -157,7 +157,7 @@ impl Store {
     /// Inserts the values that have been written since the last call into their indexes. This runs `Hash`, `Eq` and
     /// `Clone`, so it must not be called inside a commit. Omitting it makes `find` slower, but not wrong.
     #[inline(always)]
-    pub(crate) fn settle(&mut self) {
+    pub(crate) fn update_indexes(&mut self) {
         if !self.indexed.is_empty() {
             self.update_each_index();
         }
@@ -217,7 +217,7 @@ impl Store {
         let record = &mut self.records[component];
         record.watch.take_if(|watch| watch.log.is_none() && watch.index.is_none());
         let was_watched = record.watched;
-        record.summarise();
+        record.refresh_flags();
         if record.watched != was_watched {
             for &table in self.records[component].in_order() {
                 let watched = self.tables.signature(table).iter().any(|&other| self.records[other].watched);
@@ -247,7 +247,7 @@ impl Store {
     pub(super) fn compact_journal(&mut self) {
         for component in (0..self.records.all.len()).map(ComponentId::new) {
             if let Some(watch) = &mut self.records[component].watch {
-                watch.log.take_if(|log| !log.is_heard());
+                watch.log.take_if(|log| !log.has_subscribers());
                 watch.log.iter_mut().for_each(Channel::compact);
                 watch.index.iter_mut().for_each(|index| index.shrink_to_fit());
                 self.update_watched(component);
@@ -259,7 +259,7 @@ impl Store {
         let record = &self.records[component];
         let watched = record.watch.is_some();
         let expected = (watched, watched || record.hooked || record.versioned);
-        ensure!((record.watched, record.heeded) == expected, "`{record}` is wrong about being watched");
+        ensure!((record.watched, record.monitored) == expected, "`{record}` is wrong about being watched");
         ensure!(record.is_indexed() == self.indexed.contains(&component), "the index of `{record}` is not listed");
         record.index().map_or(Ok(()), |index| index.check(self, component))
     }

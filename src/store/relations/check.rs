@@ -19,7 +19,7 @@ impl Store {
             let links = self.check_side(relation, Side::Out)?;
             ensure!(links == self.check_side(relation, Side::In)?, "the two ends of a `{name}` link disagree");
             ensure!(links.len() == record.len(), "`{name}` miscounts its links");
-            ensure!(!record.rules.acyclic || !self.has_loop(relation), "`{name}` has a cycle");
+            ensure!(!record.rules.acyclic || !self.has_cycle(relation), "`{name}` has a cycle");
             self.check_values(relation)?;
         }
         Ok(())

@@ -8,7 +8,7 @@ use crate::base::ids::{ColumnId, ComponentId, DenseId, Handle, RelationId, Table
 use crate::column::bytes::prefetch;
 use crate::entity::{Entities, Location};
 use crate::store::record::{Record, Role, Side};
-use crate::store::{Store, doomed::Doomed, groups::each_lane, tables::Tables};
+use crate::store::{Store, drop_queue::DropQueue, groups::each_lane, tables::Tables};
 use core::ptr::NonNull;
 
 /// A link whose value the caller is about to write.
@@ -29,7 +29,7 @@ pub(super) struct Linker<'s> {
     records: [&'s mut Record; 2],
     entities: &'s Entities,
     tables: &'s mut Tables,
-    doomed: &'s mut Doomed,
+    drop_queue: &'s mut DropQueue,
 }
 
 /// The cell that holds one entity's list, and the column that it is in.
@@ -128,19 +128,19 @@ impl Linker<'_> {
         }
     }
 
-    /// Frees the value of a link that both ends have removed, and queues it in `doomed` to be dropped.
+    /// Frees the value of a link that both ends have removed, and queues it in `drop_queue` to be dropped.
     ///
     /// # Safety
-    /// `handle` must be the one from the source's list. The caller must drop the doomed values before it makes a link.
+    /// `handle` must be the one from the source's list. The caller must drop the queued values before it makes a link.
     #[inline(always)]
     unsafe fn release(&mut self, handle: Handle) {
         self.relation.topology.len -= 1;
         if self.relation.is_valued() {
-            // SAFETY: the caller's handle has a value, which stays in its cell until the caller drops the doomed
+            // SAFETY: the caller's handle has a value, which stays in its cell until the caller drops the queued
             // values.
             unsafe {
                 let value = self.relation.pool.release(handle);
-                self.relation.pool.descriptor().drop.inspect(|&drop| self.doomed.push(value, 1, drop));
+                self.relation.pool.descriptor().drop.inspect(|&drop| self.drop_queue.push(value, 1, drop));
             }
         }
     }
@@ -174,7 +174,7 @@ impl Linker<'_> {
     ///
     /// # Safety
     /// `at` must be the entity's location, and the entity must have a link on that side. The caller must drop the
-    /// doomed values before it makes a link.
+    /// queued values before it makes a link.
     #[inline(always)]
     unsafe fn unlink_side(&mut self, side: Side, entity: Entity, at: Location) {
         // SAFETY: the caller guarantees the entity's list, and the other end of each link lists it too. Only lists of
@@ -200,7 +200,13 @@ impl Store {
         assert!(!relation.rules.mapped);
         // SAFETY: `add_relation` gave the relation two distinct records of this store.
         let records = unsafe { self.records.all.get_disjoint_unchecked_mut(relation.columns.map(ComponentId::index)) };
-        Linker { relation, records, entities: &self.entities, tables: &mut self.tables, doomed: &mut self.doomed }
+        Linker {
+            relation,
+            records,
+            entities: &self.entities,
+            tables: &mut self.tables,
+            drop_queue: &mut self.drop_queue,
+        }
     }
 
     /// Makes a link unless it exists. In an exclusive relation it replaces the source's old link.
@@ -248,7 +254,7 @@ impl Store {
             return Some(Connected { handle: Handle::default(), is_new, occupied: false });
         }
         let mut linker = self.linker(id);
-        if linker.records[Side::Out as usize].heeded && linker.invalidate_or_decline(plain, from.table, to.table) {
+        if linker.records[Side::Out as usize].monitored && linker.invalidate_or_decline(plain, from.table, to.table) {
             return None;
         }
         if plain {
@@ -314,7 +320,7 @@ impl Store {
         }
         linker.report(source);
         commit.end();
-        self.doomed.drop_all();
+        self.drop_queue.drop_all();
     }
 
     /// Prefetches the row's cells in the first two link columns of its table, so that breaking its links need not wait
@@ -337,9 +343,9 @@ impl Store {
     /// Breaks an entity's outgoing links in all relations of Rust types, and with `incoming` its incoming links too.
     ///
     /// # Safety
-    /// `at` must be the entity's location. The caller must drop the doomed values before it makes a link.
+    /// `at` must be the entity's location. The caller must drop the queued values before it makes a link.
     #[inline(always)]
-    pub(in crate::store) unsafe fn sever(&mut self, entity: Entity, at: Location, incoming: bool) {
+    pub(in crate::store) unsafe fn unlink_all(&mut self, entity: Entity, at: Location, incoming: bool) {
         // SAFETY: the caller guarantees the row. Breaking links adds no column, so the table's groups do not change.
         unsafe {
             for position in 0..self.tables.get(at.table).0.groups.len() {
@@ -374,7 +380,7 @@ impl Store {
     unsafe fn unlink_side<const OUT: bool>(&mut self, relation: RelationId, entity: Entity, at: Location) {
         let commit = Commit::begin();
         let mut linker = self.linker(relation);
-        // SAFETY: the caller guarantees `at` and a link on this side, and drops the doomed values. Both records are
+        // SAFETY: the caller guarantees `at` and a link on this side, and drops the queued values. Both records are
         // maybe. After the recursive call, the list is checked to be still there.
         unsafe {
             // Break outgoing links first, so that the order of a log does not depend on which side got its column

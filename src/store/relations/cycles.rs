@@ -12,7 +12,7 @@ const SHALLOW: usize = 32;
 impl Store {
     /// Whether the relation has a cycle. This is Kahn's algorithm: it removes entities that have no targets left, until
     /// only cycles, and the entities that lead into them, remain.
-    pub(crate) fn has_loop(&self, relation: RelationId) -> bool {
+    pub(crate) fn has_cycle(&self, relation: RelationId) -> bool {
         let count = |source| (source, self.linked(relation, Side::Out, source).len());
         let mut targets_left: Map<_, _> = self.owners(relation, Side::Out).map(count).collect();
         let mut removable: Vec<_> =
@@ -28,7 +28,7 @@ impl Store {
 
     /// Whether a link from `source` to `target` would form a cycle. The relation must not have one already.
     #[inline]
-    pub(crate) fn closes_loop(&self, relation: RelationId, source: Entity, target: Entity) -> bool {
+    pub(crate) fn closes_cycle(&self, relation: RelationId, source: Entity, target: Entity) -> bool {
         source == target || (self.list(relation, Side::In, source).is_some() && self.reaches(relation, target, source))
     }
 

@@ -100,7 +100,7 @@ impl Store {
     }
 
     /// Breaks an entity's links on one side of every mapped relation.
-    pub(in crate::store) fn sever_mapped(&mut self, entity: Entity, side: Side) {
+    pub(in crate::store) fn unlink_all_mapped(&mut self, entity: Entity, side: Side) {
         while let Some(relation) = self.relations.memberships.mapped(side, entity).next_back() {
             let relation = self.relations.by_entity[&relation];
             while let Some(other) = self.linked(relation, side, entity).next_back() {

@@ -107,7 +107,7 @@ impl Default for Topology {
 pub(crate) struct Rules {
     /// The `side_type` of its source side.
     #[cfg_attr(not(feature = "serde"), expect(dead_code, reason = "only saves read it"))]
-    pub(crate) key: TypeId,
+    pub(crate) type_id: TypeId,
     pub(crate) exclusive: bool,
     pub(crate) acyclic: bool,
     pub(crate) despawn_sources: bool,
@@ -129,7 +129,7 @@ pub(crate) struct RelationRecord {
 impl RelationRecord {
     fn new<R: Relation>(columns: [ComponentId; 2]) -> RelationRecord {
         let rules = Rules {
-            key: side_type::<R>(Side::Out),
+            type_id: side_type::<R>(Side::Out),
             exclusive: R::EXCLUSIVE,
             acyclic: R::ACYCLIC,
             despawn_sources: R::DESPAWN_SOURCES,

@@ -4,7 +4,7 @@ use super::RelationRecord;
 use super::{iter::Linked, lists::List, values::Links};
 use crate::base::{handle::Entity, ids::RelationId};
 use crate::store::record::{Record, Side};
-use crate::store::{Store, holders::Stretch};
+use crate::store::{Store, row_cells::RowCells};
 use core::marker::PhantomData;
 
 /// The lists that some rows have on one side of a relation.
@@ -13,7 +13,7 @@ pub(crate) struct ListsOfRows<'w> {
     side: Side,
     /// The record of that side, and the rows' cells in it.
     record: &'w Record,
-    stretch: Stretch<'w>,
+    cells: RowCells<'w>,
     rows: &'w [Entity],
 }
 
@@ -25,7 +25,7 @@ impl Store {
     pub(crate) fn lists_of_rows<'w>(&'w self, relation: RelationId, side: Side, rows: &'w [Entity]) -> ListsOfRows<'w> {
         let relation = &self.relations[relation];
         let component = relation.column(side);
-        ListsOfRows { relation, side, record: &self.records[component], stretch: self.stretch(component, rows), rows }
+        ListsOfRows { relation, side, record: &self.records[component], cells: self.row_cells(component, rows), rows }
     }
 }
 
@@ -37,7 +37,7 @@ impl<'w> ListsOfRows<'w> {
             relation.topology.heads[side as usize].get(&owner)
         }
 
-        match self.stretch.place(nth) {
+        match self.cells.place(nth) {
             // SAFETY: `place` returns only cells that hold a value, and the values of a side's record are lists.
             Some((column, row)) => Some(unsafe { self.record.values.cell(column, row).as_ref() }),
             None if self.relation.rules.mapped => mapped(self.relation, self.side, self.rows[nth]),

@@ -6,7 +6,7 @@ use super::iter::Ends;
 use crate::base::handle::Entity;
 use crate::base::ids::RelationId;
 use crate::column::pool::Pool;
-use crate::component::{bundle::Parcel, traits::Relation};
+use crate::component::{bundle::StackBox, traits::Relation};
 use crate::store::staged::Staged;
 use crate::store::{Store, record::Side};
 use core::ptr::{self, NonNull};
@@ -51,7 +51,7 @@ impl Store {
         &mut self,
         relation: RelationId,
         source: Entity,
-        value: Parcel<'_, R>,
+        value: StackBox<'_, R>,
         target: Entity,
     ) -> bool {
         assert!(self.relations[relation].pool.descriptor().stores::<R>());
@@ -65,9 +65,9 @@ impl Store {
     pub(crate) fn put_plain_link<'v, R: Relation>(
         &mut self,
         source: Entity,
-        value: Parcel<'v, R>,
+        value: StackBox<'v, R>,
         target: Entity,
-    ) -> Option<Parcel<'v, R>> {
+    ) -> Option<StackBox<'v, R>> {
         let Some(relation) = self.relation_of::<R>() else { return Some(value) };
         // SAFETY: the relation was found by the type `R`.
         unsafe { self.write_link(relation, (source, target), value, true) }.err()
@@ -80,11 +80,11 @@ impl Store {
         &mut self,
         relation: RelationId,
         (source, target): (Entity, Entity),
-        value: Parcel<'v, R>,
+        value: StackBox<'v, R>,
         plain: bool,
-    ) -> Result<bool, Parcel<'v, R>> {
-        // SAFETY: the caller guarantees that the cell is for an `R`. It gets the parcel's value before any user code
-        // runs. An old value is dropped in the parcel's memory, which outlives this call.
+    ) -> Result<bool, StackBox<'v, R>> {
+        // SAFETY: the caller guarantees that the cell is for an `R`. It gets the box's value before any user code
+        // runs. An old value is dropped in the box's memory, which outlives this call.
         unsafe {
             let Some(Connected { handle, is_new, occupied }) = self.connect(relation, source, target, plain) else {
                 return Err(value);

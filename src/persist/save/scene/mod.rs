@@ -17,7 +17,7 @@ use super::{bytes::ByteValue, format::Section, registry::Registry};
 use crate::base::error::Result;
 use crate::base::{handle::Entity, ids::ComponentId};
 use crate::store::record::{Role, Side};
-use crate::store::{Store, newcomers::Newcomers, staged::Staged};
+use crate::store::{Store, staged::Staged, staged_entities::StagedEntities};
 use crate::world::World;
 use alloc::{boxed::Box, sync::Arc, vec::Vec};
 use core::fmt;
@@ -124,8 +124,14 @@ impl Scene {
 
     /// Stages a clone of every value, with its handles mapped to the entities in `labels`, which are about to be
     /// spawned. `components` has the world's component for each of the scene's columns.
-    fn stage(&self, store: &mut Store, staged: &mut Staged, components: &[ComponentId], labels: &Labels) -> Newcomers {
-        let mut newcomers = Newcomers::default();
+    fn stage(
+        &self,
+        store: &mut Store,
+        staged: &mut Staged,
+        components: &[ComponentId],
+        labels: &Labels,
+    ) -> StagedEntities {
+        let mut staged_entities = StagedEntities::default();
         let map = &mut |handle| labels.spelled_as(handle).unwrap_or(handle.never_alive());
         let mut stage = |store: &Store, staged: &mut Staged, Value { column, row }| match row {
             Some(row) if self.columns[column].section == Section::Bytes => {
@@ -144,16 +150,16 @@ impl Scene {
                 stage(store, staged, value);
             }
             store.stage_required(staged, first..staged.len(), None);
-            newcomers.rows.push(staged.len());
+            staged_entities.rows.push(staged.len());
         }
         for link in &self.links {
             let Role::Links(relation, _) = store.records()[components[link.value.column]].role else {
                 unreachable!("a link's column is a relation's")
             };
             stage(store, staged, link.value);
-            newcomers.links.push((relation, labels.at(link.source), labels.at(link.target)));
+            staged_entities.links.push((relation, labels.at(link.source), labels.at(link.target)));
         }
-        newcomers
+        staged_entities
     }
 }
 
@@ -187,10 +193,10 @@ impl World {
         let upcoming = (0..scene.len() as u64).map(|skipped| self.store.entities().upcoming(skipped));
         let labels = Labels::new(scene.labels.clone(), upcoming.collect());
         self.store.staging(|store, staged| {
-            let mut newcomers = scene.stage(store, staged, &components, &labels);
-            store.commit_all(staged, &mut newcomers);
+            let mut staged_entities = scene.stage(store, staged, &components, &labels);
+            store.commit_all(staged, &mut staged_entities);
         });
-        self.announce_newcomers(labels.iter().map(|(_, entity)| entity));
+        self.run_new_entity_hooks(labels.iter().map(|(_, entity)| entity));
         Ok(labels)
     }
 
@@ -198,7 +204,7 @@ impl World {
     fn check_column(&self, Column { section, name, codec, .. }: &Column) -> Result<()> {
         if matches!(section, Section::Keys | Section::Bytes) {
             self.store.expect_same_layout(name, &codec.descriptor)?;
-            self.expect_key_staying(name, codec.type_id)?;
+            self.expect_key_not_despawning(name, codec.type_id)?;
         }
         Ok(())
     }

@@ -13,18 +13,18 @@ use core::{alloc::Layout, ptr::NonNull};
 
 /// Runs of values that are waiting to be dropped: the first value, the count and the drop function.
 #[derive(Default)]
-pub(super) struct Doomed {
+pub(super) struct DropQueue {
     values: Vec<(NonNull<u8>, usize, DropFn)>,
     /// Holds the values whose cells are reused before the drops run.
     arena: Bump,
 }
 
 // SAFETY: the values pointed at are `Send`.
-unsafe impl Send for Doomed {}
+unsafe impl Send for DropQueue {}
 // SAFETY: the only method on `&self` is `bytes`, which writes nothing.
-unsafe impl Sync for Doomed {}
+unsafe impl Sync for DropQueue {}
 
-impl Doomed {
+impl DropQueue {
     /// Queues values to be dropped in place.
     ///
     /// # Safety
@@ -62,7 +62,7 @@ impl Doomed {
     }
 
     fn drop_each(&mut self) {
-        struct Rest<'a>(&'a mut Doomed);
+        struct Rest<'a>(&'a mut DropQueue);
         impl Drop for Rest<'_> {
             fn drop(&mut self) {
                 self.0.drop_all();

@@ -15,7 +15,7 @@ use alloc::vec::Vec;
 /// Describes a `Staged` queue that holds the values of some new entities, followed by the values of their links. The
 /// entities will get the store's upcoming ids, in order.
 #[derive(Default)]
-pub(crate) struct Newcomers {
+pub(crate) struct StagedEntities {
     /// For each entity, the position in the queue where its values end.
     pub(crate) rows: Vec<usize>,
     /// The relation, the source and the target of each link. Each link has one value in the queue.
@@ -25,7 +25,7 @@ pub(crate) struct Newcomers {
     sorted: Vec<TableId>,
 }
 
-impl Newcomers {
+impl StagedEntities {
     pub(crate) fn clear(&mut self) {
         self.rows.clear();
         self.links.clear();
@@ -41,8 +41,8 @@ impl Store {
     ///
     /// Panics, with no entity changed, if an entity's value is not of its component's type, or if a table cannot grow.
     /// Aborts if a link cannot be made.
-    pub(crate) fn commit_all(&mut self, staged: &mut Staged, newcomers: &mut Newcomers) {
-        let Newcomers { rows, links, tables, sorted } = newcomers;
+    pub(crate) fn commit_all(&mut self, staged: &mut Staged, staged_entities: &mut StagedEntities) {
+        let StagedEntities { rows, links, tables, sorted } = staged_entities;
         let values = |row: usize| row.checked_sub(1).map_or(0, |previous| rows[previous])..rows[row];
         self.expect_types(staged, rows.last().copied().unwrap_or(0));
         self.destinations(rows.len(), tables, |store, row, signature| {
@@ -67,6 +67,6 @@ impl Store {
             self.commit_link(staged, relation, source, target);
         }
         commit.end();
-        self.doomed.drop_all();
+        self.drop_queue.drop_all();
     }
 }
