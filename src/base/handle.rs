@@ -96,6 +96,11 @@ impl Entity {
     }
 }
 
+/// Sorts by ascending index. Each call of a slice's sort compiles to its own few kilobytes, so callers share this one.
+pub(crate) fn sort_by_index(entities: &mut [Entity]) {
+    entities.sort_unstable_by_key(|entity| entity.index());
+}
+
 impl fmt::Display for Entity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}v{}", self.index(), self.generation())

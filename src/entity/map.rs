@@ -70,12 +70,12 @@ impl EntityMap {
     pub(crate) fn refill(&mut self, pairs: impl IntoIterator<Item = (Entity, Entity)>) {
         self.pairs.clear();
         self.pairs.extend(pairs);
-        self.sort();
+        EntityMap::sort(&mut self.pairs);
     }
 
-    /// Apart from `refill`, so that the sort is compiled once.
-    fn sort(&mut self) {
-        self.pairs.sort_unstable_by_key(|pair| pair.0.index());
+    /// Sorts pairs by the old entity's index. It is not generic, so the sort is compiled once.
+    pub(crate) fn sort(pairs: &mut [(Entity, Entity)]) {
+        pairs.sort_unstable_by_key(|pair| pair.0.index());
     }
 
     pub(crate) fn bytes(&self) -> usize {

@@ -32,11 +32,16 @@ impl Store {
         if others.is_empty() {
             return first.into_iter().for_each(push_all);
         }
-        // Order the relations by their sources. Their ids depend on the order of registration, which must not show.
-        let ordinary = |relation| sources(relation).filter(|source| !source.is_type());
         others.extend(first);
-        others.sort_by(|&a, &b| ordinary(b).cmp(ordinary(a)));
+        self.sort_by_sources(entity, &mut others);
         others.into_iter().for_each(push_all);
+    }
+
+    /// Sorts relations by `entity`'s sources in them, descending. Their ids depend on the order of registration, which
+    /// must not show.
+    fn sort_by_sources(&self, entity: Entity, relations: &mut [RelationId]) {
+        let sources = |relation| self.linked(relation, Side::In, entity).filter(|source| !source.is_type());
+        relations.sort_by(|&a, &b| sources(b).cmp(sources(a)));
     }
 }
 

@@ -139,7 +139,7 @@ impl Store {
                 map.matched.extend(other.is_bare(entity).then_some((entity, key.entity)));
             }
         }
-        map.matched.sort_unstable_by_key(|pair| pair.0.index());
+        EntityMap::sort(&mut map.matched);
         Translation { map, types, components }
     }
 

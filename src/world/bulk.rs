@@ -8,7 +8,7 @@
 //! those are made in the order that gives the same result as changing the blocks whole.
 
 use super::World;
-use crate::base::handle::Entity;
+use crate::base::handle::{Entity, sort_by_index};
 use crate::base::ids::{BundleId, ComponentId, TableId};
 use crate::component::bundle::{Bundle, Unpacked, unpacked};
 use crate::hook::hooks::Moment;
@@ -16,7 +16,7 @@ use crate::query::{bulk::Matches, data::QueryData, filters::QueryFilter, handle:
 use crate::store::Store;
 use alloc::vec::Vec;
 use core::any::{type_name, type_name_of_val};
-use core::{cmp::Reverse, marker::PhantomData, mem};
+use core::{marker::PhantomData, mem};
 
 /// # Changing every match
 ///
@@ -149,7 +149,7 @@ impl World {
     /// Makes loose the blocks whose tables `keep` rejects, and sorts the loose matches by ascending slot.
     fn loosen(&self, matches: &mut Matches, keep: impl Fn(TableId) -> bool) {
         matches.keep_blocks(&self.store, |_, table| keep(table));
-        matches.loose.sort_unstable_by_key(|entity| entity.index());
+        sort_by_index(&mut matches.loose);
     }
 
     /// Inserts a bundle on each block that can be changed whole, and makes the others loose.
@@ -226,9 +226,9 @@ impl World {
         self.prepare_change();
         self.store.sort_freed(free.min(self.store.entities().free.len()));
 
-        with_work.sort_unstable_by_key(|entity| Reverse(entity.index()));
+        sort_by_index(with_work);
         // One may already have been despawned with an earlier one.
-        with_work.iter().for_each(|&entity| _ = self.despawn(entity));
+        with_work.iter().rev().for_each(|&entity| _ = self.despawn(entity));
     }
 }
 

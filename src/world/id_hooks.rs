@@ -5,7 +5,7 @@
 use super::World;
 use super::remove_hooks::{Removal, Removing};
 use crate::base::error::{Result, error};
-use crate::base::{handle::Entity, ids::ComponentId};
+use crate::base::{handle::Entity, handle::sort_by_index, ids::ComponentId};
 use crate::hook::hooks::{Moment, Subject};
 use crate::hook::lists::HookId;
 use crate::links::id::Id;
@@ -147,7 +147,7 @@ impl World {
     pub(super) fn remove_from_holders(&mut self, id: Entity) {
         let Some(component) = self.hooks.of_id(id).filter(|&own| self.hooks.any(own, Moment::Remove)) else { return };
         let mut holders = Vec::from_iter(self.store.all_holders(component));
-        holders.sort_unstable_by_key(|holder| holder.index());
+        sort_by_index(&mut holders);
         holders.into_iter().for_each(|holder| self.remove_hooked_id(holder, id, Removal::Forced));
     }
 }
