@@ -1,7 +1,7 @@
 //! The crate's one error type. A failed lookup stores only plain data, so it allocates nothing.
 
 use super::handle::Entity;
-use super::refusal::{Refusal, Subject, Wording};
+use super::refusal::{Named, Refusal, Wording};
 use alloc::{boxed::Box, string::String, string::ToString, sync::Arc};
 use core::{fmt, mem, mem::ManuallyDrop};
 
@@ -133,7 +133,7 @@ enum Repr {
     MissingLink(Entity, Entity, &'static str),
     MissingResource(&'static str),
     Filtered(Entity, &'static str),
-    Refused { wording: Wording, any_target: bool, entity: Entity, subject: Subject, target: Option<Entity> },
+    Refused { wording: Wording, any_target: bool, entity: Entity, subject: Named, target: Option<Entity> },
     Disabled(Entity),
     StandsForType(Entity),
     NotSingle { several: bool, query: &'static str },

@@ -7,7 +7,7 @@ use core::fmt;
 #[derive(Clone, Copy)]
 pub(crate) struct Refusal {
     pub(crate) wording: Wording,
-    pub(crate) subject: Subject,
+    pub(crate) subject: Named,
     /// For a run-time id: whether it is a wildcard, and its target if it is a pair.
     pub(crate) any_target: bool,
     pub(crate) target: Option<Entity>,
@@ -28,7 +28,7 @@ pub(crate) enum Wording {
 
 /// What the term names.
 #[derive(Clone, Copy)]
-pub(crate) enum Subject {
+pub(crate) enum Named {
     Type(&'static str),
     Entity(Entity),
 }
@@ -36,15 +36,15 @@ pub(crate) enum Subject {
 impl Refusal {
     #[inline(always)]
     pub(crate) fn of<T>(wording: Wording) -> Refusal {
-        Refusal { wording, subject: Subject::Type(core::any::type_name::<T>()), any_target: false, target: None }
+        Refusal { wording, subject: Named::Type(core::any::type_name::<T>()), any_target: false, target: None }
     }
 }
 
 impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let subject = fmt::from_fn(|f| match self.subject {
-            Subject::Type(name) => f.write_str(name),
-            Subject::Entity(entity) => entity.fmt(f),
+            Named::Type(name) => f.write_str(name),
+            Named::Entity(entity) => entity.fmt(f),
         });
         let id = fmt::from_fn(|f| match self.target {
             Some(target) => write!(f, "Id::pair({subject}, {target})"),

@@ -12,6 +12,7 @@ use core::{ops::Range, ptr::NonNull};
 /// The unsafe methods require the view to be *valid*:
 ///
 /// - `head`, and `ticks` if present, point at `len` cells.
+/// - `bits`, if present, has `len.div_ceil(WORD)` words, and no bit is set from `len` on.
 /// - A row holds a value exactly if its bit is set, or `bits` is `None`.
 /// - Such a row has a live handle if there is a pool, and initialised ticks if there are ticks.
 #[derive(Clone, Copy)]

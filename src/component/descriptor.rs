@@ -117,7 +117,7 @@ impl Deref for Descriptor {
 }
 
 /// Builds the fields that come from `CLONE`, `UNIT` and `MAP_ENTITIES`, which both `Component` and `Relation` have.
-macro_rules! facts_of {
+macro_rules! fields_of {
     ($T:ident) => {{
         let Cloning { clone, bitwise } = $T::CLONE;
         let clone_with: CloneFn = |from, to, count| {
@@ -147,12 +147,12 @@ impl Descriptor {
             of_component: Some(Descriptor::of::<T>),
             requires: T::requires,
             new_index,
-            ..facts_of!(T)
+            ..fields_of!(T)
         })
     }
 
     pub(crate) fn of_link<R: Relation>() -> Descriptor {
-        Descriptor(facts_of!(R))
+        Descriptor(fields_of!(R))
     }
 
     /// For a type that is stored without being a `Component`.
@@ -169,13 +169,13 @@ impl Descriptor {
 
     /// For a byte component.
     pub(crate) fn of_bytes(layout: ByteLayout, options: KeyOptions) -> Descriptor {
-        let facts = DescriptorFields {
+        let fields = DescriptorFields {
             layout: layout.get(),
             bitwise: true,
             name: "bytes",
             ..DescriptorFields::bare::<Bytes>()
         };
-        Descriptor(facts.stored_with(options))
+        Descriptor(fields.stored_with(options))
     }
 
     /// For an entity that serves as a tag.

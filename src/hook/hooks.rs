@@ -19,15 +19,15 @@ pub(crate) enum Moment {
 
 /// The link or the value that a hook is called for. For a value, `source` and `target` are both its entity.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Subject {
+pub(crate) struct HookSubject {
     pub(crate) component: ComponentId,
     pub(crate) source: Entity,
     pub(crate) target: Entity,
 }
 
-impl Subject {
-    pub(crate) fn value(entity: Entity, component: ComponentId) -> Subject {
-        Subject { component, source: entity, target: entity }
+impl HookSubject {
+    pub(crate) fn value(entity: Entity, component: ComponentId) -> HookSubject {
+        HookSubject { component, source: entity, target: entity }
     }
 }
 
@@ -36,7 +36,7 @@ impl Subject {
 pub(crate) struct HookCall {
     pub(crate) moment: Moment,
     pub(crate) hook: HookId,
-    pub(crate) subject: Subject,
+    pub(crate) subject: HookSubject,
     /// The hook's position in its list when the call was listed. It is only a hint, so it may wrap.
     position: u32,
 }
@@ -119,7 +119,7 @@ impl<C> Hooks<C> {
 
     /// The subject's only call for a moment, or `Some(None)` if it has none. `None` if it may have several.
     #[inline(always)]
-    pub(crate) fn single(&self, subject: Subject, moment: Moment) -> Option<Option<HookCall>> {
+    pub(crate) fn single(&self, subject: HookSubject, moment: Moment) -> Option<Option<HookCall>> {
         let hook = self.of(subject.component, moment).map_or(Some(None), CallbackList::single)?;
         Some(hook.map(|hook| HookCall { moment, hook, subject, position: 0 }))
     }
@@ -127,7 +127,7 @@ impl<C> Hooks<C> {
     /// Appends a call for each of the subject's hooks at a moment that was registered after `after`.
     // Inlined in a debug build, its locals would enlarge every stack frame that waits for a hook.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn list(&self, calls: &mut Vec<HookCall>, subject: Subject, moment: Moment, after: HookId) {
+    pub(crate) fn list(&self, calls: &mut Vec<HookCall>, subject: HookSubject, moment: Moment, after: HookId) {
         let Some(hooks) = self.of(subject.component, moment) else { return };
         for (position, hook) in hooks.ids().filter(|&(_, hook)| hook > after) {
             calls.push(HookCall { moment, hook, subject, position: position as u32 });

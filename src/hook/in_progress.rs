@@ -3,7 +3,7 @@
 //!
 //! Both are stacks. An operation removes its own entries, on return or on unwind, by popping to its `ScopeStart`.
 
-use super::{hooks::Subject, lists::HookId};
+use super::{hooks::HookSubject, lists::HookId};
 use crate::base::{handle::Entity, hash::Map, ids::ComponentId, vec_bytes};
 use alloc::{sync::Arc, vec::Vec};
 use bitvec::vec::BitVec;
@@ -14,7 +14,7 @@ const SCANNED: usize = 16;
 /// A value or a link that is being removed.
 struct Mark {
     /// `None` once the link, or the tag or key, no longer exists.
-    subject: Option<Subject>,
+    subject: Option<HookSubject>,
     /// The last hook that has been called for this removal. Hooks are called in id order, so none is called twice.
     notified: HookId,
 }
@@ -26,7 +26,7 @@ pub(crate) struct InProgress {
     /// found still holds.
     pub(crate) changes: u64,
     marks: Vec<Mark>,
-    index: Map<Subject, usize>,
+    index: Map<HookSubject, usize>,
     /// The entities that are being despawned. `is_dying` has a bit set at the index of each.
     dying: Vec<Entity>,
     is_dying: BitVec,
@@ -137,14 +137,14 @@ impl InProgress {
     }
 
     #[inline(always)]
-    fn position(&self, subject: Subject) -> Option<usize> {
+    fn position(&self, subject: HookSubject) -> Option<usize> {
         let scanned = self.marks.iter().take(SCANNED).position(|mark| mark.subject == Some(subject));
         scanned.or_else(|| if self.marks.len() > SCANNED { self.index.get(&subject).copied() } else { None })
     }
 
     /// Marks a subject as being removed, unless it already is. Returns the last hook that has been called for it.
     #[inline]
-    pub(crate) fn mark(&mut self, subject: Subject) -> HookId {
+    pub(crate) fn mark(&mut self, subject: HookSubject) -> HookId {
         if let Some(position) = self.position(subject) {
             return self.marks[position].notified;
         }
@@ -157,32 +157,32 @@ impl InProgress {
 
     /// `mark` followed by `notify`. Requires that nothing is marked yet.
     #[inline(always)]
-    pub(crate) fn mark_first(&mut self, subject: Subject, notified: HookId) {
+    pub(crate) fn mark_first(&mut self, subject: HookSubject, notified: HookId) {
         debug_assert!(self.marks.is_empty());
         self.marks.push(Mark { subject: Some(subject), notified });
     }
 
     #[inline]
-    pub(crate) fn is_marked(&self, subject: Subject) -> bool {
+    pub(crate) fn is_marked(&self, subject: HookSubject) -> bool {
         self.position(subject).is_some()
     }
 
     /// Whether a hook has been called for the subject's removal.
     #[inline]
-    pub(crate) fn is_notified(&self, subject: Subject) -> bool {
+    pub(crate) fn is_notified(&self, subject: HookSubject) -> bool {
         self.position(subject).is_some_and(|position| self.marks[position].notified != HookId::NONE)
     }
 
     /// Whether an outer operation, which began before `start`, is removing the subject.
     #[inline]
-    pub(crate) fn is_marked_before(&self, subject: Subject, start: ScopeStart) -> bool {
+    pub(crate) fn is_marked_before(&self, subject: HookSubject, start: ScopeStart) -> bool {
         start.marks > 0 && self.position(subject).is_some_and(|position| position < start.marks)
     }
 
     /// Records that a hook is about to be called for a subject. Returns false if it must not be, because the subject is
     /// no longer marked or the hook has already been called.
     #[inline]
-    pub(crate) fn notify(&mut self, subject: Subject, hook: HookId) -> bool {
+    pub(crate) fn notify(&mut self, subject: HookSubject, hook: HookId) -> bool {
         let Some(position) = self.position(subject) else { return false };
         let notified = &mut self.marks[position].notified;
         core::mem::replace(notified, hook.max(*notified)) < hook
@@ -191,7 +191,7 @@ impl InProgress {
     /// Clears the mark of a link that is being replaced, so that a new link between the same entities is not mistaken
     /// for it.
     #[inline]
-    pub(crate) fn unmark(&mut self, subject: Subject) {
+    pub(crate) fn unmark(&mut self, subject: HookSubject) {
         if let Some(position) = self.position(subject) {
             self.marks[position].subject = None;
             self.index.remove(&subject);

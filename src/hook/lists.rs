@@ -1,4 +1,4 @@
-//! The callback registry that hooks and observers share.
+//! The lists of callbacks that hooks and observers share.
 //!
 //! `Callbacks` stores callbacks in lists, and finds any of them by its `HookId`. Hooks and observers differ only in how
 //! they find a list, which is what `ListIndex` abstracts.

@@ -5,7 +5,7 @@
 use crate::base::error::{Error, Result, error};
 use crate::base::handle::Entity;
 use crate::base::ids::{ComponentId, RelationId};
-use crate::base::refusal::{Refusal, Subject, Wording};
+use crate::base::refusal::{Named, Refusal, Wording};
 use crate::store::holders::Holders;
 use crate::store::keys::RawKey;
 use crate::store::record::{Record, Role, Side};
@@ -78,7 +78,7 @@ impl Id {
             Form::Pair(_, target) => (Some(target), false),
             form => (None, matches!(form, Form::AnyTarget(_))),
         };
-        Refusal { wording, any_target, subject: Subject::Entity(self.entities()[0]), target }
+        Refusal { wording, any_target, subject: Named::Entity(self.entities()[0]), target }
     }
 
     /// The entities in the id: a pair's relation and target, or else the only one twice.

@@ -119,11 +119,8 @@ impl Matcher {
                 self.strategy = self.strategy.max(Strategy::Rows);
             }
             let is_named = entity.is_type() && record.entity == Some(entity) && !record.descriptor.name.is_empty();
-            term.refusal.subject = if is_named {
-                refusal::Subject::Type(record.descriptor.name)
-            } else {
-                refusal::Subject::Entity(entity)
-            };
+            term.refusal.subject =
+                if is_named { refusal::Named::Type(record.descriptor.name) } else { refusal::Named::Entity(entity) };
             self.ids.push(resolved);
         }
     }

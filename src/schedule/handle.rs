@@ -373,10 +373,11 @@ impl Schedule {
     }
 
     fn remove_functions(&mut self, labels: &[Label]) -> usize {
+        let labels: Set<&Label> = labels.iter().collect();
         // A chain survives a removal only if every node removed since the last kept node was itself chained.
         let mut unbroken = true;
         let removed = self.edit().extract_if(.., |node| {
-            let is_removed = labels.contains(&node.placement.label);
+            let is_removed = labels.contains(&&node.placement.label);
             node.placement.chained &= unbroken;
             unbroken = !is_removed || node.placement.chained;
             is_removed

@@ -121,7 +121,8 @@ impl<'w> Stamp<'w> {
     /// The stamp of one row, from the heads of its column's added and changed ticks and the summaries of the latter.
     ///
     /// # Safety
-    /// The row must hold a value, and the caller must have exclusive access to its ticks for `'w`.
+    /// `added` and `changed` must be the heads of one column's added and changed ticks. The row must hold a value in
+    /// that column, and the caller must have exclusive access to its ticks for `'w`.
     #[inline(always)]
     pub(crate) unsafe fn new(
         (added, changed): (*const Tick, *mut Tick),

@@ -46,7 +46,7 @@ impl Store {
         self.records.shrink_to_fit();
         self.edges.shrink_to_fit();
         self.entities.compact();
-        (self.drop_queue, self.staged, self.signature, self.spare) = Default::default();
+        (self.drop_queue, self.staged, self.signature, self.restore_scratch) = Default::default();
         commit.end();
     }
 }

@@ -88,7 +88,7 @@ pub struct Store {
     drop_queue: DropQueue,
     staged: Staged,
     signature: Vec<ComponentId>,
-    spare: Option<Box<Scratch>>,
+    restore_scratch: Option<Box<Scratch>>,
 }
 
 impl Store {
@@ -107,7 +107,7 @@ impl Store {
             drop_queue: DropQueue::default(),
             staged: Staged::default(),
             signature: Vec::new(),
-            spare: None,
+            restore_scratch: None,
         };
         store.table_for(&[]);
         store.table_for(&[ComponentId::TYPE_MARK]);
@@ -167,9 +167,9 @@ impl Store {
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        let spare = self.spare.as_ref().map_or(0, |spare| spare.bytes());
+        let restore_scratch = self.restore_scratch.as_ref().map_or(0, |scratch| scratch.bytes());
         (self.entities.bytes() + self.records.bytes(&self.tables) + self.tables.bytes())
             + (self.edges.bytes() + self.relations.bytes() + vec_bytes(&self.indexed))
-            + (self.drop_queue.bytes() + self.staged.bytes() + vec_bytes(&self.signature) + spare)
+            + (self.drop_queue.bytes() + self.staged.bytes() + vec_bytes(&self.signature) + restore_scratch)
     }
 }

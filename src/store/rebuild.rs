@@ -39,7 +39,7 @@ impl Store {
         // id.
         let own_id = core::mem::replace(&mut new.id, self.id);
         new.restore(&image, &mut false);
-        (new.id, new.spare) = (own_id, None);
+        (new.id, new.restore_scratch) = (own_id, None);
         // Drop the image explicitly: if that panicked while returning, the new store would leak.
         drop(image);
         new

@@ -5,7 +5,7 @@ use super::{World, drop_and_fail};
 use crate::base::error::{Result, error};
 use crate::base::handle::Entity;
 use crate::component::bundle::{Bundle, StackBox};
-use crate::hook::hooks::Subject;
+use crate::hook::hooks::HookSubject;
 use crate::store::{Store, builder::EntityBuilder, erased::Owner};
 use core::any::{type_name, type_name_of_val};
 use core::mem::MaybeUninit;
@@ -64,7 +64,7 @@ impl World {
         if self.in_progress.is_dying(entity) {
             return Err(error!(InProgress, "entity {entity} is being despawned, so it cannot be taken"));
         }
-        let is_being_removed = |&component: &_| self.in_progress.is_marked(Subject::value(entity, component));
+        let is_being_removed = |&component: &_| self.in_progress.is_marked(HookSubject::value(entity, component));
         let values = self.store.components(entity).filter(|&component| self.store.records()[component].is_nameable());
         if let Some(component) = { values }.find(is_being_removed) {
             let name = &self.store.records()[component];

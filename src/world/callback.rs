@@ -3,7 +3,7 @@
 //! Such code can do anything, even swap the world for another. So the world's identity is checked when it returns.
 
 use super::World;
-use crate::hook::hooks::{HookCall, Subject};
+use crate::hook::hooks::{HookCall, HookSubject};
 use crate::hook::in_progress::{InProgress, ScopeStart};
 use alloc::{string::String, string::ToString, vec::Vec};
 use core::mem::ManuallyDrop;
@@ -77,7 +77,7 @@ impl World {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn fire(&mut self, call: &HookCall) {
         if let Some(callback) = self.hooks.lend(call) {
-            let Subject { component, source, target } = call.subject;
+            let HookSubject { component, source, target } = call.subject;
             self.run_nested(
                 |world| world.store.records()[component].to_string(),
                 |world| callback(world, source, target),

@@ -5,7 +5,7 @@
 
 use super::World;
 use crate::base::{handle::Entity, ids::ComponentId};
-use crate::hook::hooks::{HookCall, Moment, Subject, sort};
+use crate::hook::hooks::{HookCall, HookSubject, Moment, sort};
 use crate::hook::lists::HookId;
 use crate::store::record::{Role, Side};
 use crate::store::{Store, erased::Owner, staged::Staged};
@@ -47,7 +47,7 @@ impl World {
         skipped.iter().for_each(|&component| staged.discard(component));
         let mut calls = self.hooks.new_list();
         for component in staged.components() {
-            self.hooks.list(&mut calls, Subject::value(entity, component), Moment::Replace, HookId::NONE);
+            self.hooks.list(&mut calls, HookSubject::value(entity, component), Moment::Replace, HookId::NONE);
         }
         self.fire_where_present(calls);
         self.contains(entity).then_some(skipped)

@@ -6,7 +6,7 @@ use super::World;
 use super::remove_hooks::{Removal, Removing};
 use crate::base::error::{Result, error};
 use crate::base::{handle::Entity, handle::sort_by_index, ids::ComponentId};
-use crate::hook::hooks::{Moment, Subject};
+use crate::hook::hooks::{HookSubject, Moment};
 use crate::hook::lists::HookId;
 use crate::links::id::Id;
 use crate::store::keys::Unsaved;
@@ -40,8 +40,8 @@ impl World {
     ///
     /// # Errors
     /// - [`DeadEntity`](crate::ErrorKind::DeadEntity) if the id is a dead entity.
-    /// - [`InvalidId`](crate::ErrorKind::InvalidId) if the id is a pair, a wildcard, a relation's type, or a key that
-    ///   names no component of this world.
+    /// - [`InvalidId`](crate::ErrorKind::InvalidId) if the id is a pair, a wildcard, a relation's type, a key that
+    ///   names no component of this world, or one that a loaded save left out and that has not been defined again.
     /// - [`InProgress`](crate::ErrorKind::InProgress) if the id's entity is being despawned.
     pub fn on_add_id(
         &mut self,
@@ -135,7 +135,7 @@ impl World {
             world.run_remove_hooks(holder, Removing::Id(id, removal), start);
             let Some(&component) = world.store.records().by_entity.get(&id) else { return };
             if removal == Removal::Forced
-                || !world.in_progress.is_marked_before(Subject::value(holder, component), start)
+                || !world.in_progress.is_marked_before(HookSubject::value(holder, component), start)
             {
                 let bundle = world.store.single_bundle(component);
                 world.store.remove(holder, bundle);

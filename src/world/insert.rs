@@ -8,7 +8,7 @@ use crate::base::error::{Error, Result};
 use crate::base::handle::Entity;
 use crate::base::ids::{BundleId, ComponentId};
 use crate::component::bundle::{Bundle, StackBox, Unpacked};
-use crate::hook::hooks::{HookCall, Moment, Subject, sort};
+use crate::hook::hooks::{HookCall, HookSubject, Moment, sort};
 use crate::hook::lists::HookId;
 use alloc::vec::Vec;
 use core::{any::type_name_of_val, mem::MaybeUninit};
@@ -122,7 +122,7 @@ impl World {
             return Vec::new();
         }
         let store = &self.store;
-        let is_notified = |component| self.in_progress.is_notified(Subject::value(entity, component));
+        let is_notified = |component| self.in_progress.is_notified(HookSubject::value(entity, component));
         components.filter(|&component| is_notified(component) && store.has(entity, component)).collect()
     }
 
@@ -159,7 +159,7 @@ impl World {
         let mut calls = self.hooks.new_list();
         let components = &self.store.bundle(bundle).components;
         for &component in components.iter().filter(|component| !skipped.contains(component)) {
-            self.hooks.list(&mut calls, Subject::value(entity, component), Moment::Replace, HookId::NONE);
+            self.hooks.list(&mut calls, HookSubject::value(entity, component), Moment::Replace, HookId::NONE);
         }
         self.fire_where_present(calls);
         self.contains(entity)
@@ -175,9 +175,9 @@ impl World {
         added: bool,
     ) {
         if added {
-            self.hooks.list(calls, Subject::value(entity, component), Moment::Add, HookId::NONE);
+            self.hooks.list(calls, HookSubject::value(entity, component), Moment::Add, HookId::NONE);
         }
-        self.hooks.list(calls, Subject::value(entity, component), Moment::Set, HookId::NONE);
+        self.hooks.list(calls, HookSubject::value(entity, component), Moment::Set, HookId::NONE);
     }
 
     /// Updates the indexes, and then makes the calls that follow a commit. A call is skipped if an earlier hook has

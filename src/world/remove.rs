@@ -10,7 +10,7 @@ use crate::base::handle::Entity;
 use crate::base::ids::{BundleId, ComponentId};
 use crate::component::bundle::{Bundle, unpacked};
 use crate::component::traits::Component;
-use crate::hook::hooks::Subject;
+use crate::hook::hooks::HookSubject;
 use crate::store::record::Side;
 use alloc::vec::Vec;
 use core::any::type_name;
@@ -68,7 +68,8 @@ impl World {
         self.scoped(|world, start| {
             world.run_remove_hooks(entity, Removing::Bundle(bundle), start);
             let store = &mut world.store;
-            let ours = |&component: &_| !world.in_progress.is_marked_before(Subject::value(entity, component), start);
+            let ours =
+                |&component: &_| !world.in_progress.is_marked_before(HookSubject::value(entity, component), start);
             let components = &store.bundle(bundle).components;
             if world.in_progress.depth == 0 || components.iter().all(ours) {
                 store.remove(entity, bundle);
@@ -108,7 +109,7 @@ impl World {
 
     /// Runs the `on_remove` hooks of a value that is about to be taken. Fails if an outer operation is removing it.
     fn before_take(&mut self, entity: Entity, component: ComponentId, name: &'static str) -> Result<()> {
-        if self.in_progress.is_marked(Subject::value(entity, component)) && self.store.has(entity, component) {
+        if self.in_progress.is_marked(HookSubject::value(entity, component)) && self.store.has(entity, component) {
             return Err(error!(InProgress, "the `{name}` of entity {entity} is being removed, so it cannot be taken"));
         }
         let bundle = self.store.single_bundle(component);
@@ -146,7 +147,7 @@ impl World {
             let relations: Vec<_> = world.store.sides(entity).filter(|&(_, side)| side == Side::Out).collect();
             relations.into_iter().for_each(|(relation, _)| world.unlink_all(relation, entity, start));
             let is_being_removed =
-                |component| world.in_progress.is_marked_before(Subject::value(entity, component), start);
+                |component| world.in_progress.is_marked_before(HookSubject::value(entity, component), start);
             world.store.retain(entity, |component, _| is_being_removed(component));
         });
     }

@@ -7,7 +7,7 @@ use super::World;
 use super::callback::MAX_DEPTH;
 use crate::base::handle::Entity;
 use crate::base::ids::{BundleId, ComponentId, RelationId};
-use crate::hook::hooks::{Moment, Subject, sort};
+use crate::hook::hooks::{HookSubject, Moment, sort};
 use crate::hook::in_progress::ScopeStart;
 use crate::store::Store;
 use crate::store::record::{Role, Side};
@@ -53,14 +53,14 @@ impl Removing {
         store: &Store,
         entity: Entity,
         is_hooked: impl Fn(RelationId) -> bool,
-        mut each: impl FnMut(Subject),
+        mut each: impl FnMut(HookSubject),
     ) {
         let mut value = |component: ComponentId| {
             let record = &store.records()[component];
             if (matches!(record.role, Role::Type) || (record.hooked && record.is_nameable()))
                 && store.has(entity, component)
             {
-                each(Subject::value(entity, component));
+                each(HookSubject::value(entity, component));
             }
         };
         match self {
@@ -100,20 +100,20 @@ impl Removing {
 }
 
 impl Store {
-    /// The `Subject` for a link.
-    pub(crate) fn subject(&self, relation: RelationId, source: Entity, target: Entity) -> Subject {
-        Subject { component: self.relations()[relation].column(Side::Out), source, target }
+    /// The `HookSubject` for a link.
+    pub(crate) fn subject(&self, relation: RelationId, source: Entity, target: Entity) -> HookSubject {
+        HookSubject { component: self.relations()[relation].column(Side::Out), source, target }
     }
 }
 
 impl World {
     /// Whether a value or a link exists. It must have existed when `InProgress::changes` was `then`.
     #[inline]
-    pub(super) fn still_exists(&self, subject: Subject, then: u64) -> bool {
+    pub(super) fn still_exists(&self, subject: HookSubject, then: u64) -> bool {
         self.in_progress.changes == then || self.exists(subject)
     }
 
-    fn exists(&self, Subject { component, source, target }: Subject) -> bool {
+    fn exists(&self, HookSubject { component, source, target }: HookSubject) -> bool {
         // The record of a tag or a key may have been freed. If another component has reused its id, the call finds no
         // hook with its `HookId` there.
         match self.store.records().all.get(component.index()).map(|record| &record.role) {

@@ -7,7 +7,7 @@ use super::World;
 use super::remove_hooks::Removing;
 use crate::base::handle::Entity;
 use crate::base::ids::BundleId;
-use crate::hook::hooks::{HookCall, Moment, Subject};
+use crate::hook::hooks::{HookCall, HookSubject, Moment};
 
 /// The `on_add` and `on_set` calls of an insert.
 pub(super) type InsertCalls = [Option<HookCall>; 2];
@@ -15,9 +15,9 @@ pub(super) type InsertCalls = [Option<HookCall>; 2];
 impl World {
     /// The entity's value of the bundle's component, if the bundle has exactly one and the world is idle.
     #[inline(always)]
-    fn single_subject(&self, entity: Entity, bundle: BundleId) -> Option<Subject> {
+    fn single_subject(&self, entity: Entity, bundle: BundleId) -> Option<HookSubject> {
         let &[component] = &*self.store.bundle(bundle).components else { return None };
-        self.is_idle().then(|| Subject::value(entity, component))
+        self.is_idle().then(|| HookSubject::value(entity, component))
     }
 
     /// The calls that follow an insert, or `None` if the fast path does not apply. The entity must be alive, and

@@ -215,7 +215,8 @@ impl Record {
     }
 
     /// # Safety
-    /// The column must exist, and `len` must be at most its table's length.
+    /// The column must exist, and `len` must be at most its table's length. If it is less, the caller must discard the
+    /// view's `bits`.
     #[inline(always)]
     unsafe fn raw_column(&self, column: ColumnId, len: usize) -> RawColumn<'_> {
         let tracking = self.ticks.as_deref();

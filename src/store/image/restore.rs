@@ -41,7 +41,7 @@ impl Store {
             self.renew_versions();
         }
         // A local, so that a panic drops it along with the values that are still in it.
-        let mut scratch = self.spare.take().unwrap_or_default();
+        let mut scratch = self.restore_scratch.take().unwrap_or_default();
         image.plan(self, &mut scratch);
 
         let commit = Commit::begin();
@@ -72,7 +72,7 @@ impl Store {
             core::mem::forget(guard);
         }
         scratch.clear();
-        self.spare = Some(scratch);
+        self.restore_scratch = Some(scratch);
     }
 }
 
