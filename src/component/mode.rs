@@ -30,9 +30,9 @@ pub trait Mode: sealed::Sealed + 'static {
 }
 
 #[diagnostic::on_unimplemented(
-    message = "an `immutable` component cannot be written in place",
+    message = "an `immutable` or `indexed` component cannot be written in place",
     label = "cannot be borrowed mutably",
-    note = "change it with `insert`, or take `immutable` out of its `#[component(..)]`"
+    note = "change it with `insert`, or take that option out of its `#[component(..)]`"
 )]
 pub trait WriteMode: Mode {
     type Write<'w, T: Send + Sync + 'w>: DerefMut<Target = T> + Send + Sync;
@@ -116,7 +116,7 @@ impl ReadOnlyMode for ReadOnlyTracked {}
     message = "`{Self}` is not a component that can be written in place",
     label = "cannot be borrowed mutably",
     note = "a type of your own needs `#[derive(Component)]`; wrap one from another crate in a struct that has it",
-    note = "one that is `#[component(immutable)]` changes only by `insert`"
+    note = "one that is `#[component(immutable)]` or `#[component(indexed)]` changes only by `insert`"
 )]
 pub trait Mutable: Component<Mode: WriteMode> {}
 

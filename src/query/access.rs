@@ -35,7 +35,7 @@ pub(crate) fn assert_unaliased<Q: Terms, F: Terms, Named: ?Sized>() {
     if let Some((name, source)) = aliased {
         let advice = match source {
             Source::Own => "reads or writes it; name it once",
-            Source::Target => "reads it through a link; use `for_each_link_mut`, which lends both ends",
+            Source::Target => "reads it through a link; use `for_each_link_mut`, or `cascade` for a hierarchy",
             Source::Ancestor => "reads it through a link; use `cascade_from`, or `for_each_link_mut`",
         };
         panic!("the query `{}` writes `{name}` and also {advice}", type_name::<Named>());

@@ -82,6 +82,7 @@ pub type RawRead<'w, D> = <<D as QueryData>::Fetch as Fetch>::Read<'w>;
     message = "`{Self}` is not read-only query data",
     label = "writes, or is not query data",
     note = "to write, use the method whose name ends in `_mut`; ask for a component as `&T`, not `T`",
+    note = "`Via` and `Up` only read; to write at the far end of a link, use `View::for_each_link_mut`",
     note = "a filter such as `With<T>` is the second type parameter of a `Query` or a `View`: `Query<&A, With<B>>`; \
             `World::iter` has none, so use a `Query`",
     note = "a tuple has at most 16 elements, and may nest"

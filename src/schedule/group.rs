@@ -58,6 +58,7 @@ impl fmt::Debug for Systems {
     note = "a system takes `&mut World` alone, or up to 16 parameters, such as `View`, `Res`, `ResMut`, \
             `&mut Commands` or a struct with `#[derive(SystemParam)]`",
     note = "where other engines take a `Query`, take a `View`; take `&mut Commands`, not `Commands`",
+    note = "the `T` of a `Res<T>` needs `#[derive(Component)]`",
     note = "it returns `()` or `transecs::Result<()>`; write out the types of a closure's parameters",
     note = "a tuple has at most 16 elements, and may nest"
 )]
@@ -202,6 +203,7 @@ impl<M, S: Schedulable<M>> IntoSystems<M> for S {}
     note = "a system takes `&mut World` alone, or up to 16 parameters, such as `View`, `Res`, `ResMut`, \
             `&mut Commands` or a struct with `#[derive(SystemParam)]`",
     note = "where other engines take a `Query`, take a `View`; take `&mut Commands`, not `Commands`",
+    note = "the `T` of a `Res<T>` needs `#[derive(Component)]`",
     note = "it returns `()` or `transecs::Result<()>`; write out the types of a closure's parameters",
     note = "a tuple has at most 16 elements, and may nest"
 )]

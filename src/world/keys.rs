@@ -125,7 +125,13 @@ impl World {
     /// [`InvalidId`](crate::ErrorKind::InvalidId) if there is none.
     pub fn key<V: 'static>(&self, name: &str) -> Result<Key<V>> {
         let found = self.store.key_named(name, TypeId::of::<V>()).map(|key| Key(key, PhantomData));
-        found.ok_or_else(|| error!(InvalidId, "no component `{name}` is defined with values of `{}`", type_name::<V>()))
+        found.ok_or_else(|| {
+            let values = type_name::<V>();
+            error!(
+                InvalidId,
+                "no component `{name}` is defined with values of `{values}`; check the type, or `define` it"
+            )
+        })
     }
 
     #[inline]

@@ -162,7 +162,11 @@ impl<'a> Lender<'a> {
     fn lend_error(&self, term: usize, usage: Usage, wanted: (TypeId, &str), has: bool) -> Error {
         let Some(&Term { subject: Subject::Id(id), usage: declared, .. }) = self.terms.get(term) else {
             let count = self.terms.len();
-            return error!(InvalidId, "there is no term {term}: the query lends {count}, numbered from 0");
+            return error!(
+                InvalidId,
+                "there is no term {term}: the query lends {count}, numbered from 0; \
+                 filters such as `with` have no number"
+            );
         };
         let descriptor = &self.store.records()[self.store.resolve(id).component].descriptor;
         let (name, values) = (self.store.label(id), values_of(descriptor));

@@ -80,7 +80,11 @@ impl Parser<'_> {
     }
 
     fn unreadable(&self, cause: &str) -> Error {
-        let hint = if cause.contains(AN_ENTITY) { "; a handle finds only a label of that form" } else { "" };
+        let hint = if cause.contains(AN_ENTITY) {
+            "; give the entity that you mean a label of that form, such as `1v1`, and write that label here"
+        } else {
+            ""
+        };
         error!(InvalidSave, "{} cannot be read: {cause}{hint}", self.subject())
     }
 
