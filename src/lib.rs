@@ -41,8 +41,14 @@
 //! | run a frame | [`Schedule`], [`SystemSet`], [`trait@SystemParam`], [`Commands`] |
 //! | make components at run time | [`Id`], [`World::define`], [`World::define_bytes`], [`DynamicQuery`] |
 //! | spawn from templates and levels | [`World::instantiate`], [`World::append`], [`EntityBuilder`] |
-//! | roll back | [`World::snapshot`] |
+//! | change many entities at once | [`Query::insert_all`], [`Query::despawn_all`], [`World::insert_batch`] |
+//! | roll back | [`World::snapshot`] for an undo, [`Checkpoint`] for an exact replay |
+//! | save, hash, or read a level | With `serde`: `Registry`, `World::save`, `World::checksum`, `Scene` |
 //! | debug | [`World::layout`], [`World::inspect`] |
+//!
+//! If you know bevy_ecs: a system takes a [`View`] where it would take a `Query`, and takes `&mut Commands`. A resource
+//! derives `Component`. Systems run in the order in which they were added, and ordering them adds no
+//! [flush](Schedule::flush) of their commands.
 //!
 //! What depends on a world's state fails with an [`Error`]. What is wrong in the types alone, such as a query that
 //! aliases itself, panics at first use. The manual, in the `docs` folder of the source, says what each thing costs.

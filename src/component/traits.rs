@@ -148,6 +148,9 @@ pub trait Relation: Send + Sync + Sized + 'static {
 
 /// Hides its entity from every query that does not name `Disabled`.
 ///
+/// Hooks still run for the entity, and [`World::get`](crate::World::get), [`find`](crate::World::find) and links still
+/// reach it. Its children are not hidden; for that, use [`disable_tree`](crate::World::disable_tree).
+///
 /// ```
 /// # use transecs::{Disabled, prelude::*};
 /// let mut world = World::new();

@@ -19,6 +19,14 @@ use core::fmt;
 ///
 /// `Checkpoint::default()` is empty. Keep a ring of checkpoints and reuse them: filling one again copies only what has
 /// changed since it was last filled. Cloning a checkpoint copies every value.
+///
+/// For a replay to match the first run, do these before the first checkpoint:
+///
+/// - Call [`rewind_with`](crate::Schedule::rewind_with) on each schedule, query and subscription of the game's logic.
+/// - Call [`World::keep_messages`] for each type of message that can be unread when a checkpoint is taken.
+/// - Keep the game's state in components and resources. A [`Local`](crate::Local) does not rewind.
+///
+/// With the `serde` feature, `World::checksum` shows whether a replay matched, and `World::diff` where it did not.
 #[derive(Default)]
 pub struct Checkpoint {
     /// The id of the world that filled it. `None` while it is empty or half filled.
@@ -170,7 +178,8 @@ impl World {
     ///
     /// - No hook runs.
     /// - Hooks, global observers, `Local`s and transient resources stay. So do the transient components of entities
-    ///   that are alive both before and after.
+    ///   that are alive both before and after. An entity that comes back to life has none, so add them again from a
+    ///   query with `Without`, and not only from a hook.
     /// - The [hooks of a tag or a key](World::on_add_id) disappear and come back together with that tag or key.
     /// - Messages that are not kept are discarded.
     /// - A reader that does not rewind loses its unread messages. It sees at least every value that the rewind altered

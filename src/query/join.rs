@@ -51,7 +51,8 @@ use core::{marker::PhantomData, slice};
 ///
 /// The target can be any entity, so a `Via` conflicts with every writer of the components that it reads, regardless of
 /// `With` and `Without` filters. To write a component at one end of a link and read it at the other, use
-/// [`View::for_each_link_mut`](crate::View::for_each_link_mut).
+/// [`View::for_each_link_mut`](crate::View::for_each_link_mut). To pass values such as transforms down a hierarchy, use
+/// [`View::cascade`](crate::View::cascade).
 pub struct Via<R, D, F = ()>(PhantomData<fn() -> (R, D, F)>);
 
 /// A query term that yields `D` of the entity's nearest ancestor in `R` that matches `D` and `F`, and matches if there

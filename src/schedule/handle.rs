@@ -245,6 +245,8 @@ impl Schedule {
     ///   orders them, even indirectly.
     /// - The constraints have a cycle. The previous two kinds are then not reported.
     ///
+    /// A set without members is allowed, so a misspelt set name gives no warning. An enum rules that mistake out.
+    ///
     /// ```
     /// # use transecs::prelude::*;
     /// # #[derive(Component)] struct Body;

@@ -294,8 +294,9 @@ impl World {
     /// Runs a system once, applies its commands, and returns its return value. If that value is itself a `Result`, it
     /// is passed through inside `Ok`. The system may be a closure that borrows local variables.
     ///
-    /// Nothing is kept between calls: views build their caches anew and see every row as added and changed, and each
-    /// `Local` starts from its default. Use a [`Schedule`](crate::Schedule) for systems that run every frame.
+    /// Nothing is kept between calls: views build their caches anew and see every row as added and changed, each
+    /// `Local` starts from its default, and `Removed` and `Relinked` list nothing. Use a [`Schedule`](crate::Schedule)
+    /// for systems that run every frame.
     ///
     /// ```
     /// # use transecs::prelude::*;

@@ -106,6 +106,9 @@ impl World {
     /// - The root's own links in `despawn_sources` relations, such as the link to its parent, are not copied.
     /// - The root gets `overrides` in place of the template's values. Handles in them are not mapped.
     ///
+    /// [`Disabled`](crate::Disabled) hides a template only from queries. Its own components still run hooks, and
+    /// [`find`](World::find) still returns it.
+    ///
     /// Hooks run once every copy is complete, for one copy after another, with each before its dependants. If a `Clone`
     /// or a `map_entities` panics, the world is unchanged.
     ///

@@ -47,6 +47,10 @@ impl World {
     /// - Transient components and unread messages are discarded, and so are the observers of entities that are not in
     ///   the save.
     ///
+    /// So logic that depends on `Added`, `Changed`, `Removed` or messages can play the next frame differently here than
+    /// in the world that was saved. Worlds that must stay in step must all load the save, each into a new world with a
+    /// new schedule.
+    ///
     /// It does not check whether anything follows the save in the input. To check that before the world is replaced,
     /// load in two steps with [`Registry::seed`].
     ///

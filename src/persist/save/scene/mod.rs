@@ -38,7 +38,20 @@ const ENTITY_FIELDS: [(&str, Section); 4] = [
 /// A group of entities that has been read from a file and checked. [`World::spawn_scene`] spawns it into any world, any
 /// number of times.
 ///
-/// The file can be in JSON, RON or TOML. `docs/scenes.md`, in the source, defines the format.
+/// The file can be in JSON, RON or TOML. Its `entities` are a map from labels, which you choose, to entities. Types go
+/// by their names in the [`Registry`]. `docs/scenes.md`, in the source, defines the whole format.
+///
+/// | To give an entity | Write, in JSON |
+/// |---|---|
+/// | components | `"components": {"health": 10, "hero": {}}` |
+/// | [`Disabled`](crate::Disabled), as each entity of a template needs | `"components": {"transecs:disabled": {}}` |
+/// | run-time components | `"keys": {"mana": 40}` |
+/// | a parent, or other links without data | `"links": {"transecs:child_of": ["knight"]}` |
+/// | links with values | `"links": {"likes": {"horse": 0.9}}` |
+/// | a [marked handle](crate::MapEntities) to the entity labelled `7v1` | `"components": {"wields": "7v1"}` |
+///
+/// A link can name any label. A handle inside a value can name only a label that is spelled like an entity, with an odd
+/// number after the `v`.
 ///
 /// ```
 /// use serde::{Deserialize, Serialize};
