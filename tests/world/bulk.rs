@@ -320,7 +320,7 @@ fn keys_links_and_pooled_values_go_with_their_rows() {
 }
 
 #[test]
-fn despawning_all_cascades_and_cleans_up_after_tags_and_observers() {
+fn despawning_all_takes_dependants_and_cleans_up_after_tags_and_observers() {
     let (mut world, mut drops) = (World::new(), Drops::default());
     let [parent, tag, observed, _] = [(); 4].map(|()| world.spawn(A(0)));
     let [holder] = empties(&mut world);

@@ -1,4 +1,4 @@
-//! `ChildOf` and its like: walks, loops, despawns that cascade, and the order of children.
+//! `ChildOf` and its like: walks, loops, recursive despawns, and the order of children.
 
 use crate::ordinary::*;
 
@@ -130,6 +130,24 @@ fn a_hook_that_despawns_the_parent_makes_each_go_once() {
         assert_eq!((sorted(log.take()), world.len()), (nodes, 0));
         world.check().unwrap();
     }
+}
+
+#[test]
+fn a_root_that_a_hook_cuts_loose_is_not_despawned_again_by_a_descendant() {
+    let mut world = World::new();
+    let [root, middle, hooked, last] = empties(&mut world);
+    for (source, target) in [(middle, root), (hooked, middle), (last, middle), (root, last)] {
+        world.relate(source, DiesWith, target).unwrap();
+    }
+    world.insert(hooked, A(0)).unwrap();
+    world.on_remove::<A>(move |world, _| _ = world.unrelate::<DiesWith>(middle, root).unwrap());
+    // The root is dying, so it outlives its dependants even though it is now a source of one, and has none of its own.
+    let log = Log::new();
+    world.insert(last, B(0)).unwrap();
+    world.on_remove::<B>(log.hook(move |world, _| world.contains(root)));
+    world.despawn(root).unwrap();
+    assert_eq!((world.len(), log.take()), (0, vec![true]));
+    world.check().unwrap();
 }
 
 #[test]

@@ -145,6 +145,7 @@ fn an_id_that_is_dead_a_wildcard_or_needs_data_cannot_be_added() {
     }
     assert_fails(world.add_id(entity, Id::any_target(other)), ErrorKind::InvalidId, &[]);
     assert_fails(world.add_id(entity, a), ErrorKind::InvalidId, &[&"::A"]);
+    assert_fails(world.add_id(entity, likes), ErrorKind::InvalidId, &[&"Likes", &"Id::pair"]);
     assert_fails(world.add_id(entity, Id::pair(likes, other)), ErrorKind::InvalidId, &[&"Likes"]);
     assert_fails(world.add_id(entity, key), ErrorKind::InvalidId, &[&"mana"]);
     assert_eq!((world.stats().tables(), world.stats().links()), (1, 0));

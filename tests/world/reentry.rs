@@ -429,3 +429,53 @@ fn an_insert_over_a_value_that_is_leaving_drops_the_new_one_and_keeps_the_rest()
     assert_eq!(world.fetch::<(&B, &C, Has<Counted<0>>)>(entity).unwrap(), (&B(2), &C(3), false));
     drops.assert_each_once();
 }
+
+#[test]
+fn an_observer_that_swaps_the_world_back_finds_the_abandoned_despawn_forgotten() {
+    use std::sync::{Arc, Mutex};
+    let (mut world, aside) = (World::new(), Arc::new(Mutex::new(World::new())));
+    let swap = move |world: &mut World| std::mem::swap(world, &mut aside.lock().unwrap());
+    let inner = swap.clone();
+    let hook = world.on_remove::<A>(move |world, _| inner(world));
+    world.observe::<()>(move |world, on| {
+        assert_panics("world", || world.despawn(on.entity()));
+        swap(world);
+    });
+    let entity = world.spawn(A(1));
+    world.trigger(entity, ()).unwrap();
+    world.unhook(hook);
+    world.despawn(entity).unwrap();
+    assert!(!world.contains(entity));
+}
+
+#[test]
+fn clearing_an_entity_leaves_the_value_that_is_being_taken_even_if_its_hook_is_gone() {
+    use std::sync::{Arc, OnceLock};
+    let (mut world, id) = (World::new(), Arc::new(OnceLock::new()));
+    let own = id.clone();
+    let hook = world.on_remove::<A>(move |world, entity| {
+        world.unhook(*own.get().unwrap());
+        world.clear_entity(entity).unwrap();
+    });
+    id.set(hook).unwrap();
+    let entity = world.spawn((A(1), B(2)));
+    assert_eq!(world.take::<A>(entity).unwrap(), A(1));
+    assert!(!world.has::<B>(entity));
+}
+
+#[test]
+fn a_remove_hook_that_another_registers_hears_of_the_same_removal() {
+    let removals: [fn(&mut World, Entity); 2] =
+        [|world, entity| world.remove::<A>(entity).unwrap(), |world, entity| world.despawn(entity).unwrap()];
+    for remove in removals {
+        let (mut world, log) = (World::new(), Log::new());
+        let write = log.writer();
+        world.on_remove::<A>(move |world, _| {
+            let write = write.clone();
+            world.on_remove::<A>(move |_, entity| write(entity));
+        });
+        let entity = world.spawn(A(1));
+        remove(&mut world, entity);
+        assert_eq!(log.take(), [entity]);
+    }
+}
