@@ -384,7 +384,9 @@ fn an_outer_hook_may_swap_back_the_world_that_an_inner_one_swapped_out() {
     });
     let entity = world.spawn((A(1), B(2)));
     world.unhook(hook);
-    world.despawn(entity).unwrap();
+    // From a callback, a despawn does nothing if the entity is still marked as dying.
+    world.observe::<()>(|world, on| world.despawn(on.entity()).unwrap());
+    world.trigger(entity, ()).unwrap();
     assert!(!world.contains(entity));
     world.restore(&world.snapshot().unwrap()).unwrap();
 }
@@ -428,24 +430,6 @@ fn an_insert_over_a_value_that_is_leaving_drops_the_new_one_and_keeps_the_rest()
     world.remove::<Counted<0>>(entity).unwrap();
     assert_eq!(world.fetch::<(&B, &C, Has<Counted<0>>)>(entity).unwrap(), (&B(2), &C(3), false));
     drops.assert_each_once();
-}
-
-#[test]
-fn an_observer_that_swaps_the_world_back_finds_the_abandoned_despawn_forgotten() {
-    use std::sync::{Arc, Mutex};
-    let (mut world, aside) = (World::new(), Arc::new(Mutex::new(World::new())));
-    let swap = move |world: &mut World| std::mem::swap(world, &mut aside.lock().unwrap());
-    let inner = swap.clone();
-    let hook = world.on_remove::<A>(move |world, _| inner(world));
-    world.observe::<()>(move |world, on| {
-        assert_panics("world", || world.despawn(on.entity()));
-        swap(world);
-    });
-    let entity = world.spawn(A(1));
-    world.trigger(entity, ()).unwrap();
-    world.unhook(hook);
-    world.despawn(entity).unwrap();
-    assert!(!world.contains(entity));
 }
 
 #[test]

@@ -220,3 +220,15 @@ fn a_large_table_grows_by_doubling() {
     // Four doublings of each of a few arrays.
     assert!(used.allocations <= 32, "{} allocations", used.allocations);
 }
+
+#[test]
+fn stats_count_a_maybe_column_only_while_it_holds_a_value() {
+    let mut world = World::new();
+    let entity = world.spawn((A(1), B(2)));
+    world.spawn(A(3));
+    assert_eq!(world.stats().columns(), 3);
+    world.insert(entity, Sometimes(4)).unwrap();
+    assert_eq!(world.stats().columns(), 4);
+    world.remove::<Sometimes>(entity).unwrap();
+    assert_eq!(world.stats().columns(), 3);
+}
