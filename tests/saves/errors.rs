@@ -103,3 +103,14 @@ fn the_message_of_a_deserialize_is_kept_with_one_place() {
         assert_eq!(message.matches(" at line 1 column ").count(), usize::from(matches!(format, Format::Json)));
     }
 }
+
+#[test]
+fn only_an_unknown_name_that_looks_like_an_id_is_taken_for_a_mistyped_one() {
+    for (name, is_like_id) in [("12x3", true), ("123", true), ("level2", false), ("x", false)] {
+        let mut world = World::new();
+        world.spawn(Position(1, 2));
+        let save = serde_json::to_vec(&world.save(&transecs::Registry::new().component::<Position>(name))).unwrap();
+        let error = Format::Json.refuse(&transecs::Registry::new(), &save).to_string();
+        assert_eq!(error.contains("mistyped entity"), is_like_id, "{error}");
+    }
+}

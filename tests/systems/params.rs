@@ -41,7 +41,7 @@ fn a_tracked_resource_is_changed_once_by_each_write_and_not_by_a_read() {
     let ((early, seen_early), (own, seen_own)) = (Log::pair(), Log::pair());
     schedule.add(move |health: Res<Health>| early.push((health.is_added(), health.is_changed())));
     schedule.add(move |mut health: ResMut<Health>, wanted: Res<Score>| {
-        own.push(health.is_changed());
+        own.push((health.is_added(), health.is_changed()));
         health.set_if_neq(Health(wanted.0));
     });
     world.insert_resource(Health(0));
@@ -53,7 +53,7 @@ fn a_tracked_resource_is_changed_once_by_each_write_and_not_by_a_read() {
     world.resource_mut::<Health>().unwrap().0 = 1;
     schedule.run(&mut world).unwrap();
     assert_eq!(seen_early.take(), [(true, true), (false, false), (false, true), (false, false), (false, true)]);
-    assert_eq!(seen_own.take(), [true, false, false, false, true]);
+    assert_eq!(seen_own.take(), [(true, true), (false, false), (false, false), (false, false), (false, true)]);
 }
 
 #[test]
@@ -242,4 +242,26 @@ fn a_warm_schedule_that_stays_on_one_thread_allocates_nothing() {
     (0..3).for_each(|_| schedule.run(&mut world).unwrap());
     assert_eq!(common::allocations(|| (0..40).for_each(|_| schedule.run(&mut world).unwrap())), 0);
     assert_eq!(world.resource::<Score>().unwrap().0, 43);
+}
+
+#[test]
+fn unread_removals_know_how_many_they_are() {
+    let (mut world, mut removed) = (World::new(), transecs::Param::<transecs::Removed<Frozen>>::new());
+    world.split((&mut removed,)).unwrap();
+    let entities = Vec::from_iter(world.spawn_batch([Frozen; 3]));
+    world.despawn_batch(entities).unwrap();
+    let (mut removed,) = world.split((&mut removed,)).unwrap();
+    let mut unread = removed.read();
+    assert_eq!((unread.len(), unread.next().is_some(), unread.len()), (3, true, 2));
+}
+
+#[test]
+fn parameters_print_as_what_they_hold() {
+    let mut world = World::new();
+    world.insert_resource(Score(1));
+    world.insert_resource(Position(2));
+    let print =
+        |score: Res<Score>, position: ResMut<Position>, calls: Local<u8>| format!("{:?}", (score, position, calls));
+    assert_eq!(world.run(print).unwrap(), "(Score(1), Position(2), 0)");
+    assert!(format!("{:?}", transecs::Param::<Res<Score>>::new()).contains("Score"));
 }
