@@ -140,7 +140,7 @@ fn a_root_that_a_hook_cuts_loose_is_not_despawned_again_by_a_descendant() {
         world.relate(source, DiesWith, target).unwrap();
     }
     world.insert(hooked, A(0)).unwrap();
-    world.on_remove::<A>(move |world, _| _ = world.unrelate::<DiesWith>(middle, root).unwrap());
+    world.on_remove::<A>(move |world, _| world.unrelate::<DiesWith>(middle, root).unwrap());
     // The root is dying, so it outlives its dependants even though it is now a source of one, and has none of its own.
     let log = Log::new();
     world.insert(last, B(0)).unwrap();
