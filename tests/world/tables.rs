@@ -179,6 +179,33 @@ fn stats_account_for_the_memory_that_the_world_holds() {
 }
 
 #[test]
+fn stats_count_every_byte_that_each_part_of_the_store_gains() {
+    type Spawn = fn(&mut World, &[Entity], u32) -> Entity;
+    let parts: [(&str, Spawn); 6] = [
+        ("presence bits", |world, _, n| world.spawn(Sometimes(n))),
+        ("ticks", |world, _, n| world.spawn(Health(n))),
+        ("an index", |world, _, n| world.spawn(Slot(n / 3))),
+        ("a pool", |world, _, n| world.spawn(crate::maybe::Holder([n; 64]))),
+        ("links", |world, tags, n| world.spawn_linked((), Likes(n), tags[n as usize % tags.len()]).unwrap()),
+        ("tables and edges", |world, tags, n| {
+            let entity = world.spawn((A(n), Sometimes(n)));
+            tag_by_bits(world, entity, tags, n);
+            world.insert(entity, B(n)).unwrap();
+            entity
+        }),
+    ];
+    for (part, spawn) in parts {
+        let mut world = World::new();
+        let tags: [_; 10] = empties(&mut world);
+        // The first entity registers the types, and has every tag.
+        spawn(&mut world, &tags, u32::MAX);
+        let before = world.stats().bytes();
+        let ((), grown) = heap(|| (0..scaled(5000)).for_each(|n| _ = spawn(&mut world, &tags, n)));
+        assert_eq!(world.stats().bytes() - before, grown.bytes as usize, "{part}");
+    }
+}
+
+#[test]
 #[cfg_attr(transecs_no_slab, ignore = "only a slab lays columns end to end")]
 fn compacted_small_tables_are_walked_as_one_run() {
     let mut world = World::new();
