@@ -1,6 +1,7 @@
 //! Random operations against a plain model, and in `game` a game with rollback against itself without.
 //!
-//! The seed is fixed. `MODEL_SEED` chooses another, and `MODEL_CASES` says how many scripts or games each test runs.
+//! The seed is fixed. `MODEL_SEED` chooses another. `MODEL_CASES` says how many scripts each test runs, and
+//! `MODEL_GAMES` how many games.
 //! A failure shrinks its script, and prints the calls that are left. A game prints its last steps.
 
 #![cfg(not(target_family = "wasm"))]

@@ -23,7 +23,7 @@ use std::ops::Range;
 /// The seeds of a test's games.
 fn seeds(cases: u64) -> impl Iterator<Item = u64> {
     let first = setting("MODEL_SEED").unwrap_or(0).wrapping_mul(1 << 16);
-    (0..setting("MODEL_CASES").unwrap_or(cases)).map(move |case| first.wrapping_add(case))
+    (0..setting("MODEL_GAMES").unwrap_or(cases)).map(move |case| first.wrapping_add(case))
 }
 
 fn any_seed(random: &mut Random) -> u64 {
