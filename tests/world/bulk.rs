@@ -337,6 +337,20 @@ fn despawning_all_takes_dependants_and_cleans_up_after_tags_and_observers() {
 }
 
 #[test]
+fn despawning_all_finds_the_one_tag_in_a_table_wherever_its_index_lies() {
+    for position in [0, 1, 62, 63, 64, 65, 130, 199] {
+        let mut world = World::new();
+        let entities = list(world.spawn_batch((0..200).map(A)));
+        let [holder] = empties(&mut world);
+        world.add_id(holder, entities[position]).unwrap();
+
+        assert_eq!(Query::<&A>::new().despawn_all(&mut world), 200);
+        assert_eq!(world.ids(holder).unwrap().count(), 0, "the tag was at {position}");
+        world.check().unwrap();
+    }
+}
+
+#[test]
 fn hooks_fire_once_for_each_match_that_is_still_there() {
     let (mut world, log) = (World::new(), Log::new());
     let entities = [world.spawn((A(0), Tag)), world.spawn(A(1)), world.spawn((A(2), Tag)), world.spawn(A(3))];
