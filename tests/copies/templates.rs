@@ -1,6 +1,6 @@
 //! `instantiate`, at once and through commands.
 
-use crate::common::allocations;
+use crate::common::{allocations, heap};
 use crate::*;
 use transecs::{Disabled, Id};
 
@@ -214,4 +214,16 @@ fn sources_keep_their_order_where_the_root_was_one_of_them() {
     let copy = world.instantiate(template, ()).unwrap();
     let carried = world.sources::<CarriedBy>(world.children(copy).next().unwrap());
     assert!(carried.map(|item| world.get::<Health>(item).unwrap().0).eq([1, 2]));
+}
+
+#[test]
+#[cfg_attr(miri, ignore)]
+fn stats_count_what_a_large_copy_keeps_for_the_next() {
+    let mut world = World::new();
+    let template = world.spawn(Health(0));
+    (0..2000).for_each(|n| _ = world.spawn_child(template, Health(n)).unwrap());
+    let before = world.stats().bytes();
+    let (_, grown) = heap(|| world.instantiate(template, ()).unwrap());
+    let (told, real) = (world.stats().bytes() - before, grown.bytes as usize);
+    assert!(told.abs_diff(real) < 1000, "stats say {told} bytes, the allocator {real}");
 }

@@ -23,6 +23,32 @@ fn a_checkpoint_is_send_sync_and_clone() {
     assert_eq!((world.restores(), format!("{clone:?}")), (1, "Checkpoint { entities: 1, tables: 2, .. }".into()));
 }
 
+/// A checkpoint keeps a component's columns end to end, by table, so one that grows or comes late must find room.
+#[test]
+fn a_refill_follows_columns_that_grow_or_come_before_the_others() {
+    let mut world = World::new();
+    let first = world.spawn(Nth::<0>(0));
+    world.spawn((Nth::<1>(0), counted(0)));
+    let last = world.spawn((Nth::<2>(0), counted(0), MaybeCounted(counted(0))));
+    let mut saved = checkpoint(&mut world);
+    for round in 1..5 {
+        for n in round * 100..round * 100 + round * round {
+            world.spawn((Nth::<1>(n), counted(n)));
+            world.spawn((Nth::<2>(n), counted(n + 50), MaybeCounted(counted(n))));
+        }
+        if round == 2 {
+            world.insert(first, MaybeCounted(counted(round))).unwrap();
+        }
+        world.checkpoint_into(&mut saved).unwrap();
+        world.get_mut::<MaybeCounted>(last).unwrap().0.value += 1;
+        assert_eq!(made(|| world.checkpoint_into(&mut saved).unwrap()), 1, "round {round}");
+        let expected = values(&world);
+        world.clear();
+        rewind(&mut world, &saved);
+        assert_eq!(values(&world), expected, "round {round}");
+    }
+}
+
 #[test]
 fn an_empty_or_foreign_checkpoint_is_refused() {
     let (mut world, mut other) = (World::new(), World::new());
