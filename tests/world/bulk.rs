@@ -351,6 +351,20 @@ fn despawning_all_finds_the_one_tag_in_a_table_wherever_its_index_lies() {
 }
 
 #[test]
+fn despawning_all_of_a_cycle_runs_each_hook_once_dependants_first() {
+    let (mut world, log) = (World::new(), Log::new());
+    let [low, high] = [world.spawn(A(0)), world.spawn(A(1))];
+    world.relate(low, DiesWith, high).unwrap();
+    world.relate(high, DiesWith, low).unwrap();
+    world.on_remove::<A>(log.hook(move |world, entity| (entity, world.contains(low))));
+
+    assert_eq!(Query::<&A>::new().despawn_all(&mut world), 2);
+    assert_eq!(log.take(), [(low, true), (high, false)]);
+    assert!(world.is_empty());
+    world.check().unwrap();
+}
+
+#[test]
 fn hooks_fire_once_for_each_match_that_is_still_there() {
     let (mut world, log) = (World::new(), Log::new());
     let entities = [world.spawn((A(0), Tag)), world.spawn(A(1)), world.spawn((A(2), Tag)), world.spawn(A(3))];

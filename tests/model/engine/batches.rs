@@ -12,7 +12,7 @@ use super::readers::Reader;
 use super::rules::Refusals;
 use super::tables::Shape;
 use super::values::user_code;
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use transecs::{Entity, ErrorKind, Query, Result, World};
 
 /// The loop that a batch in progress stands for.
@@ -169,7 +169,7 @@ impl State {
         loop {
             if batch.untaken.is_none() && batch.refusals.is_none() {
                 // `despawn_all` begins with the entities that have neither hooks nor sources.
-                batch.calls.make_contiguous().sort_by_key(|call| !is_gone(call));
+                batch.calls.make_contiguous().sort_by_cached_key(|call| !self.is_finished_despawn(world, call));
             }
             let first = batch.calls.front().expect("a hook ran for no call of the loop");
             let is_running = match (batch.untaken, first) {
@@ -184,6 +184,15 @@ impl State {
         }
         self.begin_first(&mut batch);
         self.batch = Some(batch);
+    }
+
+    /// Whether the call is a despawn that has nothing left to do. In a cycle, an entity can be gone while one of its
+    /// own dependants is still running hooks. Then it went as a dependant of that one, and its own call comes later.
+    fn is_finished_despawn(&self, world: &World, call: &Call) -> bool {
+        let &Call::Despawn(entity) = call else { return false };
+        let mut doomed = BTreeSet::from([entity]);
+        self.model.spread_doom(&mut doomed);
+        !doomed.into_iter().any(|entity| world.contains(entity))
     }
 
     fn begin_first(&mut self, batch: &mut Loop) {
