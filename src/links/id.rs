@@ -21,6 +21,9 @@ use core::{fmt, iter::FusedIterator};
 /// An [`Entity`], a [`Key`](crate::Key) and a [`ByteKey`](crate::ByteKey) each convert into one. See
 /// [`World::add_id`](crate::World::add_id) and [`Query::with_id`](crate::Query::with_id).
 ///
+/// A key's id equals that of its entity. After a restore, a rewind or a load that entity may stand for another key, so
+/// keep what belongs to a key under its name, and not under its id alone.
+///
 /// ```
 /// # use transecs::prelude::*;
 /// # let mut world = World::new();

@@ -65,6 +65,10 @@ impl std::fmt::Debug for Move {
 /// How many ids only `spawn_at` gives out.
 pub const EXTERNAL_IDS: u32 = 4;
 
+/// What a dynamic query is kept for. The id is not enough, since ids are equal if their entities are, and on two
+/// branches of a game one entity can be two different keys.
+type Subject = (TypeId, Id);
+
 pub struct Game {
     pub world: World,
     pub log: Log,
@@ -76,9 +80,9 @@ pub struct Game {
     /// Queries whose caches outlive rewinds. None of them asks what has changed.
     queries: HashMap<TypeId, Box<dyn Any>>,
     /// The same for dynamic queries, by the id that they write.
-    pub writers: HashMap<Id, DynamicQuery>,
+    pub writers: HashMap<Subject, DynamicQuery>,
     /// Those that ask what was added and what has changed of a key. They rewind.
-    pub watchers: HashMap<Id, [DynamicQuery; 2]>,
+    pub watchers: HashMap<Subject, [DynamicQuery; 2]>,
     /// Whether it has hooks from the start, and gives its keys some.
     pub has_hooks: bool,
     random: Random,

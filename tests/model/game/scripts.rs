@@ -5,7 +5,7 @@
 use super::log::{Log, Report};
 use super::play::{Actions, Game};
 use super::types::*;
-use std::alloc::Layout;
+use std::{alloc::Layout, any::TypeId};
 use transecs::*;
 
 /// A run-time component whose values hold a number.
@@ -195,7 +195,7 @@ fn holder<T: Scripted>(game: &mut Game) -> Entity {
 fn changes<T: Scripted>(game: &mut Game) {
     let Some(id) = T::find(&game.world).filter(|_| T::TRACKED) else { return };
     let Game { world, log, watchers, .. } = game;
-    let queries = watchers.entry(id).or_insert_with(|| {
+    let queries = watchers.entry((TypeId::of::<T>(), id)).or_insert_with(|| {
         let mut queries = [DynamicQuery::new().added(id), DynamicQuery::new().changed(id)];
         queries.iter_mut().for_each(|query| query.rewind_with(world));
         queries
@@ -210,9 +210,10 @@ fn changes<T: Scripted>(game: &mut Game) {
 }
 
 /// Writes every chunk through a query that is kept from frame to frame.
-fn write_chunks(game: &mut Game, id: Id, write: fn(&mut DynamicChunk<'_>, u32) -> Result<()>) {
+fn write_chunks<T: 'static>(game: &mut Game, id: Id, write: fn(&mut DynamicChunk<'_>, u32) -> Result<()>) {
     let (by, statue) = (game.number(), game.world.component::<Statue>());
-    let query = game.writers.entry(id).or_insert_with(|| DynamicQuery::new().write(id).without(statue));
+    let query =
+        game.writers.entry((TypeId::of::<T>(), id)).or_insert_with(|| DynamicQuery::new().write(id).without(statue));
     query.for_each_chunk(&mut game.world, |mut chunk| write(&mut chunk, by)).unwrap();
 }
 
@@ -230,7 +231,7 @@ fn by_id<T: Scripted>(actions: &mut Actions) {
             let (entity, by) = (holder::<T>(game), game.number());
             game.call(|world| T::stir(world, entity, by));
         }),
-        ("write chunks of", |game| _ = T::find(&game.world).map(|id| write_chunks(game, id, T::stir_chunk))),
+        ("write chunks of", |game| _ = T::find(&game.world).map(|id| write_chunks::<T>(game, id, T::stir_chunk))),
         ("remove", |game| {
             let entity = holder::<T>(game);
             T::find(&game.world).map(|id| game.call(|world| world.remove_id(entity, id)));
@@ -247,7 +248,7 @@ fn by_id<T: Scripted>(actions: &mut Actions) {
 pub fn by_chunks<T: Value>(actions: &mut Actions) {
     actions.add::<T>(&[("write chunks of", |game| {
         let id = game.world.component::<T>().into();
-        write_chunks(game, id, stir_values::<T>);
+        write_chunks::<T>(game, id, stir_values::<T>);
     })]);
 }
 
