@@ -30,11 +30,7 @@ impl World {
     pub fn insert_built(&mut self, entity: Entity, builder: &mut EntityBuilder) -> Result<()> {
         self.begin_insert(entity, type_name::<EntityBuilder>())?;
         let mut staged = builder.unload(&mut self.store);
-        if let Some(skipped) = self.before_overwrite(entity, &mut staged) {
-            // As in `insert`, a skipped component still brings the components that it requires.
-            skipped.into_iter().for_each(|by| self.store.stage_required_by(&mut staged, by, 0, Some(entity)));
-            self.commit_row(&mut staged, Owner::Living(entity));
-        }
+        self.insert_row(entity, &mut staged);
         builder.reuse(staged);
         Ok(())
     }

@@ -29,10 +29,17 @@ impl World {
     pub(crate) fn insert_staged(&mut self, entity: Entity, stage: impl FnOnce(&Store, &mut Staged)) {
         self.staging(|world, staged| {
             stage(&world.store, staged);
-            if world.before_overwrite(entity, staged).is_some() {
-                world.commit_row(staged, Owner::Living(entity));
-            }
+            world.insert_row(entity, staged);
         });
+    }
+
+    /// Inserts values that are already staged, and runs their hooks. The entity must be alive and not dying.
+    #[inline]
+    pub(super) fn insert_row(&mut self, entity: Entity, staged: &mut Staged) {
+        let Some(skipped) = self.before_overwrite(entity, staged) else { return };
+        // As in `insert`, a skipped component still brings the components that it requires.
+        skipped.into_iter().for_each(|by| self.store.stage_required_by(staged, by, 0, Some(entity)));
+        self.commit_row(staged, Owner::Living(entity));
     }
 
     /// Runs the `on_replace` hooks for the staged components that the entity already has.

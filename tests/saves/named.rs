@@ -64,6 +64,26 @@ fn set_is_an_insert() {
 }
 
 #[test]
+fn set_brings_the_requirements_of_a_value_that_is_being_removed_as_insert_does() {
+    #[derive(Component, Clone, Serialize, Deserialize)]
+    #[component(requires(Fuel))]
+    struct Engine(u8);
+    #[derive(Component, Default)]
+    struct Fuel;
+
+    for by_name in [false, true] {
+        let (mut world, registry) = (World::new(), Registry::new().component::<Engine>("engine"));
+        let e = world.spawn(Engine(1));
+        world.remove::<Fuel>(e).unwrap();
+        world.on_remove::<Engine>(move |world, e| {
+            if by_name { registry.set(world, e, "engine", json!(2)) } else { world.insert(e, Engine(2)) }.unwrap();
+        });
+        world.remove::<Engine>(e).unwrap();
+        assert_eq!((world.has::<Engine>(e), world.has::<Fuel>(e)), (false, true), "by name: {by_name}");
+    }
+}
+
+#[test]
 fn set_defines_a_key_with_its_options_and_reads_binary_formats() {
     let options = KeyOptions::new().maybe();
     let (mut world, registry) = (World::new(), Registry::new().keyed_with::<Entity>("owner", options));
