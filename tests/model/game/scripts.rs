@@ -136,6 +136,8 @@ scripted! {
 
 /// What is done with each of them in turn.
 struct Calls {
+    find: fn(&World) -> Option<Id>,
+    hook: fn(&mut Game, Id),
     report: fn(&mut Report, &World),
     give: fn(&mut Game, Entity),
     read_changes: fn(&mut Game),
@@ -144,7 +146,14 @@ struct Calls {
 
 impl Calls {
     const fn of<T: Scripted>() -> Calls {
-        Calls { report: report_values::<T>, give: give::<T>, read_changes: changes::<T>, actions: by_id::<T> }
+        Calls {
+            find: T::find,
+            hook: hook::<T>,
+            report: report_values::<T>,
+            give: give::<T>,
+            read_changes: changes::<T>,
+            actions: by_id::<T>,
+        }
     }
 }
 
@@ -155,6 +164,20 @@ pub fn report(report: &mut Report, world: &World) {
 /// Gives the entity a value of each.
 pub fn equip(game: &mut Game, entity: Entity) {
     ALL.iter().for_each(|calls| (calls.give)(game, entity));
+}
+
+/// Which of them the world defines.
+pub fn defined(world: &World) -> Vec<bool> {
+    ALL.iter().map(|calls| (calls.find)(world).is_some()).collect()
+}
+
+/// A restore or a load brings a despawned key back without its hooks, so the game registers them again.
+pub fn hook_returned_keys(game: &mut Game, was_defined: &[bool]) {
+    for (calls, _) in ALL.iter().zip(was_defined).filter(|&(_, &was_defined)| !was_defined) {
+        if let Some(id) = (calls.find)(&game.world) {
+            (calls.hook)(game, id);
+        }
+    }
 }
 
 pub fn read_changes(game: &mut Game) {
@@ -171,16 +194,20 @@ fn report_values<T: Scripted>(report: &mut Report, world: &World) {
 fn define<T: Scripted>(game: &mut Game) -> Id {
     T::find(&game.world).unwrap_or_else(|| {
         let id = T::define(&mut game.world);
-        let log = |what| {
-            move |world: &mut World, entity| {
-                Log::of(world).list::<T>(what, [(entity, T::get(world, entity).unwrap().into())]);
-            }
-        };
-        if game.has_hooks {
-            game.world.on_set_id(id, log("set")).and(game.world.on_remove_id(id, log("removed"))).unwrap();
-        }
+        hook::<T>(game, id);
         id
     })
+}
+
+fn hook<T: Scripted>(game: &mut Game, id: Id) {
+    let log = |what| {
+        move |world: &mut World, entity| {
+            Log::of(world).list::<T>(what, [(entity, T::get(world, entity).unwrap().into())]);
+        }
+    };
+    if game.has_hooks {
+        game.world.on_set_id(id, log("set")).and(game.world.on_remove_id(id, log("removed"))).unwrap();
+    }
 }
 
 fn give<T: Scripted>(game: &mut Game, entity: Entity) {

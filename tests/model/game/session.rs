@@ -243,6 +243,7 @@ impl Session {
     pub fn stray(&mut self, random: &mut Random) {
         let choice = random.one_of(&["compact", "compact", "restore", "restore", "load", "load", "clear", "append"]);
         self.note(format_args!("stray by {choice}"));
+        let keys = super::scripts::defined(&self.game.world);
         let (world, renderer) = (&mut self.game.world, &mut self.renderer);
         match choice {
             "compact" => world.compact(),
@@ -271,6 +272,7 @@ impl Session {
                 renderer.expect_messages(&self.game.log.take());
             }
         }
+        super::scripts::hook_returned_keys(&mut self.game, &keys);
         if choice != "compact" {
             self.begin_era();
         }
